@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.24)
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  # The driver compiles the PTX for any other GPU. Specialised kernels always target the GPU in use.
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+endif()
+project(warpnest VERSION 0.1.0 LANGUAGES CXX CUDA)
+
+option(WARPNEST_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WARPNEST_BUILD_EXTRAS "Build the benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+option(WARPNEST_WERROR "Treat warnings as errors" OFF)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(host)
+add_subdirectory(tuning)
+if(WARPNEST_BUILD_EXTRAS)
+  add_subdirectory(benchmarks)
+  add_subdirectory(examples)
+endif()
+if(WARPNEST_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,102 @@
+#include "benchmarks/ceilings.hpp"
+#include "cuda/common/access.cuh"
+#include "cuda/common/mma.cuh"
+#include "host/core/context_state.hpp"
+#include "tuning/check_kernels.hpp"
+#include "tuning/timer.hpp"
+#include "warpnest/buffer.hpp"
+
+namespace warpnest::bench {
+namespace {
+
+constexpr int threads = 256;
+constexpr int loads_per_thread = 4;
+constexpr int chains = 16;
+constexpr int chain_length = 4096;
+
+__global__ void empty() {}
+
+__global__ void copy(const float4* from, float4* to) { to[kernels::global_thread()] = from[kernels::global_thread()]; }
+
+// The kernels below store only a sum that never occurs, which keeps the compiler from dropping their work.
+__global__ void read(const float4* from, float* never) {
+  const float4* mine = from + static_cast<index_t>(blockIdx.x) * threads * loads_per_thread + threadIdx.x;
+  float sum = 0;
+  for (index_t i = 0; i < loads_per_thread; ++i) {
+    const float4 value = mine[i * threads];
+    sum += value.x + value.y + value.z + value.w;
+  }
+  if (sum == 1e30F) *never = sum;
+}
+
+template <class T>
+__global__ void multiply_add(T factor, T term, float* never) {
+  T value[chains];
+  for (int i = 0; i < chains; ++i) value[i] = static_cast<T>(threadIdx.x + i);
+#pragma unroll 32
+  for (int step = 0; step < chain_length; ++step) {
+    for (T& each : value) each = fma(each, factor, term);
+  }
+  T sum = 0;
+  for (const T each : value) sum += each;
+  if (sum == static_cast<T>(1e30)) *never = 0;
+}
+
+__global__ void multiply_matrices([[maybe_unused]] double factor, [[maybe_unused]] float* never) {
+#if __CUDA_ARCH__ >= 800
+  double value[chains][2] = {};
+  const double a = factor * threadIdx.x;
+#pragma unroll 4
+  for (int step = 0; step < chain_length; ++step) {
+    for (int i = 0; i < chains; i += 2) kernels::mma_16x8x4(value[i], value[i + 1], a, factor, a);
+  }
+  double sum = 0;
+  for (const auto& each : value) sum += each[0] + each[1];
+  if (sum == 1e30) *never = 0;
+#endif
+}
+
+bool has_matrix_code() {
+  cudaFuncAttributes compiled{};
+  core::check(cudaFuncGetAttributes(&compiled, multiply_matrices), "loading a kernel");
+  return compiled.ptxVersion >= 80;
+}
+
+}  // namespace
+
+ceilings measure_ceilings(const context& gpu) {
+  const auto owner = tuning::make_stream();
+  cudaStream_t stream = owner.get();
+  const auto time = [stream](const auto& enqueue) { return tuning::time_microseconds(stream, enqueue, 11); };
+
+  constexpr std::size_t count = std::size_t{1} << 25U;
+  constexpr double bytes = count * sizeof(float4);
+  buffer<float4> data(gpu, 2 * count);
+  buffer<float> never(gpu, 1);
+  float4* const from = data.data();
+  float4* const to = from + count;
+  tuning::fill_random(from, dtype::f32, 8 * count, 0, stream);
+
+  ceilings most;
+  const double by_runtime = time([&] { cudaMemcpyAsync(to, from, count * sizeof(float4), cudaMemcpyDefault, stream); });
+  const double by_kernel = time([&] { copy<<<count / threads, threads, 0, stream>>>(from, to); });
+  most.copy_gb_per_s = 2 * bytes / std::min(by_runtime, by_kernel) / 1e3;
+  most.read_gb_per_s =
+      2 * bytes /
+      time([&] { read<<<2 * count / threads / loads_per_thread, threads, 0, stream>>>(from, never.data()); }) / 1e3;
+
+  const int grid = 8 * gpu.state().where->device.sm_count;
+  const double flops = 2.0 * grid * threads * chains * chain_length;
+  most.fp32_tflops = flops / time([&] { multiply_add<<<grid, threads, 0, stream>>>(0.5F, 0.3F, never.data()); }) / 1e6;
+  most.fp64_tflops = flops / time([&] { multiply_add<<<grid, threads, 0, stream>>>(0.5, 0.3, never.data()); }) / 1e6;
+  if (has_matrix_code()) {
+    constexpr double terms_per_lane = 8.0 * 8 * 4 / kernels::warp_lanes;
+    most.fp64_matrix_tflops = terms_per_lane * flops /
+                              time([&] { multiply_matrices<<<grid, threads, 0, stream>>>(0.3, never.data()); }) / 1e6;
+  }
+  most.empty_kernel_microseconds = time([&] { empty<<<1, 1, 0, stream>>>(); });
+  core::check(cudaGetLastError(), "measuring the GPU's ceilings");
+  return most;
+}
+
+}  // namespace warpnest::bench

@@ -1,0 +1,85 @@
+/// What warpnest costs the host: planning, and enqueueing beside a bare kernel launch.
+/// Run it twice on one WARPNEST_CACHE_DIR that starts empty, to see planning with an empty cache and with a full one.
+#include <chrono>
+#include <cstdio>
+#include <functional>
+#include <vector>
+
+#include "tuning/timer.hpp"
+#include "warpnest/warpnest.hpp"
+
+namespace {
+
+namespace wn = warpnest;
+
+__global__ void bare(const double* /*a*/, const double* /*b*/, double* /*c*/) {}
+
+template <class Action>
+double microseconds(const Action& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
+void time_planning(const wn::context& gpu) {
+  for (const char* line :
+       {"gemm type=f64 m=13 n=13 k=13 batch=132364 trans=tn", "gemm type=f32 m=64 n=64 k=64 batch=1e4",
+        "gemm type=f64 m=47 n=31 k=55 batch=1e4", "gemm type=f32 m=3 n=5 k=7 batch=1e6 trans=nt",
+        "gemm type=f64 m=8 n=8 k=1e6 batch=2 trans=tn", "gemm type=f64 m=100 n=90 k=80 batch=50"}) {
+    const double time = microseconds([&] { const wn::plan made(gpu, line, {.allow_vendor = false}); });
+    std::printf("planning %9.2f ms  %s\n", time / 1e3, line);
+  }
+}
+
+void time_enqueueing(const wn::context& gpu) {
+  constexpr int calls = 200;  // Too few to fill the stream's queue, so that the GPU's speed does not count.
+  constexpr int rounds = 51;
+  constexpr int size = 4;
+  constexpr std::size_t elements = std::size_t{size} * size;
+  const auto owner = wn::tuning::make_stream();
+  cudaStream_t stream = owner.get();
+  wn::buffer<double> memory(gpu, std::vector<double>(6 * elements, 1.0));
+  std::vector<wn::view<double>> v;
+  v.reserve(6);
+  for (std::size_t i = 0; i < 6; ++i) v.emplace_back(memory.data() + i * elements, wn::row_major(1, size, size));
+  const wn::gemm_plan<double> plan(gpu, {v[0].layout(), v[1].layout(), v[2].layout()});
+  const wn::gemm_options<double> options{.stream = stream};
+
+  const std::vector<std::pair<const char*, std::function<void(int)>>> forms{
+      {"a bare launch", [&](int) { bare<<<1, 32, 0, stream>>>(v[0].data(), v[1].data(), v[2].data()); }},
+      {"a plan", [&](int) { plan(v[0], v[1], v[2], options); }},
+      {"a plan on other pointers each time", [&](int i) { plan(v[i % 2], v[2 + i % 2], v[4 + i % 2], options); }},
+      {"the one-call form", [&](int) { wn::gemm(gpu, v[0], v[1], v[2], options); }},
+      {"the one-call form on other pointers",
+       [&](int i) { wn::gemm(gpu, v[i % 2], v[2 + i % 2], v[4 + i % 2], options); }}};
+  std::vector<std::vector<double>> samples(forms.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t f = 0; f < forms.size(); ++f) {
+      gpu.wait();
+      samples[f].push_back(microseconds([&] {
+                             for (int i = 0; i < calls; ++i) forms[f].second(i);
+                           }) /
+                           calls);
+    }
+  }
+  gpu.wait();
+  for (std::size_t f = 0; f < forms.size(); ++f) {
+    const double time = wn::tuning::median(samples[f]);
+    std::printf("enqueueing %5.2f us, %.2f times a bare launch: %s\n", time, time / wn::tuning::median(samples[0]),
+                forms[f].first);
+  }
+}
+
+}  // namespace
+
+int main() {
+  try {
+    const wn::context gpu;
+    gpu.wait();  // Brings CUDA up.
+    time_planning(gpu);
+    time_enqueueing(gpu);
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "warpnest-host-cost: %s\n", failure.what());
+    return 1;
+  }
+}

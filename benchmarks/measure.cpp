@@ -1,0 +1,39 @@
+#include "benchmarks/measure.hpp"
+
+#include "benchmarks/peers/peers.hpp"
+#include "host/core/context_state.hpp"
+#include "tuning/trial.hpp"
+
+namespace warpnest::bench {
+namespace {
+
+constexpr int rounds = 9;
+constexpr int rounds_when_slow = 3;
+constexpr double slow_microseconds = 5000;
+
+}  // namespace
+
+result measure(const context& gpu, const tuning::listed_problem& problem, const plan_options& options) {
+  const auto plan = gpu.state().plan(problem.task, options);
+  tuning::trial data(gpu, *problem.task);
+  std::vector<peer> runners = peers_for(gpu, *problem.task, data.args());
+  runners.insert(runners.begin(), {"warpnest", data.runner(plan)});
+
+  std::vector<timing> timings;
+  std::vector<std::pair<std::size_t, tuning::timed_graph>> graphs;
+  for (const peer& runner : runners) {
+    const timing& checked = timings.emplace_back(timing{runner.name, std::nullopt, data.check(runner.enqueue)});
+    if (checked.failure.empty())
+      graphs.emplace_back(timings.size() - 1, tuning::timed_graph(data.stream(), runner.enqueue));
+  }
+  for (int round = 0; round < rounds; ++round) {
+    for (auto& [index, graph] : graphs) {
+      if (round >= rounds_when_slow && graph.microseconds() > slow_microseconds) continue;
+      graph.replay();
+      timings[index].microseconds = graph.microseconds();
+    }
+  }
+  return {plan->report(), timings.front(), {timings.begin() + 1, timings.end()}};
+}
+
+}  // namespace warpnest::bench

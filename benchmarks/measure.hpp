@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuning/workload.hpp"
+#include "warpnest/plan.hpp"
+
+namespace warpnest::bench {
+
+/// A wrong result has no time.
+struct timing {
+  std::string name;
+  std::optional<double> microseconds;
+  std::string failure;
+};
+
+struct result {
+  plan_report plan;
+  timing ours;
+  std::vector<timing> peers;
+};
+
+/// Checks our plan and each peer on the same random data, then times the right ones in turns.
+result measure(const context& gpu, const tuning::listed_problem& problem, const plan_options& options);
+
+}  // namespace warpnest::bench

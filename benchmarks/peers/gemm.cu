@@ -1,0 +1,47 @@
+#include <limits>
+#include <memory>
+
+#include "benchmarks/peers/cublas_handle.hpp"
+#include "benchmarks/peers/peers.hpp"
+
+namespace warpnest::bench {
+namespace {
+
+constexpr int threads = 256;
+
+/// The nest as a careful user writes it: the outer loops collapsed, a thread for each output, coalesced stores.
+template <class T, class Index>
+__global__ void loop(kernels::gemm_args<T> g) {
+  const Index output = static_cast<Index>(blockIdx.x) * threads + threadIdx.x;
+  const auto m = static_cast<Index>(g.m), n = static_cast<Index>(g.n);
+  const Index i = output % m, j = output / m % n, p = output / m / n;
+  if (p >= g.batch) return;
+  const T* __restrict__ a = g.a.at(p, i, 0);
+  const T* __restrict__ b = g.b.at(p, j, 0);
+  T sum = 0;
+  for (index_t l = 0; l < g.k; ++l) sum += a[l * g.a.stride[2]] * b[l * g.b.stride[2]];
+  *g.c.at(p, i, j) = sum;
+}
+
+template <class T>
+void enqueue_loop(const ops::gemm::form& f, const core::call& args) {
+  const auto grid = static_cast<unsigned>(kernels::ceil_div<index_t>(f.outputs(), threads));
+  const auto kernel = f.outputs() < std::numeric_limits<int>::max() ? loop<T, unsigned> : loop<T, index_t>;
+  kernel<<<grid, threads, 0, args.stream>>>(f.bind<T>(args));
+}
+
+}  // namespace
+
+std::vector<peer> gemm_peers(const context& gpu, const core::problem& task, const core::call& args) {
+  const ops::gemm::form f = dynamic_cast<const ops::gemm::problem&>(task).canonical();
+  std::vector<peer> peers;
+  if (f.outputs() == 0) return peers;
+  peers.push_back({"loop", [f, args] { core::with_type(f.type, [&]<class T>(T) { enqueue_loop<T>(f, args); }); }});
+  if (const auto product = ops::gemm::cublas_call::of(f)) {
+    const auto handle = std::make_shared<cublas_handle>(gpu, args.stream);
+    peers.push_back({"cublas", [handle, product = *product, args] { product.enqueue(handle->get(), args); }});
+  }
+  return peers;
+}
+
+}  // namespace warpnest::bench

@@ -1,0 +1,17 @@
+# Writes `output`, a C++ file whose `function` returns the names and texts of `files`.
+set(items "")
+foreach(file IN LISTS files)
+  file(RELATIVE_PATH name ${root} ${file})
+  file(READ ${file} text)
+  string(APPEND items "    {\"${name}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
+file(WRITE ${output} "#include <vector>
+
+#include \"host/core/files.hpp\"
+
+std::span<const warpnest::core::embedded_file> warpnest::core::${function}() {
+  static const std::vector<embedded_file> files{
+${items}  };
+  return files;
+}
+")

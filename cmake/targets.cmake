@@ -1,0 +1,35 @@
+# The language level, warnings and include root of every target in this project.
+function(warpnest_configure target)
+  set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2) # It does not know that nvcc has C++20.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+  else()
+    set_target_properties(${target} PROPERTIES CUDA_STANDARD 20)
+  endif()
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  # Designated initialisers leave members out on purpose.
+  set(warnings -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WARPNEST_WERROR}>:-Werror>)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-Wpedantic>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${WARPNEST_WERROR}>>:--Werror=all-warnings;-Xcompiler=-Werror>")
+endfunction()
+
+# warpnest_executable(name SOURCES ... LIBRARIES ...)
+function(warpnest_executable target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;LIBRARIES")
+  add_executable(${target} ${given_SOURCES})
+  warpnest_configure(${target})
+  target_link_libraries(${target} PRIVATE ${given_LIBRARIES})
+endfunction()
+
+# Compiles files into a target, as the result of the named function of host/core/files.hpp.
+function(warpnest_embed target function)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -D root=${PROJECT_SOURCE_DIR} -D function=${function} -D output=${output}
+            -D "files=${ARGN}" -P ${script}
+    DEPENDS ${ARGN} ${script} VERBATIM)
+  target_sources(${target} PRIVATE ${output})
+endfunction()

@@ -1,0 +1,71 @@
+/// Wide and asynchronous memory accesses.
+#pragma once
+
+#include "cuda/common/portable.hpp"
+
+namespace warpnest::kernels {
+
+/// Adjacent elements that move in one instruction.
+template <class T, int Width>
+struct alignas(sizeof(T) * Width) pack {
+  T item[Width];
+};
+
+template <int Width, class T>
+__device__ pack<T, Width> load_pack(const T* address) {
+  return *reinterpret_cast<const pack<T, Width>*>(address);
+}
+
+template <int Width, class T>
+__device__ void store_pack(T* address, const pack<T, Width>& value) {
+  *reinterpret_cast<pack<T, Width>*>(address) = value;
+}
+
+template <class T>
+__device__ T* dynamic_shared() {
+  extern __shared__ __align__(widest_access) char dynamic_shared_bytes[];
+  return reinterpret_cast<T*>(dynamic_shared_bytes);
+}
+
+__device__ inline index_t global_thread() { return static_cast<index_t>(blockIdx.x) * blockDim.x + threadIdx.x; }
+__device__ inline index_t grid_threads() { return static_cast<index_t>(gridDim.x) * blockDim.x; }
+
+/// Starts a copy from global to shared memory, or of zeros if not `present`. Before sm_80 it finishes at once.
+template <int Width, class T>
+__device__ void copy_async(T* shared, const T* global, bool present) {
+#if __CUDA_ARCH__ >= 800
+  constexpr int bytes = Width * sizeof(T);
+  const auto target = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  const int read = present ? bytes : 0;
+  if constexpr (bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(global), "r"(read) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(target), "l"(global), "n"(bytes), "r"(read)
+                 : "memory");
+  }
+#else
+  pack<T, Width> value{};
+  if (present) {
+    // The read-only path tells the compiler that stores cannot change these, so it keeps many loads in flight.
+    for (int i = 0; i < Width; ++i) value.item[i] = __ldg(global + i);
+  }
+  store_pack(shared, value);
+#endif
+}
+
+/// Closes a group of this thread's copies.
+__device__ inline void commit_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/// Waits until at most `Pending` of this thread's groups are unfinished.
+template <int Pending>
+__device__ void wait_for_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#endif
+}
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,27 @@
+/// The FP64 matrix instructions of sm_80 and later. They round as fused multiply-adds do.
+///
+/// A warp multiplies an 8x4 matrix `a` by a 4x8 matrix `b`. Lane `4 g + t` gives a(g, t) and b(t, g), and holds the
+/// sums (g, 2 t) and (g, 2 t + 1).
+#pragma once
+
+namespace warpnest::kernels {
+
+__device__ inline void mma_8x8x4(double (&sum)[2], double a, double b) {
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+               : "+d"(sum[0]), "+d"(sum[1])
+               : "d"(a), "d"(b));
+}
+
+/// Two products with one `b`. From sm_90 on they are one instruction, which runs at twice the rate.
+__device__ inline void mma_16x8x4(double (&upper)[2], double (&lower)[2], double a_upper, double a_lower, double b) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+               : "+d"(upper[0]), "+d"(upper[1]), "+d"(lower[0]), "+d"(lower[1])
+               : "d"(a_upper), "d"(a_lower), "d"(b));
+#else
+  mma_8x8x4(upper, a_upper, b);
+  mma_8x8x4(lower, a_lower, b);
+#endif
+}
+
+}  // namespace warpnest::kernels

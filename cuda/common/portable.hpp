@@ -1,0 +1,60 @@
+/// What g++, nvcc and NVRTC all read. NVRTC has no standard headers, so nothing that it compiles may include one.
+#pragma once
+
+#ifdef __CUDACC__
+#define WARPNEST_HD __host__ __device__
+#else
+#define WARPNEST_HD
+#endif
+
+namespace warpnest::kernels {
+
+using index_t = decltype(static_cast<char*>(nullptr) - static_cast<char*>(nullptr));
+static_assert(sizeof(index_t) == 8);
+
+inline constexpr int warp_lanes = 32;
+inline constexpr int widest_access = 16;  ///< In bytes.
+
+template <class Integer>
+WARPNEST_HD constexpr Integer ceil_div(Integer x, Integer y) {
+  return x / y + (x % y != 0 ? 1 : 0);
+}
+
+template <class Integer>
+WARPNEST_HD constexpr Integer round_up(Integer x, Integer y) {
+  return ceil_div(x, y) * y;
+}
+
+template <class Number>
+WARPNEST_HD constexpr Number lesser(Number x, Number y) {
+  return y < x ? y : x;
+}
+
+template <class Number>
+WARPNEST_HD constexpr Number greater(Number x, Number y) {
+  return x < y ? y : x;
+}
+
+/// Carries a struct of ints into a kernel's template arguments, which nvcc does not let a struct be.
+template <class Struct, int... Members>
+struct constant {
+  static constexpr Struct value{Members...};
+};
+
+/// A value, or the device address of one.
+template <class T>
+struct scalar_arg {
+  T value;
+  const T* pointer;
+
+  [[nodiscard]] WARPNEST_HD T get() const { return pointer != nullptr ? *pointer : value; }
+};
+
+/// A precompiled kernel. The limits let a launch be planned for a GPU that is only described.
+struct instance {
+  const void* function;
+  int registers;  ///< At most.
+  int static_shared_bytes;
+};
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cuda/common/access.cuh"
+#include "cuda/common/exact_sum.cuh"
+#include "cuda/gemm/outputs.cuh"
+
+namespace warpnest::kernels {
+
+/// The product a b to double precision, and how far a right result may be from it.
+/// The plain kernel's schedule with exact sums. Its speed does not matter.
+template <class T>
+__global__ void __maxnreg__(gemm_simple_registers) gemm_expected(gemm_expected_args<T> args) {
+  const gemm_args<T>& g = args.gemm;
+  for (index_t number = global_thread(); number < output_count(g); number += grid_threads()) {
+    const auto [p, i, j] = nth_output(g, number);
+    exact_sum sum;
+    for (index_t l = 0; l < g.k; ++l) sum.add(*g.a.at(p, i, l), *g.b.at(p, j, l));
+    const index_t offset = g.c.at(p, i, j) - g.c.data;
+    args.value[offset] = sum.value();
+    args.tolerance[offset] = args.relative_tolerance * sum.magnitude;
+  }
+}
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,62 @@
+#include "cuda/gemm/args.hpp"
+#include "cuda/gemm/block_dot.cuh"
+#include "cuda/gemm/expected.cuh"
+#include "cuda/gemm/plain.cuh"
+#include "cuda/gemm/staged.cuh"
+#include "cuda/gemm/sum_splits.cuh"
+
+namespace warpnest::kernels {
+
+template <int Size, bool AAlongK, bool BAlongK>
+struct general {
+  static constexpr gemm_shape value = general_shape(Size, AAlongK, BAlongK);
+};
+
+namespace {
+
+template <class Args>
+instance simple(void (*kernel)(Args), int static_shared_bytes = 0) {
+  return {reinterpret_cast<const void*>(kernel), gemm_simple_registers, static_shared_bytes};
+}
+
+template <class T, int Size>
+instance tiled_of_size(bool a_along_k, bool b_along_k) {
+  void (*const by_order[2][2])(gemm_staged_args<T>) = {
+      {gemm_staged<T, general<Size, false, false>>, gemm_staged<T, general<Size, false, true>>},
+      {gemm_staged<T, general<Size, true, false>>, gemm_staged<T, general<Size, true, true>>}};
+  return {reinterpret_cast<const void*>(by_order[a_along_k ? 1 : 0][b_along_k ? 1 : 0]), general_registers, 0};
+}
+
+}  // namespace
+
+template <class T>
+instance gemm_instances<T>::plain() {
+  return simple(gemm_plain<T>);
+}
+
+template <class T>
+instance gemm_instances<T>::block_dot() {
+  return simple(gemm_block_dot<T>, sizeof(typename gemm_block_sum<T>::TempStorage));
+}
+
+template <class T>
+instance gemm_instances<T>::sum_splits() {
+  return simple(gemm_sum_splits<T>);
+}
+
+template <class T>
+instance gemm_instances<T>::expected() {
+  return simple(gemm_expected<T>);
+}
+
+template <class T>
+instance gemm_instances<T>::tiled(int size, bool a_along_k, bool b_along_k) {
+  if (size == general_sizes[0]) return tiled_of_size<T, general_sizes[0]>(a_along_k, b_along_k);
+  if (size == general_sizes[1]) return tiled_of_size<T, general_sizes[1]>(a_along_k, b_along_k);
+  return tiled_of_size<T, general_sizes[2]>(a_along_k, b_along_k);
+}
+
+template struct gemm_instances<float>;
+template struct gemm_instances<double>;
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cuda/common/access.cuh"
+#include "cuda/common/blend.cuh"
+#include "cuda/gemm/outputs.cuh"
+
+namespace warpnest::kernels {
+
+/// c = alpha a b + beta c, for any problem.
+/// A thread sums one output after another straight from global memory. Bound by the rate of loads.
+template <class T>
+__global__ void __maxnreg__(gemm_simple_registers) gemm_plain(gemm_args<T> g) {
+  const blend<T> factors{g.alpha.get(), g.beta.get()};
+  const index_t terms = factors.reads_inputs() ? g.k : 0;
+  for (index_t number = global_thread(); number < output_count(g); number += grid_threads()) {
+    const auto [p, i, j] = nth_output(g, number);
+    T sum{};
+    for (index_t l = 0; l < terms; ++l) sum = fma(*g.a.at(p, i, l), *g.b.at(p, j, l), sum);
+    factors.update(g.c.at(p, i, j), sum);
+  }
+}
+
+}  // namespace warpnest::kernels

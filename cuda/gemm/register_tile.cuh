@@ -1,0 +1,126 @@
+#pragma once
+
+#include "cuda/common/access.cuh"
+#include "cuda/common/mma.cuh"
+#include "cuda/gemm/shape.hpp"
+
+namespace warpnest::kernels {
+
+/// One thread's rows of an input, for `Terms` adjacent values of k.
+template <class T, gemm_side Side, int Terms>
+struct fragment {
+  T value[Side.tile][Terms];
+
+  /// `first` is the thread's first row at the first term.
+  __device__ explicit fragment(const T* first) {
+    constexpr gemm_side side = Side;
+    constexpr int width = side.row_width * side.k_width;
+#pragma unroll
+    for (int i = 0; i < side.tile; i += side.row_width) {
+#pragma unroll
+      for (int l = 0; l < Terms; l += side.k_width) {
+        const pack<T, width> read = load_pack<width>(first + side.staged.offset(0, side.row(0, i), l));
+#pragma unroll
+        for (int w = 0; w < width; ++w) value[i + w % side.row_width][l + w / side.row_width] = read.item[w];
+      }
+    }
+  }
+
+  __device__ void keep_terms(int count) {
+#pragma unroll
+    for (auto& row : value) {
+#pragma unroll
+      for (int l = 0; l < Terms; ++l) row[l] = l < count ? row[l] : T{0};
+    }
+  }
+};
+
+/// The sums that one thread holds. With matrix instructions, those of a warp make 8x8 tiles.
+template <class T, class Shape>
+class register_tile {
+ public:
+  /// Adds the products of one staged chunk.
+  __device__ void accumulate(const T* stage, gemm_place place) {
+    constexpr gemm_shape s = Shape::value;
+    constexpr int step = s.lanes_k() * s.k_width();
+    constexpr int whole_steps = s.chunk() / step;
+    constexpr int a_step = step * s.a.staged.pitch[2], b_step = step * s.b.staged.pitch[2];
+    // Enough to hide the latency of shared memory, and little enough to stay in the instruction cache.
+    constexpr int unrolled = greater(2, 512 / (s.a.tile * s.b.tile * s.k_width() * (s.matrix_unit ? 8 : 1)));
+
+    const int k = place.lane_k * s.k_width();
+    const T* a = stage + s.a.staged.offset(place.problem, s.a.row(place.lane_m, 0), k);
+    const T* b = stage + s.a.staged.footprint + s.b.staged.offset(place.problem, s.b.row(place.lane_n, 0), k);
+#pragma unroll(unrolled)
+    for (int i = 0; i < whole_steps; ++i) multiply<false>(a + i * a_step, b + i * b_step, 0);
+
+    if constexpr (s.chunk() % step != 0) {
+      // A lane with no term left reads the first ones again, since a matrix instruction needs every lane.
+      const int left = s.chunk() % step - (s.lanes_k() == 1 ? 0 : k);
+      const int at = left > 0 ? whole_steps * step : -k;
+      multiply<true>(a + at * s.a.staged.pitch[2], b + at * s.b.staged.pitch[2], left);
+    }
+  }
+
+  /// Writes the sums to this slice's copy of the box of c.
+  __device__ void stash(T* shared, gemm_place place) const {
+    constexpr gemm_shape s = Shape::value;
+    constexpr bool rows_fit = s.a.lanes * s.a.tile == s.c.extent[1],
+                   columns_fit = s.b.lanes * s.b.tile == s.c.extent[2];
+    T* out = shared + place.slice * s.c.footprint;
+    const int lane_m = s.result_lane_m(place);
+#pragma unroll
+    for (int j = 0; j < s.b.tile; ++j) {
+#pragma unroll
+      for (int i = 0; i < s.a.tile; i += s.c_width) {
+#pragma unroll
+        for (int h = 0; h < held; ++h) {
+          const int row = s.a.row(lane_m + h, i), column = s.b.row(place.lane_n, j);
+          pack<T, s.c_width> value;
+#pragma unroll
+          for (int w = 0; w < s.c_width; ++w) value.item[w] = sum_[i + w][j][h];
+          if ((rows_fit || row < s.c.extent[1]) && (columns_fit || column < s.c.extent[2])) {
+            store_pack(out + s.c.offset(place.problem, row, column), value);
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr int held = Shape::value.matrix_unit ? 2 : 1;
+
+  /// One step along k. In a `Partial` step only the first `terms` exist.
+  template <bool Partial>
+  __device__ void multiply(const T* a_first, const T* b_first, int terms) {
+    constexpr gemm_shape s = Shape::value;
+    fragment<T, s.a, s.k_width()> a(a_first);
+    fragment<T, s.b, s.k_width()> b(b_first);
+    if constexpr (Partial && s.matrix_unit) {
+      a.keep_terms(terms);
+      b.keep_terms(terms);
+    }
+#pragma unroll
+    for (int l = 0; l < s.k_width(); ++l) {
+#pragma unroll
+      for (int i = 0; i < s.a.tile; ++i) {
+        if constexpr (s.matrix_unit) {
+          // The instruction's rows are our columns, so that a lane's two sums are neighbours along m, as c has them.
+#pragma unroll
+          for (int j = 0; j + 1 < s.b.tile; j += 2) {
+            mma_16x8x4(sum_[i][j], sum_[i][j + 1], b.value[j][l], b.value[j + 1][l], a.value[i][l]);
+          }
+          constexpr int last = s.b.tile - 1;
+          if constexpr (last % 2 == 0) mma_8x8x4(sum_[i][last], b.value[last][l], a.value[i][l]);
+        } else if (!Partial || l < terms) {
+#pragma unroll
+          for (int j = 0; j < s.b.tile; ++j) sum_[i][j][0] = fma(a.value[i][l], b.value[j][l], sum_[i][j][0]);
+        }
+      }
+    }
+  }
+
+  T sum_[Shape::value.a.tile][Shape::value.b.tile][held] = {};
+};
+
+}  // namespace warpnest::kernels

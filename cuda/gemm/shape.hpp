@@ -1,0 +1,113 @@
+/// The constants of `gemm_staged`, and the index maths that the kernel and the host's cost model share.
+#pragma once
+
+#include "cuda/common/box.hpp"
+#include "cuda/common/portable.hpp"
+
+namespace warpnest::kernels {
+
+/// One input as a block sees it. Its axes are (problem, row, k); the rows of b are the columns of the product.
+struct gemm_side {
+  box staged;
+  int lanes;      ///< Threads across the rows.
+  int tile;       ///< Rows of one thread.
+  int row_width;  ///< Adjacent rows in one read of shared memory.
+  int k_width;    ///< Adjacent terms in one read. One of the two widths is 1.
+
+  /// Threads interleave, so that a warp reads adjacent rows. The last rows may be past the box; their sums are dropped.
+  [[nodiscard]] WARPNEST_HD constexpr int row(int lane, int i) const {
+    return (i / row_width * lanes + lane) * row_width + i % row_width;
+  }
+};
+
+/// The work of one thread.
+struct gemm_place {
+  int problem, slice, lane_m, lane_n;
+  int lane_k;  ///< Its turn among the threads that share out the terms.
+};
+
+struct gemm_shape {
+  gemm_side a, b;
+  box c;                    ///< Its axes are (problem, row, column).
+  int c_width;              ///< Adjacent rows in one write to shared memory.
+  int slices;               ///< Sets of threads that each sum a part of k.
+  int rounds;               ///< Problems of the group that a thread takes in turn. Above 1 only for the very smallest.
+  int stages;               ///< Chunks of k in shared memory at once. At 1, a single chunk is all of k.
+  int matrix_unit;          ///< Whether warps use matrix instructions, in place of threads using multiply-adds.
+  int cut_m, cut_n, cut_k;  ///< Whether several blocks share that axis.
+  int threads;
+  int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
+
+  [[nodiscard]] WARPNEST_HD constexpr int group() const { return c.extent[0]; }
+  [[nodiscard]] WARPNEST_HD constexpr int chunk() const { return a.staged.extent[2]; }
+  [[nodiscard]] WARPNEST_HD constexpr int k_width() const { return greater(a.k_width, b.k_width); }
+  /// Threads that share out the terms: a matrix instruction spreads four over a warp.
+  [[nodiscard]] WARPNEST_HD constexpr int lanes_k() const { return matrix_unit != 0 ? 4 * slices : slices; }
+  [[nodiscard]] WARPNEST_HD constexpr int slice_threads() const {
+    return matrix_unit != 0 ? a.lanes * b.lanes / 2 : a.lanes * b.lanes;
+  }
+  [[nodiscard]] WARPNEST_HD constexpr int workers() const { return slice_threads() * slices * group() / rounds; }
+  [[nodiscard]] WARPNEST_HD constexpr int stage_elements() const { return a.staged.footprint + b.staged.footprint; }
+  /// The results take the place of the inputs.
+  [[nodiscard]] WARPNEST_HD constexpr int shared_elements() const {
+    return greater(stages * stage_elements(), slices * c.footprint);
+  }
+
+  /// The lane along m of a thread's first sum. A matrix instruction returns other rows than it was given.
+  [[nodiscard]] WARPNEST_HD constexpr int result_lane_m(gemm_place at) const {
+    return matrix_unit != 0 ? at.lane_m / 8 * 8 + at.lane_k % 4 * 2 : at.lane_m;
+  }
+
+  [[nodiscard]] WARPNEST_HD constexpr gemm_place place(unsigned thread) const {
+    const auto quotient = [](unsigned x, int y) { return static_cast<int>(x / static_cast<unsigned>(y)); };
+    const auto remainder = [](unsigned x, int y) { return static_cast<int>(x % static_cast<unsigned>(y)); };
+    const int t = remainder(thread, slice_threads());
+    const int slice = remainder(quotient(thread, slice_threads()), slices);
+    const int problem = group() == 1 ? 0 : quotient(thread, slice_threads() * slices);
+    if (matrix_unit != 0) {
+      const int warp = t >> 5;
+      const int g = (t >> 2) & 7;
+      return {problem, slice, remainder(warp, a.lanes / 8) * 8 + g, quotient(warp, a.lanes / 8) * 8 + g,
+              4 * slice + (t & 3)};
+    }
+    if (a.lanes % 2 == 0 && b.lanes % 2 == 0) {
+      // Shared memory serves a wide read in half the time when each quad of lanes asks for only two addresses.
+      return {problem, slice, remainder(t >> 2, a.lanes / 2) * 2 + (t & 1),
+              quotient(t >> 2, a.lanes / 2) * 2 + ((t >> 1) & 1), slice};
+    }
+    return {problem, slice, remainder(t, a.lanes), quotient(t, a.lanes), slice};
+  }
+};
+
+inline constexpr int general_sizes[] = {8, 16, 32};
+inline constexpr int general_threads = 128;
+inline constexpr int general_registers = 128;
+
+/// A shape for any sizes, strides and alignment: square tiles, with every edge checked and every element moved alone.
+WARPNEST_HD constexpr gemm_shape general_shape(int size, bool a_along_k, bool b_along_k) {
+  const int tile = size == 32 ? 4 : 2;
+  const int lanes = size / tile;
+  const int group = general_threads / (lanes * lanes);
+  const int chunk = size == 8 ? 8 : 16;
+  const auto padded = [group](int rows, int columns, bool along_rows) {
+    const int line = (along_rows ? rows : columns) + 1;
+    const int plane = line * (along_rows ? columns : rows);
+    return along_rows ? box{{group, rows, columns}, {plane, 1, line}, {1, 2, 0}, 0, 1, 1, group * plane}
+                      : box{{group, rows, columns}, {plane, line, 1}, {2, 1, 0}, 0, 1, 1, group * plane};
+  };
+  return {.a = {padded(size, chunk, !a_along_k), lanes, tile, 1, 1},
+          .b = {padded(size, chunk, !b_along_k), lanes, tile, 1, 1},
+          .c = padded(size, size, true),
+          .c_width = 1,
+          .slices = 1,
+          .rounds = 1,
+          .stages = 2,
+          .matrix_unit = 0,
+          .cut_m = 1,
+          .cut_n = 1,
+          .cut_k = 1,
+          .threads = general_threads,
+          .min_blocks = 65536 / (general_threads * general_registers)};
+}
+
+}  // namespace warpnest::kernels

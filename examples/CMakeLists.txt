@@ -1,0 +1,1 @@
+warpnest_executable(batched_gemm SOURCES batched_gemm.cpp LIBRARIES warpnest::warpnest)

@@ -1,0 +1,14 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/cuda/*.cu)
+file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.hpp ${PROJECT_SOURCE_DIR}/cuda/*.cuh)
+file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.json)
+
+add_library(warpnest ${sources})
+add_library(warpnest::warpnest ALIAS warpnest)
+warpnest_configure(warpnest)
+warpnest_embed(warpnest embedded_kernel_headers ${kernel_headers})
+warpnest_embed(warpnest embedded_tables ${tables})
+target_include_directories(warpnest PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(warpnest PUBLIC cxx_std_17)
+target_link_libraries(warpnest
+  PUBLIC CUDA::cudart
+  PRIVATE CUDA::nvrtc CUDA::cublas nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})

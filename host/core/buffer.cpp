@@ -1,0 +1,64 @@
+#include "warpnest/buffer.hpp"
+
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+
+#include "host/core/context_state.hpp"
+#include "host/core/text.hpp"
+
+namespace warpnest::detail {
+namespace {
+
+constexpr std::size_t host_alignment = 256;
+
+void copy(const context& owner, void* target, const void* source, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (owner.kind() == context_kind::reference) {
+    std::memcpy(target, source, bytes);
+    return;
+  }
+  const core::device_scope current(owner.state().where->ordinal);
+  owner.wait();
+  core::check(cudaMemcpy(target, source, bytes, cudaMemcpyDefault), "copying a buffer");
+  owner.wait();  // A copy from pageable memory may return before it reaches the device.
+}
+
+}  // namespace
+
+memory::memory(context owner, std::size_t count, std::size_t element_bytes)
+    : owner_(std::move(owner)), count_(count), element_bytes_(element_bytes), data_(nullptr, std::free) {
+  const core::runtime& where = *owner_.state().where;
+  where.require_runnable("allocate a buffer");
+  if (count > std::numeric_limits<index_t>::max() / element_bytes) {
+    throw error(errc::limit_exceeded, core::cat("buffer: the bytes of ", count, " elements do not fit in 63 bits"));
+  }
+  const std::size_t bytes = count * element_bytes;
+  if (bytes == 0) return;
+  if (where.kind == context_kind::reference) {
+    data_.reset(std::aligned_alloc(host_alignment, kernels::round_up(bytes, host_alignment)));
+    if (!data_) throw error(errc::out_of_memory, core::cat("buffer: the host cannot give ", bytes, " bytes"));
+    return;
+  }
+  const core::device_scope current(where.ordinal);
+  void* address = nullptr;
+  core::check(cudaMalloc(&address, bytes), core::cat("allocating ", bytes, " bytes"));
+  data_ = {address, [](void* allocation) { cudaFree(allocation); }};
+}
+
+void memory::upload(const void* source, std::size_t count) {
+  if (count != this->count()) core::refuse("buffer: ", count, " values came for ", this->count(), " elements");
+  copy(owner_, data(), source, count * element_bytes_);
+}
+
+void memory::download(void* target) const { copy(owner_, target, data(), count() * element_bytes_); }
+
+void memory::require_room(const layout& shape) const {
+  const core::offset_range range = core::range_of(shape);
+  if (range.begin < 0 || static_cast<std::size_t>(range.end) > count()) {
+    core::refuse("buffer: ", to_string(shape), " reaches from element ", range.begin, " to ", range.end - 1,
+                 ", but the buffer has ", count());
+  }
+}
+
+}  // namespace warpnest::detail

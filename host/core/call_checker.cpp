@@ -1,0 +1,126 @@
+#include "host/core/call_checker.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdint>
+
+#include "host/core/dtype.hpp"
+#include "host/core/text.hpp"
+
+namespace warpnest::core {
+namespace {
+
+constexpr int workspace_alignment = 256;
+
+/// Device memory can only exist once the driver is loaded, and the reference context must not be what loads it.
+bool driver_is_loaded() {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver != nullptr) dlclose(driver);
+  return driver != nullptr;
+}
+
+/// Why the context cannot use this memory, or nothing.
+std::string unreachable(const runtime& where, const void* pointer) {
+  cudaPointerAttributes memory{};
+  if (where.kind == context_kind::reference) {
+    const bool on_device = driver_is_loaded() && cudaPointerGetAttributes(&memory, pointer) == cudaSuccess &&
+                           memory.type == cudaMemoryTypeDevice;
+    return on_device ? "is GPU memory, but the reference context works on host memory" : "";
+  }
+  check(cudaPointerGetAttributes(&memory, pointer), "asking where a pointer leads");
+  if (memory.type != cudaMemoryTypeUnregistered && memory.devicePointer == pointer) return {};
+  if (memory.type == cudaMemoryTypeDevice) {
+    return cat("is memory of GPU ", memory.device, ", which GPU ", where.ordinal, " cannot reach without peer access");
+  }
+  int reaches_any_page = 0;
+  check(cudaDeviceGetAttribute(&reaches_any_page, cudaDevAttrPageableMemoryAccess, where.ordinal),
+        "reading the device's properties");
+  if (reaches_any_page != 0) return {};
+  return "is host memory that the GPU cannot reach; use memory from cudaMalloc, cudaMallocManaged or cudaMallocHost";
+}
+
+}  // namespace
+
+void check_operands(std::string_view op, const std::vector<operand>& operands) {
+  for (const operand& each : operands) {
+    checked_product(std::max(each.shape.size(), range_of(each.shape).size()), size_of(each.type));
+    if (!each.is_output) continue;
+    if (const std::string fault = self_overlap(each.shape); !fault.empty()) {
+      refuse(op, ": the output ", each.name, ' ', fault, ", so several results would share an address (", each.name,
+             " is ", to_string(each.shape), ')');
+    }
+  }
+}
+
+call_checker::call_checker(const runtime& where, const problem& task, std::size_t workspace_bytes)
+    : where_(where), task_(task), operands_(task.operands()), has_workspace_(workspace_bytes > 0) {
+  for (const operand& each : operands_) {
+    const offset_range range = range_of(each.shape);
+    const int element = size_of(each.type);
+    extents_.push_back({range.begin * element, range.end * element, is_gapless(each.shape), element});
+    if (each.is_output && each.shape.size() > 0) has_output_ = true;
+  }
+  scalar_bytes_ = extents_.front().element;
+}
+
+call call_checker::bind(std::span<const detail::any_view> views, const detail::run_options& options) const {
+  if (views.size() != operands_.size()) {
+    refuse(task_.op().name, ": ", views.size(), " operands came, but the plan is for ", operands_.size());
+  }
+  call args{options};
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    const operand& planned = operands_[i];
+    if (views[i].type != planned.type || *views[i].shape != planned.shape) {
+      refuse(task_.op().name, ": ", planned.name, " is ", name_of(views[i].type), ' ', to_string(*views[i].shape),
+             ", but the plan is for ", name_of(planned.type), ' ', to_string(planned.shape));
+    }
+    args.data[i] = const_cast<void*>(views[i].data);
+  }
+  return args;
+}
+
+void call_checker::check_addresses(const call& args) const {
+  const bool reads_inputs = task_.reads_inputs(args);
+  const auto is_used = [&](std::size_t i) {
+    return operands_[i].shape.size() > 0 && (reads_inputs || operands_[i].is_output);
+  };
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    if (is_used(i)) check_pointer(args.data[i], extents_[i].element, operands_[i].name, i);
+  }
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    if (!operands_[i].is_output || !is_used(i)) continue;
+    for (std::size_t other = 0; other < operands_.size(); ++other) {
+      if (other != i && is_used(other)) check_overlap(args, i, other);
+    }
+  }
+  if (args.alpha.pointer != nullptr) check_pointer(args.alpha.pointer, scalar_bytes_, "alpha", max_operands);
+  if (args.beta.pointer != nullptr) check_pointer(args.beta.pointer, scalar_bytes_, "beta", max_operands + 1);
+  if (has_workspace_ && args.workspace != nullptr) {
+    check_pointer(args.workspace, workspace_alignment, "the workspace", max_operands + 2);
+  }
+}
+
+void call_checker::check_overlap(const call& args, std::size_t output, std::size_t other) const {
+  const index_t gap =
+      reinterpret_cast<std::intptr_t>(args.data[other]) - reinterpret_cast<std::intptr_t>(args.data[output]);
+  const extent_in_bytes& mine = extents_[output];
+  const extent_in_bytes& theirs = extents_[other];
+  // Arrays with gaps may interleave, so their ranges prove nothing.
+  const bool shared =
+      gap == 0 || (mine.gapless && theirs.gapless && gap < mine.end - theirs.begin && mine.begin - theirs.end < gap);
+  if (!shared) return;
+  refuse(task_.op().name, ": the output ", operands_[output].name, " shares memory with ", operands_[other].name,
+         ", and needs its own");
+}
+
+void call_checker::check_pointer(const void* pointer, int alignment, std::string_view name, std::size_t slot) const {
+  if (pointer == nullptr) refuse(task_.op().name, ": ", name, " is a null pointer");
+  if (pointer == reachable_[slot].load(std::memory_order_relaxed)) return;
+  if (reinterpret_cast<std::uintptr_t>(pointer) % alignment != 0) {
+    refuse(task_.op().name, ": ", name, " must be aligned to ", alignment, " bytes, and is not");
+  }
+  if (const std::string why = unreachable(where_, pointer); !why.empty()) refuse(task_.op().name, ": ", name, ' ', why);
+  reachable_[slot].store(pointer, std::memory_order_relaxed);
+}
+
+}  // namespace warpnest::core

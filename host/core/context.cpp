@@ -1,0 +1,67 @@
+#include "warpnest/context.hpp"
+
+#include "host/core/context_state.hpp"
+#include "host/core/text.hpp"
+
+namespace warpnest {
+namespace {
+
+int device_count() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && count > 0) return count;
+  cudaGetLastError();
+  throw error(errc::no_device, core::cat("no GPU can be used (", cudaGetErrorString(status), ')'));
+}
+
+int current_device() {
+  device_count();
+  int device = 0;
+  core::check(cudaGetDevice(&device), "asking for the current device");
+  return device;
+}
+
+std::shared_ptr<core::context_state> make_state(context_kind kind, int ordinal, core::device_info device,
+                                                const context_options& options) {
+  return std::make_shared<core::context_state>(
+      std::make_shared<const core::runtime>(kind, ordinal, std::move(device), core::read_settings(options)));
+}
+
+}  // namespace
+
+context::context(const context_options& options) : context(current_device(), options) {}
+
+context::context(int device, const context_options& options) {
+  if (const int count = device_count(); device < 0 || device >= count) {
+    throw error(errc::no_device, core::cat("there is no GPU ", device, "; this process sees ", count, ", from 0"));
+  }
+  const core::relaxed_capture_scope relaxed;
+  state_ = make_state(context_kind::gpu, device, core::query_device(device), options);
+}
+
+context context::reference() {
+  return context(make_state(context_kind::reference, -1, {.name = "reference"}, {.use_tables = false}));
+}
+
+context context::described(const std::string& path, const context_options& options) {
+  return context(make_state(context_kind::described, -1, core::read_device_file(path), options));
+}
+
+bool context::gpu_available() noexcept {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess) return count > 0;
+  cudaGetLastError();
+  return false;
+}
+
+context_kind context::kind() const noexcept { return state_->where->kind; }
+
+const std::string& context::name() const noexcept { return state_->where->device.name; }
+
+void context::wait() const {
+  if (kind() != context_kind::gpu) return;
+  const core::device_scope current(state_->where->ordinal);
+  core::check(cudaDeviceSynchronize(), "waiting for the device");
+}
+
+}  // namespace warpnest

@@ -1,0 +1,47 @@
+/// Guards round the CUDA runtime.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <string_view>
+
+namespace warpnest::core {
+
+[[noreturn]] void throw_cuda_error(cudaError_t status, std::string_view doing);
+
+/// `doing` completes "CUDA failed while ...".
+inline void check(cudaError_t status, std::string_view doing) {
+  if (status != cudaSuccess) throw_cuda_error(status, doing);
+}
+
+/// Makes a device current for a scope.
+class device_scope {
+ public:
+  explicit device_scope(int device) : device_(device) {
+    check(cudaGetDevice(&previous_), "asking for the current device");
+    if (previous_ != device_) check(cudaSetDevice(device_), "selecting the context's device");
+  }
+  ~device_scope() {
+    if (previous_ != device_) cudaSetDevice(previous_);
+  }
+  device_scope(const device_scope&) = delete;
+  device_scope& operator=(const device_scope&) = delete;
+
+ private:
+  int device_;
+  int previous_ = 0;
+};
+
+/// Lets this thread load and allocate for a scope without spoiling a stream capture that is under way.
+class relaxed_capture_scope {
+ public:
+  relaxed_capture_scope() { check(cudaThreadExchangeStreamCaptureMode(&mode_), "relaxing the capture mode"); }
+  ~relaxed_capture_scope() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  relaxed_capture_scope(const relaxed_capture_scope&) = delete;
+  relaxed_capture_scope& operator=(const relaxed_capture_scope&) = delete;
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+}  // namespace warpnest::core

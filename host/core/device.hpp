@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace warpnest::core {
+
+/// What launches are chosen from. It comes from a card, or from a description in JSON.
+struct device_info {
+  std::string name;
+  int architecture = 0;  ///< 90 for sm_90.
+  int sm_count = 0;
+  int threads_per_sm = 0;
+  int blocks_per_sm = 0;
+  int registers_per_sm = 0;
+  int shared_bytes_per_sm = 0;
+  int shared_bytes_per_block = 0;  ///< With the opt-in.
+  int reserved_shared_bytes_per_block = 0;
+  int l2_bytes = 0;
+  int fp32_lanes_per_sm = 0;
+  int fp64_lanes_per_sm = 0;
+  double clock_mhz = 0;
+  double memory_gb_per_s = 0;  ///< The peak.
+
+  /// FP64 multiply-adds in a cycle of one SM, by matrix instructions. 0 where there are none.
+  [[nodiscard]] int fp64_matrix_lanes_per_sm() const;
+};
+
+device_info query_device(int device);
+device_info read_device_file(const std::filesystem::path& path);
+/// The text of a device file.
+std::string describe(const device_info& device, const std::string& source);
+
+}  // namespace warpnest::core

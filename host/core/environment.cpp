@@ -1,0 +1,52 @@
+#include "host/core/environment.hpp"
+
+#include <cstdlib>
+#include <iostream>
+#include <mutex>
+#include <set>
+
+#include "host/core/text.hpp"
+
+namespace warpnest::core {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool switch_variable(const char* name, bool unset) {
+  const std::string value = lower(trimmed(variable(name)));
+  if (value == "1" || value == "on" || value == "true" || value == "yes") return true;
+  if (value == "0" || value == "off" || value == "false" || value == "no") return false;
+  if (!value.empty()) warn_once(cat(name, " is ", quote(value), ", not on or off, so it is ignored"));
+  return unset;
+}
+
+std::filesystem::path folder(const std::string& given, const char* own, const char* xdg, const char* under_home) {
+  if (!given.empty()) return given;
+  if (const std::filesystem::path path = variable(own); !path.empty()) return path;
+  if (const std::filesystem::path path = variable(xdg); path.is_absolute()) return path / "warpnest";
+  if (const std::filesystem::path path = variable("HOME"); !path.empty()) return path / under_home / "warpnest";
+  return {};
+}
+
+}  // namespace
+
+settings read_settings(const context_options& options) {
+  return {.use_tables = options.use_tables,
+          .allow_jit = options.allow_jit && switch_variable("WARPNEST_JIT", true),
+          .allow_vendor = options.allow_vendor,
+          .log_plans = switch_variable("WARPNEST_LOG", false),
+          .config_dir = folder(options.config_dir, "WARPNEST_CONFIG_DIR", "XDG_CONFIG_HOME", ".config"),
+          .cache_dir = folder(options.cache_dir, "WARPNEST_CACHE_DIR", "XDG_CACHE_HOME", ".cache")};
+}
+
+void warn_once(const std::string& topic, std::string_view message) {
+  static std::mutex mutex;
+  static std::set<std::string> topics;
+  const std::scoped_lock lock(mutex);
+  if (topics.insert(topic).second) std::cerr << cat("warpnest: warning: ", message, '\n');
+}
+
+}  // namespace warpnest::core

@@ -1,0 +1,28 @@
+/// What the process's environment says, and the library's only output.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "warpnest/context.hpp"
+
+namespace warpnest::core {
+
+/// A context's options, completed from the environment. A folder is empty when there is nowhere to put it.
+struct settings {
+  bool use_tables = true;
+  bool allow_jit = true;
+  bool allow_vendor = true;
+  bool log_plans = false;
+  std::filesystem::path config_dir;
+  std::filesystem::path cache_dir;
+};
+
+settings read_settings(const context_options& options);
+
+/// Prints to standard error, unless this process has already warned about the topic.
+void warn_once(const std::string& topic, std::string_view message);
+inline void warn_once(const std::string& message) { warn_once(message, message); }
+
+}  // namespace warpnest::core

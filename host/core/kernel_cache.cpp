@@ -1,0 +1,86 @@
+#include "host/core/kernel_cache.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <sstream>
+
+#include "host/core/environment.hpp"
+#include "host/core/files.hpp"
+#include "host/core/text.hpp"
+
+// An entry is a line with the checksum of the rest, a line with the key, a line with the symbol and resources, and the
+// cubin. It holds the whole key, so two keys with one hash cannot be confused.
+
+namespace warpnest::core {
+namespace {
+
+std::string digest(std::string_view bytes) { return cat(std::hash<std::string_view>{}(bytes)); }
+
+std::string encode(const std::string& key, const kernel_binary& binary) {
+  const std::string body = cat(key, '\n', binary.symbol, ' ', binary.registers, ' ', binary.static_shared_bytes, ' ',
+                               binary.spilled_bytes, '\n', binary.cubin);
+  return cat(digest(body), '\n', body);
+}
+
+std::optional<kernel_binary> decode(const std::string& key, std::string_view entry) {
+  const auto take_line = [&entry] {
+    const std::string_view line = entry.substr(0, entry.find('\n'));
+    entry.remove_prefix(std::min(line.size() + 1, entry.size()));
+    return line;
+  };
+  const std::string_view checksum = take_line();
+  if (checksum != digest(entry) || take_line() != key) return std::nullopt;
+  kernel_binary binary;
+  std::istringstream(std::string(take_line())) >> binary.symbol >> binary.registers >> binary.static_shared_bytes >>
+      binary.spilled_bytes;
+  binary.cubin = entry;
+  return binary;
+}
+
+std::optional<kernel_binary> find(const std::filesystem::path& path, const std::string& key) {
+  std::error_code unreadable;
+  if (!std::filesystem::is_regular_file(path, unreadable)) return std::nullopt;
+  try {
+    return decode(key, read_file(path));
+  } catch (const error&) {
+    return std::nullopt;
+  }
+}
+
+std::filesystem::path entry_path(const std::filesystem::path& folder, const specialisation& source,
+                                 const std::string& key) {
+  return folder / cat(source.kernel, '-', digest(key), ".kernel");
+}
+
+void warn_of_no_cache(std::string_view why) {
+  warn_once("cache",
+            cat(why, "; kernels will be compiled in every run, unless WARPNEST_CACHE_DIR names a folder to keep them"));
+}
+
+}  // namespace
+
+kernel_binary cached_binary(const std::filesystem::path& folder, const specialisation& source, int architecture) {
+  if (folder.empty()) {
+    warn_of_no_cache("HOME is not set");
+    return compile(source, architecture);
+  }
+  const std::string key = binary_key(source, architecture);
+  const std::filesystem::path path = entry_path(folder, source, key);
+  if (auto found = find(path, key)) return std::move(*found);
+
+  kernel_binary binary = compile(source, architecture);
+  try {
+    replace_file(path, encode(key, binary));
+  } catch (const error& cause) {
+    warn_of_no_cache(cause.what());
+  }
+  return binary;
+}
+
+void fill_cache(const std::filesystem::path& folder, const specialisation& source, int architecture) {
+  const std::string key = binary_key(source, architecture);
+  const std::filesystem::path path = entry_path(folder, source, key);
+  if (!find(path, key)) replace_file(path, encode(key, compile(source, architecture)));
+}
+
+}  // namespace warpnest::core

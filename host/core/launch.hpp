@@ -1,0 +1,81 @@
+/// A kernel launch: as an operation asks for it, and as it is ready to go.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "cuda/common/portable.hpp"
+#include "host/core/cuda.hpp"
+#include "warpnest/view.hpp"
+
+namespace warpnest::core {
+
+/// A hand-written template for NVRTC to instantiate as `kernel<type, constant<shape, constants...>>`.
+/// The names are literals of the library, so no text of a user's can reach the source.
+struct specialisation {
+  std::string_view header;
+  std::string_view kernel;
+  dtype type;
+  std::string_view shape;
+  std::vector<int> constants;
+  int registers;  ///< The most that its launch bounds allow.
+};
+
+/// A struct of ints to and from the list of its members.
+template <class Shape>
+std::vector<int> members_of(const Shape& shape) {
+  const auto members = std::bit_cast<std::array<int, sizeof(Shape) / sizeof(int)>>(shape);
+  return {members.begin(), members.end()};
+}
+
+template <class Struct>
+Struct from_members(const std::vector<int>& members) {
+  std::array<int, sizeof(Struct) / sizeof(int)> copy{};
+  std::copy_n(members.begin(), copy.size(), copy.begin());
+  return std::bit_cast<Struct>(copy);
+}
+
+using kernel_source = std::variant<kernels::instance, specialisation>;
+
+/// What a block spends on one piece of work.
+struct piece_cost {
+  double bytes = 0;          ///< Moved between the SM and the L2 cache.
+  double instructions = 0;   ///< Summed over its warps.
+  double access_cycles = 0;  ///< Of the unit that serves shared memory and the L1 cache.
+  double math_cycles = 0;
+  double round_trips = 1;  ///< Waits for memory that follow one another.
+};
+
+struct launch_spec {
+  kernel_source source;
+  int threads = 0;
+  int shared_bytes = 0;  ///< Dynamic.
+  index_t pieces = 0;    ///< Of work, each for a block.
+  /// Whether a block goes on to further pieces, so that the grid need only fill the GPU.
+  bool grid_stride = false;
+  piece_cost cost{};
+  double memory_bytes = 0;  ///< The distinct bytes that the whole launch touches.
+};
+
+struct launch {
+  const void* function = nullptr;
+  unsigned grid = 0;
+  unsigned threads = 0;
+  unsigned shared_bytes = 0;
+
+  /// Enqueues the kernel, which takes one struct.
+  template <class Args>
+  void operator()(Args args, cudaStream_t stream) const {
+    void* address = &args;
+    check(cudaLaunchKernel(function, dim3(grid), dim3(threads), &address, shared_bytes, stream), "launching a kernel");
+  }
+};
+
+}  // namespace warpnest::core

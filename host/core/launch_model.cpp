@@ -1,0 +1,150 @@
+#include "host/core/launch_model.hpp"
+
+#include <cuda_occupancy.h>
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <limits>
+
+namespace warpnest::core {
+namespace {
+
+using kernels::warp_lanes;
+
+constexpr double launch_microseconds = 0.9;
+constexpr double sustained_share_of_peak = 0.92;
+constexpr double l2_bytes_per_sm_cycle = 24;
+constexpr double lone_sm_bytes_per_cycle = 48;
+constexpr double memory_latency_cycles = 900;
+constexpr double l2_latency_cycles = 400;
+constexpr double block_turnaround_cycles = 600;
+constexpr double block_dispatch_cycles = 100;
+constexpr double cycles_per_lone_instruction = 3;
+constexpr double schedulers_per_sm = 4;
+
+/// The time of activities that overlap, though never perfectly: a little more than the longest of them.
+double overlapped(std::initializer_list<double> times) {
+  double sum = 0;
+  for (const double time : times) sum += std::pow(time, 6);
+  return std::pow(sum, 1.0 / 6);
+}
+
+/// Each half of a large L2 cache keeps its own copy of what its SMs read.
+bool stays_in_l2(const device_info& device, double bytes) { return bytes <= device.l2_bytes / 2.0; }
+
+}  // namespace
+
+block_resources resources_of(const launch_spec& spec) {
+  if (const auto* precompiled = std::get_if<kernels::instance>(&spec.source)) {
+    return {spec.threads, precompiled->registers, precompiled->static_shared_bytes, spec.shared_bytes};
+  }
+  return {spec.threads, std::get<specialisation>(spec.source).registers, 0, spec.shared_bytes};
+}
+
+int resident_blocks(const device_info& device, const block_resources& block) {
+  cudaOccDeviceProp properties;
+  properties.computeMajor = device.architecture / 10;
+  properties.computeMinor = device.architecture % 10;
+  properties.maxThreadsPerBlock = max_block;
+  properties.maxThreadsPerMultiprocessor = device.threads_per_sm;
+  properties.regsPerBlock = 1 << 16;
+  properties.regsPerMultiprocessor = device.registers_per_sm;
+  properties.warpSize = warp_lanes;
+  properties.sharedMemPerBlock = 48 << 10;
+  properties.sharedMemPerMultiprocessor = device.shared_bytes_per_sm;
+  properties.numSms = device.sm_count;
+  properties.sharedMemPerBlockOptin = device.shared_bytes_per_block;
+  properties.reservedSharedMemPerBlock = device.reserved_shared_bytes_per_block;
+
+  cudaOccFuncAttributes kernel;
+  kernel.maxThreadsPerBlock = max_block;
+  kernel.numRegs = block.registers;
+  kernel.sharedSizeBytes = block.static_shared_bytes;
+  kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
+  kernel.maxDynamicSharedSizeBytes = device.shared_bytes_per_block - block.static_shared_bytes;
+  kernel.numBlockBarriers = 1;
+
+  const cudaOccDeviceState state;
+  cudaOccResult result{};
+  if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &properties, &kernel, &state, block.threads,
+                                              block.dynamic_shared_bytes) == CUDA_OCC_SUCCESS) {
+    return std::min(result.activeBlocksPerMultiprocessor, device.blocks_per_sm);
+  }
+  // A GPU newer than the toolkit: the same limits, without the rounding of allocations.
+  const int shared = block.static_shared_bytes + block.dynamic_shared_bytes;
+  if (block.threads > max_block || shared > device.shared_bytes_per_block) return 0;
+  return std::min({device.blocks_per_sm, device.threads_per_sm / block.threads,
+                   device.registers_per_sm / (block.threads * block.registers),
+                   device.shared_bytes_per_sm / std::max(1, shared + device.reserved_shared_bytes_per_block)});
+}
+
+index_t grid_of(const device_info& device, const launch_spec& spec, int resident) {
+  return spec.grid_stride ? std::min(spec.pieces, index_t{resident} * device.sm_count) : spec.pieces;
+}
+
+double transfer_microseconds(const device_info& device, double bytes) {
+  const double from_l2 = bytes / (l2_bytes_per_sm_cycle * device.sm_count * device.clock_mhz);
+  if (stays_in_l2(device, bytes)) return from_l2;
+  return std::max(from_l2, bytes / (sustained_share_of_peak * device.memory_gb_per_s * 1e3));
+}
+
+double estimate_microseconds(const device_info& device, const launch_spec& spec) {
+  const int resident = resident_blocks(device, resources_of(spec));
+  if (resident == 0 || grid_of(device, spec, resident) > max_grid) return std::numeric_limits<double>::infinity();
+
+  const piece_cost& cost = spec.cost;
+  const auto pieces = static_cast<double>(spec.pieces);
+  const double pieces_per_sm = std::ceil(pieces / device.sm_count);  // On the SM that finishes last.
+  const double warps = static_cast<double>(spec.threads) / warp_lanes;
+
+  // The cycles for which a piece holds the busiest unit of its SM, and those from its start to its end.
+  const double busy = overlapped({cost.instructions / schedulers_per_sm, cost.access_cycles, cost.math_cycles,
+                                  spec.grid_stride ? 0 : block_dispatch_cycles});
+  const double latency = stays_in_l2(device, spec.memory_bytes) ? l2_latency_cycles : memory_latency_cycles;
+  const double lifetime = (spec.grid_stride ? 0 : block_turnaround_cycles) + cost.round_trips * latency +
+                          cost.bytes / lone_sm_bytes_per_cycle +
+                          std::max(busy, cost.instructions / warps * cycles_per_lone_instruction);
+
+  const double cycles = overlapped({
+      transfer_microseconds(device, spec.memory_bytes) * device.clock_mhz,
+      pieces * cost.bytes / (l2_bytes_per_sm_cycle * device.sm_count),
+      pieces_per_sm * busy,
+      std::max(1.0, pieces_per_sm / resident) * lifetime,  // Too few bytes in flight.
+  });
+  // The first loads and the last sums overlap with nothing.
+  const double ramp = std::min(lifetime, latency + busy) / 2;
+  return launch_microseconds + (cycles + ramp) / device.clock_mhz;
+}
+
+int shared_access_cycles(const std::array<int, warp_lanes>& offsets, int bytes) {
+  constexpr int row_bytes = 128;
+  const auto lanes_pair_up = [&](int distance) {
+    for (int lane = 0; lane < warp_lanes; ++lane) {
+      if (offsets[lane] != offsets[lane ^ distance]) return false;
+    }
+    return true;
+  };
+  // A cycle returns one row of banks, to twice the lanes if they ask in pairs.
+  int lanes_at_once = row_bytes / bytes;
+  if (lanes_at_once < warp_lanes && (lanes_pair_up(1) || lanes_pair_up(2))) lanes_at_once *= 2;
+
+  const int shift = std::countr_zero(static_cast<unsigned>(bytes));
+  int cycles = 0;
+  for (int first = 0; first < warp_lanes; first += lanes_at_once) {
+    std::array<unsigned char, warp_lanes> depth{};
+    std::array<std::array<int, warp_lanes>, warp_lanes> queue;  // NOLINT(*-member-init): read only up to `depth`.
+    int deepest = 0;
+    for (int lane = first; lane < first + lanes_at_once; ++lane) {
+      const int bank = (offsets[lane] & (row_bytes - 1)) >> shift;
+      int* const end = queue[bank].data() + depth[bank];
+      if (std::find(queue[bank].data(), end, offsets[lane]) != end) continue;
+      *end = offsets[lane];
+      deepest = std::max<int>(deepest, ++depth[bank]);
+    }
+    cycles += deepest;
+  }
+  return cycles;
+}
+
+}  // namespace warpnest::core

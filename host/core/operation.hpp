@@ -1,0 +1,139 @@
+/// What an operation gives the pipeline. All of it is a pure function of a problem and a `device_info`.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/core/device.hpp"
+#include "host/core/launch.hpp"
+#include "host/core/problem_line.hpp"
+#include "warpnest/plan.hpp"
+
+namespace warpnest::core {
+
+inline constexpr int max_operands = 12;
+
+struct operand {
+  std::string name;
+  dtype type;
+  layout shape;
+  bool is_output = false;
+};
+
+/// One run: the address of each operand, in the problem's order, and the options.
+struct call : detail::run_options {
+  std::array<void*, max_operands> data{};
+};
+
+/// How a candidate runs.
+struct recipe {
+  std::vector<launch_spec> launches;
+  std::function<void(std::span<const launch>, const call&)> enqueue;
+  std::size_t workspace_bytes = 0;
+  /// Calls that are less aligned than this, or that `accepts` turns down, go to the plan's fallback.
+  int alignment = 1;
+  bool (*accepts)(const call&) = nullptr;
+  /// For a vendor's work: the estimate of its time, and what planning does first, with the device current.
+  double vendor_microseconds = 0;
+  void (*prepare)() = nullptr;
+};
+
+/// What a table entry is found by.
+struct problem_key {
+  std::string line;  ///< Of the canonical form.
+  std::string kind;  ///< All that a near problem must share.
+  /// The logarithms of the sizes, each scaled so that a tuned choice holds up to a total distance of 1.
+  std::vector<double> position;
+};
+
+/// The work that no kernel can avoid.
+struct least_work {
+  double bytes = 0;
+  double flops = 0;
+  dtype precision = dtype::f64;
+  bool only_reads = false;  ///< Whether its bytes move at the speed of reads, not of copies.
+};
+
+/// Device arrays, with the strides of an output, for its right values and for how far a result may be from each.
+struct expectation {
+  double* value;
+  double* tolerance;
+};
+
+struct operation;
+
+/// A valid problem, in canonical form.
+class problem {
+ public:
+  virtual ~problem() = default;
+
+  [[nodiscard]] virtual const operation& op() const = 0;
+  [[nodiscard]] virtual problem_key key() const = 0;
+  /// As the caller gave them.
+  [[nodiscard]] virtual const std::vector<operand>& operands() const = 0;
+  [[nodiscard]] virtual least_work work() const = 0;
+  /// The bytes that its pointers are expected to be aligned to.
+  [[nodiscard]] virtual int alignment() const = 0;
+
+  /// False if this call is sure not to touch its inputs, which may then be null.
+  [[nodiscard]] virtual bool reads_inputs(const call& /*args*/) const { return true; }
+
+  /// Plain loops on host memory.
+  virtual void run_reference(const call& args) const = 0;
+  /// Enqueues the expectation for each output, given random inputs of mean 0, an alpha of 1 and a beta of 0.
+  virtual void enqueue_expected(const device_info& device, const call& args,
+                                std::span<const expectation> outputs) const = 0;
+
+ protected:
+  problem() = default;
+  problem(const problem&) = default;
+  problem& operator=(const problem&) = default;
+};
+
+/// Values for a solver's parameters, in its order.
+using parameters = std::vector<int>;
+
+/// A kernel, and when and how it applies.
+struct solver {
+  std::string_view name;
+  int revision;  ///< Raise it when a change makes tuned parameters stale.
+  kernel_sort sort;
+  std::vector<std::string_view> parameter_names;
+  /// The values worth considering. Some may be illegal.
+  std::function<std::vector<parameters>(const problem&, const device_info&)> propose;
+  /// The recipe for any values at all, or nothing if they are illegal.
+  std::function<std::optional<recipe>(const problem&, const device_info&, const parameters&)> design;
+};
+
+/// Lets a solver's function take its operation's own type of problem.
+template <class Problem, class Result, class... Rest>
+auto downcasting(Result (*function)(const Problem&, Rest...)) {
+  return [function](const problem& any, Rest... rest) { return function(static_cast<const Problem&>(any), rest...); };
+}
+
+/// The `propose` of a solver that has no parameters.
+inline std::vector<parameters> no_parameters(const problem& /*any*/, const device_info& /*device*/) {
+  return {parameters{}};
+}
+
+struct operation {
+  std::string_view name;
+  std::shared_ptr<const problem> (*parse)(const problem_line&);
+  std::vector<solver> solvers;
+
+  /// Null if there is none of that name.
+  [[nodiscard]] const solver* find_solver(std::string_view wanted) const {
+    for (const solver& each : solvers) {
+      if (each.name == wanted) return &each;
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace warpnest::core

@@ -1,0 +1,137 @@
+#include "host/core/plan_state.hpp"
+
+#include <cstdint>
+#include <iostream>
+
+#include "host/core/text.hpp"
+
+namespace warpnest::core {
+namespace {
+
+const candidate reference_candidate{"reference", kernel_sort::plain, 0};
+
+choice pinned_choice(const runtime& where, const problem& task, const std::string& pin, const solver_filter& allowed) {
+  design pinned = pinned_design(task, where.device, pin);
+  if (!allowed(*pinned.kernel)) {
+    refuse("the pin ", quote(pin), " names a ", to_string(pinned.kernel->sort), " kernel, and those are switched off");
+  }
+  return {std::move(pinned), chooser::pinned, "the caller asked for it"};
+}
+
+/// Workspace from the context's pool, given back in stream order.
+class workspace_loan {
+ public:
+  workspace_loan(const runtime& where, std::size_t bytes, cudaStream_t stream) : stream_(stream) {
+    check(cudaMallocFromPoolAsync(&memory_, bytes, where.workspace_pool(), stream), "borrowing a workspace");
+  }
+  ~workspace_loan() { cudaFreeAsync(memory_, stream_); }
+  workspace_loan(const workspace_loan&) = delete;
+  workspace_loan& operator=(const workspace_loan&) = delete;
+
+  [[nodiscard]] void* memory() const { return memory_; }
+
+ private:
+  cudaStream_t stream_;
+  void* memory_ = nullptr;
+};
+
+}  // namespace
+
+plan_state::plan_state(std::shared_ptr<const runtime> where, std::shared_ptr<const problem> task,
+                       const plan_options& options)
+    : where_(std::move(where)),
+      task_(std::move(task)),
+      built_(build(*where_, *task_, options)),
+      checker_(*where_, *task_, built_.report.workspace_bytes) {
+  if (where_->options.log_plans) std::cerr << explain(report());
+}
+
+plan_state::built plan_state::build(const runtime& where, const problem& task, const plan_options& options) {
+  built result;
+  plan_report& report = result.report;
+  report.problem = task.key().line;
+  report.device = where.device.name;
+  if (where.kind == context_kind::reference) {
+    report.kernel = reference_candidate;
+    report.reason = "the reference context runs plain loops on the host";
+    return result;
+  }
+
+  std::optional<device_scope> current;
+  std::optional<relaxed_capture_scope> relaxed;
+  if (where.kind == context_kind::gpu) {
+    current.emplace(where.ordinal);
+    relaxed.emplace();
+  }
+  const auto adopt = [&](choice made) {
+    report.kernel = made.chosen.summary();
+    report.chosen_by = made.by;
+    report.reason = std::move(made.reason);
+    return &result.first.emplace(where, std::move(made.chosen.steps));
+  };
+  settings rules = where.options;
+  rules.allow_vendor = rules.allow_vendor && options.allow_vendor;
+  const program* first = nullptr;
+  try {
+    first = adopt(options.pin.empty() ? choose(task, where.device, where.tables, allowed_by(rules))
+                                      : pinned_choice(where, task, options.pin, allowed_by(rules)));
+  } catch (const error& cause) {
+    if (cause.code() != errc::compile_failed || !options.pin.empty()) throw;
+    warn_once("compile", cat(cause.what(), "; precompiled kernels run in place of those that fail"));
+    rules.allow_jit = false;
+    first = adopt(choose(task, where.device, where.tables, allowed_by(rules)));
+    report.reason += ", since the specialised kernel did not compile";
+  }
+  report.launches = first->reports;
+  report.workspace_bytes = first->steps.workspace_bytes;
+
+  if (first->steps.alignment > 1 || first->steps.accepts != nullptr) {
+    design fallback = choose_fallback(task, where.device);
+    report.fallback = fallback.name();
+    result.fallback.emplace(where, std::move(fallback.steps));
+  }
+  return result;
+}
+
+void plan_state::run(std::span<const detail::any_view> views, const detail::run_options& options) const {
+  run(checker_.bind(views, options));
+}
+
+void plan_state::run(call args) const {
+  where_->require_runnable("run a plan");
+  if (!checker_.has_output()) return;
+  if (where_->kind == context_kind::reference) {
+    checker_.check_addresses(args);
+    task_->run_reference(args);
+    return;
+  }
+  const device_scope current(where_->ordinal);
+  checker_.check_addresses(args);
+  const program& chosen = program_for(args);
+  std::optional<workspace_loan> loan;
+  if (chosen.steps.workspace_bytes > 0 && args.workspace == nullptr) {
+    args.workspace = loan.emplace(*where_, chosen.steps.workspace_bytes, args.stream).memory();
+  }
+  chosen.enqueue(args);
+}
+
+// NOLINTBEGIN(bugprone-unchecked-optional-access): a GPU's plan has a first program, and a fallback if that needs one.
+const program& plan_state::program_for(const call& args) const {
+  const recipe& steps = built_.first->steps;
+  std::uintptr_t address_bits = 0;
+  for (const void* address : args.data) address_bits |= reinterpret_cast<std::uintptr_t>(address);
+  const bool fits = (address_bits & (steps.alignment - 1)) == 0 && (steps.accepts == nullptr || steps.accepts(args));
+  return fits ? *built_.first : *built_.fallback;
+}
+// NOLINTEND(bugprone-unchecked-optional-access)
+
+std::vector<candidate> list_candidates(const runtime& where, const problem& task) {
+  if (where.kind == context_kind::reference) return {reference_candidate};
+  std::vector<candidate> list;
+  for (const design& each : ranked_designs(task, where.device, allowed_by(where.options))) {
+    list.push_back(each.summary());
+  }
+  return list;
+}
+
+}  // namespace warpnest::core

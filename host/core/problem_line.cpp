@@ -1,0 +1,127 @@
+#include "host/core/problem_line.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "host/core/dtype.hpp"
+#include "host/core/text.hpp"
+
+namespace warpnest::core {
+namespace {
+
+/// Blanks part the words. A comma or semicolon after a word, and blanks round an equals sign, change nothing.
+std::vector<std::string> words_of(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace_if(spaced, [](char c) { return c == '\t' || c == '\r' || c == '\n' || c == ';'; }, ' ');
+  std::vector<std::string> words;
+  for (const std::string_view piece : split(spaced, ' ')) {
+    if (piece.empty()) continue;
+    const bool continues = !words.empty() && piece.find('=') == std::string_view::npos &&
+                           words.back().find('=') != std::string::npos &&
+                           (words.back().ends_with('=') || (words.back().ends_with(',') && piece.front() <= '9'));
+    if (continues || (!words.empty() && piece.starts_with('='))) {
+      words.back() += piece;
+    } else {
+      words.emplace_back(piece);
+    }
+  }
+  for (std::string& word : words) word.erase(word.find_last_not_of(',') + 1);
+  std::erase(words, "");
+  return words;
+}
+
+template <class Number>
+std::optional<Number> parse_all(std::string_view text) {
+  Number value{};
+  const auto [stop, failure] = std::from_chars(text.begin(), text.end(), value);
+  return failure == std::errc{} && stop == text.end() ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<index_t> parse_integer(std::string_view text) {
+  if (const auto exact = parse_all<index_t>(text)) return exact;
+  // "1.000" is one to some writers and a thousand to others, so a point needs an exponent.
+  if (text.find_first_of("eE") == std::string_view::npos) return std::nullopt;
+  const auto real = parse_all<double>(text);
+  if (!real || *real != std::floor(*real) || std::abs(*real) >= 0x1p63) return std::nullopt;
+  return static_cast<index_t>(*real);
+}
+
+problem_line::problem_line(std::string_view text) {
+  if (text.size() > max_line_bytes) {
+    throw error(errc::limit_exceeded,
+                cat("a problem line has ", text.size(), " bytes, and the limit is ", max_line_bytes));
+  }
+  const std::vector<std::string> words = words_of(text);
+  if (words.empty() || words.front().find('=') != std::string::npos) {
+    refuse("a problem line starts with an operation's name, but this is ", quote(text));
+  }
+  operation_ = lower(words.front());
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    const std::size_t equals = word->find('=');
+    if (equals == std::string::npos || equals + 1 == word->size()) {
+      refuse("expected key=value, but found ", quote(*word), " in ", quote(text));
+    }
+    const std::string key = lower(word->substr(0, equals));
+    if (has(key)) refuse("the key ", quote(key), " is given twice in ", quote(text));
+    words_.emplace_back(key, word->substr(equals + 1));
+  }
+}
+
+bool problem_line::has(std::string_view key) const {
+  return std::ranges::any_of(words_, [key](const auto& word) { return word.first == key; });
+}
+
+void problem_line::allow_keys(std::initializer_list<std::string_view> keys) const {
+  for (const auto& [key, value] : words_) {
+    if (std::ranges::find(keys, key) == keys.end()) {
+      refuse(operation_, " has no key ", quote(key), "; its keys are ", join(keys, ", "));
+    }
+  }
+}
+
+const std::string& problem_line::text(std::string_view key) const {
+  for (const auto& [name, value] : words_) {
+    if (name == key) return value;
+  }
+  refuse(operation_, " needs the key ", quote(key));
+}
+
+index_t problem_line::count(std::string_view key) const {
+  const auto value = parse_integer(text(key));
+  if (!value || *value < 0) {
+    refuse(operation_, ": ", key, " is ", quote(text(key)),
+           ", but must be a whole number from 0 to 2^63 - 1, such as 1000 or 1e6");
+  }
+  return *value;
+}
+
+std::vector<index_t> problem_line::integers(std::string_view key, std::size_t length) const {
+  const auto parts = split(text(key), ',');
+  std::vector<index_t> values;
+  for (const std::string_view part : parts) {
+    if (const auto value = parse_integer(part)) values.push_back(*value);
+  }
+  if (parts.size() != length || values.size() != length) {
+    refuse(operation_, ": ", key, " is ", quote(text(key)), ", but must be ", length, " whole numbers between commas");
+  }
+  return values;
+}
+
+std::size_t problem_line::choice(std::string_view key, const std::vector<std::string_view>& choices) const {
+  const auto found = std::ranges::find(choices, lower(text(key)));
+  if (found == choices.end()) {
+    refuse(operation_, ": ", key, " is ", quote(text(key)), ", but must be one of ", join(choices, ", "));
+  }
+  return found - choices.begin();
+}
+
+dtype problem_line::type(std::initializer_list<dtype> types) const {
+  std::vector<std::string_view> names;
+  for (const dtype type : types) names.push_back(name_of(type));
+  return types.begin()[choice("type", names)];
+}
+
+}  // namespace warpnest::core

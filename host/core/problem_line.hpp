@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "warpnest/view.hpp"
+
+namespace warpnest::core {
+
+inline constexpr std::size_t max_line_bytes = 4096;
+
+/// A whole number, which may be written as 1e8.
+std::optional<index_t> parse_integer(std::string_view text);
+
+/// An operation's name and its `key=value` words. Each accessor throws an error that names the key.
+class problem_line {
+ public:
+  explicit problem_line(std::string_view text);
+
+  [[nodiscard]] const std::string& operation() const { return operation_; }
+  [[nodiscard]] bool has(std::string_view key) const;
+
+  /// Refuses any other key.
+  void allow_keys(std::initializer_list<std::string_view> keys) const;
+
+  /// The value as it was written.
+  [[nodiscard]] const std::string& text(std::string_view key) const;
+  /// A number that is not negative.
+  [[nodiscard]] index_t count(std::string_view key) const;
+  [[nodiscard]] index_t count(std::string_view key, index_t absent) const { return has(key) ? count(key) : absent; }
+  /// `length` numbers between commas.
+  [[nodiscard]] std::vector<index_t> integers(std::string_view key, std::size_t length) const;
+  /// The position of the value among `choices`.
+  [[nodiscard]] std::size_t choice(std::string_view key, const std::vector<std::string_view>& choices) const;
+  /// The value of `type`, which must be one of `types`.
+  [[nodiscard]] dtype type(std::initializer_list<dtype> types) const;
+
+ private:
+  std::string operation_;
+  std::vector<std::pair<std::string, std::string>> words_;
+};
+
+}  // namespace warpnest::core

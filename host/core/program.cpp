@@ -1,0 +1,95 @@
+#include "host/core/program.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "host/core/kernel_cache.hpp"
+#include "host/core/launch_model.hpp"
+#include "host/core/text.hpp"
+
+namespace warpnest::core {
+namespace {
+
+struct resolved_kernel {
+  const void* function;
+  block_resources block;
+  int resident;
+};
+
+/// Kernels stay loaded for the life of the process, since a graph or a stream may still hold them.
+const void* load(const runtime& where, const specialisation& source) {
+  static std::mutex mutex;
+  static std::map<std::string, cudaKernel_t> loaded;
+  const std::string key = binary_key(source, where.device.architecture);
+  {
+    const std::scoped_lock lock(mutex);
+    if (const auto found = loaded.find(key); found != loaded.end()) return found->second;
+  }
+  const kernel_binary binary = cached_binary(where.options.cache_dir, source, where.device.architecture);
+  const std::scoped_lock lock(mutex);
+  if (const auto found = loaded.find(key); found != loaded.end()) return found->second;
+  try {
+    cudaLibrary_t library = nullptr;
+    cudaKernel_t kernel = nullptr;
+    check(cudaLibraryLoadData(&library, binary.cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+          "loading a kernel");
+    check(cudaLibraryGetKernel(&kernel, library, binary.symbol.c_str()), "loading a kernel");
+    return loaded[key] = kernel;
+  } catch (const error& cause) {
+    throw error(cause.code() == errc::out_of_memory ? errc::out_of_memory : errc::compile_failed, cause.what());
+  }
+}
+
+resolved_kernel resolve_on_gpu(const runtime& where, const launch_spec& spec) {
+  const auto* precompiled = std::get_if<kernels::instance>(&spec.source);
+  const void* function =
+      precompiled != nullptr ? precompiled->function : load(where, std::get<specialisation>(spec.source));
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, function), "loading a kernel");
+  const int static_bytes = static_cast<int>(attributes.sharedSizeBytes);
+  if (spec.shared_bytes > attributes.maxDynamicSharedSizeBytes) {
+    // All users of a kernel share this limit, so it only ever goes to the most there is.
+    check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               where.device.shared_bytes_per_block - static_bytes),
+          "raising a kernel's limit on shared memory");
+  }
+  int resident = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, spec.threads, spec.shared_bytes),
+        "asking for a kernel's occupancy");
+  return {function, {spec.threads, attributes.numRegs, static_bytes, spec.shared_bytes}, resident};
+}
+
+resolved_kernel resolve_described(const runtime& where, const launch_spec& spec) {
+  block_resources block = resources_of(spec);
+  if (const auto* source = std::get_if<specialisation>(&spec.source)) {
+    const kernel_binary binary = cached_binary(where.options.cache_dir, *source, where.device.architecture);
+    block.registers = binary.registers;
+    block.static_shared_bytes = binary.static_shared_bytes;
+  }
+  return {nullptr, block, resident_blocks(where.device, block)};
+}
+
+}  // namespace
+
+program::program(const runtime& where, recipe from) : steps(std::move(from)) {
+  const bool live = where.kind == context_kind::gpu;
+  const device_info& device = where.device;
+  for (const launch_spec& spec : steps.launches) {
+    const auto [function, block, resident] = live ? resolve_on_gpu(where, spec) : resolve_described(where, spec);
+    if (resident == 0) throw error(errc::compile_failed, cat("a compiled kernel does not fit an SM of ", device.name));
+    const index_t grid = grid_of(device, spec, resident);
+    launches.push_back({function, static_cast<unsigned>(grid), static_cast<unsigned>(spec.threads),
+                        static_cast<unsigned>(spec.shared_bytes)});
+    reports.push_back({.grid = grid,
+                       .block = spec.threads,
+                       .shared_bytes = block.static_shared_bytes + block.dynamic_shared_bytes,
+                       .registers = block.registers,
+                       .blocks_per_sm = resident,
+                       .occupancy = static_cast<double>(resident) * spec.threads / device.threads_per_sm,
+                       .waves = static_cast<double>(grid) / resident / device.sm_count});
+  }
+  if (live && steps.prepare != nullptr) steps.prepare();
+  if (live && steps.workspace_bytes > 0) static_cast<void>(where.workspace_pool());
+}
+
+}  // namespace warpnest::core

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "host/core/operation.hpp"
+#include "host/core/runtime.hpp"
+
+namespace warpnest::core {
+
+/// A recipe with its kernels compiled and loaded, and its grids fixed.
+struct program {
+  /// On a GPU, the device must be current. Throws `errc::compile_failed` if a kernel cannot be had.
+  program(const runtime& where, recipe from);
+
+  void enqueue(const call& args) const { steps.enqueue(launches, args); }
+
+  recipe steps;
+  std::vector<launch> launches;
+  std::vector<launch_report> reports;
+};
+
+}  // namespace warpnest::core

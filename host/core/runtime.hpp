@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <mutex>
+
+#include "host/core/device.hpp"
+#include "host/core/environment.hpp"
+#include "host/core/table_index.hpp"
+
+namespace warpnest::core {
+
+/// The part of a context that its plans share, and keep alive.
+class runtime {
+ public:
+  /// `ordinal` is CUDA's number for a GPU, and means nothing for the other kinds.
+  runtime(context_kind kind, int ordinal, device_info device, settings options);
+  ~runtime();
+  runtime(const runtime&) = delete;
+  runtime& operator=(const runtime&) = delete;
+
+  /// The pool that workspaces are lent from. The first call makes it, so planning must call it before any run.
+  [[nodiscard]] cudaMemPool_t workspace_pool() const;
+
+  /// Throws on a described GPU. `doing` completes "cannot ...".
+  void require_runnable(std::string_view doing) const;
+
+  const context_kind kind;
+  const int ordinal;
+  const device_info device;
+  const settings options;
+  const table_index tables;
+
+ private:
+  mutable std::once_flag pool_made_;
+  mutable cudaMemPool_t pool_ = nullptr;
+};
+
+}  // namespace warpnest::core

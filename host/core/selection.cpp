@@ -1,0 +1,84 @@
+#include "host/core/selection.hpp"
+
+#include <algorithm>
+
+#include "host/core/text.hpp"
+
+namespace warpnest::core {
+namespace {
+
+/// A neighbour's parameters can fit badly, as a tile of 4 does when 16 becomes 17. The model can tell.
+constexpr double tolerated_excess_over_model = 1.05;
+
+/// Nothing if the entry is stale, or illegal for this problem.
+std::optional<design> design_of(const table_index::match& found, const problem& task, const device_info& device,
+                                const solver_filter& allowed) {
+  const table_entry& entry = *found.entry;
+  try {
+    const solver* kernel = task.op().find_solver(entry.kernel);
+    if (kernel == nullptr) refuse("there is no kernel ", quote(entry.kernel));
+    if (!allowed(*kernel)) return std::nullopt;
+    if (kernel->revision != entry.revision) {
+      refuse("it is for revision ", entry.revision, " of ", kernel->name, ", which is now at ", kernel->revision);
+    }
+    parameters values;
+    for (const std::optional<int>& value : arrange(*kernel, entry.values)) {
+      if (!value) refuse("the parameter ", kernel->parameter_names[values.size()], " is missing");
+      values.push_back(*value);
+    }
+    auto legal = assess(task, device, *kernel, values);
+    if (!legal && found.exact) refuse("its parameters for ", kernel->name, " are not legal on ", device.name);
+    return legal;
+  } catch (const error& cause) {
+    warn_of_entry(*found.source, entry, cause.what());
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+solver_filter allowed_by(const settings& options) {
+  return [jit = options.allow_jit, vendor = options.allow_vendor](const solver& kernel) {
+    return (jit || kernel.sort != kernel_sort::specialised) && (vendor || kernel.sort != kernel_sort::vendor);
+  };
+}
+
+choice choose(const problem& task, const device_info& device, const table_index& tables, const solver_filter& allowed) {
+  std::vector<design> ranking;
+  const auto favourite = [&]() -> design& {
+    if (ranking.empty()) ranking = ranked_designs(task, device, allowed);
+    if (ranking.empty()) refuse("no kernel can run \"", task.key().line, "\" on ", device.name);
+    return ranking.front();
+  };
+
+  for (const table_index::match& found : tables.lookup(task)) {
+    std::optional<design> legal = design_of(found, task, device, allowed);
+    if (!legal) continue;
+    const table_entry& entry = *found.entry;
+    if (found.exact) {
+      return {std::move(*legal), chooser::table,
+              cat(found.source->origin, " has it at ", fixed(entry.microseconds, 1), " us, against ",
+                  fixed(entry.model_microseconds, 1), " us for the model's choice")};
+    }
+    if (legal->microseconds <= tolerated_excess_over_model * favourite().microseconds) {
+      return {std::move(*legal), chooser::nearest, cat(found.source->origin, " has it for ", quote(entry.problem))};
+    }
+  }
+  design best = std::move(favourite());
+  std::string reason =
+      cat("the first of ", ranking.size(), " candidates, at an estimated ", fixed(best.microseconds, 1), " us");
+  return {std::move(best), chooser::model, std::move(reason)};
+}
+
+design choose_fallback(const problem& task, const device_info& device) {
+  const auto precompiled = [](const solver& kernel) {
+    return kernel.sort == kernel_sort::plain || kernel.sort == kernel_sort::general;
+  };
+  for (design& each : ranked_designs(task, device, precompiled)) {
+    if (each.steps.alignment == 1 && each.steps.accepts == nullptr && each.steps.workspace_bytes == 0)
+      return std::move(each);
+  }
+  refuse("no precompiled kernel can run \"", task.key().line, "\" on ", device.name);
+}
+
+}  // namespace warpnest::core

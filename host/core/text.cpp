@@ -1,0 +1,50 @@
+#include "host/core/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace warpnest::core {
+
+std::string fixed(double value, int decimals) {
+  std::array<char, 400> digits{};
+  const auto written = std::to_chars(digits.begin(), digits.end(), value, std::chars_format::fixed, decimals);
+  return {digits.begin(), written.ptr};
+}
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    parts.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 120;
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string result = "\"";
+  for (const char c : text.substr(0, longest)) {
+    const auto byte = static_cast<unsigned char>(c);
+    result += byte >= ' ' && byte <= '~' ? cat(c) : cat("\\x", hex[byte / 16], hex[byte % 16]);
+  }
+  return result + (text.size() > longest ? "...\"" : "\"");
+}
+
+}  // namespace warpnest::core

@@ -1,0 +1,64 @@
+/// A product to and from its problem line.
+#include <cmath>
+
+#include "host/core/text.hpp"
+#include "host/ops/gemm/problem.hpp"
+
+namespace warpnest::ops::gemm {
+namespace {
+
+/// A packed batch as BLAS has it: column-major, or the transpose of that.
+layout blas_layout(index_t batch, index_t rows, index_t columns, bool transposed) {
+  return transposed ? row_major(batch, rows, columns) : row_major(batch, columns, rows).transposed();
+}
+
+struct spelling {
+  char trans;
+  std::string strides_word;  ///< Empty when `trans` says it all.
+};
+
+spelling spell(std::string_view name, const strides& extents, const strides& stride, bool may_transpose) {
+  const layout shape(3, extents.data(), stride.data());
+  if (shape == blas_layout(extents[0], extents[1], extents[2], false)) return {'n', ""};
+  if (may_transpose && shape == blas_layout(extents[0], extents[1], extents[2], true)) return {'t', ""};
+  return {'n', core::cat(' ', name, "_strides=", core::join(stride, ","))};
+}
+
+}  // namespace
+
+std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
+  line.allow_keys({"type", "m", "n", "k", "batch", "trans", "a_strides", "b_strides", "c_strides", "align"});
+  const dtype type = line.type({dtype::f32, dtype::f64});
+  const index_t m = line.count("m");
+  const index_t n = line.count("n");
+  const index_t k = line.count("k");
+  const index_t batch = line.count("batch", 1);
+  const std::size_t trans = line.has("trans") ? line.choice("trans", {"nn", "nt", "tn", "tt"}) : 0;
+  const auto layout_for = [&](std::string_view key, index_t rows, index_t columns, bool transposed) {
+    if (!line.has(key)) return blas_layout(batch, rows, columns, transposed);
+    if (transposed) core::refuse("gemm: ", key, " already gives that layout, so its letter in trans must be n");
+    return layout(std::vector{batch, rows, columns}, line.integers(key, 3));
+  };
+  return std::make_shared<const problem>(
+      type, gemm_problem{.a = layout_for("a_strides", m, k, trans / 2 == 1),
+                         .b = layout_for("b_strides", k, n, trans % 2 == 1),
+                         .c = layout_for("c_strides", m, n, false),
+                         .alignment = line.has("align") ? 4 << line.choice("align", {"4", "8", "16"}) : 16});
+}
+
+core::problem_key problem::key() const {
+  const form& f = form_;
+  const spelling a = spell("a", {f.batch, f.m, f.k}, f.a, true);
+  const spelling b = spell("b", {f.batch, f.k, f.n}, {f.b[0], f.b[2], f.b[1]}, true);
+  const spelling c = spell("c", {f.batch, f.m, f.n}, f.c, false);
+  const std::string head = core::cat("gemm type=", core::name_of(f.type));
+  const std::string tail = core::cat(" trans=", a.trans, b.trans, a.strides_word, b.strides_word, c.strides_word,
+                                     f.alignment < kernels::widest_access ? core::cat(" align=", f.alignment) : "");
+  // Parameters hold for a tenth of an octave in a size, and for three octaves of the batch.
+  const auto octaves = [](index_t size) { return std::log2(static_cast<double>(std::max<index_t>(size, 1))); };
+  return {core::cat(head, " m=", f.m, " n=", f.n, " k=", f.k, " batch=", f.batch, tail),
+          head + tail,
+          {10 * octaves(f.m), 10 * octaves(f.n), 10 * octaves(f.k), octaves(f.batch) / 3}};
+}
+
+}  // namespace warpnest::ops::gemm

@@ -1,0 +1,49 @@
+/// The two sources of right answers: loops on the host, and exact sums on the GPU.
+#include <limits>
+
+#include "host/ops/gemm/problem.hpp"
+
+namespace warpnest::ops::gemm {
+namespace {
+
+template <class T>
+void multiply(const kernels::gemm_args<T>& g) {
+  const long double alpha = g.alpha.get();
+  const long double beta = g.beta.get();
+  for (index_t p = 0; p < g.batch; ++p) {
+    for (index_t j = 0; j < g.n; ++j) {
+      for (index_t i = 0; i < g.m; ++i) {
+        long double sum = 0;
+        if (alpha != 0 && g.k > 0) {
+          for (index_t l = 0; l < g.k; ++l) sum += static_cast<long double>(*g.a.at(p, i, l)) * *g.b.at(p, j, l);
+          sum *= alpha;
+        }
+        T& out = *g.c.at(p, i, j);
+        out = static_cast<T>(beta != 0 ? sum + beta * out : sum);
+      }
+    }
+  }
+}
+
+/// The `c` of the bound `c * epsilon * sum of |terms|`. Any data meets k / 2 + 2. With terms of mean 0, the errors
+/// cancel enough for a constant, which keeps a dropped term visible in a long sum.
+double error_factor(index_t k) { return std::min(static_cast<double>(k) / 2 + 2, 8.0); }
+
+}  // namespace
+
+void problem::run_reference(const core::call& args) const {
+  core::with_type(form_.type, [&]<class T>(T) { multiply(form_.bind<T>(args)); });
+}
+
+void problem::enqueue_expected(const core::device_info& device, const core::call& args,
+                               std::span<const core::expectation> outputs) const {
+  core::with_type(form_.type, [&]<class T>(T) {
+    const core::launch expected{kernels::gemm_instances<T>::expected().function,
+                                static_cast<unsigned>(8 * device.sm_count), kernels::gemm_simple_threads, 0};
+    expected(kernels::gemm_expected_args<T>{form_.bind<T>(args), outputs[0].value, outputs[0].tolerance,
+                                            error_factor(form_.k) * std::numeric_limits<T>::epsilon()},
+             args.stream);
+  });
+}
+
+}  // namespace warpnest::ops::gemm

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "host/core/operation.hpp"
+
+namespace warpnest::ops::gemm {
+
+core::solver plain_solver();
+core::solver block_dot_solver();
+core::solver tiled_solver();
+core::solver staged_solver();
+core::solver mma_solver();
+core::solver cublas_solver();
+
+}  // namespace warpnest::ops::gemm

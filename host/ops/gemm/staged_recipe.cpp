@@ -1,0 +1,146 @@
+#include "host/ops/gemm/staged_recipe.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/core/launch_model.hpp"
+
+namespace warpnest::ops::gemm {
+namespace {
+
+using kernels::ceil_div;
+using kernels::gemm_shape;
+using kernels::warp_lanes;
+
+void add(core::piece_cost& total, const core::piece_cost& part, double times) {
+  total.bytes += times * part.bytes;
+  total.instructions += times * part.instructions;
+  total.access_cycles += times * part.access_cycles;
+  total.math_cycles += times * part.math_cycles;
+}
+
+/// Moving a box costs more in the share of the blocks for which it overhangs the array.
+core::piece_cost mean_copy_cost(const kernels::box& box, const core::boxed_array& array, int threads) {
+  double whole = 1;
+  double inside = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double boxes = static_cast<double>(array.extent[axis]) / box.extent[axis];
+    whole *= std::floor(boxes) / std::ceil(boxes);
+    inside *= boxes / std::ceil(boxes);
+  }
+  core::piece_cost cost;
+  add(cost, core::copy_cost(box, array, threads, true), whole);
+  if (whole < 1) add(cost, core::copy_cost(box, array, threads, false), 1 - whole);
+  cost.bytes *= inside;
+  return cost;
+}
+
+/// What one warp spends on summing a chunk.
+core::piece_cost summing_cost(const form& f, const core::device_info& device, const gemm_shape& s,
+                              const std::array<int, 3>& banks) {
+  const double terms = std::ceil(static_cast<double>(s.chunk()) / (s.lanes_k() * s.k_width())) * s.k_width();
+  const auto reads = [&](const kernels::gemm_side& side) {
+    return terms * side.tile / (side.row_width * side.k_width);
+  };
+  double products = terms * s.a.tile * s.b.tile;
+  double math_cycles =
+      products * warp_lanes / (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm);
+  if (s.matrix_unit != 0) {
+    // From sm_90 on, an 8x8 tile without a partner takes as long as a pair.
+    products = terms * s.a.tile * (device.architecture >= 90 ? kernels::round_up(s.b.tile, 2) : s.b.tile);
+    math_cycles = products * 8 * 8 * 4 / device.fp64_matrix_lanes_per_sm();
+  }
+  return {.instructions = products + reads(s.a) + reads(s.b),
+          .access_cycles = reads(s.a) * banks[0] + reads(s.b) * banks[1],
+          .math_cycles = math_cycles};
+}
+
+core::piece_cost block_cost(const form& f, const core::device_info& device, const gemm_shape& s, index_t terms) {
+  const auto arrays = boxed_operands(f, s);
+  const std::array<int, 3> banks = bank_cycles(s, f.element_bytes());
+  const auto chunks = static_cast<double>(ceil_div<index_t>(terms, s.chunk()));
+  const double warps = static_cast<double>(s.threads) / warp_lanes;
+  const double writes = s.a.tile * s.b.tile * (s.matrix_unit != 0 ? 2.0 : 1.0) / s.c_width;
+  const double outputs = static_cast<double>(s.c.volume()) / warp_lanes;
+
+  core::piece_cost cost{.instructions = warps * (80 + (s.stages > 1 ? 40 * chunks : 0)),
+                        .round_trips = std::ceil(chunks / std::max(1, s.stages - 1))};
+  add(cost, mean_copy_cost(s.a.staged, arrays[0], s.threads), chunks);
+  add(cost, mean_copy_cost(s.b.staged, arrays[1], s.threads), chunks);
+  add(cost, summing_cost(f, device, s, banks), warps * s.rounds * chunks);
+  add(cost, {.instructions = 2, .access_cycles = static_cast<double>(banks[2])}, warps * s.rounds * writes);
+  add(cost, mean_copy_cost(s.c, arrays[2], s.threads), 1);
+  add(cost, {.instructions = 3.0 + 1.5 * s.slices, .access_cycles = (s.slices - 1) * f.element_bytes() / 4.0}, outputs);
+  return cost;
+}
+
+template <class T>
+void add_split_sum(core::recipe& steps, const form& f, const core::device_info& device,
+                   const kernels::gemm_cuts& cuts) {
+  constexpr int threads = kernels::gemm_simple_threads;
+  const int splits = static_cast<int>(cuts.splits);
+  int lanes = 1;
+  while (lanes < warp_lanes && 4 * lanes < splits && f.outputs() * lanes < index_t{threads} * device.sm_count)
+    lanes *= 2;
+  const double terms = std::ceil(static_cast<double>(splits) / lanes);
+  steps.workspace_bytes = sizeof(T) * cuts.split_stride * splits;
+  steps.launches.push_back({.source = kernels::gemm_instances<T>::sum_splits(),
+                            .threads = threads,
+                            .pieces = ceil_div<index_t>(f.outputs() * lanes, threads),
+                            .cost = {.bytes = threads * terms * sizeof(T),
+                                     .instructions = 8 * (150 + 4 * terms),
+                                     .round_trips = 1 + terms / 4},
+                            .memory_bytes = static_cast<double>(steps.workspace_bytes)});
+  steps.enqueue = [f, partial = partial_products(f), cuts, splits, lanes](std::span<const core::launch> launches,
+                                                                          const core::call& args) {
+    kernels::gemm_args<T> first = partial.bind<T>(args);
+    first.c.data = static_cast<T*>(args.workspace);
+    first.beta = {};
+    launches[0](kernels::gemm_staged_args<T>{first, cuts}, args.stream);
+    launches[1](kernels::gemm_splits_args<T>{f.bind<T>(args), first.c.data, cuts.split_stride, splits, lanes},
+                args.stream);
+  };
+}
+
+}  // namespace
+
+form partial_products(form f) {
+  f.c = {f.m * f.n, 1, f.m};
+  return f;
+}
+
+std::optional<core::recipe> staged_recipe(const form& f, const core::device_info& device, const gemm_shape& shape,
+                                          core::kernel_source source, int blocks_per_sm) {
+  const index_t tiles_m = ceil_div<index_t>(f.m, shape.c.extent[1]);
+  const index_t tiles_n = ceil_div<index_t>(f.n, shape.c.extent[2]);
+  const index_t tiles = ceil_div<index_t>(f.batch, shape.group()) * tiles_m * tiles_n;
+  const index_t wanted_splits = std::max<index_t>(1, index_t{blocks_per_sm} * device.sm_count / tiles);
+  const index_t split_length = kernels::round_up<index_t>(ceil_div(f.k, wanted_splits), shape.chunk());
+  const index_t splits = ceil_div(f.k, split_length);
+  if (tiles > core::max_grid || (blocks_per_sm > 0 && splits == 1)) return std::nullopt;
+
+  const kernels::gemm_cuts cuts{static_cast<unsigned>(tiles_m), static_cast<unsigned>(tiles_n),
+                                static_cast<unsigned>(splits), split_length,
+                                splits > 1 ? kernels::round_up<index_t>(f.outputs(), 4) : 0};
+  const int widest = std::max({shape.a.staged.width, shape.b.staged.width, shape.c.width});
+  core::recipe steps;
+  steps.alignment = widest > 1 ? widest * f.element_bytes() : 1;
+  steps.launches.push_back({.source = std::move(source),
+                            .threads = shape.threads,
+                            .shared_bytes = shape.shared_elements() * f.element_bytes(),
+                            .pieces = tiles * splits,
+                            .cost = block_cost(splits > 1 ? partial_products(f) : f, device, shape, split_length),
+                            .memory_bytes = f.bytes()});
+  core::with_type(f.type, [&]<class T>(T) {
+    if (splits > 1) {
+      add_split_sum<T>(steps, f, device, cuts);
+      return;
+    }
+    steps.enqueue = [f, cuts](std::span<const core::launch> launches, const core::call& args) {
+      launches[0](kernels::gemm_staged_args<T>{f.bind<T>(args), cuts}, args.stream);
+    };
+  });
+  return steps;
+}
+
+}  // namespace warpnest::ops::gemm

@@ -1,0 +1,227 @@
+#include "host/ops/gemm/staged_shape.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "host/core/launch_model.hpp"
+
+namespace warpnest::ops::gemm {
+namespace {
+
+using kernels::box;
+using kernels::ceil_div;
+using kernels::gemm_place;
+using kernels::gemm_shape;
+using kernels::gemm_side;
+using kernels::round_up;
+using kernels::warp_lanes;
+using kernels::widest_access;
+
+constexpr int longest_box_axis = 1 << 14;
+constexpr int most_registers = 248;
+
+using warp_places = std::array<gemm_place, warp_lanes>;
+
+warp_places first_warp(const gemm_shape& s) {
+  warp_places places{};
+  for (int lane = 0; lane < warp_lanes; ++lane) places[lane] = s.place(std::min(lane, s.workers() - 1));
+  return places;
+}
+
+int read_cycles(const gemm_side& side, int gemm_place::* lane_of, int k_width, const warp_places& warp,
+                int element_bytes) {
+  std::array<int, warp_lanes> offsets{};
+  for (int lane = 0; lane < warp_lanes; ++lane) {
+    const gemm_place& at = warp[lane];
+    offsets[lane] = element_bytes * side.staged.offset(at.problem, at.*lane_of * side.row_width, at.lane_k * k_width);
+  }
+  return core::shared_access_cycles(offsets, element_bytes * side.row_width * side.k_width);
+}
+
+int write_cycles(const gemm_shape& s, const warp_places& warp, int element_bytes) {
+  std::array<int, warp_lanes> offsets{};
+  for (int lane = 0; lane < warp_lanes; ++lane) {
+    const gemm_place& at = warp[lane];
+    offsets[lane] =
+        element_bytes * (at.slice * s.c.footprint +
+                         s.c.offset(at.problem, s.result_lane_m(at) * s.a.row_width, at.lane_n * s.b.row_width));
+  }
+  return core::shared_access_cycles(offsets, element_bytes * s.c_width);
+}
+
+/// Sets the widest reads that a side's pitches and tile allow.
+void set_read_widths(gemm_side& side, int element_bytes) {
+  const box& b = side.staged;
+  const int fast = b.order[0];
+  const int widest = std::min(core::aligned_width(b, element_bytes),
+                              static_cast<int>(std::bit_ceil(static_cast<unsigned>(b.extent[fast]))));
+  side.k_width = fast == 2 ? widest : 1;
+  side.row_width = fast == 1 ? std::min(widest, side.tile & -side.tile) : 1;
+}
+
+/// Pads lines and then planes, by multiples of `unit`, to whatever costs the fewest `cycles`.
+template <class Cycles>
+void pad_against_conflicts(box& b, int unit, int element_bytes, const Cycles& cycles) {
+  const int bank_row = 128 / element_bytes;
+  const int shortest_line = round_up(b.extent[b.order[0]], unit);
+  int line = shortest_line;
+  int plane_padding = 0;
+  core::set_pitches(b, line, plane_padding);
+  int fewest = cycles();
+  const auto attempt = [&](int other_line, int other_padding) {
+    core::set_pitches(b, other_line, other_padding);
+    if (const int count = cycles(); count < fewest) {
+      fewest = count;
+      line = other_line;
+      plane_padding = other_padding;
+    }
+  };
+  if (b.extent[b.order[1]] > 1) {
+    for (const int units : {1, 2, 4}) {
+      if (fewest > 1 && units * unit <= std::max(unit, shortest_line / 4)) attempt(shortest_line + units * unit, 0);
+    }
+  }
+  if (b.extent[b.order[2]] > 1) {
+    const int most = std::min(bank_row - 1, std::max(unit, line * b.extent[b.order[1]] / 4));
+    for (int padding = unit; padding <= most && fewest > 1; padding *= 2) attempt(line, padding);
+  }
+  core::set_pitches(b, line, plane_padding);
+}
+
+/// The unit that keeps lines aligned for wide accesses without making a short line much longer.
+int padding_unit(const box& b, int element_bytes) {
+  return std::min(widest_access / element_bytes,
+                  static_cast<int>(std::bit_floor(static_cast<unsigned>(b.extent[b.order[0]]))));
+}
+
+int footprint(const box& b, int rows, int last_extent, int element_bytes) {
+  return round_up(b.offset(b.extent[0] - 1, rows - 1, last_extent - 1) + 1, widest_access / element_bytes);
+}
+
+void lay_out_inputs(gemm_shape& s, bool pad, const warp_places& warp, int element_bytes) {
+  for (gemm_side* side : {&s.a, &s.b}) {
+    box& b = side->staged;
+    if (pad) core::set_pitches(b, round_up(b.extent[b.order[0]], padding_unit(b, element_bytes)), 0);
+    set_read_widths(*side, element_bytes);
+    // A wide read is of no use where it would leave slices without terms.
+    while (side->k_width > 1 && side->k_width * s.lanes_k() >= 2 * s.chunk()) side->k_width /= 2;
+  }
+  for (const auto& [side, lane_of] : {std::pair{&s.a, &gemm_place::lane_m}, std::pair{&s.b, &gemm_place::lane_n}}) {
+    box& b = side->staged;
+    if (pad) {
+      pad_against_conflicts(b, padding_unit(b, element_bytes), element_bytes, [&, side = side, lane_of = lane_of] {
+        return read_cycles(*side, lane_of, s.k_width(), warp, element_bytes);
+      });
+    }
+    // Reads run on to the end of the last tile and the last step, and must not stray into a stage that is being filled.
+    b.footprint = footprint(b, side->lanes * side->tile, round_up(s.chunk(), s.k_width()), element_bytes);
+  }
+}
+
+void lay_out_output(gemm_shape& s, bool pad, const warp_places& warp, int element_bytes) {
+  box& c = s.c;
+  const int line = c.extent[c.order[0]];
+  const int unit = std::min(widest_access / element_bytes, line & -line);
+  s.c_width = c.order[0] == 1 ? std::min(unit, s.a.row_width) : 1;
+  const auto cycles = [&] {
+    c.footprint = footprint(c, c.extent[1], c.extent[2], element_bytes);
+    // Slices would all start in one bank.
+    if (s.slices > 1 && c.footprint * element_bytes % 32 == 0) c.footprint += widest_access / element_bytes;
+    return write_cycles(s, warp, element_bytes);
+  };
+  // Padding would narrow the stores of lines that only a dense box can move in wide accesses.
+  if (pad && unit * element_bytes == widest_access) pad_against_conflicts(c, unit, element_bytes, cycles);
+  cycles();
+}
+
+bool are_in_range(const form& f, const staged_parameters& p, bool matrix_unit) {
+  const auto within = [](index_t value, index_t least, index_t most) { return least <= value && value <= most; };
+  const auto cuts = [&](int length, index_t extent) {
+    return length == 0 ? extent <= longest_box_axis : length < extent && length <= longest_box_axis;
+  };
+  const int longest_tile = matrix_unit ? 8 : 16;
+  return within(p.group, 1, std::min<index_t>(4096, 2 * f.batch - 1)) && within(p.tile_m, 1, longest_tile) &&
+         within(p.tile_n, 1, longest_tile) && within(p.slices, 1, 512) && within(p.pad, 0, 1) && cuts(p.block_m, f.m) &&
+         cuts(p.block_n, f.n) && cuts(p.chunk, f.k) && (p.chunk == 0 ? p.stages == 1 : within(p.stages, 2, 8)) &&
+         within(p.blocks_per_sm, 0, p.chunk == 0 ? 0 : 32);
+}
+
+}  // namespace
+
+std::array<core::boxed_array, 3> boxed_operands(const form& f, const gemm_shape& shape) {
+  const auto boxed = [&](const strides& extents, const strides& stride, const box& b) {
+    return core::boxed_array{extents, stride, {b.extent[0], b.extent[1], b.extent[2]}, f.element_bytes(), f.alignment};
+  };
+  return {boxed({f.batch, f.m, f.k}, f.a, shape.a.staged), boxed({f.batch, f.n, f.k}, f.b, shape.b.staged),
+          boxed({f.batch, f.m, f.n}, f.c, shape.c)};
+}
+
+int registers_needed(const gemm_shape& s, int element_bytes) {
+  const int sums = s.a.tile * s.b.tile * (s.matrix_unit != 0 ? 2 : 1) * s.rounds;
+  const int fragments = (s.a.tile + s.b.tile) * s.k_width();
+  const int addresses = s.stages > 1 ? 48 : 24;
+  const int fewest = s.matrix_unit != 0 ? 64 : 40;  // The assembler refuses matrix instructions with less.
+  return round_up(std::max(fewest, (sums + fragments) * element_bytes / 4 + addresses), 8);
+}
+
+std::array<int, 3> bank_cycles(const gemm_shape& s, int element_bytes) {
+  const warp_places warp = first_warp(s);
+  return {read_cycles(s.a, &gemm_place::lane_m, s.k_width(), warp, element_bytes),
+          read_cycles(s.b, &gemm_place::lane_n, s.k_width(), warp, element_bytes),
+          write_cycles(s, warp, element_bytes)};
+}
+
+std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& device, const staged_parameters& p,
+                                       bool matrix_unit) {
+  if (f.is_trivial() || !are_in_range(f, p, matrix_unit)) return std::nullopt;
+  const int element_bytes = f.element_bytes();
+  const int rows = p.block_m != 0 ? p.block_m : static_cast<int>(f.m);
+  const int columns = p.block_n != 0 ? p.block_n : static_cast<int>(f.n);
+  const int chunk = p.chunk != 0 ? p.chunk : static_cast<int>(f.k);
+  const auto group_of = [&](const strides& input) { return input[0] == 0 ? 1 : p.group; };
+  const index_t elements =
+      std::max((index_t{rows} * group_of(f.a) + index_t{columns} * group_of(f.b)) * chunk * p.stages,
+               index_t{rows} * columns * p.group * p.slices);
+  if (elements * element_bytes > device.shared_bytes_per_block) return std::nullopt;
+
+  const int unit = matrix_unit ? 8 : 1;
+  gemm_shape s{};
+  s.a = {.staged = {.extent = {group_of(f.a), rows, chunk}},
+         .lanes = unit * ceil_div(rows, unit * p.tile_m),
+         .tile = p.tile_m};
+  s.b = {.staged = {.extent = {group_of(f.b), columns, chunk}},
+         .lanes = unit * ceil_div(columns, unit * p.tile_n),
+         .tile = p.tile_n};
+  s.c = {.extent = {p.group, rows, columns}};
+  s.slices = p.slices;
+  s.stages = p.stages;
+  s.matrix_unit = matrix_unit ? 1 : 0;
+  s.cut_m = p.block_m != 0 ? 1 : 0;
+  s.cut_n = p.block_n != 0 ? 1 : 0;
+  s.cut_k = p.blocks_per_sm != 0 ? 1 : 0;
+  s.rounds = s.slice_threads() * p.slices == 1 && p.group % 256 == 0 ? p.group / 256 : 1;
+  s.threads = round_up(s.workers(), warp_lanes);
+  if (s.threads > core::max_block || p.slices > chunk) return std::nullopt;
+
+  const auto arrays = boxed_operands(f, s);
+  const std::array boxes{&s.a.staged, &s.b.staged, &s.c};
+  for (std::size_t i = 0; i < boxes.size(); ++i) *boxes[i] = core::dense_box(arrays[i]);
+  const warp_places warp = first_warp(s);
+  lay_out_inputs(s, p.pad != 0, warp, element_bytes);
+  lay_out_output(s, p.pad != 0, warp, element_bytes);
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    core::set_widths(*boxes[i], arrays[i]);
+    const auto overhangs = [&](int axis) {
+      // The batch is left out of this, so that one binary serves every batch count.
+      return axis == 0 ? boxes[i]->extent[0] > 1 : arrays[i].extent[axis] % boxes[i]->extent[axis] != 0;
+    };
+    if (!overhangs(0) && !overhangs(1) && !overhangs(2)) boxes[i]->edge_width = 0;
+  }
+
+  const int registers = registers_needed(s, element_bytes);
+  if (registers > most_registers) return std::nullopt;
+  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, s.shared_elements() * element_bytes});
+  return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
+}
+
+}  // namespace warpnest::ops::gemm

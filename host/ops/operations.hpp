@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "host/core/operation.hpp"
+
+namespace warpnest::ops {
+
+using operation_list = std::vector<const core::operation*>;
+
+/// Every operation of the library.
+const operation_list& operations();
+
+std::shared_ptr<const core::problem> parse_problem(std::string_view line, const operation_list& known = operations());
+
+}  // namespace warpnest::ops

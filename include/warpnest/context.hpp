@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace warpnest {
+
+namespace core {
+struct context_state;
+}
+
+/// What a context may use. The environment gives whatever is left empty.
+struct context_options {
+  bool use_tables = true;    ///< False leaves every choice to the launch model.
+  bool allow_jit = true;     ///< False, like WARPNEST_JIT=off, uses precompiled kernels alone.
+  bool allow_vendor = true;  ///< False forbids cuBLAS's kernels.
+  std::string config_dir{};  ///< The folder of the user's tuning tables, in place of WARPNEST_CONFIG_DIR.
+  std::string cache_dir{};   ///< The folder of compiled kernels, in place of WARPNEST_CACHE_DIR.
+};
+
+enum class context_kind { gpu, reference, described };
+
+/// Where work runs. Copies share one set of tables, kept plans and workspace memory. Safe to use from many threads.
+class context {
+ public:
+  /// The current CUDA device. Throws `errc::no_device` where there is none.
+  context() : context(context_options{}) {}
+  explicit context(const context_options& options);
+  /// The CUDA device of this number, whichever is current.
+  explicit context(int device, const context_options& options = {});
+
+  /// Runs every operation at once, as plain loops on host memory that sum in higher precision.
+  static context reference();
+  /// Plans and compiles for the GPU that a JSON file describes. It cannot run anything.
+  static context described(const std::string& path, const context_options& options = {});
+
+  /// Whether this process can use a GPU.
+  static bool gpu_available() noexcept;
+
+  [[nodiscard]] context_kind kind() const noexcept;
+  /// The GPU's model, or "reference".
+  [[nodiscard]] const std::string& name() const noexcept;
+
+  /// Waits until all work on the device has finished.
+  void wait() const;
+
+  /// For the library's own layers.
+  [[nodiscard]] core::context_state& state() const noexcept { return *state_; }
+
+ private:
+  explicit context(std::shared_ptr<core::context_state> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<core::context_state> state_;
+};
+
+}  // namespace warpnest

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "warpnest/context.hpp"
+#include "warpnest/scalar.hpp"
+#include "warpnest/view.hpp"
+
+namespace warpnest {
+
+namespace core {
+class plan_state;
+}
+
+/// What the caller decides about a plan.
+struct plan_options {
+  /// A candidate, such as "staged:tile_m=4,tile_n=4". The launch model chooses the parameters that it leaves out.
+  std::string pin{};
+  bool allow_vendor = true;
+};
+
+enum class kernel_sort {
+  plain,        ///< One thread an output. Legal for every problem.
+  general,      ///< Precompiled, with run-time sizes.
+  specialised,  ///< Compiled for these sizes when planning.
+  vendor,       ///< cuBLAS.
+};
+
+enum class chooser { pinned, table, nearest, model };
+
+const char* to_string(kernel_sort sort) noexcept;
+const char* to_string(chooser who) noexcept;
+
+/// One way to run a problem.
+struct candidate {
+  std::string name;  ///< The kernel and its parameters, as `plan_options::pin` takes them.
+  kernel_sort sort = kernel_sort::plain;
+  double estimated_microseconds = 0;
+};
+
+/// One kernel launch of a plan.
+struct launch_report {
+  index_t grid = 0;
+  int block = 0;
+  int shared_bytes = 0;
+  int registers = 0;
+  int blocks_per_sm = 0;  ///< How many blocks an SM holds at once.
+  double occupancy = 0;   ///< The share of an SM's threads that those blocks take.
+  double waves = 0;       ///< The grid over the blocks that the whole GPU holds at once.
+};
+
+/// What `plan::explain` says, as data.
+struct plan_report {
+  std::string problem;  ///< The problem line.
+  std::string device;
+  candidate kernel;
+  chooser chosen_by = chooser::model;
+  std::string reason;
+  std::vector<launch_report> launches;
+  std::string fallback;  ///< The kernel for calls that the first cannot take, such as less aligned ones. May be empty.
+  std::size_t workspace_bytes = 0;
+};
+
+namespace detail {
+/// The options of a run, without their types.
+struct run_options {
+  any_scalar alpha{};
+  any_scalar beta{};
+  cudaStream_t stream = nullptr;
+  void* workspace = nullptr;
+};
+}  // namespace detail
+
+/// What the plans of all operations share. A plan is immutable, cheap to copy, and may run on many streams and threads
+/// at once. It must outlive any graph that captured it.
+class plan {
+ public:
+  /// Plans the problem of a line, such as "gemm type=f64 m=8 n=8 k=8 batch=1e6", to inspect it or to warm the cache.
+  plan(const context& where, const std::string& problem_line, const plan_options& options = {});
+
+  /// The kernel, grid, block, occupancy and waves, and who chose them.
+  [[nodiscard]] std::string explain() const;
+  [[nodiscard]] const plan_report& report() const noexcept;
+  /// The memory that a run needs. Pass it in the run's options, 256-byte aligned, or the context lends it.
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept { return report().workspace_bytes; }
+  /// Every candidate for this plan's problem, the launch model's favourite first.
+  [[nodiscard]] std::vector<candidate> candidates() const;
+
+ protected:
+  explicit plan(std::shared_ptr<const core::plan_state> state) : state_(std::move(state)) {}
+
+  void run(std::initializer_list<detail::any_view> operands, const detail::run_options& options) const;
+
+ private:
+  std::shared_ptr<const core::plan_state> state_;
+};
+
+/// Every candidate for the problem of a line, the launch model's favourite first. Compiles nothing.
+std::vector<candidate> candidates(const context& where, const std::string& problem_line);
+
+}  // namespace warpnest

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "warpnest/layout.hpp"
+
+namespace warpnest {
+
+/// The element types.
+enum class dtype { f32, f64 };
+
+namespace detail {
+template <class T>
+struct dtype_for;
+template <>
+struct dtype_for<float> : std::integral_constant<dtype, dtype::f32> {};
+template <>
+struct dtype_for<double> : std::integral_constant<dtype, dtype::f64> {};
+
+// Thrust's pointers and mdspan are matched by their members, since their headers are slow to compile.
+template <class Pointer>
+using pointee = std::remove_pointer_t<decltype(std::declval<const Pointer&>().get())>;
+template <class Span>
+using span_element = std::remove_pointer_t<std::decay_t<decltype(std::declval<const Span&>().data_handle())>>;
+
+template <class From, class To>
+using if_same_or_less_const = std::enable_if_t<std::is_same_v<From, To> || std::is_same_v<const From, To>, int>;
+
+template <class Span>
+layout layout_of(const Span& span) {
+  static_assert(Span::is_always_strided(), "warpnest needs an mdspan with strides");
+  std::array<index_t, Span::rank()> extents{};
+  std::array<index_t, Span::rank()> strides{};
+  if constexpr (Span::rank() > 0) {
+    for (std::size_t axis = 0; axis < Span::rank(); ++axis) {
+      extents[axis] = static_cast<index_t>(span.extent(axis));
+      strides[axis] = static_cast<index_t>(span.stride(axis));
+    }
+  }
+  return {static_cast<int>(Span::rank()), extents.data(), strides.data()};
+}
+}  // namespace detail
+
+template <class T>
+inline constexpr dtype dtype_of = detail::dtype_for<std::remove_const_t<T>>::value;
+
+/// An array that someone else owns: the address of element (0, 0, ...) and a layout.
+template <class T>
+class view {
+ public:
+  view(T* data, const warpnest::layout& shape) : data_(data), layout_(shape) {}
+
+  /// From a Thrust pointer, or any other that has `get()`.
+  template <class Pointer, detail::if_same_or_less_const<detail::pointee<Pointer>, T> = 0>
+  view(const Pointer& data, const warpnest::layout& shape) : view(data.get(), shape) {}
+
+  /// From any strided mdspan.
+  template <class Span, detail::if_same_or_less_const<detail::span_element<Span>, T> = 0>
+  view(const Span& span) : view(span.data_handle(), detail::layout_of(span)) {}
+
+  /// A view of `T` is also a view of `const T`.
+  template <class U, detail::if_same_or_less_const<U, T> = 0>
+  view(const view<U>& other) : view(other.data(), other.layout()) {}
+
+  [[nodiscard]] T* data() const noexcept { return data_; }
+  [[nodiscard]] const warpnest::layout& layout() const noexcept { return layout_; }
+
+  /// These three are described in `layout`. None moves any data.
+  [[nodiscard]] view transposed() const { return {data_, layout_.transposed()}; }
+  [[nodiscard]] view permuted(const std::vector<int>& order) const { return {data_, layout_.permuted(order)}; }
+  [[nodiscard]] view sliced(int axis, index_t begin, index_t end, index_t step = 1) const {
+    const warpnest::layout part = layout_.sliced(axis, begin, end, step);
+    return {part.size() == 0 ? data_ : data_ + begin * layout_.stride(axis), part};
+  }
+
+ private:
+  T* data_;
+  warpnest::layout layout_;
+};
+
+template <class T>
+view(T*, const layout&) -> view<T>;
+template <class Pointer>
+view(const Pointer&, const layout&) -> view<detail::pointee<Pointer>>;
+template <class Span>
+view(const Span&) -> view<detail::span_element<Span>>;
+
+namespace detail {
+/// A view without its type, for the length of one call.
+struct any_view {
+  template <class T>
+  any_view(const view<T>& typed) : data(typed.data()), type(dtype_of<T>), shape(&typed.layout()) {}
+
+  const void* data;
+  dtype type;
+  const layout* shape;
+};
+}  // namespace detail
+
+}  // namespace warpnest

@@ -1,0 +1,11 @@
+/// Everything that a program compiled by a plain C++ compiler needs.
+#pragma once
+
+#include "warpnest/buffer.hpp"
+#include "warpnest/context.hpp"
+#include "warpnest/error.hpp"
+#include "warpnest/gemm.hpp"
+#include "warpnest/layout.hpp"
+#include "warpnest/plan.hpp"
+#include "warpnest/scalar.hpp"
+#include "warpnest/view.hpp"

@@ -1,0 +1,93 @@
+#include <future>
+
+#include "host/core/device.hpp"
+#include "host/core/files.hpp"
+#include "tests/support/support.hpp"
+
+namespace test {
+namespace {
+
+namespace core = wn::core;
+
+const std::string line = "gemm type=f32 m=6 n=5 k=4 batch=1e6";
+
+program_result explain_in_a_new_process(const std::string& file = device_file("a100")) {
+  return run_program("warpnest-tune",
+                     {"--explain", "--device-file", file, line, "gemm type=f32 m=7 n=5 k=4 batch=1e6"});
+}
+
+TEST_CASE("a compiled kernel is reused, whatever the batch") {
+  const temporary_folder cache;
+  const wn::context where = described("a100", {.cache_dir = cache.path()});
+  const wn::plan first(where, line);
+  REQUIRE(cache.files().size() == 1);
+  const auto written = std::filesystem::last_write_time(cache.files()[0]);
+
+  const wn::plan second(where, "gemm type=f32 m=6 n=5 k=4 batch=777777", {.pin = first.report().kernel.name});
+
+  REQUIRE(cache.files().size() == 1);
+  CHECK(std::filesystem::last_write_time(cache.files()[0]) == written);
+  CHECK(second.report().launches[0].registers == first.report().launches[0].registers);
+}
+
+TEST_CASE("a damaged cache entry is compiled again") {
+  const temporary_folder cache;
+  const wn::context where = described("a100", {.cache_dir = cache.path()});
+  const std::string explanation = wn::plan(where, line).explain();
+  const auto path = cache.files().at(0);
+  const std::string good = core::read_file(path);
+  std::string changed = good;
+  changed[good.size() - 100] ^= 1;
+
+  for (const std::string& damaged : {changed, good.substr(0, good.size() / 2), std::string()}) {
+    core::replace_file(path, damaged);
+    CHECK(wn::plan(where, line).explain() == explanation);
+    CHECK(core::read_file(path) != damaged);
+    CHECK(core::read_file(path).size() == good.size());
+  }
+}
+
+TEST_CASE("16 processes can start on one empty cache") {
+  const temporary_folder cache;
+  const scoped_variable variable("WARPNEST_CACHE_DIR", cache.path().string());
+  std::vector<std::future<program_result>> processes(16);
+  for (auto& process : processes) process = std::async(std::launch::async, [] { return explain_in_a_new_process(); });
+  std::vector<std::string> outputs;
+  outputs.reserve(processes.size());
+  for (auto& process : processes) outputs.push_back(process.get().output);
+
+  const program_result alone = explain_in_a_new_process();
+  CHECK(count_of(alone.output, "(specialised)") == 2);
+  CHECK(outputs == std::vector(16, alone.output));
+  CHECK(cache.files().size() == 2);
+}
+
+TEST_CASE("without a home that can be written, planning works with one warning") {
+  const scoped_variable home("HOME", GENERATE(as<std::optional<std::string>>{}, std::nullopt, "/dev/null/home"));
+  const scoped_variable cache("WARPNEST_CACHE_DIR", std::nullopt), xdg_cache("XDG_CACHE_HOME", std::nullopt);
+  const scoped_variable config("WARPNEST_CONFIG_DIR", std::nullopt), xdg_config("XDG_CONFIG_HOME", std::nullopt);
+  const program_result result = explain_in_a_new_process();
+  CHECK(result.status == 0);
+  CHECK(count_of(result.output, "(specialised)") == 2);
+  CHECK(count_of(result.output, "warning") == 1);
+}
+
+TEST_CASE("when a compile fails a precompiled kernel is planned, with one warning") {
+  const temporary_folder folder;
+  core::device_info unknown = core::read_device_file(device_file("a100"));
+  unknown.architecture = 990;
+  const std::string file = folder.write("gpu.json", core::describe(unknown, "A test."));
+
+  const program_result result = explain_in_a_new_process(file);
+
+  CHECK(result.status == 0);
+  CHECK(count_of(result.output, "did not compile") == 2);
+  CHECK(count_of(result.output, "(specialised)") == 0);
+  CHECK(count_of(result.output, "warning") == 1);
+  CHECK_THAT(message_of([&] { return wn::plan(wn::context::described(file), line, {.pin = "staged"}); },
+                        wn::errc::compile_failed),
+             ContainsSubstring("sm_990"));
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,110 @@
+#include <set>
+
+#include "host/core/context_state.hpp"
+#include "host/ops/operations.hpp"
+#include "tests/gemm/random_problems.hpp"
+#include "tests/support/oracle.hpp"
+#include "tests/support/support.hpp"
+#include "tuning/trial.hpp"
+
+namespace test {
+namespace {
+
+using wn::core::cat;
+using wn::ops::parse_problem;
+
+/// The bound for terms of mean 0, and half a unit for the rounding of the reference's own result.
+double error_factor(const wn::core::problem& task) {
+  const wn::layout& a = task.operands().front().shape;
+  return std::min(static_cast<double>(a.extent(a.rank() - 1)) / 2 + 2, 8.0);
+}
+
+std::set<std::string> listed(const wn::context& where, const std::string& line) {
+  std::set<std::string> names;
+  for (const wn::candidate& each : wn::candidates(where, line)) names.insert(each.name);
+  return names;
+}
+
+/// Also takes the candidates of a huge batch, which would be too slow to check at that size.
+void check_all_candidates(const std::string& sizes, index_t batch) {
+  const wn::context where = gpu();
+  const auto task = parse_problem(cat("gemm ", sizes, " batch=", batch));
+  std::set<std::string> names = listed(where, task->key().line);
+  for (const auto& huge :
+       wn::core::ranked_designs(*parse_problem(cat("gemm ", sizes, " batch=1e7")), where.state().where->device)) {
+    if (wn::core::assess(*task, where.state().where->device, *huge.kernel, huge.values)) names.insert(huge.name());
+  }
+  check_candidates(where, task, {names.begin(), names.end()}, error_factor(*task));
+}
+
+void check_precompiled_and_favourites(const std::string& line) {
+  const wn::context where = gpu();
+  const auto task = parse_problem(line);
+  wn::tuning::trial data(where, *task);
+  std::set<const wn::core::solver*> seen;
+  for (const auto& each : wn::core::ranked_designs(*task, where.state().where->device)) {
+    if (!seen.insert(each.kernel).second && each.kernel->sort == wn::kernel_sort::specialised) continue;
+    INFO(line << " with " << each.name());
+    CHECK(data.check(data.runner(where.state().plan(task, {.pin = each.name()}))).empty());
+  }
+}
+
+TEST_CASE("every gemm candidate is right on packed matrices", "[gpu][kernels]") {
+  const auto [sizes, batch] = GENERATE(table<std::string, index_t>({
+      {"type=f32 m=1 n=1 k=1", 2051},
+      {"type=f32 m=3 n=3 k=3 trans=tn", 1027},
+      {"type=f32 m=23 n=23 k=23 trans=tt", 19},
+      {"type=f32 m=64 n=64 k=64 trans=nt", 3},
+      {"type=f64 m=5 n=13 k=26 trans=nt", 37},
+      {"type=f64 m=32 n=32 k=32 trans=tn", 5},
+      {"type=f32 m=100 n=1 k=100", 7},
+      {"type=f64 m=8 n=8 k=2050 trans=tn", 3},
+  }));
+  check_all_candidates(sizes, batch);
+}
+
+TEST_CASE("every gemm candidate is right on odd layouts", "[gpu][kernels]") {
+  const auto [sizes, batch] = GENERATE(table<std::string, index_t>({
+      {"type=f32 m=64 n=12 k=20 a_strides=1300,1,65 c_strides=780,1,65", 5},  // A leading dimension of 65.
+      {"type=f32 m=8 n=8 k=8 align=4", 67},
+      {"type=f64 m=7 n=5 k=6 b_strides=0,1,6", 41},
+      {"type=f64 m=4 n=3 k=0", 9},
+  }));
+  check_all_candidates(sizes, batch);
+}
+
+TEST_CASE("every gemm candidate is right on random shapes and layouts", "[gpu][kernels]") {
+  const wn::context where = gpu();
+  random_gemm random(GENERATE(range(0U, 10U)));
+  const auto task = random.problem();
+  const std::set<std::string> names = listed(where, task->key().line);
+  check_candidates(where, task, {names.begin(), names.end()}, error_factor(*task));
+}
+
+TEST_CASE("gemm is right with any legal parameters, not just the listed ones", "[gpu][kernels]") {
+  const wn::context where = gpu();
+  random_gemm random(GENERATE(range(100U, 130U)));
+  const auto task = random.problem();
+  check_candidates(where, task, random.pins(*task, where.state().where->device, 16), error_factor(*task));
+}
+
+TEST_CASE("gemm computes every problem of a batch round the limit of a grid's y axis", "[gpu]") {
+  check_precompiled_and_favourites(cat("gemm type=f64 m=4 n=5 k=32 batch=", GENERATE(65535, 65536, 65537)));
+}
+
+TEST_CASE("gemm computes every row and column of a very long matrix", "[gpu]") {
+  check_precompiled_and_favourites(GENERATE("gemm type=f32 m=4200000 n=3 k=4", "gemm type=f32 m=3 n=4200000 k=4"));
+}
+
+TEST_CASE("gemm reaches elements past 2^31", "[gpu][large]") {
+  const wn::context where = gpu();
+  std::size_t free_bytes = 0, total_bytes = 0;
+  cudaMemGetInfo(&free_bytes, &total_bytes);
+  if (free_bytes < std::size_t{48} << 30U) SKIP("this needs 48 GiB of GPU memory");
+  check_precompiled_and_favourites(GENERATE("gemm type=f32 m=32 n=1 k=32 batch=2100000",
+                                            "gemm type=f32 m=8 n=8 k=1 batch=33600000",
+                                            "gemm type=f32 m=8 n=3 k=40 batch=2 b_strides=40,1,1100000000"));
+}
+
+}  // namespace
+}  // namespace test

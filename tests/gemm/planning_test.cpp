@@ -1,0 +1,181 @@
+#include <set>
+
+#include "host/core/context_state.hpp"
+#include "host/core/files.hpp"
+#include "host/core/kernel_cache.hpp"
+#include "host/core/launch_model.hpp"
+#include "tests/gemm/random_problems.hpp"
+#include "tests/support/support.hpp"
+#include "tuning/parallel.hpp"
+#include "tuning/workload.hpp"
+
+namespace test {
+namespace {
+
+namespace core = wn::core;
+using core::cat;
+using wn::ops::parse_problem;
+
+std::string canonical(const std::string& line) { return parse_problem(line)->key().line; }
+
+TEST_CASE("products that differ only in spelling have one line") {
+  const wn::gemm_plan<double> by_rows(wn::context::reference(),
+                                      {wn::row_major(9, 2, 4), wn::row_major(9, 4, 3), wn::row_major(9, 2, 3)});
+  CHECK(by_rows.report().problem == "gemm type=f64 m=3 n=2 k=4 batch=9 trans=nn");
+  CHECK(canonical("gemm k=4 n=3 m=2 type=f32") == "gemm type=f32 m=2 n=3 k=4 batch=1 trans=nn");
+  CHECK(canonical("gemm type=f32 m=2 n=3 k=4 batch=5 a_strides=8,4,1") == "gemm type=f32 m=2 n=3 k=4 batch=5 trans=tn");
+  CHECK(canonical("gemm type=f32 m=2 n=3 k=4 batch=5 a_strides=0,1,2") ==
+        "gemm type=f32 m=2 n=15 k=4 batch=1 trans=nn");
+  CHECK(canonical("gemm type=f32 m=1 n=3 k=4 batch=5") == "gemm type=f32 m=3 n=1 k=4 batch=5 trans=tn");
+  CHECK(canonical("gemm type=f32 m=2 n=3 k=4 batch=5 c_strides=9,1,3 align=8") ==
+        "gemm type=f32 m=2 n=3 k=4 batch=5 trans=nn c_strides=9,1,3 align=8");
+}
+
+TEST_CASE("any product survives the trip through its line") {
+  random_gemm random(1);
+  for (int i = 0; i < 2000; ++i) {
+    const auto task = random.problem();
+    const auto again = parse_problem(task->key().line);
+    REQUIRE(again->key().line == task->key().line);
+    REQUIRE(again->work().bytes == task->work().bytes);
+  }
+}
+
+TEST_CASE("the canonical form computes the product that the caller's layouts mean") {
+  random_gemm random(2);
+  for (int trial = 0; trial < 100; ++trial) {
+    const auto typed = random.problem();
+    const auto& given = typed->operands();
+    const wn::ops::gemm::problem task(wn::dtype::f64, {given[0].shape, given[1].shape, given[2].shape});
+    std::array<std::vector<double>, 3> memory;
+    core::call args{{wn::scalar<double>(1).erased(), wn::scalar<double>(0).erased()}};
+    for (std::size_t i = 0; i < 3; ++i) {
+      const core::offset_range range = core::range_of(given[i].shape);
+      for (index_t j = 0; j < range.size(); ++j) memory[i].push_back(static_cast<double>(j * (j + 3) % 11));
+      args.data[i] = memory[i].data() - range.begin;
+    }
+    task.run_reference(args);
+
+    const auto at = [&](std::size_t i, index_t p, index_t row, index_t column) {
+      const wn::layout& shape = given[i].shape;
+      return static_cast<double*>(args.data[i])[p * shape.stride(0) + row * shape.stride(1) + column * shape.stride(2)];
+    };
+    const wn::layout& c = given[2].shape;
+    index_t wrong = 0;
+    for (index_t output = 0; output < c.size(); ++output) {
+      const index_t i = output % c.extent(1), j = output / c.extent(1) % c.extent(2),
+                    p = output / c.extent(1) / c.extent(2);
+      double sum = 0;
+      for (index_t l = 0; l < given[0].shape.extent(2); ++l) sum += at(0, p, i, l) * at(1, p, l, j);
+      wrong += sum == at(2, p, i, j) ? 0 : 1;
+    }
+    REQUIRE(wrong == 0);
+  }
+}
+
+TEST_CASE("gemm has all four sorts of candidate, and the options take sorts away") {
+  const auto sorts = [](const wn::context_options& options) {
+    std::set<std::string> found;
+    for (const auto& each : wn::candidates(described("h100", options), "gemm type=f64 m=16 n=16 k=16 batch=1e5")) {
+      found.insert(to_string(each.sort));
+    }
+    return core::join(found, " ");
+  };
+  CHECK(sorts({}) == "general plain specialised vendor");
+  CHECK(sorts({.allow_vendor = false}) == "general plain specialised");
+  const scoped_variable off("WARPNEST_JIT", "OFF");
+  CHECK(sorts({}) == "general plain vendor");
+}
+
+void check_launch(const wn::context& where, const std::string& line, bool has_work_for_all) {
+  const core::device_info& device = where.state().where->device;
+  const wn::plan plan(where, line, {.allow_vendor = false});
+  INFO(plan.explain());
+  const wn::launch_report& launch = plan.report().launches.at(0);
+  CHECK((launch.grid >= 1 && launch.grid <= core::max_grid));
+  CHECK((launch.block % 32 == 0 && launch.block <= 1024));
+  CHECK(launch.shared_bytes <= device.shared_bytes_per_block);
+  CHECK(launch.blocks_per_sm >= 1);
+  CHECK(launch.blocks_per_sm * launch.block <= device.threads_per_sm);
+  CHECK(launch.blocks_per_sm * launch.block * launch.registers <= device.registers_per_sm);
+  if (has_work_for_all) {
+    CHECK(launch.grid >= device.sm_count);
+    CHECK(launch.blocks_per_sm * launch.block >= 128);
+  }
+}
+
+TEST_CASE("each described GPU gets a legal launch that fills it, for tiny and huge batches") {
+  const wn::context where = described(GENERATE("t4", "a100", "l40", "h100", "h100-16sm"), {.use_tables = false});
+  for (const std::string sizes : {"type=f32 m=3 n=3 k=3", "type=f64 m=32 n=32 k=32", "type=f32 m=64 n=64 k=64"}) {
+    check_launch(where, "gemm batch=1 " + sizes, false);
+    check_launch(where, "gemm batch=300 " + sizes, sizes != "type=f32 m=3 n=3 k=3");
+    check_launch(where, "gemm batch=1e7 " + sizes, true);
+  }
+  check_launch(where, "gemm type=f64 m=8 n=8 k=1e7 batch=1 trans=tn", true);
+  check_launch(where, "gemm type=f32 m=64 n=64 k=64 batch=1e11", true);
+}
+
+TEST_CASE("one GPU name with 1, 16, 78 and 132 SMs gets a launch that fills each") {
+  const temporary_folder folder;
+  core::device_info device = core::read_device_file(device_file("h100"));
+  device.sm_count = GENERATE(1, 16, 78, 132);
+  const wn::context where = wn::context::described(folder.write("gpu.json", core::describe(device, "A test.")));
+  check_launch(where, "gemm type=f64 m=16 n=16 k=16 batch=1000", true);
+  check_launch(where, "gemm type=f64 m=8 n=8 k=1e7 batch=1 trans=tn", true);
+}
+
+TEST_CASE("gemm needs a workspace only when it splits k") {
+  const core::device_info device = core::read_device_file(device_file("h100"));
+  random_gemm random(3);
+  for (int i = 0; i < 100; ++i) {
+    for (const core::design& each : core::ranked_designs(*random.problem(), device)) {
+      const bool splits = each.name().find("blocks_per_sm") != std::string::npos && each.values.back() > 0;
+      REQUIRE((each.steps.workspace_bytes > 0) == splits);
+    }
+  }
+}
+
+TEST_CASE("the model gives every benchmark problem a specialised kernel of our own") {
+  const core::device_info device = core::read_device_file(device_file("h100"));
+  const std::string path = source_path("benchmarks/workloads/gemm.txt");
+  for (const auto& [line, task] : wn::tuning::parse_workload(core::read_file(path), path)) {
+    INFO(line);
+    CHECK(core::ranked_designs(*task, device).front().kernel->sort == wn::kernel_sort::specialised);
+  }
+}
+
+TEST_CASE("a sample of every specialised gemm kernel compiles for each architecture") {
+  const auto [file, architecture] =
+      GENERATE(table<std::string, int>({{"t4", 75}, {"a100", 80}, {"h100", 90}, {"l40", 120}}));
+  core::device_info device = core::read_device_file(device_file(file));
+  device.architecture = architecture;
+
+  std::vector<core::specialisation> sample;
+  std::set<std::string_view> solvers;
+  const auto add = [&](const core::design& each) {
+    sample.push_back(std::get<core::specialisation>(each.steps.launches.front().source));
+    solvers.insert(each.kernel->name);
+  };
+  for (const char* line :
+       {"gemm type=f32 m=23 n=23 k=23 batch=1e5 trans=tn", "gemm type=f64 m=24 n=20 k=13 batch=1e5",
+        "gemm type=f64 m=8 n=8 k=1e6 batch=2 trans=tn", "gemm type=f32 m=300 n=200 k=100 batch=50"}) {
+    std::set<const core::solver*> seen;
+    for (const core::design& each : core::ranked_designs(*parse_problem(line), device)) {
+      if (each.kernel->sort == wn::kernel_sort::specialised && seen.insert(each.kernel).second) add(each);
+    }
+  }
+  random_gemm random(architecture);
+  for (int i = 0; i < 4; ++i) {
+    const auto task = random.problem();
+    for (const std::string& pin : random.pins(*task, device, 2)) add(core::pinned_design(*task, device, pin));
+  }
+
+  std::vector<core::kernel_binary> binaries(sample.size());
+  wn::tuning::in_parallel(sample.size(),
+                          [&](std::size_t i) { binaries[i] = core::compile(sample[i], device.architecture); });
+  for (const core::kernel_binary& binary : binaries) CHECK((!binary.cubin.empty() && binary.registers > 0));
+  CHECK(core::join(solvers, " ") == (architecture >= 80 ? "mma staged" : "staged"));
+}
+
+}  // namespace
+}  // namespace test

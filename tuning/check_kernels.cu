@@ -1,0 +1,68 @@
+#include "cuda/common/access.cuh"
+#include "host/core/dtype.hpp"
+#include "tuning/check_kernels.hpp"
+
+namespace warpnest::tuning {
+namespace {
+
+using kernels::global_thread;
+using kernels::grid_threads;
+
+constexpr int threads = 256;
+
+unsigned grid_for(index_t count) {
+  return static_cast<unsigned>(std::clamp<index_t>(kernels::ceil_div<index_t>(count, 4 * threads), 1, 1 << 20));
+}
+
+/// SplitMix64 of each index.
+template <class T>
+__global__ void random_values(T* data, index_t count, std::uint64_t seed) {
+  for (index_t i = global_thread(); i < count; i += grid_threads()) {
+    std::uint64_t bits = (i + 1 + (seed << 48U)) * 0x9e3779b97f4a7c15ULL;
+    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9ULL;
+    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebULL;
+    data[i] = static_cast<T>(static_cast<double>((bits ^ (bits >> 31U)) >> 11U) * 0x1p-52 - 1);
+  }
+}
+
+template <class T>
+__device__ bool is_poison(T value) {
+  unsigned char bytes[sizeof value];
+  memcpy(bytes, &value, sizeof value);
+  bool all = true;
+  for (const unsigned char byte : bytes) all = all && byte == poison_byte;
+  return all;
+}
+
+template <class T>
+__global__ void count_mismatches(const T* data, core::expectation expected, index_t count, mismatches* found) {
+  mismatches mine{};
+  for (index_t i = global_thread(); i < count; i += grid_threads()) {
+    const T value = data[i];
+    const double tolerance = expected.tolerance[i];
+    const bool close = fabs(static_cast<double>(value) - expected.value[i]) <= tolerance;
+    if (!isnan(tolerance) && !close) ++mine.wrong;
+    if (isnan(tolerance) && !is_poison(value)) ++mine.strays;
+  }
+  if (mine.wrong > 0) atomicAdd(&found->wrong, mine.wrong);
+  if (mine.strays > 0) atomicAdd(&found->strays, mine.strays);
+}
+
+}  // namespace
+
+void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cudaStream_t stream) {
+  core::with_type(type, [&]<class T>(T) {
+    random_values<<<grid_for(count), threads, 0, stream>>>(static_cast<T*>(data), count, seed);
+  });
+  core::check(cudaGetLastError(), "making random data");
+}
+
+void compare(const void* data, dtype type, core::expectation expected, index_t count, mismatches* found,
+             cudaStream_t stream) {
+  core::with_type(type, [&]<class T>(T) {
+    count_mismatches<<<grid_for(count), threads, 0, stream>>>(static_cast<const T*>(data), expected, count, found);
+  });
+  core::check(cudaGetLastError(), "checking a result");
+}
+
+}  // namespace warpnest::tuning

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "host/core/operation.hpp"
+
+namespace warpnest::tuning {
+
+/// Memory filled with this byte reads as NaN in every floating-point type.
+inline constexpr int poison_byte = 0xff;
+
+struct mismatches {
+  unsigned long long wrong;   ///< Outputs that are not within their tolerance.
+  unsigned long long strays;  ///< Elements that are no output and have lost their poison.
+};
+
+/// Uniform values in [-1, 1) that depend on the seed and the index alone.
+void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cudaStream_t stream);
+
+/// Adds to `found`, on the device. An element whose tolerance is NaN is no output.
+void compare(const void* data, dtype type, core::expectation expected, index_t count, mismatches* found,
+             cudaStream_t stream);
+
+}  // namespace warpnest::tuning

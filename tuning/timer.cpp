@@ -1,0 +1,82 @@
+#include "tuning/timer.hpp"
+
+#include <algorithm>
+
+#include "host/core/cuda.hpp"
+
+namespace warpnest::tuning {
+namespace {
+
+using core::check;
+
+constexpr double most_calls = 200;
+
+cuda_owner<cudaEvent_t> make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event), "making an event");
+  return {event, cudaEventDestroy};
+}
+
+}  // namespace
+
+cuda_owner<cudaStream_t> make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
+  return {stream, cudaStreamDestroy};
+}
+
+cuda_owner<cudaGraphExec_t> capture(cudaStream_t stream, const std::function<void()>& enqueue) {
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "starting a capture");
+  try {
+    enqueue();
+  } catch (...) {
+    if (cudaStreamEndCapture(stream, &graph) == cudaSuccess) cudaGraphDestroy(graph);
+    throw;
+  }
+  check(cudaStreamEndCapture(stream, &graph), "ending a capture");
+  const cuda_owner<cudaGraph_t> owner(graph, cudaGraphDestroy);
+  cudaGraphExec_t executable = nullptr;
+  check(cudaGraphInstantiate(&executable, graph, 0), "instantiating a graph");
+  return {executable, cudaGraphExecDestroy};
+}
+
+timed_graph::timed_graph(cudaStream_t stream, const std::function<void()>& enqueue, double microseconds)
+    : stream_(stream), start_(make_event()), stop_(make_event()), graph_(nullptr, cudaGraphExecDestroy) {
+  elapsed(enqueue);
+  calls_ = static_cast<int>(std::clamp(microseconds / elapsed(enqueue), 1.0, most_calls));
+  graph_ = capture(stream, [&] {
+    for (int call = 0; call < calls_; ++call) enqueue();
+  });
+  check(cudaGraphUpload(graph_.get(), stream), "uploading a graph");
+}
+
+double timed_graph::elapsed(const std::function<void()>& enqueue) const {
+  check(cudaEventRecord(start_.get(), stream_), "timing");
+  enqueue();
+  check(cudaEventRecord(stop_.get(), stream_), "timing");
+  check(cudaEventSynchronize(stop_.get()), "running a kernel");
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "timing");
+  return 1e3 * milliseconds;
+}
+
+void timed_graph::replay() {
+  samples_.push_back(elapsed([this] { check(cudaGraphLaunch(graph_.get(), stream_), "launching a graph"); }) / calls_);
+}
+
+double timed_graph::microseconds() const { return median(samples_); }
+
+double time_microseconds(cudaStream_t stream, const std::function<void()>& enqueue, int replays,
+                         double replay_microseconds) {
+  timed_graph graph(stream, enqueue, replay_microseconds);
+  for (int i = 0; i < replays; ++i) graph.replay();
+  return graph.microseconds();
+}
+
+double median(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return samples.at(samples.size() / 2);
+}
+
+}  // namespace warpnest::tuning

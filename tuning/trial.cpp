@@ -1,0 +1,68 @@
+#include "tuning/trial.hpp"
+
+#include "host/core/context_state.hpp"
+#include "host/core/dtype.hpp"
+#include "host/core/text.hpp"
+
+namespace warpnest::tuning {
+namespace {
+
+constexpr index_t guard_elements = 256;
+
+}  // namespace
+
+trial::trial(const context& gpu, const core::problem& task) : gpu_(gpu), stream_(make_stream()), found_(gpu, 1) {
+  args_.stream = stream();
+  args_.alpha = core::with_type(task.operands().front().type, []<class T>(T) { return scalar<T>(1).erased(); });
+
+  std::vector<core::expectation> expectations;
+  for (const core::operand& operand : task.operands()) {
+    const core::offset_range range = core::range_of(operand.shape);
+    const int element = core::size_of(operand.type);
+    // Element 0 gets the alignment that the problem states, and no more.
+    const index_t origin = kernels::round_up(guard_elements - range.begin, guard_elements) +
+                           task.alignment() % kernels::widest_access / element;
+    const index_t count = core::checked_sum(origin + guard_elements, range.end);
+    const std::size_t index = storage_.size();
+    std::byte* const begin = storage_.emplace_back(gpu, core::checked_product(count, element)).data();
+    args_.data[index] = begin + origin * element;
+    if (!operand.is_output) {
+      fill_random(begin, operand.type, count, index, stream());
+      continue;
+    }
+    output& out = outputs_.emplace_back(
+        output{operand.type, begin, count, buffer<double>(gpu, count), buffer<double>(gpu, count)});
+    poison(out.value.data(), count * sizeof(double));
+    poison(out.tolerance.data(), count * sizeof(double));
+    expectations.push_back({out.value.data() + origin, out.tolerance.data() + origin});
+  }
+  task.enqueue_expected(gpu.state().where->device, args_, expectations);
+  gpu.wait();
+}
+
+void trial::poison(void* memory, std::size_t bytes) const {
+  if (bytes > 0) core::check(cudaMemsetAsync(memory, poison_byte, bytes, stream()), "poisoning memory");
+}
+
+std::function<void()> trial::runner(std::shared_ptr<const core::plan_state> plan) const {
+  const auto workspace = std::make_shared<buffer<std::byte>>(gpu_, plan->report().workspace_bytes);
+  poison(workspace->data(), workspace->size());
+  core::call args = args_;
+  args.workspace = workspace->data();
+  return [plan = std::move(plan), workspace, args] { plan->run(args); };
+}
+
+std::string trial::check(const std::function<void()>& enqueue) {
+  core::check(cudaMemsetAsync(found_.data(), 0, sizeof(mismatches), stream()), "checking a result");
+  for (const output& out : outputs_) poison(out.begin, out.count * core::size_of(out.type));
+  enqueue();
+  for (output& out : outputs_) {
+    compare(out.begin, out.type, {out.value.data(), out.tolerance.data()}, out.count, found_.data(), stream());
+  }
+  core::check(cudaStreamSynchronize(stream()), "running a kernel");
+  const mismatches found = found_.download().front();
+  if (found.wrong > 0) return core::cat("wrong in ", found.wrong, found.wrong == 1 ? " element" : " elements");
+  return found.strays > 0 ? core::cat("wrote to ", found.strays, " places outside its output") : "";
+}
+
+}  // namespace warpnest::tuning

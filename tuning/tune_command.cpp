@@ -1,0 +1,70 @@
+#include "tuning/tune_command.hpp"
+
+#include "host/core/context_state.hpp"
+#include "tuning/command.hpp"
+#include "tuning/precompile.hpp"
+#include "tuning/tune_workload.hpp"
+
+namespace warpnest::tuning {
+namespace {
+
+void list(const context& where, const listed_problem& problem) {
+  std::cout << problem.task->key().line << '\n';
+  for (const candidate& each : core::list_candidates(*where.state().where, *problem.task)) {
+    std::cout << core::cat("  ", core::fixed(each.estimated_microseconds, 2), " us  ", each.name, '\n');
+  }
+}
+
+}  // namespace
+
+int tune_command(int argc, char** argv, const ops::operation_list& known) {
+  command line("warpnest-tune", "Finds the fastest kernel for each problem, and saves it in this GPU's tuning table.");
+  CLI::App& app = line.app;
+  tune_options options;
+  std::string device_file;
+  app.add_option("--out", options.out, "The table's folder, in place of WARPNEST_CONFIG_DIR")->type_name("DIR");
+  app.add_option("--candidates", options.search.candidates, "How many of the model's favourites to try")
+      ->check(CLI::Range(1, 100000))
+      ->capture_default_str();
+  app.add_option("--timeout", options.search.timeout_seconds, "Seconds before a candidate counts as hung")
+      ->check(CLI::Range(0.1, 1e5))
+      ->capture_default_str();
+  CLI::Option* json =
+      app.add_option("--json", options.json_file, "Also write every candidate's time here")->type_name("FILE");
+  CLI::Option* explaining = app.add_flag("--explain", "Show the launch that the library would choose, and why");
+  CLI::Option* listing = app.add_flag("--list", "Show every candidate, with the model's estimate");
+  CLI::Option* precompiling = app.add_flag("--precompile", "Fill the kernel cache with every candidate");
+  CLI::Option* describing = app.add_flag("--describe", "Print a device file for this GPU");
+  explaining->excludes(listing, precompiling, describing, json);
+  listing->excludes(precompiling, describing, json);
+  precompiling->excludes(describing, json);
+  app.add_option("--device-file", device_file, "Explain, list or precompile for a described GPU; needs no GPU")
+      ->type_name("FILE")
+      ->excludes(describing);
+
+  return line.run(argc, argv, [&] {
+    if (*describing) {
+      std::cout << core::describe(context().state().where->device, "Read from a card by warpnest-tune --describe.");
+      return true;
+    }
+    const workload problems = line.problems(known);
+    if (!*explaining && !*listing && !*precompiling) {
+      if (!device_file.empty()) core::refuse("a described GPU cannot be tuned; add --explain, --list or --precompile");
+      return tune_workload(problems, options);
+    }
+    const context_options settings{.config_dir = options.out};
+    const context where = device_file.empty() ? context(settings) : context::described(device_file, settings);
+    if (*precompiling) {
+      const std::size_t kernels = precompile(where, problems);
+      std::cout << core::cat(kernels, " kernels for ", where.name(), " are in ",
+                             where.state().where->options.cache_dir.string(), '\n');
+    }
+    for (const listed_problem& problem : problems) {
+      if (*explaining) std::cout << core::explain(where.state().plan(problem.task)->report());
+      if (*listing) list(where, problem);
+    }
+    return true;
+  });
+}
+
+}  // namespace warpnest::tuning

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "host/ops/operations.hpp"
+
+namespace warpnest::tuning {
+
+/// All of warpnest-tune, for a list of operations. Returns its exit status.
+int tune_command(int argc, char** argv, const ops::operation_list& known);
+
+}  // namespace warpnest::tuning

@@ -1,0 +1,38 @@
+/// Runs work in a child process, so that a kernel that faults or hangs takes only that process with it.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "host/core/json.hpp"
+
+namespace warpnest::tuning {
+
+/// The child's end of the pipe.
+class worker_link {
+ public:
+  explicit worker_link(int descriptor) : descriptor_(descriptor) {}
+
+  /// Until the next call, a crash or `seconds` of silence is this suspect's fault.
+  void watch(const std::string& suspect, double seconds) const;
+  void stop_watching() const;
+  /// Hands a result to the parent.
+  void report(const core::json& result) const;
+  void fail(const std::string& cause) const;
+
+ private:
+  void send(const core::json& message) const;
+
+  int descriptor_;
+};
+
+struct worker_end {
+  std::string cause;    ///< Empty if the work returned.
+  std::string suspect;  ///< Empty if none was being watched.
+};
+
+/// Forks, so the caller must not have used CUDA. `receive` runs in the parent, for each report.
+worker_end run_in_worker(const std::function<void(const worker_link&)>& work,
+                         const std::function<void(const core::json&)>& receive);
+
+}  // namespace warpnest::tuning

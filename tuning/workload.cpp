@@ -1,0 +1,47 @@
+#include "tuning/workload.hpp"
+
+#include "host/core/files.hpp"
+#include "host/core/text.hpp"
+
+namespace warpnest::tuning {
+namespace {
+
+std::string_view without_comment(std::string_view line) { return core::trimmed(line.substr(0, line.find('#'))); }
+
+}  // namespace
+
+workload parse_workload(std::string_view text, const std::string& origin, const ops::operation_list& known) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  if (text.find('\0') != std::string_view::npos) core::refuse(origin, " has zero bytes in it; save it as UTF-8 text");
+  workload problems;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view whole = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(whole.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+    const std::string_view line = without_comment(whole);
+    try {
+      if (!line.empty()) problems.push_back({std::string(line), ops::parse_problem(line, known)});
+    } catch (const error& cause) {
+      throw error(cause.code(), core::cat(origin, ':', number, ": ", cause.what()));
+    }
+  }
+  return problems;
+}
+
+workload gather_problems(const std::vector<std::string>& lines, const std::string& file,
+                         const ops::operation_list& known) {
+  workload problems = file.empty() ? workload{} : parse_workload(core::read_file(file), file, known);
+  for (const std::string& given : lines) {
+    const std::string_view line = without_comment(given);
+    if (lines.size() > 1 && line.find_first_of(" \t") == std::string_view::npos) {
+      core::refuse(core::quote(line), " is only one word of a problem; put each problem in quotes");
+    }
+    problems.push_back({std::string(line), ops::parse_problem(line, known)});
+  }
+  if (!problems.empty()) return problems;
+  if (!file.empty()) core::refuse(file, " lists no problems");
+  core::refuse("give a problem in quotes, such as \"gemm type=f64 m=8 n=8 k=8 batch=1e6\", or --workload FILE");
+}
+
+}  // namespace warpnest::tuning
