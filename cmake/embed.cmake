@@ -2,6 +2,7 @@
 set(items "")
 foreach(file IN LISTS files)
   file(RELATIVE_PATH name ${root} ${file})
+  string(REGEX REPLACE "^include/" "" name ${name})
   file(READ ${file} text)
   string(APPEND items "    {\"${name}\", R\"embedded(${text})embedded\"},\n")
 endforeach()

@@ -81,7 +81,7 @@ search_result search(const context& gpu, const std::shared_ptr<const core::probl
     const auto run = data.runner(plans[i]);
     tried[i].failure = data.check(run);
     if (!tried[i].failure.empty()) continue;
-    tried[i].microseconds = time_microseconds(data.stream(), run, 3, 600);
+    tried[i].microseconds = time_microseconds(data.stream(), run, 3);
     (is_vendor(tried[i]) ? vendors : ours).push_back(i);
   }
   link.stop_watching();

@@ -1,7 +1,7 @@
 /// Wide and asynchronous memory accesses.
 #pragma once
 
-#include "cuda/common/portable.hpp"
+#include "warpnest/detail/portable.hpp"
 
 namespace warpnest::kernels {
 
@@ -23,12 +23,9 @@ __device__ void store_pack(T* address, const pack<T, Width>& value) {
 
 template <class T>
 __device__ T* dynamic_shared() {
-  extern __shared__ __align__(widest_access) char dynamic_shared_bytes[];
+  extern __shared__ __align__(line_bytes) char dynamic_shared_bytes[];
   return reinterpret_cast<T*>(dynamic_shared_bytes);
 }
-
-__device__ inline index_t global_thread() { return static_cast<index_t>(blockIdx.x) * blockDim.x + threadIdx.x; }
-__device__ inline index_t grid_threads() { return static_cast<index_t>(gridDim.x) * blockDim.x; }
 
 /// Starts a copy from global to shared memory, or of zeros if not `present`. Before sm_80 it finishes at once.
 template <int Width, class T>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/common/portable.hpp"
+#include "warpnest/detail/portable.hpp"
 
 namespace warpnest::kernels {
 

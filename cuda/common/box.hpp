@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/common/portable.hpp"
+#include "warpnest/detail/portable.hpp"
 
 namespace warpnest::kernels {
 
@@ -8,9 +8,12 @@ namespace warpnest::kernels {
 /// get it as a constant. Its members are all ints, so that it can pass through `constant`.
 struct box {
   int extent[3];
-  int pitch[3];    ///< Strides in shared memory.
-  int order[3];    ///< The axes as threads walk them: the fastest in global memory first.
-  int packed;      ///< Whether that walk meets consecutive global addresses.
+  int pitch[3];  ///< Strides in shared memory.
+  int order[3];  ///< The axes as threads walk them: the fastest in global memory first.
+  int packed;    ///< Whether that walk meets consecutive global addresses.
+  /// Whether it lies as far into a row of shared memory as into a cache line, which lets a packed and dense box move in
+  /// the widest accesses from any address.
+  int shifted;
   int width;       ///< Elements to an access when the box is whole.
   int edge_width;  ///< Likewise when it overhangs the array; 0 if it never does.
   int footprint;   ///< The shared elements set aside for it.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/common/box.hpp"
-#include "cuda/common/portable.hpp"
+#include "cuda/common/scalar_arg.hpp"
 
 namespace warpnest::kernels {
 

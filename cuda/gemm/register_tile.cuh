@@ -14,7 +14,7 @@ struct fragment {
   /// `first` is the thread's first row at the first term.
   __device__ explicit fragment(const T* first) {
     constexpr gemm_side side = Side;
-    constexpr int width = side.row_width * side.k_width;
+    constexpr int width = side.width();
 #pragma unroll
     for (int i = 0; i < side.tile; i += side.row_width) {
 #pragma unroll
@@ -40,7 +40,7 @@ template <class T, class Shape>
 class register_tile {
  public:
   /// Adds the products of one staged chunk.
-  __device__ void accumulate(const T* stage, gemm_place place) {
+  __device__ void accumulate(const T* staged_a, const T* staged_b, gemm_place place) {
     constexpr gemm_shape s = Shape::value;
     constexpr int step = s.lanes_k() * s.k_width();
     constexpr int whole_steps = s.chunk() / step;
@@ -49,8 +49,8 @@ class register_tile {
     constexpr int unrolled = greater(2, 512 / (s.a.tile * s.b.tile * s.k_width() * (s.matrix_unit ? 8 : 1)));
 
     const int k = place.lane_k * s.k_width();
-    const T* a = stage + s.a.staged.offset(place.problem, s.a.row(place.lane_m, 0), k);
-    const T* b = stage + s.a.staged.footprint + s.b.staged.offset(place.problem, s.b.row(place.lane_n, 0), k);
+    const T* a = staged_a + s.a.staged.offset(place.problem, s.a.row(place.lane_m, 0), k);
+    const T* b = staged_b + s.b.staged.offset(place.problem, s.b.row(place.lane_n, 0), k);
 #pragma unroll(unrolled)
     for (int i = 0; i < whole_steps; ++i) multiply<false>(a + i * a_step, b + i * b_step, 0);
 
@@ -67,20 +67,20 @@ class register_tile {
     constexpr gemm_shape s = Shape::value;
     constexpr bool rows_fit = s.a.lanes * s.a.tile == s.c.extent[1],
                    columns_fit = s.b.lanes * s.b.tile == s.c.extent[2];
-    T* out = shared + place.slice * s.c.footprint;
-    const int lane_m = s.result_lane_m(place);
+    const int first_row = s.a.row(s.result_lane_m(place), 0), first_column = s.b.row(place.lane_n, 0);
+    T* const first = shared + place.slice * s.c.footprint + s.c.offset(place.problem, first_row, first_column);
 #pragma unroll
     for (int j = 0; j < s.b.tile; ++j) {
 #pragma unroll
       for (int i = 0; i < s.a.tile; i += s.c_width) {
 #pragma unroll
         for (int h = 0; h < held; ++h) {
-          const int row = s.a.row(lane_m + h, i), column = s.b.row(place.lane_n, j);
+          const int row = s.a.row(h, i), column = s.b.row(0, j);
           pack<T, s.c_width> value;
 #pragma unroll
           for (int w = 0; w < s.c_width; ++w) value.item[w] = sum_[i + w][j][h];
-          if ((rows_fit || row < s.c.extent[1]) && (columns_fit || column < s.c.extent[2])) {
-            store_pack(out + s.c.offset(place.problem, row, column), value);
+          if ((rows_fit || first_row < s.c.extent[1] - row) && (columns_fit || first_column < s.c.extent[2] - column)) {
+            store_pack(first + s.c.offset(0, row, column), value);
           }
         }
       }

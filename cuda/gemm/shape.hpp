@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/common/box.hpp"
-#include "cuda/common/portable.hpp"
+#include "warpnest/detail/portable.hpp"
 
 namespace warpnest::kernels {
 
@@ -14,6 +14,7 @@ struct gemm_side {
   int row_width;  ///< Adjacent rows in one read of shared memory.
   int k_width;    ///< Adjacent terms in one read. One of the two widths is 1.
 
+  [[nodiscard]] WARPNEST_HD constexpr int width() const { return row_width * k_width; }
   /// Threads interleave, so that a warp reads adjacent rows. The last rows may be past the box; their sums are dropped.
   [[nodiscard]] WARPNEST_HD constexpr int row(int lane, int i) const {
     return (i / row_width * lanes + lane) * row_width + i % row_width;
@@ -92,8 +93,8 @@ WARPNEST_HD constexpr gemm_shape general_shape(int size, bool a_along_k, bool b_
   const auto padded = [group](int rows, int columns, bool along_rows) {
     const int line = (along_rows ? rows : columns) + 1;
     const int plane = line * (along_rows ? columns : rows);
-    return along_rows ? box{{group, rows, columns}, {plane, 1, line}, {1, 2, 0}, 0, 1, 1, group * plane}
-                      : box{{group, rows, columns}, {plane, line, 1}, {2, 1, 0}, 0, 1, 1, group * plane};
+    return along_rows ? box{{group, rows, columns}, {plane, 1, line}, {1, 2, 0}, 0, 0, 1, 1, group * plane}
+                      : box{{group, rows, columns}, {plane, line, 1}, {2, 1, 0}, 0, 0, 1, 1, group * plane};
   };
   return {.a = {padded(size, chunk, !a_along_k), lanes, tile, 1, 1},
           .b = {padded(size, chunk, !b_along_k), lanes, tile, 1, 1},

@@ -51,12 +51,18 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
   const index_t k_begin = split * args.cuts.split_length;
   const index_t k_end = s.stages == 1 ? s.chunk() : lesser(g.k, k_begin + args.cuts.split_length);
 
+  const auto a_from = [&](index_t k) {
+    return window_at<Shape::value.a.staged>(g.a, problem, row, k, problems, rows, k_end - k);
+  };
+  const auto b_from = [&](index_t k) {
+    return window_at<Shape::value.b.staged>(g.b, problem, column, k, problems, columns, k_end - k);
+  };
+  constexpr int stage_elements = s.stage_elements();
+  T* const a = shared + shift_of<s.a.staged>(a_from(0));
+  T* const b = shared + s.a.staged.footprint + shift_of<s.b.staged>(b_from(0));
   const auto fetch = [&](int stage, index_t k) {
-    constexpr gemm_shape s = Shape::value;
-    T* const to = shared + stage * s.stage_elements();
-    stage_in<s.a.staged, s.threads>(to, window_at<s.a.staged>(g.a, problem, row, k, problems, rows, k_end - k));
-    stage_in<s.b.staged, s.threads>(to + s.a.staged.footprint,
-                                    window_at<s.b.staged>(g.b, problem, column, k, problems, columns, k_end - k));
+    stage_in<Shape::value.a.staged, Shape::value.threads>(a + stage * stage_elements, a_from(k));
+    stage_in<Shape::value.b.staged, Shape::value.threads>(b + stage * stage_elements, b_from(k));
   };
 
   // Threads that only round the block up to whole warps help with the copies.
@@ -68,8 +74,10 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
 #pragma unroll
     for (int round = 0; round < s.rounds; ++round) action(tiles[round], s.place(threadIdx.x + round * s.workers()));
   };
-  const auto accumulate = [&](const T* stage) {
-    for_my_tiles([stage](auto& tile, gemm_place place) { tile.accumulate(stage, place); });
+  const auto accumulate = [&](int stage) {
+    for_my_tiles([&](auto& tile, gemm_place place) {
+      tile.accumulate(a + stage * stage_elements, b + stage * stage_elements, place);
+    });
   };
 
   if (factors.reads_inputs()) {
@@ -78,7 +86,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
       commit_copies();
       wait_for_copies<0>();
       __syncthreads();
-      accumulate(shared);
+      accumulate(0);
     } else {
       // The copies run `stages - 1` chunks ahead of the sums, into the stage that was summed last.
       constexpr int lead = (s.stages - 1) * s.chunk();
@@ -93,17 +101,18 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
         if (k < k_end) fetch(stage, k);
         commit_copies();
         stage = stage + 1 == s.stages ? 0 : stage + 1;
-        if (summing) accumulate(shared + stage * s.stage_elements());
+        if (summing) accumulate(stage);
       }
     }
     __syncthreads();
   }
 
-  for_my_tiles([shared](const auto& tile, gemm_place place) { tile.stash(shared, place); });
-  __syncthreads();
   window<T> out = window_at<s.c>(g.c, problem, row, column, problems, rows, columns);
   out.corner += split * args.cuts.split_stride;
-  stage_out<s.c, s.threads, s.slices>(out, shared, factors);
+  T* const c = shared + shift_of<s.c>(out);
+  for_my_tiles([c](const auto& tile, gemm_place place) { tile.stash(c, place); });
+  __syncthreads();
+  stage_out<s.c, s.threads, s.slices>(out, c, factors);
 }
 
 }  // namespace warpnest::kernels

@@ -93,10 +93,15 @@ void call_checker::check_addresses(const call& args) const {
       if (other != i && is_used(other)) check_overlap(args, i, other);
     }
   }
-  if (args.alpha.pointer != nullptr) check_pointer(args.alpha.pointer, scalar_bytes_, "alpha", max_operands);
-  if (args.beta.pointer != nullptr) check_pointer(args.beta.pointer, scalar_bytes_, "beta", max_operands + 1);
+  std::size_t slot = max_operands;
+  for (const auto& [name, scalar] : {std::pair("alpha", &args.alpha), std::pair("beta", &args.beta)}) {
+    for (const void* pointer : {scalar->pointer, scalar->divisor}) {
+      if (pointer != nullptr) check_pointer(pointer, scalar_bytes_, name, slot);
+      ++slot;
+    }
+  }
   if (has_workspace_ && args.workspace != nullptr) {
-    check_pointer(args.workspace, workspace_alignment, "the workspace", max_operands + 2);
+    check_pointer(args.workspace, workspace_alignment, "the workspace", slot);
   }
 }
 

@@ -45,7 +45,7 @@ class call_checker {
   int scalar_bytes_ = 1;
   /// Asking CUDA about a pointer is the one costly check, so each operand, scalar and workspace keeps its last good
   /// one.
-  mutable std::array<std::atomic<const void*>, max_operands + 3> reachable_{};
+  mutable std::array<std::atomic<const void*>, max_operands + 5> reachable_{};
 };
 
 }  // namespace warpnest::core

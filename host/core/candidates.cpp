@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "host/core/launch_model.hpp"
 #include "host/core/text.hpp"
 
 namespace warpnest::core {
 namespace {
+
+/// Further down a solver's ranking than this, nothing wins.
+constexpr int most_per_solver = 20;
 
 named_values parse_values(std::string_view text) {
   named_values values;
@@ -56,6 +60,8 @@ std::vector<design> ranked_designs(const problem& task, const device_info& devic
   std::ranges::stable_sort(designs, {}, [](const design& each) {
     return each.microseconds * (each.kernel->sort == kernel_sort::vendor ? vendor_margin : 1);
   });
+  std::map<const solver*, int> kept;
+  std::erase_if(designs, [&](const design& each) { return ++kept[each.kernel] > most_per_solver; });
   return designs;
 }
 

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "cuda/common/portable.hpp"
+#include "cuda/common/scalar_arg.hpp"
 #include "warpnest/scalar.hpp"
 #include "warpnest/view.hpp"
 
@@ -28,7 +28,7 @@ template <class T>
 kernels::scalar_arg<T> typed(const detail::any_scalar& scalar) {
   T value{};
   std::memcpy(&value, &scalar.bits, sizeof value);
-  return {value, static_cast<const T*>(scalar.pointer)};
+  return {value, static_cast<const T*>(scalar.pointer), static_cast<const T*>(scalar.divisor)};
 }
 
 }  // namespace warpnest::core

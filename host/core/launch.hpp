@@ -11,8 +11,8 @@
 #include <variant>
 #include <vector>
 
-#include "cuda/common/portable.hpp"
 #include "host/core/cuda.hpp"
+#include "warpnest/detail/portable.hpp"
 #include "warpnest/view.hpp"
 
 namespace warpnest::core {
@@ -47,6 +47,7 @@ using kernel_source = std::variant<kernels::instance, specialisation>;
 /// What a block spends on one piece of work.
 struct piece_cost {
   double bytes = 0;          ///< Moved between the SM and the L2 cache.
+  double cached_bytes = 0;   ///< Those of them that wait in the L1 cache, whose size limits how many are in flight.
   double instructions = 0;   ///< Summed over its warps.
   double access_cycles = 0;  ///< Of the unit that serves shared memory and the L1 cache.
   double math_cycles = 0;

@@ -12,26 +12,39 @@ namespace {
 
 using kernels::warp_lanes;
 
-constexpr double launch_microseconds = 0.9;
-constexpr double sustained_share_of_peak = 0.92;
-constexpr double l2_bytes_per_sm_cycle = 24;
-constexpr double lone_sm_bytes_per_cycle = 48;
-constexpr double memory_latency_cycles = 900;
-constexpr double l2_latency_cycles = 400;
-constexpr double block_turnaround_cycles = 600;
-constexpr double block_dispatch_cycles = 100;
-constexpr double cycles_per_lone_instruction = 3;
 constexpr double schedulers_per_sm = 4;
+constexpr double most_bytes_per_sm_cycle = 56;
+
+// Fitted to the times of some 3000 launches on an H100.
+constexpr double launch_microseconds = 1.3;
+constexpr double sustained_share_of_peak = 0.945;
+constexpr double l2_bytes_per_sm_cycle = 24;
+constexpr double lone_sm_bytes_per_cycle = 110;
+constexpr double round_trip_cycles = 880;
+constexpr double l1_residence_cycles = 2400;
+constexpr double block_turnaround_cycles = 1100;
+constexpr double block_dispatch_cycles = 105;
+constexpr double cycles_per_lone_instruction = 2.3;
+constexpr double instructions_per_sm_cycle = 3.35;
+constexpr double exposed_share_of_a_lifetime = 0.65;
 
 /// The time of activities that overlap, though never perfectly: a little more than the longest of them.
 double overlapped(std::initializer_list<double> times) {
+  constexpr double sharpness = 3.5;
   double sum = 0;
-  for (const double time : times) sum += std::pow(time, 6);
-  return std::pow(sum, 1.0 / 6);
+  for (const double time : times) sum += std::pow(time, sharpness);
+  return std::pow(sum, 1 / sharpness);
 }
 
 /// Each half of a large L2 cache keeps its own copy of what its SMs read.
 bool stays_in_l2(const device_info& device, double bytes) { return bytes <= device.l2_bytes / 2.0; }
+
+/// Shared memory is taken from the L1 cache in steps, and always leaves about one.
+double l1_bytes(const device_info& device, int shared_bytes) {
+  constexpr int step = 32 << 10;
+  const int steps = 1 + (device.shared_bytes_per_sm - shared_bytes) / step;
+  return steps * step;
+}
 
 }  // namespace
 
@@ -95,30 +108,32 @@ double estimate_microseconds(const device_info& device, const launch_spec& spec)
 
   const piece_cost& cost = spec.cost;
   const auto pieces = static_cast<double>(spec.pieces);
-  const double pieces_per_sm = std::ceil(pieces / device.sm_count);  // On the SM that finishes last.
+  const double pieces_per_sm = std::max(1.0, std::ceil(pieces / device.sm_count));  // On the SM that finishes last.
   const double warps = static_cast<double>(spec.threads) / warp_lanes;
 
-  // The cycles for which a piece holds the busiest unit of its SM, and those from its start to its end.
-  const double busy = overlapped({cost.instructions / schedulers_per_sm, cost.access_cycles, cost.math_cycles,
-                                  spec.grid_stride ? 0 : block_dispatch_cycles});
-  const double latency = stays_in_l2(device, spec.memory_bytes) ? l2_latency_cycles : memory_latency_cycles;
-  const double lifetime = (spec.grid_stride ? 0 : block_turnaround_cycles) + cost.round_trips * latency +
-                          cost.bytes / lone_sm_bytes_per_cycle +
-                          std::max(busy, cost.instructions / warps * cycles_per_lone_instruction);
+  // The cycles for which a piece holds the busiest unit of its SM, and those from its start to its end. A warp runs on
+  // one scheduler's share of the arithmetic units.
+  const double busy = overlapped({cost.instructions / instructions_per_sm_cycle, cost.access_cycles, cost.math_cycles});
+  const double alone = overlapped(
+      {busy, cost.math_cycles * schedulers_per_sm / warps, cost.instructions / warps * cycles_per_lone_instruction});
+  const double lifetime = cost.round_trips * round_trip_cycles + cost.bytes / lone_sm_bytes_per_cycle + alone;
+  const double turnaround = spec.grid_stride ? 0 : block_turnaround_cycles;
 
-  const double cycles = overlapped({
-      transfer_microseconds(device, spec.memory_bytes) * device.clock_mhz,
-      pieces * cost.bytes / (l2_bytes_per_sm_cycle * device.sm_count),
-      pieces_per_sm * busy,
-      std::max(1.0, pieces_per_sm / resident) * lifetime,  // Too few bytes in flight.
-  });
-  // The first loads and the last sums overlap with nothing.
-  const double ramp = std::min(lifetime, latency + busy) / 2;
-  return launch_microseconds + (cycles + ramp) / device.clock_mhz;
+  // One piece's way from its first load to its last store overlaps with nothing; the rest flow at the slowest rate.
+  const int shared_bytes = resident * (spec.shared_bytes + device.reserved_shared_bytes_per_block);
+  const double memory = transfer_microseconds(device, spec.memory_bytes) * device.clock_mhz;
+  const double l2 = cost.bytes * std::max(pieces / (l2_bytes_per_sm_cycle * device.sm_count),
+                                          pieces_per_sm / most_bytes_per_sm_cycle);
+  const double l1 = pieces_per_sm * cost.cached_bytes / l1_bytes(device, shared_bytes) * l1_residence_cycles;
+  const double dispatch = spec.grid_stride ? 0 : pieces_per_sm * block_dispatch_cycles;
+  const double waves = std::max(0.0, pieces_per_sm / resident - 1.0 / 3);
+  const double flow =
+      overlapped({memory, l2, l1, (pieces_per_sm - 1) * busy, dispatch, waves * (lifetime + turnaround)});
+  return launch_microseconds + (flow + exposed_share_of_a_lifetime * lifetime) / device.clock_mhz;
 }
 
 int shared_access_cycles(const std::array<int, warp_lanes>& offsets, int bytes) {
-  constexpr int row_bytes = 128;
+  constexpr int row_bytes = kernels::line_bytes;
   const auto lanes_pair_up = [&](int distance) {
     for (int lane = 0; lane < warp_lanes; ++lane) {
       if (offsets[lane] != offsets[lane ^ distance]) return false;

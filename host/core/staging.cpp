@@ -9,8 +9,11 @@ namespace warpnest::core {
 namespace {
 
 using kernels::box;
+using kernels::line_bytes;
 using kernels::warp_lanes;
 using kernels::widest_access;
+
+constexpr double sector_bytes = 32;
 
 /// The elements of the box that follow each other in global memory, from its corner on.
 index_t contiguous_run(const box& b, const boxed_array& array) {
@@ -22,12 +25,16 @@ index_t contiguous_run(const box& b, const boxed_array& array) {
   return run;
 }
 
-bool corners_are_aligned(const boxed_array& array, int width) {
+bool corners_are_multiples(const boxed_array& array, int width) {
   for (int axis = 0; axis < 3; ++axis) {
     const bool several_boxes = array.extent[axis] > array.box_extent[axis];
     if (several_boxes && array.stride[axis] % width * array.box_extent[axis] % width != 0) return false;
   }
-  return width * array.element_bytes <= array.alignment;
+  return true;
+}
+
+bool corners_are_aligned(const boxed_array& array, int width) {
+  return width * array.element_bytes <= array.alignment && corners_are_multiples(array, width);
 }
 
 /// Whether accesses of this width never straddle two lines, even where the box overhangs the array.
@@ -77,24 +84,47 @@ void set_widths(box& box, const boxed_array& array) {
   }
 }
 
-piece_cost copy_cost(const box& box, const boxed_array& array, int threads, bool whole) {
-  const int width = whole ? box.width : box.edge_width;
-  const double accesses = std::ceil(static_cast<double>(box.volume()) / (width * warp_lanes));
-  const bool whole_lines = threads * width % box.extent[box.order[0]] == 0 && box.extent[box.order[2]] == 1;
-  double instructions = whole ? 2 : 12;
-  if (!box.dense() || box.packed == 0) instructions += whole_lines ? 1 : 5;
-  if (box.packed == 0) instructions += whole_lines ? 2 : 6;
+void shift_if_useful(box& box, const boxed_array& array, int used_width) {
+  const int line = line_bytes / array.element_bytes;
+  const bool on_lines = array.alignment == widest_access && corners_are_multiples(array, line);
+  if (box.packed == 0 || !box.dense() || on_lines || box.volume() < 4 * line || !corners_are_aligned(array, used_width))
+    return;
+  box.shifted = 1;
+  box.width = widest_access / array.element_bytes;
+}
 
-  // Memory moves in sectors of 32 bytes, and the L1 cache looks up one line of 128 in a cycle.
+int alignment_needed(const box& box, int used_width, int element_bytes) {
+  return element_bytes * (box.shifted != 0 ? std::max(used_width, box.edge_width) : box.width);
+}
+
+piece_cost copy_cost(const box& box, const boxed_array& array, int threads, bool whole, bool inwards) {
+  // The coefficients here were fitted with the launch model's constants.
+  const int width = whole ? box.width : box.edge_width;
+  const int access_bytes = width * array.element_bytes;
+  const bool shifted = whole && box.shifted != 0;
+  const double accesses = std::ceil(static_cast<double>(box.volume()) / (width * warp_lanes)) + (shifted ? 1 : 0);
+  const bool whole_lines = threads * width % box.extent[box.order[0]] == 0 && box.extent[box.order[2]] == 1;
+  double instructions = whole ? 1.5 : 16;
+  if (!box.dense() || box.packed == 0) instructions += whole_lines ? 1 : 10;
+  if (box.packed == 0) instructions += whole_lines ? 1.5 : 2.5;
+
+  // Memory moves in sectors, and a run that starts anywhere wastes most of one.
   const auto run_bytes = static_cast<double>(contiguous_run(box, array) * array.element_bytes);
   const double bytes = static_cast<double>(box.volume()) * array.element_bytes;
   const double gap_bytes =
-      std::min(32.0, std::abs(static_cast<double>(array.stride[box.order[0]])) * array.element_bytes);
-  const double moved = run_bytes == array.element_bytes
-                           ? box.volume() * gap_bytes
-                           : bytes / run_bytes * (run_bytes + 32 - width * array.element_bytes);
-  return {
-      .bytes = moved, .instructions = accesses * instructions, .access_cycles = accesses + moved / 128 + bytes / 128};
+      std::min(sector_bytes, std::abs(static_cast<double>(array.stride[box.order[0]])) * array.element_bytes);
+  double moved =
+      run_bytes == array.element_bytes ? box.volume() * gap_bytes : bytes / run_bytes * (run_bytes + 16 - access_bytes);
+  if (inwards && access_bytes == widest_access && !box.dense()) {
+    // A copy past the L1 cache asks again for each row of shared memory that a cache line lands in.
+    const int pitches = box.pitch[box.order[1]] | box.pitch[box.order[2]];
+    moved += bytes * (pitches * array.element_bytes % 32 != 0 ? 0.4 : 0.03);
+  }
+  moved += bytes * (inwards ? 0.04 : 0.02) * (static_cast<double>(widest_access) / access_bytes - 1);
+  return {.bytes = moved,
+          .cached_bytes = inwards && access_bytes < widest_access ? bytes : 0,
+          .instructions = accesses * instructions + (shifted ? 8.0 * threads / warp_lanes : 0),
+          .access_cycles = accesses + 0.7 * moved / line_bytes};
 }
 
 }  // namespace warpnest::core

@@ -29,7 +29,14 @@ int aligned_width(const kernels::box& box, int element_bytes);
 /// Sets the widest copies that the array and the box's pitches allow.
 void set_widths(kernels::box& box, const boxed_array& array);
 
-/// What a block spends to move one box, in either direction. With `whole` false it takes the path that checks edges.
-piece_cost copy_cost(const kernels::box& box, const boxed_array& array, int threads, bool whole);
+/// Shifts a box, after `set_widths`, if its corners are off the cache lines and it can be shifted without misaligning
+/// the kernel's own accesses to it, which are `used_width` wide. It then needs one more line of shared memory.
+void shift_if_useful(kernels::box& box, const boxed_array& array, int used_width);
+
+/// The bytes that the array's first element must be aligned to.
+int alignment_needed(const kernels::box& box, int used_width, int element_bytes);
+
+/// What a block spends to move one box. With `whole` false it takes the path that checks edges.
+piece_cost copy_cost(const kernels::box& box, const boxed_array& array, int threads, bool whole, bool inwards);
 
 }  // namespace warpnest::core

@@ -10,10 +10,12 @@
 namespace warpnest {
 
 namespace detail {
-/// A scalar without its type. `bits` holds the bytes of the value, and counts only while `pointer` is null.
+/// A scalar without its type. `bits` holds the bytes of a value, which is multiplied by `*pointer` and divided by
+/// `*divisor` where those are not null.
 struct any_scalar {
   std::uint64_t bits = 0;
   const void* pointer = nullptr;
+  const void* divisor = nullptr;
 };
 }  // namespace detail
 
@@ -28,17 +30,31 @@ class scalar {
   }
 
   template <class U, detail::if_same_or_less_const<U, const T> = 0>
-  scalar(U* pointer) : erased_{0, pointer} {
-    if (pointer == nullptr) throw error(errc::invalid_argument, "a scalar needs a value or an address, but is null");
+  scalar(U* pointer) : scalar(1) {
+    erased_.pointer = not_null(pointer);
   }
 
   /// From a Thrust pointer.
   template <class Pointer, detail::if_same_or_less_const<detail::pointee<Pointer>, const T> = 0>
   scalar(const Pointer& pointer) : scalar(pointer.get()) {}
 
+  /// `factor * *numerator / *denominator`, read when the work runs, as a solver's step lengths are.
+  static scalar ratio(const T* numerator, const T* denominator, T factor = 1) {
+    static_assert(std::is_floating_point_v<T>);
+    scalar result(factor);
+    result.erased_.pointer = not_null(numerator);
+    result.erased_.divisor = not_null(denominator);
+    return result;
+  }
+
   [[nodiscard]] const detail::any_scalar& erased() const noexcept { return erased_; }
 
  private:
+  static const T* not_null(const T* pointer) {
+    if (pointer == nullptr) throw error(errc::invalid_argument, "a scalar needs a value or an address, but is null");
+    return pointer;
+  }
+
   detail::any_scalar erased_;
 };
 

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "cuda/gemm/shape.hpp"
 #include "host/core/context_state.hpp"
 #include "host/core/files.hpp"
 #include "host/core/kernel_cache.hpp"
@@ -131,6 +132,25 @@ TEST_CASE("gemm needs a workspace only when it splits k") {
     for (const core::design& each : core::ranked_designs(*random.problem(), device)) {
       const bool splits = each.name().find("blocks_per_sm") != std::string::npos && each.values.back() > 0;
       REQUIRE((each.steps.workspace_bytes > 0) == splits);
+    }
+  }
+}
+
+TEST_CASE("every wide access of a specialised kernel is aligned in shared memory") {
+  const core::device_info device = core::read_device_file(device_file("h100"));
+  random_gemm random(4);
+  for (int trial = 0; trial < 1000; ++trial) {
+    const auto task = random.problem();
+    for (const std::string& pin : random.pins(*task, device, 8)) {
+      const core::design pinned = core::pinned_design(*task, device, pin);
+      const auto shape = core::from_members<wn::kernels::gemm_shape>(
+          std::get<core::specialisation>(pinned.steps.launches[0].source).constants);
+      for (const auto& [box, used] :
+           {std::pair(shape.a.staged, shape.a.width()), {shape.b.staged, shape.b.width()}, {shape.c, shape.c_width}}) {
+        const int width = std::max({used, box.edge_width, box.dense() ? 1 : box.width});
+        INFO(task->key().line << " with " << pin);
+        REQUIRE((box.pitch[box.order[1]] | box.pitch[box.order[2]] | box.footprint) % width == 0);
+      }
     }
   }
 }

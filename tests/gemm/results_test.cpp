@@ -34,6 +34,9 @@ TEST_CASE("gemm applies alpha and beta from the host or from the context's memor
   CHECK(c.download() == values{4});
   wn::gemm(where, a.view(1, 2), b.view(2, 1), c.view(1, 1), {.alpha = factors.data(), .beta = factors.data() + 1});
   CHECK(c.download() == values{62});
+  wn::gemm(where, a.view(1, 2), b.view(2, 1), c.view(1, 1),
+           {.alpha = wn::scalar<double>::ratio(factors.data() + 1, factors.data(), -1)});
+  CHECK(c.download() == values{-55});
 }
 
 TEST_CASE("gemm never reads c when beta is zero") {

@@ -38,11 +38,12 @@ double estimate(const form& f, const core::device_info& device) {
   const index_t tile = std::min(f.m, f.n) > 32 ? 64 : 32;
   const double tiles =
       static_cast<double>(f.batch) * padded(f.m, tile) * padded(f.n, tile) / static_cast<double>(tile * tile);
-  const double lanes = f.type == dtype::f32 ? device.fp32_lanes_per_sm
-                                            : std::max(device.fp64_lanes_per_sm, device.fp64_matrix_lanes_per_sm());
-  const double cycles =
-      std::ceil(tiles / device.sm_count) * static_cast<double>(tile * tile) * (padded(f.k, 8) + 32) / (0.8 * lanes);
-  return 3 + std::max(cycles / device.clock_mhz, 1.15 * core::transfer_microseconds(device, f.bytes()));
+  const bool single = f.type == dtype::f32;
+  const double lanes = single ? 0.8 * device.fp32_lanes_per_sm
+                              : 0.9 * std::max(device.fp64_lanes_per_sm, device.fp64_matrix_lanes_per_sm());
+  const double terms = padded(f.k, 8) + (single ? 32 : 8);
+  const double cycles = std::ceil(tiles / device.sm_count) * static_cast<double>(tile * tile) * terms / lanes;
+  return 3 + std::hypot(cycles / device.clock_mhz, 1.08 * core::transfer_microseconds(device, f.bytes()));
 }
 
 /// A zero alpha must keep NaNs out, which cuBLAS does not promise, and it cannot mix host and device scalars.

@@ -59,9 +59,11 @@ std::vector<rectangle> tiles_for(rectangle block, const form& f, bool matrix_uni
     const bool along_rows = std::abs(input[1]) == 1;
     return tile * (1.0 + 1.0 / (along_rows ? std::min(vector, tile & -tile) : vector));
   };
-  const std::vector<int> budgets = matrix_unit            ? std::vector{1, 2, 4, 9, 16}
-                                   : f.type == dtype::f32 ? std::vector{1, 4, 9, 16, 36, 64}
-                                                          : std::vector{1, 4, 9, 16, 36};
+  const std::vector<int> budgets = matrix_unit            ? std::vector{1, 2, 4, 6, 9, 16}
+                                   : f.type == dtype::f32 ? std::vector{1, 4, 9, 16, 30, 42, 64}
+                                                          : std::vector{1, 4, 9, 16, 32};
+  // A large matrix has its warps to itself, so the lanes that it leaves over are lost.
+  const int granule = matrix_unit ? 1 : floor_power_of_two(std::min(block.area() / 64, kernels::warp_lanes));
   std::vector<rectangle> tiles;
   for (const int budget : budgets) {
     rectangle best{1, 1};
@@ -69,8 +71,8 @@ std::vector<rectangle> tiles_for(rectangle block, const form& f, bool matrix_uni
     for (int rows = 1; rows <= std::min(8, block.rows + 1); ++rows) {
       for (int columns = 1; columns <= std::min({8, block.columns + 1, budget / rows}); ++columns) {
         const double products = matrix_unit ? rows * round_up(columns, 2) : rows * columns;
-        const double work = ceil_div(block.rows, rows) * ceil_div(block.columns, columns) *
-                            (products + 2 * (reads(rows, f.a) + reads(columns, f.b)));
+        const int workers = ceil_div(block.rows, rows) * ceil_div(block.columns, columns);
+        const double work = round_up(workers, granule) * (products + 2 * (reads(rows, f.a) + reads(columns, f.b)));
         if (work < least) {
           least = work;
           best = {rows, columns};
@@ -121,19 +123,20 @@ void add_block_sizes(std::vector<staged_parameters>& proposals, staged_parameter
   const index_t most_problems = p.chunk != 0 ? 1 : std::min({f.batch, 40 * kib / bytes, blocks / device.sm_count});
   const index_t most_slices = chunk / (matrix_unit ? 16 : 8);
 
-  for (const int threads : {96, 192, 384, 2048}) {
-    const bool too_small_for_a_thread = per_problem == 1 && bytes <= 32;
-    if (threads > 384 && !too_small_for_a_thread && per_problem <= 384) continue;
-    if (per_problem > (too_small_for_a_thread ? threads : std::min(threads, 512))) continue;
-    p.group = floor_power_of_two(std::min<index_t>(
-        most_problems, too_small_for_a_thread && threads > 384 ? 8 * kib / bytes : threads / per_problem));
-    p.slices = floor_power_of_two(std::min<index_t>(most_slices, std::min(threads, 384) / (per_problem * p.group)));
-    // Many threads with little to do pay off only when there are too few blocks to hide latency.
-    if (p.group * bytes < 16 * per_problem * p.group && blocks > 32 * index_t{device.sm_count} &&
-        !too_small_for_a_thread)
-      continue;
+  // Many threads with little to do pay off only when there are too few blocks to hide latency.
+  if (per_problem > 1 && bytes < 16 * per_problem && blocks > 32 * index_t{device.sm_count}) return;
+
+  const auto add = [&](index_t problems, int threads) {
+    p.group = floor_power_of_two(std::min(most_problems, problems));
+    p.slices = floor_power_of_two(std::min<index_t>(most_slices, threads / (per_problem * p.group)));
     for (p.pad = 0; p.pad < 2; ++p.pad) proposals.push_back(p);
+  };
+  for (const int threads : {96, 192, 384}) {
+    if (per_problem <= threads) add(threads / per_problem, threads);
   }
+  if (per_problem > 384 && per_problem <= 512) add(1, per_problem);
+  // The very smallest problems keep too few bytes in flight unless a thread takes several.
+  if (per_problem == 1 && bytes <= 32) add(8 * kib / bytes, 0);
 }
 
 }  // namespace

@@ -14,13 +14,14 @@ using kernels::warp_lanes;
 
 void add(core::piece_cost& total, const core::piece_cost& part, double times) {
   total.bytes += times * part.bytes;
+  total.cached_bytes += times * part.cached_bytes;
   total.instructions += times * part.instructions;
   total.access_cycles += times * part.access_cycles;
   total.math_cycles += times * part.math_cycles;
 }
 
 /// Moving a box costs more in the share of the blocks for which it overhangs the array.
-core::piece_cost mean_copy_cost(const kernels::box& box, const core::boxed_array& array, int threads) {
+core::piece_cost mean_copy_cost(const kernels::box& box, const core::boxed_array& array, int threads, bool inwards) {
   double whole = 1;
   double inside = 1;
   for (int axis = 0; axis < 3; ++axis) {
@@ -29,19 +30,17 @@ core::piece_cost mean_copy_cost(const kernels::box& box, const core::boxed_array
     inside *= boxes / std::ceil(boxes);
   }
   core::piece_cost cost;
-  add(cost, core::copy_cost(box, array, threads, true), whole);
-  if (whole < 1) add(cost, core::copy_cost(box, array, threads, false), 1 - whole);
+  add(cost, core::copy_cost(box, array, threads, true, inwards), whole);
+  if (whole < 1) add(cost, core::copy_cost(box, array, threads, false, inwards), 1 - whole);
   cost.bytes *= inside;
   return cost;
 }
 
-/// What one warp spends on summing a chunk.
+/// What one warp spends on summing a chunk. The coefficients here and below were fitted with the launch model's.
 core::piece_cost summing_cost(const form& f, const core::device_info& device, const gemm_shape& s,
                               const std::array<int, 3>& banks) {
   const double terms = std::ceil(static_cast<double>(s.chunk()) / (s.lanes_k() * s.k_width())) * s.k_width();
-  const auto reads = [&](const kernels::gemm_side& side) {
-    return terms * side.tile / (side.row_width * side.k_width);
-  };
+  const auto reads = [&](const kernels::gemm_side& side) { return terms * side.tile / side.width(); };
   double products = terms * s.a.tile * s.b.tile;
   double math_cycles =
       products * warp_lanes / (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm);
@@ -50,8 +49,9 @@ core::piece_cost summing_cost(const form& f, const core::device_info& device, co
     products = terms * s.a.tile * (device.architecture >= 90 ? kernels::round_up(s.b.tile, 2) : s.b.tile);
     math_cycles = products * 8 * 8 * 4 / device.fp64_matrix_lanes_per_sm();
   }
-  return {.instructions = products + reads(s.a) + reads(s.b),
-          .access_cycles = reads(s.a) * banks[0] + reads(s.b) * banks[1],
+  const double scalar_slots = f.type == dtype::f64 ? 1.65 : 1;
+  return {.instructions = products * (s.matrix_unit != 0 ? 6 : scalar_slots) + 0.3 * (reads(s.a) + reads(s.b)),
+          .access_cycles = 0.9 * (reads(s.a) * banks[0] + reads(s.b) * banks[1]),
           .math_cycles = math_cycles};
 }
 
@@ -63,14 +63,14 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   const double writes = s.a.tile * s.b.tile * (s.matrix_unit != 0 ? 2.0 : 1.0) / s.c_width;
   const double outputs = static_cast<double>(s.c.volume()) / warp_lanes;
 
-  core::piece_cost cost{.instructions = warps * (80 + (s.stages > 1 ? 40 * chunks : 0)),
+  core::piece_cost cost{.instructions = warps * (20 + (s.stages > 1 ? 55 * chunks : 0)),
                         .round_trips = std::ceil(chunks / std::max(1, s.stages - 1))};
-  add(cost, mean_copy_cost(s.a.staged, arrays[0], s.threads), chunks);
-  add(cost, mean_copy_cost(s.b.staged, arrays[1], s.threads), chunks);
+  add(cost, mean_copy_cost(s.a.staged, arrays[0], s.threads, true), chunks);
+  add(cost, mean_copy_cost(s.b.staged, arrays[1], s.threads, true), chunks);
   add(cost, summing_cost(f, device, s, banks), warps * s.rounds * chunks);
   add(cost, {.instructions = 2, .access_cycles = static_cast<double>(banks[2])}, warps * s.rounds * writes);
-  add(cost, mean_copy_cost(s.c, arrays[2], s.threads), 1);
-  add(cost, {.instructions = 3.0 + 1.5 * s.slices, .access_cycles = (s.slices - 1) * f.element_bytes() / 4.0}, outputs);
+  add(cost, mean_copy_cost(s.c, arrays[2], s.threads, false), 1);
+  add(cost, {.instructions = 2.2 + 5.5 * s.slices, .access_cycles = (s.slices - 1) * f.element_bytes() / 4.0}, outputs);
   return cost;
 }
 
@@ -122,9 +122,12 @@ std::optional<core::recipe> staged_recipe(const form& f, const core::device_info
   const kernels::gemm_cuts cuts{static_cast<unsigned>(tiles_m), static_cast<unsigned>(tiles_n),
                                 static_cast<unsigned>(splits), split_length,
                                 splits > 1 ? kernels::round_up<index_t>(f.outputs(), 4) : 0};
-  const int widest = std::max({shape.a.staged.width, shape.b.staged.width, shape.c.width});
+  const std::array<int, 3> used = used_widths(shape);
+  const int alignment = std::max({core::alignment_needed(shape.a.staged, used[0], f.element_bytes()),
+                                  core::alignment_needed(shape.b.staged, used[1], f.element_bytes()),
+                                  core::alignment_needed(shape.c, used[2], f.element_bytes())});
   core::recipe steps;
-  steps.alignment = widest > 1 ? widest * f.element_bytes() : 1;
+  steps.alignment = alignment > f.element_bytes() ? alignment : 1;
   steps.launches.push_back({.source = std::move(source),
                             .threads = shape.threads,
                             .shared_bytes = shape.shared_elements() * f.element_bytes(),

@@ -35,7 +35,7 @@ int read_cycles(const gemm_side& side, int gemm_place::* lane_of, int k_width, c
     const gemm_place& at = warp[lane];
     offsets[lane] = element_bytes * side.staged.offset(at.problem, at.*lane_of * side.row_width, at.lane_k * k_width);
   }
-  return core::shared_access_cycles(offsets, element_bytes * side.row_width * side.k_width);
+  return core::shared_access_cycles(offsets, element_bytes * side.width());
 }
 
 int write_cycles(const gemm_shape& s, const warp_places& warp, int element_bytes) {
@@ -62,7 +62,7 @@ void set_read_widths(gemm_side& side, int element_bytes) {
 /// Pads lines and then planes, by multiples of `unit`, to whatever costs the fewest `cycles`.
 template <class Cycles>
 void pad_against_conflicts(box& b, int unit, int element_bytes, const Cycles& cycles) {
-  const int bank_row = 128 / element_bytes;
+  const int bank_row = kernels::line_bytes / element_bytes;
   const int shortest_line = round_up(b.extent[b.order[0]], unit);
   int line = shortest_line;
   int plane_padding = 0;
@@ -109,9 +109,10 @@ void lay_out_inputs(gemm_shape& s, bool pad, const warp_places& warp, int elemen
   for (const auto& [side, lane_of] : {std::pair{&s.a, &gemm_place::lane_m}, std::pair{&s.b, &gemm_place::lane_n}}) {
     box& b = side->staged;
     if (pad) {
-      pad_against_conflicts(b, padding_unit(b, element_bytes), element_bytes, [&, side = side, lane_of = lane_of] {
-        return read_cycles(*side, lane_of, s.k_width(), warp, element_bytes);
-      });
+      pad_against_conflicts(b, std::max(padding_unit(b, element_bytes), side->width()), element_bytes,
+                            [&, side = side, lane_of = lane_of] {
+                              return read_cycles(*side, lane_of, s.k_width(), warp, element_bytes);
+                            });
     }
     // Reads run on to the end of the last tile and the last step, and must not stray into a stage that is being filled.
     b.footprint = footprint(b, side->lanes * side->tile, round_up(s.chunk(), s.k_width()), element_bytes);
@@ -159,7 +160,8 @@ std::array<core::boxed_array, 3> boxed_operands(const form& f, const gemm_shape&
 int registers_needed(const gemm_shape& s, int element_bytes) {
   const int sums = s.a.tile * s.b.tile * (s.matrix_unit != 0 ? 2 : 1) * s.rounds;
   const int fragments = (s.a.tile + s.b.tile) * s.k_width();
-  const int addresses = s.stages > 1 ? 48 : 24;
+  // Generous, since even one spilled register costs more than a block less on the SM.
+  const int addresses = (s.stages > 1 ? 48 : 24) + (s.matrix_unit != 0 ? 16 : 0);
   const int fewest = s.matrix_unit != 0 ? 64 : 40;  // The assembler refuses matrix instructions with less.
   return round_up(std::max(fewest, (sums + fragments) * element_bytes / 4 + addresses), 8);
 }
@@ -206,11 +208,16 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
   const auto arrays = boxed_operands(f, s);
   const std::array boxes{&s.a.staged, &s.b.staged, &s.c};
   for (std::size_t i = 0; i < boxes.size(); ++i) *boxes[i] = core::dense_box(arrays[i]);
+  const int line = kernels::line_bytes / element_bytes;
   const warp_places warp = first_warp(s);
   lay_out_inputs(s, p.pad != 0, warp, element_bytes);
   lay_out_output(s, p.pad != 0, warp, element_bytes);
   for (std::size_t i = 0; i < boxes.size(); ++i) {
     core::set_widths(*boxes[i], arrays[i]);
+    if (s.stages == 1 || boxes[i] == &s.c) core::shift_if_useful(*boxes[i], arrays[i], used_widths(s)[i]);
+    if (boxes[i]->shifted != 0) boxes[i]->footprint += line;
+    // Copies are slower when a box does not start on a row of banks.
+    if (boxes[i] != &s.c) boxes[i]->footprint = round_up(boxes[i]->footprint, line);
     const auto overhangs = [&](int axis) {
       // The batch is left out of this, so that one binary serves every batch count.
       return axis == 0 ? boxes[i]->extent[0] > 1 : arrays[i].extent[axis] % boxes[i]->extent[axis] != 0;

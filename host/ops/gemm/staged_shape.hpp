@@ -30,6 +30,11 @@ struct staged_parameters {
 /// a, b and c, each cut into the boxes of a shape.
 std::array<core::boxed_array, 3> boxed_operands(const form& f, const kernels::gemm_shape& shape);
 
+/// The widths of the kernel's own accesses to a, b and c in shared memory.
+inline std::array<int, 3> used_widths(const kernels::gemm_shape& shape) {
+  return {shape.a.width(), shape.b.width(), shape.c_width};
+}
+
 /// Nothing if the parameters are illegal.
 std::optional<kernels::gemm_shape> staged_shape(const form& f, const core::device_info& device,
                                                 const staged_parameters& p, bool matrix_unit);

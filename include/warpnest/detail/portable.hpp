@@ -14,6 +14,7 @@ static_assert(sizeof(index_t) == 8);
 
 inline constexpr int warp_lanes = 32;
 inline constexpr int widest_access = 16;  ///< In bytes.
+inline constexpr int line_bytes = 128;    ///< A line of the caches, and a row of the banks of shared memory.
 
 template <class Integer>
 WARPNEST_HD constexpr Integer ceil_div(Integer x, Integer y) {
@@ -41,20 +42,16 @@ struct constant {
   static constexpr Struct value{Members...};
 };
 
-/// A value, or the device address of one.
-template <class T>
-struct scalar_arg {
-  T value;
-  const T* pointer;
-
-  [[nodiscard]] WARPNEST_HD T get() const { return pointer != nullptr ? *pointer : value; }
-};
-
 /// A precompiled kernel. The limits let a launch be planned for a GPU that is only described.
 struct instance {
   const void* function;
   int registers;  ///< At most.
   int static_shared_bytes;
 };
+
+#ifdef __CUDACC__
+__device__ inline index_t global_thread() { return static_cast<index_t>(blockIdx.x) * blockDim.x + threadIdx.x; }
+__device__ inline index_t grid_threads() { return static_cast<index_t>(gridDim.x) * blockDim.x; }
+#endif
 
 }  // namespace warpnest::kernels

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "warpnest/detail/portable.hpp"
+
+namespace warpnest::kernels {
+
+/// `value * *pointer / *divisor`, where either address may be absent.
+template <class T>
+struct scalar_arg {
+  T value;
+  const T* pointer;
+  const T* divisor;
+
+  [[nodiscard]] WARPNEST_HD T get() const {
+    if (pointer == nullptr) return value;
+    return value * (divisor == nullptr ? *pointer : *pointer / *divisor);
+  }
+};
+
+}  // namespace warpnest::kernels
