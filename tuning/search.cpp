@@ -94,7 +94,7 @@ search_result search(const context& gpu, const std::shared_ptr<const core::probl
   const auto time_of = [&](std::size_t i) { return tried[i].microseconds; };
   const std::size_t models_choice = ours.front();
   std::ranges::stable_sort(ours, {}, time_of);
-  ours.resize(std::min(ours.size(), finalist_count));
+  while (ours.size() > finalist_count) ours.pop_back();
   if (std::ranges::count(ours, models_choice) == 0) ours.push_back(models_choice);
   std::vector<std::size_t> finalists = ours;
   finalists.insert(finalists.end(), vendors.begin(), vendors.end());

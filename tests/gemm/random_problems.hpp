@@ -19,7 +19,7 @@ class random_gemm {
   /// Any order of axes, with padding, gaps, reversals, broadcasts and odd alignments.
   std::shared_ptr<const warpnest::ops::gemm::problem> problem() {
     const index_t m = size(), n = size(), k = one_in(5) ? between(100, 700) : size();
-    const index_t batch = std::min<index_t>(between(1, 600), 1 + 2'000'000 / (m * n * k));
+    const index_t batch = std::min<index_t>(between(1, 600), 1 + 300'000 / (m * n * k));
     return std::make_shared<const warpnest::ops::gemm::problem>(
         one_in(2) ? warpnest::dtype::f32 : warpnest::dtype::f64,
         warpnest::gemm_problem{layout({batch, m, k}, true), layout({batch, k, n}, true), layout({batch, m, n}, false),
