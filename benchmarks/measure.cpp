@@ -7,6 +7,8 @@
 namespace warpnest::bench {
 namespace {
 
+/// A peer need only compute the right thing, not meet our bounds on rounding.
+constexpr double peer_leniency = 256;
 constexpr int rounds = 9;
 constexpr int rounds_when_slow = 3;
 constexpr double slow_microseconds = 5000;
@@ -22,7 +24,8 @@ result measure(const context& gpu, const tuning::listed_problem& problem, const 
   std::vector<timing> timings;
   std::vector<std::pair<std::size_t, tuning::timed_graph>> graphs;
   for (const peer& runner : runners) {
-    const timing& checked = timings.emplace_back(timing{runner.name, std::nullopt, data.check(runner.enqueue)});
+    const timing& checked = timings.emplace_back(
+        timing{runner.name, std::nullopt, data.check(runner.enqueue, timings.empty() ? 1 : peer_leniency)});
     if (checked.failure.empty())
       graphs.emplace_back(timings.size() - 1, tuning::timed_graph(data.stream(), runner.enqueue));
   }

@@ -1,1 +1,2 @@
 warpnest_executable(batched_gemm SOURCES batched_gemm.cpp LIBRARIES warpnest::warpnest)
+warpnest_executable(stream_dot SOURCES stream_dot.cu LIBRARIES warpnest::warpnest)

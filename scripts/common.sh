@@ -23,10 +23,10 @@ require_tools() {
   fi
 }
 
-# Prints the architecture of the GPU that CUDA would use, such as 90, or nothing.
-gpu_architecture() {
+# Prints the architecture of the GPU that CUDA would use, such as 90, or why there is none.
+probe_gpu() {
   mkdir -p build
-  if [[ ! build/gpu_probe -nt scripts/gpu_probe.cpp ]]; then nvcc scripts/gpu_probe.cpp -o build/gpu_probe >&2; fi
+  if [[ ! build/gpu_probe -nt scripts/gpu_probe.cpp ]]; then nvcc scripts/gpu_probe.cpp -o build/gpu_probe >&2 || return; fi
   build/gpu_probe
 }
 

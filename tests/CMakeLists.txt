@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp */*.cu)
 warpnest_executable(warpnest-tests SOURCES ${sources} LIBRARIES warpnest::tuning Catch2::Catch2 CUDA::cublas)
 target_compile_definitions(warpnest-tests PRIVATE WARPNEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(warpnest-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 
 # warpnest-tune for an operation whose candidates misbehave on purpose.
 warpnest_executable(warpnest-tune-faulty SOURCES faulty_tune.cu LIBRARIES warpnest::tuning)
@@ -18,5 +19,7 @@ endif()
 include(Catch)
 catch_discover_tests(warpnest-tests PROPERTIES SKIP_RETURN_CODE 4)
 if(TARGET batched_gemm)
-  add_test(NAME "the batched_gemm example is right on the reference context" COMMAND batched_gemm --reference)
+  foreach(example batched_gemm stream_dot)
+    add_test(NAME "the ${example} example is right on the reference context" COMMAND ${example} --reference)
+  endforeach()
 endif()

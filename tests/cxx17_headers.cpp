@@ -4,3 +4,12 @@ template class warpnest::view<float>;
 template class warpnest::buffer<double>;
 template class warpnest::scalar<float>;
 template class warpnest::gemm_plan<double>;
+template class warpnest::reduce_plan<int>;
+template class warpnest::fill_plan<long>;
+template class warpnest::axpby_plan<float>;
+
+double use(const warpnest::context& where, warpnest::view<double> x) {
+  warpnest::fill(where, 1, x);
+  warpnest::sum(where, x, x);
+  return warpnest::dot_and_wait(where, x, x);
+}

@@ -21,7 +21,8 @@ __global__ void random_values(T* data, index_t count, std::uint64_t seed) {
     std::uint64_t bits = (i + 1 + (seed << 48U)) * 0x9e3779b97f4a7c15ULL;
     bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9ULL;
     bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebULL;
-    data[i] = static_cast<T>(static_cast<double>((bits ^ (bits >> 31U)) >> 11U) * 0x1p-52 - 1);
+    const double uniform = static_cast<double>((bits ^ (bits >> 31U)) >> 11U) * 0x1p-52 - 1;
+    data[i] = static_cast<T>(std::is_integral_v<T> ? 101 * uniform : uniform);
   }
 }
 
@@ -35,12 +36,18 @@ __device__ bool is_poison(T value) {
 }
 
 template <class T>
-__global__ void count_mismatches(const T* data, core::expectation expected, index_t count, mismatches* found) {
+__global__ void count_mismatches(const T* data, core::expectation expected, index_t count, double leniency,
+                                 mismatches* found) {
   mismatches mine{};
   for (index_t i = global_thread(); i < count; i += grid_threads()) {
     const T value = data[i];
     const double tolerance = expected.tolerance[i];
-    const bool close = fabs(static_cast<double>(value) - expected.value[i]) <= tolerance;
+    // Sums of integers wrap round.
+    const auto right = std::is_same_v<T, std::int32_t>
+                           ? static_cast<std::int32_t>(static_cast<std::int64_t>(expected.value[i]))
+                           : expected.value[i];
+    const bool close =
+        static_cast<double>(value) == right || fabs(static_cast<double>(value) - right) <= leniency * tolerance;
     if (!isnan(tolerance) && !close) ++mine.wrong;
     if (isnan(tolerance) && !is_poison(value)) ++mine.strays;
   }
@@ -57,10 +64,11 @@ void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cuda
   core::check(cudaGetLastError(), "making random data");
 }
 
-void compare(const void* data, dtype type, core::expectation expected, index_t count, mismatches* found,
-             cudaStream_t stream) {
+void compare(const void* data, dtype type, core::expectation expected, index_t count, double leniency,
+             mismatches* found, cudaStream_t stream) {
   core::with_type(type, [&]<class T>(T) {
-    count_mismatches<<<grid_for(count), threads, 0, stream>>>(static_cast<const T*>(data), expected, count, found);
+    count_mismatches<<<grid_for(count), threads, 0, stream>>>(static_cast<const T*>(data), expected, count, leniency,
+                                                              found);
   });
   core::check(cudaGetLastError(), "checking a result");
 }

@@ -16,11 +16,11 @@ struct mismatches {
   unsigned long long strays;  ///< Elements that are no output and have lost their poison.
 };
 
-/// Uniform values in [-1, 1) that depend on the seed and the index alone.
+/// Uniform values, in [-1, 1) or integers from -100 to 100, that depend on the seed and the index alone.
 void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cudaStream_t stream);
 
-/// Adds to `found`, on the device. An element whose tolerance is NaN is no output.
-void compare(const void* data, dtype type, core::expectation expected, index_t count, mismatches* found,
-             cudaStream_t stream);
+/// Adds to `found`, on the device. An element whose tolerance is NaN is no output. `leniency` multiplies the others'.
+void compare(const void* data, dtype type, core::expectation expected, index_t count, double leniency,
+             mismatches* found, cudaStream_t stream);
 
 }  // namespace warpnest::tuning

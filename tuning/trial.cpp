@@ -9,6 +9,21 @@ namespace {
 
 constexpr index_t guard_elements = 256;
 
+void upload_indices(const std::vector<index_t>& indices, const core::operand& operand, void* data,
+                    cudaStream_t stream) {
+  if (indices.empty()) return;
+  const core::offset_range range = core::range_of(operand.shape);
+  core::with_type(operand.type, [&]<class T>(T) {
+    std::vector<T> memory(range.size());
+    for (index_t i = 0; i < std::ssize(indices); ++i)
+      memory[i * operand.shape.stride(0) - range.begin] = static_cast<T>(indices[i]);
+    core::check(cudaMemcpyAsync(static_cast<T*>(data) + range.begin, memory.data(), memory.size() * sizeof(T),
+                                cudaMemcpyDefault, stream),
+                "copying indices");
+    core::check(cudaStreamSynchronize(stream), "copying indices");
+  });
+}
+
 }  // namespace
 
 trial::trial(const context& gpu, const core::problem& task) : gpu_(gpu), stream_(make_stream()), found_(gpu, 1) {
@@ -28,6 +43,7 @@ trial::trial(const context& gpu, const core::problem& task) : gpu_(gpu), stream_
     args_.data[index] = begin + origin * element;
     if (!operand.is_output) {
       fill_random(begin, operand.type, count, index, stream());
+      upload_indices(task.sample_indices(index), operand, args_.data[index], stream());
       continue;
     }
     output& out = outputs_.emplace_back(
@@ -52,12 +68,13 @@ std::function<void()> trial::runner(std::shared_ptr<const core::plan_state> plan
   return [plan = std::move(plan), workspace, args] { plan->run(args); };
 }
 
-std::string trial::check(const std::function<void()>& enqueue) {
+std::string trial::check(const std::function<void()>& enqueue, double leniency) {
   core::check(cudaMemsetAsync(found_.data(), 0, sizeof(mismatches), stream()), "checking a result");
   for (const output& out : outputs_) poison(out.begin, out.count * core::size_of(out.type));
   enqueue();
   for (output& out : outputs_) {
-    compare(out.begin, out.type, {out.value.data(), out.tolerance.data()}, out.count, found_.data(), stream());
+    compare(out.begin, out.type, {out.value.data(), out.tolerance.data()}, out.count, leniency, found_.data(),
+            stream());
   }
   core::check(cudaStreamSynchronize(stream()), "running a kernel");
   const mismatches found = found_.download().front();

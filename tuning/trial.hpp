@@ -25,8 +25,8 @@ class trial {
   [[nodiscard]] std::function<void()> runner(std::shared_ptr<const core::plan_state> plan) const;
 
   /// Poisons the outputs, runs `enqueue`, and checks every element and the bytes between and round them.
-  /// Returns what is wrong, or nothing.
-  [[nodiscard]] std::string check(const std::function<void()>& enqueue);
+  /// Returns what is wrong, or nothing. `leniency` multiplies the tolerance, for code that is not ours.
+  [[nodiscard]] std::string check(const std::function<void()>& enqueue, double leniency = 1);
 
  private:
   struct output {

@@ -50,7 +50,7 @@ void tune_from(std::size_t first, const workload& problems, tune_options options
     show_progress(i, problems.size(), problems[i].line);
     const auto start = std::chrono::steady_clock::now();
     const search_result result = search(gpu, problems[i].task, options.search, link);
-    core::merge_into_table(path, where.device, *problems[i].task, result.entries);
+    core::merge_into_table(path, where.device, *problems[i].task, result.entries, core::allowed_by(where.options));
     link.report(
         to_json(problems[i], result, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()));
     options.search.fatal.clear();

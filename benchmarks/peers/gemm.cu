@@ -36,7 +36,7 @@ std::vector<peer> gemm_peers(const context& gpu, const core::problem& task, cons
   const ops::gemm::form f = dynamic_cast<const ops::gemm::problem&>(task).canonical();
   std::vector<peer> peers;
   if (f.outputs() == 0) return peers;
-  peers.push_back({"loop", [f, args] { core::with_type(f.type, [&]<class T>(T) { enqueue_loop<T>(f, args); }); }});
+  peers.push_back({"loop", [f, args] { core::with_real_type(f.type, [&]<class T>(T) { enqueue_loop<T>(f, args); }); }});
   if (const auto product = ops::gemm::cublas_call::of(f)) {
     const auto handle = std::make_shared<cublas_handle>(gpu, args.stream);
     peers.push_back({"cublas", [handle, product = *product, args] { product.enqueue(handle->get(), args); }});

@@ -10,7 +10,7 @@ namespace warpnest::kernels {
 /// A thread sums one output after another straight from global memory. Bound by the rate of loads.
 template <class T>
 __global__ void __maxnreg__(gemm_simple_registers) gemm_plain(gemm_args<T> g) {
-  const blend<T> factors{g.alpha.get(), g.beta.get()};
+  const blend<T> factors{g.k > 0 ? g.alpha.get() : T{0}, g.beta.get()};
   const index_t terms = factors.reads_inputs() ? g.k : 0;
   for (index_t number = global_thread(); number < output_count(g); number += grid_threads()) {
     const auto [p, i, j] = nth_output(g, number);

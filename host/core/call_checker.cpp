@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <cstdint>
+#include <limits>
 
 #include "host/core/dtype.hpp"
 #include "host/core/text.hpp"
@@ -43,13 +44,24 @@ std::string unreachable(const runtime& where, const void* pointer) {
 
 void check_operands(std::string_view op, const std::vector<operand>& operands) {
   for (const operand& each : operands) {
-    checked_product(std::max(each.shape.size(), range_of(each.shape).size()), size_of(each.type));
+    if (std::max(each.shape.size(), range_of(each.shape).size()) >
+        std::numeric_limits<index_t>::max() / size_of(each.type)) {
+      throw error(errc::limit_exceeded,
+                  cat(op, ": ", each.name, " is ", to_string(each.shape), ", whose bytes do not fit in 63 bits"));
+    }
     if (!each.is_output) continue;
     if (const std::string fault = self_overlap(each.shape); !fault.empty()) {
       refuse(op, ": the output ", each.name, ' ', fault, ", so several results would share an address (", each.name,
              " is ", to_string(each.shape), ')');
     }
   }
+}
+
+int checked_alignment(std::string_view op, int alignment, dtype type) {
+  if (alignment < 1 || !std::has_single_bit(static_cast<unsigned>(alignment))) {
+    refuse(op, ": the alignment is ", alignment, ", but must be a power of two");
+  }
+  return std::clamp(alignment, size_of(type), kernels::widest_access);
 }
 
 call_checker::call_checker(const runtime& where, const problem& task, std::size_t workspace_bytes)
@@ -110,10 +122,12 @@ void call_checker::check_overlap(const call& args, std::size_t output, std::size
       reinterpret_cast<std::intptr_t>(args.data[other]) - reinterpret_cast<std::intptr_t>(args.data[output]);
   const extent_in_bytes& mine = extents_[output];
   const extent_in_bytes& theirs = extents_[other];
-  // Arrays with gaps may interleave, so their ranges prove nothing.
-  const bool shared =
-      gap == 0 || (mine.gapless && theirs.gapless && gap < mine.end - theirs.begin && mine.begin - theirs.end < gap);
-  if (!shared) return;
+  // Arrays with gaps may interleave, so only a range without gaps proves anything, and only of elements known to exist.
+  const auto holds = [](const extent_in_bytes& outer, const extent_in_bytes& inner, index_t distance) {
+    const auto has = [&](index_t offset) { return outer.begin - offset <= distance && distance < outer.end - offset; };
+    return outer.gapless && (has(0) || has(inner.begin) || has(inner.end - 1));
+  };
+  if (gap != 0 && !holds(mine, theirs, gap) && !holds(theirs, mine, -gap)) return;
   refuse(task_.op().name, ": the output ", operands_[output].name, " shares memory with ", operands_[other].name,
          ", and needs its own");
 }

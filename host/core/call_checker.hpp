@@ -14,6 +14,10 @@ namespace warpnest::core {
 /// Refuses a problem whose bytes overflow, or that has an output whose elements overlap.
 void check_operands(std::string_view op, const std::vector<operand>& operands);
 
+/// The alignment that a problem states, between its element's and the widest access. Refuses one that is no power of
+/// two.
+int checked_alignment(std::string_view op, int alignment, dtype type);
+
 /// Refuses the calls of one plan that are provably wrong, at a small share of a launch's cost.
 class call_checker {
  public:

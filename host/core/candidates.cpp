@@ -81,15 +81,21 @@ std::vector<std::optional<int>> arrange(const solver& kernel, const named_values
   return values;
 }
 
-design pinned_design(const problem& task, const device_info& device, std::string_view pin) {
+pin_request parse_pin(const operation& op, std::string_view pin) {
   const std::size_t colon = std::min(pin.find(':'), pin.size());
-  const solver* kernel = task.op().find_solver(lower(trimmed(pin.substr(0, colon))));
+  const solver* kernel = op.find_solver(lower(trimmed(pin.substr(0, colon))));
   if (kernel == nullptr) {
     std::vector<std::string_view> names;
-    for (const solver& each : task.op().solvers) names.push_back(each.name);
-    refuse(task.op().name, " has no kernel ", quote(pin.substr(0, colon)), "; its kernels are ", join(names, ", "));
+    for (const solver& each : op.solvers) names.push_back(each.name);
+    refuse(op.name, " has no kernel ", quote(pin.substr(0, colon)), "; its kernels are ", join(names, ", "));
   }
-  const auto wanted = arrange(*kernel, parse_values(pin.substr(std::min(colon + 1, pin.size()))));
+  return {kernel, arrange(*kernel, parse_values(pin.substr(std::min(colon + 1, pin.size()))))};
+}
+
+design pinned_design(const problem& task, const device_info& device, std::string_view pin) {
+  const pin_request request = parse_pin(task.op(), pin);
+  const solver* kernel = request.kernel;
+  const auto& wanted = request.values;
 
   // The pinned values replace those of each proposal, so a pin may ask for what the model would never list.
   std::vector<parameters> proposals(1, parameters(wanted.size()));
@@ -100,7 +106,12 @@ design pinned_design(const problem& task, const device_info& device, std::string
     auto legal = assess(task, device, *kernel, values);
     if (legal && (!best || legal->microseconds < best->microseconds)) best = std::move(legal);
   }
-  if (!best) refuse("the pin ", quote(pin), " is not legal for \"", task.key().line, "\" on ", device.name);
+  if (!best) {
+    const std::vector<design> listed =
+        ranked_designs(task, device, [kernel](const solver& each) { return &each == kernel; });
+    refuse("the pin ", quote(pin), " is not legal for \"", task.key().line, "\" on ", device.name,
+           listed.empty() ? "; that kernel does not suit the problem" : "; a legal one is " + listed.front().name());
+  }
   return std::move(*best);
 }
 

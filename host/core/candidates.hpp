@@ -40,6 +40,14 @@ using named_values = std::vector<std::pair<std::string, int>>;
 /// The values in the solver's order, with gaps for those not named. Refuses a name that the solver does not have.
 std::vector<std::optional<int>> arrange(const solver& kernel, const named_values& given);
 
+struct pin_request {
+  const solver* kernel;
+  std::vector<std::optional<int>> values;
+};
+
+/// Refuses a kernel or a parameter that the operation does not have.
+pin_request parse_pin(const operation& op, std::string_view pin);
+
 /// The best candidate that fits a pin. Throws if there is none.
 design pinned_design(const problem& task, const device_info& device, std::string_view pin);
 

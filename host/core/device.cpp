@@ -71,9 +71,10 @@ device_info read_device_file(const std::filesystem::path& path) {
     device_info device;
     device.name = text_field(file, "name");
     for (const auto& [name, member, least, most] : integer_properties) {
-      device.*member = integer_field(file, name, least);
-      if (device.*member > most) refuse(quote(name), " is ", device.*member, ", but can be at most ", most);
+      device.*member = integer_field(file, name, least, most);
     }
+    if (device.shared_bytes_per_block > device.shared_bytes_per_sm)
+      refuse("a block has more shared memory than its SM");
     device.clock_mhz = number_field(file, "clock_mhz");
     device.memory_gb_per_s = number_field(file, "memory_gb_per_s");
     return device;

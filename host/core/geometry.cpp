@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -54,6 +55,12 @@ offset_range range_of(const layout& shape) {
   return range;
 }
 
+bool same_extents(const layout& x, const layout& y) {
+  bool same = x.rank() == y.rank();
+  for (int axis = 0; same && axis < x.rank(); ++axis) same = x.extent(axis) == y.extent(axis);
+  return same;
+}
+
 bool is_gapless(const layout& shape) {
   index_t covered = 1;
   for (const auto& [stride, extent] : sorted_axes(shape)) {
@@ -70,7 +77,8 @@ std::string self_overlap(const layout& shape) {
     const auto [stride, extent] = axes[i];
     if (stride == 0) return "has a stride of 0";
     for (std::size_t j = i + 1; j < axes.size(); ++j) {
-      if (axes[j].first % stride == 0 && axes[j].first / stride < extent) return "has axes that overlap";
+      const index_t common = std::gcd(stride, axes[j].first);
+      if (axes[j].first / common < extent && stride / common < axes[j].second) return "has axes that overlap";
     }
   }
   return shape.size() > range_of(shape).size() ? "has axes that overlap" : "";

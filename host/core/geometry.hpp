@@ -17,6 +17,8 @@ struct offset_range {
 
 offset_range range_of(const layout& shape);
 
+bool same_extents(const layout& x, const layout& y);
+
 /// Whether every offset in its range belongs to an element.
 bool is_gapless(const layout& shape);
 

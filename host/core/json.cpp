@@ -1,7 +1,6 @@
 #include "host/core/json.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include "host/core/text.hpp"
 
@@ -76,11 +75,11 @@ double number_field(const json& object, const std::string& name) {
   return value.get<double>();
 }
 
-int integer_field(const json& object, const std::string& name, int least) {
+int integer_field(const json& object, const std::string& name, int least, int most) {
   const json& value = member(object, name);
   const double number = value.is_number() ? value.get<double>() : -1;
-  if (number < least || number > std::numeric_limits<int>::max() || number != std::floor(number)) {
-    wrong_type(name, value, cat("a whole number from ", least, " to ", std::numeric_limits<int>::max()));
+  if (number < least || number > most || number != std::floor(number)) {
+    wrong_type(name, value, cat("a whole number from ", least, " to ", most));
   }
   return static_cast<int>(number);
 }

@@ -1,6 +1,7 @@
 /// JSON with the library's limits and errors.
 #pragma once
 
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
@@ -18,6 +19,7 @@ json parse_json(std::string_view text, const std::string& origin);
 const json& field(const json& object, const std::string& name, json::value_t type);
 std::string text_field(const json& object, const std::string& name);
 double number_field(const json& object, const std::string& name);
-int integer_field(const json& object, const std::string& name, int least = 0);
+int integer_field(const json& object, const std::string& name, int least = 0,
+                  int most = std::numeric_limits<int>::max());
 
 }  // namespace warpnest::core

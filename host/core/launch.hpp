@@ -63,6 +63,8 @@ struct launch_spec {
   bool grid_stride = false;
   piece_cost cost{};
   double memory_bytes = 0;  ///< The distinct bytes that the whole launch touches.
+  /// Whether the kernel calls `wait_for_previous_kernel`, so that it may be set up while the one before it runs.
+  bool overlaps_previous = false;
 };
 
 struct launch {
@@ -70,12 +72,15 @@ struct launch {
   unsigned grid = 0;
   unsigned threads = 0;
   unsigned shared_bytes = 0;
+  bool overlaps_previous = false;
+
+  /// Enqueues the kernel, given the address of each of its arguments.
+  void with_addresses(std::initializer_list<const void*> arguments, cudaStream_t stream) const;
 
   /// Enqueues the kernel, which takes one struct.
   template <class Args>
-  void operator()(Args args, cudaStream_t stream) const {
-    void* address = &args;
-    check(cudaLaunchKernel(function, dim3(grid), dim3(threads), &address, shared_bytes, stream), "launching a kernel");
+  void operator()(const Args& args, cudaStream_t stream) const {
+    with_addresses({&args}, stream);
   }
 };
 

@@ -17,6 +17,7 @@ constexpr double most_bytes_per_sm_cycle = 56;
 
 // Fitted to the times of some 3000 launches on an H100.
 constexpr double launch_microseconds = 1.3;
+constexpr double overlapped_launch_microseconds = 0.7;
 constexpr double sustained_share_of_peak = 0.945;
 constexpr double l2_bytes_per_sm_cycle = 24;
 constexpr double lone_sm_bytes_per_cycle = 110;
@@ -129,7 +130,9 @@ double estimate_microseconds(const device_info& device, const launch_spec& spec)
   const double waves = std::max(0.0, pieces_per_sm / resident - 1.0 / 3);
   const double flow =
       overlapped({memory, l2, l1, (pieces_per_sm - 1) * busy, dispatch, waves * (lifetime + turnaround)});
-  return launch_microseconds + (flow + exposed_share_of_a_lifetime * lifetime) / device.clock_mhz;
+  const bool overlaps = spec.overlaps_previous && device.architecture >= 90;
+  return (overlaps ? overlapped_launch_microseconds : launch_microseconds) +
+         (flow + exposed_share_of_a_lifetime * lifetime) / device.clock_mhz;
 }
 
 int shared_access_cycles(const std::array<int, warp_lanes>& offsets, int bytes) {

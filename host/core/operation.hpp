@@ -1,7 +1,9 @@
 /// What an operation gives the pipeline. All of it is a pure function of a problem and a `device_info`.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -38,6 +40,7 @@ struct recipe {
   std::size_t workspace_bytes = 0;
   /// Calls that are less aligned than this, or that `accepts` turns down, go to the plan's fallback.
   int alignment = 1;
+  unsigned aligned_operands = ~0U;  ///< A bit for each operand that `alignment` holds for.
   bool (*accepts)(const call&) = nullptr;
   /// For a vendor's work: the estimate of its time, and what planning does first, with the device current.
   double vendor_microseconds = 0;
@@ -51,6 +54,8 @@ struct problem_key {
   /// The logarithms of the sizes, each scaled so that a tuned choice holds up to a total distance of 1.
   std::vector<double> position;
 };
+
+inline double octaves(index_t size) { return std::log2(static_cast<double>(std::max<index_t>(size, 1))); }
 
 /// The work that no kernel can avoid.
 struct least_work {
@@ -83,6 +88,10 @@ class problem {
 
   /// False if this call is sure not to touch its inputs, which may then be null.
   [[nodiscard]] virtual bool reads_inputs(const call& /*args*/) const { return true; }
+
+  /// Valid values to tune and test with, for a one-axis operand that holds indices. Nothing for one that holds any
+  /// numbers.
+  [[nodiscard]] virtual std::vector<index_t> sample_indices(std::size_t /*operand*/) const { return {}; }
 
   /// Plain loops on host memory.
   virtual void run_reference(const call& args) const = 0;

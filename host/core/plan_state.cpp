@@ -18,23 +18,6 @@ choice pinned_choice(const runtime& where, const problem& task, const std::strin
   return {std::move(pinned), chooser::pinned, "the caller asked for it"};
 }
 
-/// Workspace from the context's pool, given back in stream order.
-class workspace_loan {
- public:
-  workspace_loan(const runtime& where, std::size_t bytes, cudaStream_t stream) : stream_(stream) {
-    check(cudaMallocFromPoolAsync(&memory_, bytes, where.workspace_pool(), stream), "borrowing a workspace");
-  }
-  ~workspace_loan() { cudaFreeAsync(memory_, stream_); }
-  workspace_loan(const workspace_loan&) = delete;
-  workspace_loan& operator=(const workspace_loan&) = delete;
-
-  [[nodiscard]] void* memory() const { return memory_; }
-
- private:
-  cudaStream_t stream_;
-  void* memory_ = nullptr;
-};
-
 }  // namespace
 
 plan_state::plan_state(std::shared_ptr<const runtime> where, std::shared_ptr<const problem> task,
@@ -52,6 +35,8 @@ plan_state::built plan_state::build(const runtime& where, const problem& task, c
   report.problem = task.key().line;
   report.device = where.device.name;
   if (where.kind == context_kind::reference) {
+    // A misspelt pin must not wait for a GPU to be noticed.
+    if (!options.pin.empty() && options.pin != reference_candidate.name) parse_pin(task.op(), options.pin);
     report.kernel = reference_candidate;
     report.reason = "the reference context runs plain loops on the host";
     return result;
@@ -86,7 +71,8 @@ plan_state::built plan_state::build(const runtime& where, const problem& task, c
   report.workspace_bytes = first->steps.workspace_bytes;
 
   if (first->steps.alignment > 1 || first->steps.accepts != nullptr) {
-    design fallback = choose_fallback(task, where.device);
+    design fallback = choose_fallback(task, where.device, report.workspace_bytes > 0);
+    report.workspace_bytes = std::max(report.workspace_bytes, fallback.steps.workspace_bytes);
     report.fallback = fallback.name();
     result.fallback.emplace(where, std::move(fallback.steps));
   }
@@ -119,7 +105,9 @@ void plan_state::run(call args) const {
 const program& plan_state::program_for(const call& args) const {
   const recipe& steps = built_.first->steps;
   std::uintptr_t address_bits = 0;
-  for (const void* address : args.data) address_bits |= reinterpret_cast<std::uintptr_t>(address);
+  for (std::size_t i = 0; i < max_operands; ++i) {
+    if ((steps.aligned_operands >> i & 1U) != 0) address_bits |= reinterpret_cast<std::uintptr_t>(args.data[i]);
+  }
   const bool fits = (address_bits & (steps.alignment - 1)) == 0 && (steps.accepts == nullptr || steps.accepts(args));
   return fits ? *built_.first : *built_.fallback;
 }

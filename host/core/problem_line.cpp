@@ -98,16 +98,35 @@ index_t problem_line::count(std::string_view key) const {
   return *value;
 }
 
-std::vector<index_t> problem_line::integers(std::string_view key, std::size_t length) const {
-  const auto parts = split(text(key), ',');
+std::vector<index_t> problem_line::list(std::string_view key, char separator) const {
+  const std::string whole = lower(text(key));
   std::vector<index_t> values;
-  for (const std::string_view part : parts) {
-    if (const auto value = parse_integer(part)) values.push_back(*value);
-  }
-  if (parts.size() != length || values.size() != length) {
-    refuse(operation_, ": ", key, " is ", quote(text(key)), ", but must be ", length, " whole numbers between commas");
+  for (const std::string_view part : split(whole, separator)) {
+    const auto value = parse_integer(part);
+    if (!value)
+      refuse(operation_, ": ", key, " is ", quote(text(key)), ", but must be whole numbers such as 4", separator, '5',
+             separator, '6');
+    values.push_back(*value);
   }
   return values;
+}
+
+layout problem_line::strided(std::string_view key, const std::vector<index_t>& extents) const {
+  if (!has(key)) return row_major(extents);
+  const std::vector<index_t> strides = integers(key);
+  if (strides.size() != extents.size()) {
+    refuse(operation_, ": ", key, " is ", quote(text(key)), ", but must be ", extents.size(),
+           " whole numbers between commas");
+  }
+  return {extents, strides};
+}
+
+int problem_line::alignment() const {
+  return has("align") ? 4 << choice("align", {"4", "8", "16"}) : kernels::widest_access;
+}
+
+std::string alignment_word(int alignment) {
+  return alignment < kernels::widest_access ? cat(" align=", alignment) : "";
 }
 
 std::size_t problem_line::choice(std::string_view key, const std::vector<std::string_view>& choices) const {

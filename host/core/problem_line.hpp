@@ -17,6 +17,9 @@ inline constexpr std::size_t max_line_bytes = 4096;
 /// A whole number, which may be written as 1e8.
 std::optional<index_t> parse_integer(std::string_view text);
 
+/// The word that `problem_line::alignment` reads, with a blank before it, or nothing for the default.
+std::string alignment_word(int alignment);
+
 /// An operation's name and its `key=value` words. Each accessor throws an error that names the key.
 class problem_line {
  public:
@@ -33,14 +36,22 @@ class problem_line {
   /// A number that is not negative.
   [[nodiscard]] index_t count(std::string_view key) const;
   [[nodiscard]] index_t count(std::string_view key, index_t absent) const { return has(key) ? count(key) : absent; }
-  /// `length` numbers between commas.
-  [[nodiscard]] std::vector<index_t> integers(std::string_view key, std::size_t length) const;
+  /// Numbers between commas.
+  [[nodiscard]] std::vector<index_t> integers(std::string_view key) const { return list(key, ','); }
+  /// Such as 4x5x6.
+  [[nodiscard]] std::vector<index_t> extents(std::string_view key) const { return list(key, 'x'); }
+  /// These extents with the key's strides, or row-major without it.
+  [[nodiscard]] layout strided(std::string_view key, const std::vector<index_t>& extents) const;
+  /// The value of `align`, in bytes.
+  [[nodiscard]] int alignment() const;
   /// The position of the value among `choices`.
   [[nodiscard]] std::size_t choice(std::string_view key, const std::vector<std::string_view>& choices) const;
   /// The value of `type`, which must be one of `types`.
   [[nodiscard]] dtype type(std::initializer_list<dtype> types) const;
 
  private:
+  [[nodiscard]] std::vector<index_t> list(std::string_view key, char separator) const;
+
   std::string operation_;
   std::vector<std::pair<std::string, std::string>> words_;
 };

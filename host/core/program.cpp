@@ -14,6 +14,8 @@ struct resolved_kernel {
   const void* function;
   block_resources block;
   int resident;
+  /// Code that was compiled for an older architecture has no wait for the previous kernel, whatever GPU it runs on.
+  bool can_wait = false;
 };
 
 /// Kernels stay loaded for the life of the process, since a graph or a stream may still hold them.
@@ -56,7 +58,10 @@ resolved_kernel resolve_on_gpu(const runtime& where, const launch_spec& spec) {
   int resident = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, spec.threads, spec.shared_bytes),
         "asking for a kernel's occupancy");
-  return {function, {spec.threads, attributes.numRegs, static_bytes, spec.shared_bytes}, resident};
+  return {function,
+          {spec.threads, attributes.numRegs, static_bytes, spec.shared_bytes},
+          resident,
+          attributes.ptxVersion >= 90};
 }
 
 resolved_kernel resolve_described(const runtime& where, const launch_spec& spec) {
@@ -75,11 +80,12 @@ program::program(const runtime& where, recipe from) : steps(std::move(from)) {
   const bool live = where.kind == context_kind::gpu;
   const device_info& device = where.device;
   for (const launch_spec& spec : steps.launches) {
-    const auto [function, block, resident] = live ? resolve_on_gpu(where, spec) : resolve_described(where, spec);
+    const auto [function, block, resident, can_wait] =
+        live ? resolve_on_gpu(where, spec) : resolve_described(where, spec);
     if (resident == 0) throw error(errc::compile_failed, cat("a compiled kernel does not fit an SM of ", device.name));
     const index_t grid = grid_of(device, spec, resident);
     launches.push_back({function, static_cast<unsigned>(grid), static_cast<unsigned>(spec.threads),
-                        static_cast<unsigned>(spec.shared_bytes)});
+                        static_cast<unsigned>(spec.shared_bytes), spec.overlaps_previous && can_wait});
     reports.push_back({.grid = grid,
                        .block = spec.threads,
                        .shared_bytes = block.static_shared_bytes + block.dynamic_shared_bytes,

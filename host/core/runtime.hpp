@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "host/core/cuda.hpp"
 #include "host/core/device.hpp"
 #include "host/core/environment.hpp"
 #include "host/core/table_index.hpp"
@@ -34,6 +35,23 @@ class runtime {
  private:
   mutable std::once_flag pool_made_;
   mutable cudaMemPool_t pool_ = nullptr;
+};
+
+/// Workspace from the context's pool, given back in stream order.
+class workspace_loan {
+ public:
+  workspace_loan(const runtime& where, std::size_t bytes, cudaStream_t stream) : stream_(stream) {
+    check(cudaMallocFromPoolAsync(&memory_, bytes, where.workspace_pool(), stream), "borrowing a workspace");
+  }
+  ~workspace_loan() { cudaFreeAsync(memory_, stream_); }
+  workspace_loan(const workspace_loan&) = delete;
+  workspace_loan& operator=(const workspace_loan&) = delete;
+
+  [[nodiscard]] void* memory() const { return memory_; }
+
+ private:
+  cudaStream_t stream_;
+  void* memory_ = nullptr;
 };
 
 }  // namespace warpnest::core

@@ -70,12 +70,13 @@ choice choose(const problem& task, const device_info& device, const table_index&
   return {std::move(best), chooser::model, std::move(reason)};
 }
 
-design choose_fallback(const problem& task, const device_info& device) {
+design choose_fallback(const problem& task, const device_info& device, bool may_use_workspace) {
   const auto precompiled = [](const solver& kernel) {
     return kernel.sort == kernel_sort::plain || kernel.sort == kernel_sort::general;
   };
   for (design& each : ranked_designs(task, device, precompiled)) {
-    if (each.steps.alignment == 1 && each.steps.accepts == nullptr && each.steps.workspace_bytes == 0)
+    if (each.steps.alignment == 1 && each.steps.accepts == nullptr &&
+        (may_use_workspace || each.steps.workspace_bytes == 0))
       return std::move(each);
   }
   refuse("no precompiled kernel can run \"", task.key().line, "\" on ", device.name);

@@ -20,7 +20,7 @@ solver_filter allowed_by(const settings& options);
 /// The choice when nothing is pinned, among the solvers that are `allowed`.
 choice choose(const problem& task, const device_info& device, const table_index& tables, const solver_filter& allowed);
 
-/// The best precompiled kernel that takes any call and needs no workspace.
-design choose_fallback(const problem& task, const device_info& device);
+/// The best precompiled kernel that takes any call.
+design choose_fallback(const problem& task, const device_info& device, bool may_use_workspace);
 
 }  // namespace warpnest::core

@@ -79,12 +79,13 @@ json open_for_merging(const std::filesystem::path& path, const device_info& devi
   return file;
 }
 
-/// An entry that this version cannot use may be of use to another, so it is never replaced.
-bool is_replaced_by(const json& item, const operation& op, const std::string& line) {
+/// An entry that cannot be read, or whose kernel is unknown, may be of use to another version, and is never replaced.
+bool is_replaced_by(const json& item, const operation& op, const std::string& line, const solver_filter& tried) {
   try {
     const table_entry entry = read_entry(item);
     const problem_line words(entry.problem);
-    return words.operation() == op.name && op.find_solver(entry.kernel) != nullptr &&
+    const solver* kernel = op.find_solver(entry.kernel);
+    return words.operation() == op.name && kernel != nullptr && (!tried || tried(*kernel)) &&
            op.parse(words)->key().line == line;
   } catch (const error&) {
     return false;
@@ -146,13 +147,13 @@ void require_mergeable(const std::filesystem::path& path, const device_info& dev
 }
 
 void merge_into_table(const std::filesystem::path& path, const device_info& device, const problem& task,
-                      const std::vector<table_entry>& entries) {
+                      const std::vector<table_entry>& entries, const solver_filter& tried) {
   const table_lock lock(path);
   json file = open_for_merging(path, device);
   const std::string line = task.key().line;
   json merged = json::array();
   for (json& item : file["entries"]) {
-    if (!is_replaced_by(item, task.op(), line)) merged.push_back(std::move(item));
+    if (!is_replaced_by(item, task.op(), line, tried)) merged.push_back(std::move(item));
   }
   for (const table_entry& entry : entries) merged.push_back(to_json(entry));
   file["entries"] = std::move(merged);

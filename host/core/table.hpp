@@ -42,9 +42,10 @@ std::filesystem::path table_path(const std::filesystem::path& folder, const devi
 /// Throws unless the file is absent or a table for this GPU, and its folder can be written.
 void require_mergeable(const std::filesystem::path& path, const device_info& device);
 
-/// Puts these entries in place of a problem's earlier ones, and keeps all else that the file holds.
+/// Puts these entries in place of a problem's earlier ones for the kernels that were `tried`, and keeps all else that
+/// the file holds.
 void merge_into_table(const std::filesystem::path& path, const device_info& device, const problem& task,
-                      const std::vector<table_entry>& entries);
+                      const std::vector<table_entry>& entries, const solver_filter& tried = {});
 
 /// Such as "13.0".
 std::string toolkit_version();

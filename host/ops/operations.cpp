@@ -3,11 +3,14 @@
 #include "host/core/context_state.hpp"
 #include "host/core/text.hpp"
 #include "host/ops/gemm/problem.hpp"
+#include "host/ops/reduce/problem.hpp"
+#include "host/ops/update/problem.hpp"
 
 namespace warpnest {
 
 const ops::operation_list& ops::operations() {
-  static const operation_list all{&gemm::operation()};
+  static const operation_list all{&gemm::operation(), &reduce::operation(), &update::fill_operation(),
+                                  &update::axpby_operation()};
   return all;
 }
 

@@ -75,6 +75,7 @@ struct run_options {
   any_scalar beta{};
   cudaStream_t stream = nullptr;
   void* workspace = nullptr;
+  const void* closure = nullptr;  ///< The caller's own functions, for the operations that take them.
 };
 }  // namespace detail
 
@@ -96,7 +97,10 @@ class plan {
  protected:
   explicit plan(std::shared_ptr<const core::plan_state> state) : state_(std::move(state)) {}
 
-  void run(std::initializer_list<detail::any_view> operands, const detail::run_options& options) const;
+  void run(const detail::any_view* operands, std::size_t count, const detail::run_options& options) const;
+  void run(std::initializer_list<detail::any_view> operands, const detail::run_options& options) const {
+    run(operands.begin(), operands.size(), options);
+  }
 
  private:
   std::shared_ptr<const core::plan_state> state_;

@@ -10,12 +10,16 @@
 
 namespace warpnest {
 
-/// The element types.
-enum class dtype { f32, f64 };
+/// The element types. `byte` stands for a type of the caller's own.
+enum class dtype { f32, f64, i32, i64, byte };
 
 namespace detail {
-template <class T>
+template <class T, class = void>
 struct dtype_for;
+template <class T>
+struct dtype_for<T,
+                 std::enable_if_t<std::is_integral_v<T> && std::is_signed_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)>>
+    : std::integral_constant<dtype, sizeof(T) == 4 ? dtype::i32 : dtype::i64> {};
 template <>
 struct dtype_for<float> : std::integral_constant<dtype, dtype::f32> {};
 template <>
@@ -92,13 +96,25 @@ view(const Span&) -> view<detail::span_element<Span>>;
 namespace detail {
 /// A view without its type, for the length of one call.
 struct any_view {
+  any_view() = default;
+  any_view(const void* address, dtype element, const layout& arrangement)
+      : data(address), type(element), shape(&arrangement) {}
   template <class T>
   any_view(const view<T>& typed) : data(typed.data()), type(dtype_of<T>), shape(&typed.layout()) {}
 
-  const void* data;
-  dtype type;
-  const layout* shape;
+  const void* data = nullptr;
+  dtype type = dtype::byte;
+  const layout* shape = nullptr;
 };
+
+template <class Array>
+using element_of = std::remove_const_t<std::remove_pointer_t<decltype(view(std::declval<const Array&>()).data())>>;
+
+template <class T>
+any_view output(const view<T>& out) {
+  static_assert(!std::is_const_v<T>, "an output cannot be a view of const");
+  return out;
+}
 }  // namespace detail
 
 }  // namespace warpnest

@@ -7,5 +7,7 @@
 #include "warpnest/gemm.hpp"
 #include "warpnest/layout.hpp"
 #include "warpnest/plan.hpp"
+#include "warpnest/reduce.hpp"
 #include "warpnest/scalar.hpp"
+#include "warpnest/update.hpp"
 #include "warpnest/view.hpp"

@@ -52,6 +52,7 @@ TEST_CASE("only a provable overlap of a layout with itself is reported") {
   CHECK(wn::core::self_overlap(layout{{2, 3}, {3, 2}}).empty());
   CHECK(wn::core::self_overlap(layout{{1, 3}, {0, -1}}).empty());
   CHECK(!wn::core::self_overlap(layout{{2, 3}, {2, 1}}).empty());
+  CHECK(!wn::core::self_overlap(layout{{3, 4}, {3, 2}}).empty());
   CHECK(!wn::core::self_overlap(layout{{9, 9}, {3, 2}}).empty());
 }
 

@@ -42,6 +42,9 @@ TEST_CASE("a bad pin is refused with its cause") {
   CHECK_THAT(pinning("staged:tile=4"), ContainsSubstring("no parameter \"tile\"; it has group, tile_m"));
   CHECK_THAT(pinning("staged:group=four"), ContainsSubstring("name=number"));
   CHECK_THAT(pinning("staged:group=2147483647,slices=2147483647"), ContainsSubstring("not legal"));
+  CHECK_THAT(pinning("tiled:size=12"), ContainsSubstring("a legal one is tiled:size="));
+  CHECK_THAT(message_of([] { return wn::plan(wn::context::reference(), line, {"fastest"}); }),
+             ContainsSubstring("no kernel"));
   CHECK_THAT(pinning("mma"), ContainsSubstring("not legal"));
   CHECK_THAT(pinning("cublas", false), ContainsSubstring("vendor kernel, and those are switched off"));
 }
@@ -51,6 +54,11 @@ TEST_CASE("a vendor's kernel is reported as one, and can be forbidden") {
   const wn::context where = described("h100", {.allow_jit = false});
   CHECK_THAT(wn::plan(where, large).explain(), ContainsSubstring("cublas (vendor)"));
   CHECK(wn::plan(where, large, {.allow_vendor = false}).report().kernel.sort == wn::kernel_sort::general);
+}
+
+TEST_CASE("a plan that splits k falls back on a kernel that does too") {
+  const wn::plan plan(described("h100"), "gemm type=f64 m=8 n=8 k=1e6");
+  CHECK_THAT(plan.report().fallback, ContainsSubstring("blocks_per_sm=4"));
 }
 
 TEST_CASE("a described context cannot run or allocate") {

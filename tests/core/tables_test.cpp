@@ -133,6 +133,15 @@ TEST_CASE("merging replaces a problem's entry and keeps everything else") {
   CHECK(plan_with(folder, line).kernel.name == "plain");
 }
 
+TEST_CASE("merging keeps the entry of a kernel that was not tried") {
+  const temporary_folder folder;
+  const auto path = folder.write("t4.json", table_of({tiled(line, 8)}));
+  core::merge_into_table(path, core::read_device_file(device_file("t4")), *wn::ops::parse_problem(line),
+                         {{line, "plain", 1, {}, 900, 900}},
+                         [](const core::solver& kernel) { return kernel.name == "plain"; });
+  CHECK(plan_with(folder, line).kernel.name == "tiled:size=8,blocks_per_sm=0");
+}
+
 TEST_CASE("the built-in table covers the H100's benchmarks, and the user's own wins over it") {
   const std::string tuned = "gemm type=f32 m=8 n=8 k=8 batch=699050 trans=tn";
   const captured_warnings warnings;

@@ -5,7 +5,6 @@
 #include "tests/gemm/random_problems.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
-#include "tuning/trial.hpp"
 
 namespace test {
 namespace {
@@ -13,16 +12,10 @@ namespace {
 using wn::core::cat;
 using wn::ops::parse_problem;
 
-/// The bound for terms of mean 0, and half a unit for the rounding of the reference's own result.
+/// The bound for terms of mean 0.
 double error_factor(const wn::core::problem& task) {
   const wn::layout& a = task.operands().front().shape;
   return std::min(static_cast<double>(a.extent(a.rank() - 1)) / 2 + 2, 8.0);
-}
-
-std::set<std::string> listed(const wn::context& where, const std::string& line) {
-  std::set<std::string> names;
-  for (const wn::candidate& each : wn::candidates(where, line)) names.insert(each.name);
-  return names;
 }
 
 /// Also takes the candidates of a huge batch, which would be too slow to check at that size.
@@ -35,18 +28,6 @@ void check_all_candidates(const std::string& sizes, index_t batch) {
     if (wn::core::assess(*task, where.state().where->device, *huge.kernel, huge.values)) names.insert(huge.name());
   }
   check_candidates(where, task, {names.begin(), names.end()}, error_factor(*task));
-}
-
-void check_precompiled_and_favourites(const std::string& line) {
-  const wn::context where = gpu();
-  const auto task = parse_problem(line);
-  wn::tuning::trial data(where, *task);
-  std::set<const wn::core::solver*> seen;
-  for (const auto& each : wn::core::ranked_designs(*task, where.state().where->device)) {
-    if (!seen.insert(each.kernel).second && each.kernel->sort == wn::kernel_sort::specialised) continue;
-    INFO(line << " with " << each.name());
-    CHECK(data.check(data.runner(where.state().plan(task, {.pin = each.name()}))).empty());
-  }
 }
 
 TEST_CASE("every gemm candidate is right on packed matrices", "[gpu][kernels]") {

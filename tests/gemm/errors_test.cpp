@@ -51,6 +51,8 @@ TEST_CASE("a refused gemm leaves its output as it was") {
 
   CHECK_THAT(message_of([&] { wn::gemm(where, c, a, c); }), ContainsSubstring("the output c shares memory with a"));
   CHECK_THAT(message_of([&] { plan(a, {memory.data() + 3, shape}, c); }), ContainsSubstring("shares memory with b"));
+  CHECK_THAT(message_of([&] { wn::gemm(where, {memory.data() + 1, {{2, 2}, {3, 1}}}, a, c); }),
+             ContainsSubstring("shares memory with a"));
   CHECK_THAT(message_of([&] { plan(a, {nullptr, shape}, c); }), ContainsSubstring("b is a null pointer"));
   CHECK_THAT(message_of([&] { plan({odd, shape}, a, c); }), ContainsSubstring("a must be aligned to 8 bytes"));
   CHECK_THAT(message_of([&] { plan(a.transposed(), a, c); }),

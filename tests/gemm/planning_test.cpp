@@ -6,6 +6,7 @@
 #include "host/core/kernel_cache.hpp"
 #include "host/core/launch_model.hpp"
 #include "tests/gemm/random_problems.hpp"
+#include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/parallel.hpp"
 #include "tuning/workload.hpp"
@@ -86,23 +87,6 @@ TEST_CASE("gemm has all four sorts of candidate, and the options take sorts away
   CHECK(sorts({.allow_vendor = false}) == "general plain specialised");
   const scoped_variable off("WARPNEST_JIT", "OFF");
   CHECK(sorts({}) == "general plain vendor");
-}
-
-void check_launch(const wn::context& where, const std::string& line, bool has_work_for_all) {
-  const core::device_info& device = where.state().where->device;
-  const wn::plan plan(where, line, {.allow_vendor = false});
-  INFO(plan.explain());
-  const wn::launch_report& launch = plan.report().launches.at(0);
-  CHECK((launch.grid >= 1 && launch.grid <= core::max_grid));
-  CHECK((launch.block % 32 == 0 && launch.block <= 1024));
-  CHECK(launch.shared_bytes <= device.shared_bytes_per_block);
-  CHECK(launch.blocks_per_sm >= 1);
-  CHECK(launch.blocks_per_sm * launch.block <= device.threads_per_sm);
-  CHECK(launch.blocks_per_sm * launch.block * launch.registers <= device.registers_per_sm);
-  if (has_work_for_all) {
-    CHECK(launch.grid >= device.sm_count);
-    CHECK(launch.blocks_per_sm * launch.block >= 128);
-  }
 }
 
 TEST_CASE("each described GPU gets a legal launch that fills it, for tiny and huge batches") {

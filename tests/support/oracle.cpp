@@ -1,14 +1,15 @@
 #include "tests/support/oracle.hpp"
 
 #include <cmath>
-#include <cstring>
 #include <random>
 
 #include "host/core/context_state.hpp"
 #include "host/core/dtype.hpp"
+#include "host/core/launch_model.hpp"
+#include "host/ops/operations.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/parallel.hpp"
-#include "tuning/timer.hpp"
+#include "tuning/trial.hpp"
 
 namespace test {
 namespace {
@@ -29,42 +30,66 @@ std::vector<index_t> offsets_of(const wn::layout& shape) {
   return offsets;
 }
 
-/// The memory of every operand, on the host. Inputs end with their last element, so a sanitizer sees any overrun.
-template <class T>
-struct operand_memory {
-  std::vector<std::vector<T>> values;
-  std::vector<index_t> origins;
+/// One operand on the host. An input ends with its last element, so that a sanitizer sees any overrun.
+struct host_array {
+  wn::dtype type;
+  index_t origin;
+  std::vector<std::byte> bytes;
 
-  template <class Input, class Output>
-  operand_memory(const core::problem& task, const Input& input, const Output& output) {
-    for (const core::operand& operand : task.operands()) {
-      const core::offset_range range = core::range_of(operand.shape);
-      const index_t origin = wn::kernels::round_up<index_t>((operand.is_output ? guard : 0) - range.begin, 4) +
-                             task.alignment() % 16 / static_cast<index_t>(sizeof(T));
-      auto& memory = values.emplace_back(origin + range.end + (operand.is_output ? guard : 0), static_cast<T>(nan));
-      for (const index_t offset : offsets_of(operand.shape)) {
-        memory[origin + offset] = static_cast<T>(operand.is_output ? output() : input());
-      }
-      origins.push_back(origin);
-    }
+  [[nodiscard]] index_t size() const { return std::ssize(bytes) / core::size_of(type); }
+  [[nodiscard]] double get(index_t i) const {
+    return core::with_type(
+        type, [&]<class T>(T) { return static_cast<double>(reinterpret_cast<const T*>(bytes.data())[i]); });
   }
-
-  [[nodiscard]] operand_memory after_reference(const core::problem& task, T alpha, T beta) const {
-    operand_memory result = *this;
-    core::call args{{wn::scalar<T>(alpha).erased(), wn::scalar<T>(beta).erased()}};
-    for (std::size_t i = 0; i < values.size(); ++i) args.data[i] = result.values[i].data() + origins[i];
-    task.run_reference(args);
-    return result;
-  }
-
-  [[nodiscard]] operand_memory absolute() const {
-    operand_memory result = *this;
-    for (auto& memory : result.values) {
-      for (T& value : memory) value = std::abs(value);
-    }
-    return result;
+  /// Integers take 77 for NaN, and a hundred times a fraction.
+  void set(index_t i, double value) {
+    if (!core::is_real(type)) value = std::isnan(value) ? 77 : value * (value == std::floor(value) ? 1 : 100);
+    core::with_type(type, [&]<class T>(T) { reinterpret_cast<T*>(bytes.data())[i] = static_cast<T>(value); });
   }
 };
+
+using host_arrays = std::vector<host_array>;
+using filler = std::function<double()>;
+
+host_arrays make_arrays(const core::problem& task, const filler& input, const filler& output) {
+  host_arrays arrays;
+  for (const core::operand& operand : task.operands()) {
+    const core::offset_range range = core::range_of(operand.shape);
+    const int element = core::size_of(operand.type);
+    const index_t margin = operand.is_output ? guard : 0;
+    const index_t origin = wn::kernels::round_up<index_t>(margin - range.begin, 4) + task.alignment() % 16 / element;
+    const std::vector<index_t> indices = task.sample_indices(arrays.size());
+    host_array& array = arrays.emplace_back(
+        host_array{operand.type, origin, std::vector<std::byte>((origin + range.end + margin) * element)});
+    for (index_t i = 0; i < array.size(); ++i) array.set(i, nan);
+    std::size_t next = 0;
+    for (const index_t offset : offsets_of(operand.shape)) {
+      array.set(origin + offset, !indices.empty()    ? static_cast<double>(indices[next++])
+                                 : operand.is_output ? output()
+                                                     : input());
+    }
+  }
+  return arrays;
+}
+
+wn::detail::any_scalar host_scalar(wn::dtype type, double value) {
+  return core::with_type(type, [&]<class T>(T) { return wn::scalar<T>(value).erased(); });
+}
+
+host_arrays after_reference(const core::problem& task, host_arrays arrays, double alpha, double beta) {
+  core::call args{{host_scalar(arrays[0].type, alpha), host_scalar(arrays[0].type, beta)}};
+  for (std::size_t i = 0; i < arrays.size(); ++i)
+    args.data[i] = arrays[i].bytes.data() + arrays[i].origin * core::size_of(arrays[i].type);
+  task.run_reference(args);
+  return arrays;
+}
+
+host_arrays absolute(host_arrays arrays) {
+  for (host_array& array : arrays) {
+    for (index_t i = 0; i < array.size(); ++i) array.set(i, std::abs(array.get(i)));
+  }
+  return arrays;
+}
 
 struct run_style {
   double alpha, beta;
@@ -72,29 +97,34 @@ struct run_style {
   double error_factor;
 };
 
-template <class T>
 class scenario {
  public:
-  scenario(const wn::context& gpu, const core::problem& task, operand_memory<T> before, run_style style)
+  scenario(const wn::context& gpu, const core::problem& task, host_arrays before, run_style style)
       : task_(task),
         style_(style),
         before_(std::move(before)),
-        expected_(before_.after_reference(task, style.alpha, style.beta)),
-        magnitude_(style.error_factor > 0 ? before_.absolute().after_reference(task, 1, 0) : expected_),
-        scalars_(gpu, std::vector<T>{static_cast<T>(style.alpha), static_cast<T>(style.beta)}) {
-    for (std::size_t i = 0; i < before_.values.size(); ++i) {
-      args_.data[i] = device_.emplace_back(gpu, before_.values[i]).data() + before_.origins[i];
+        expected_(after_reference(task, before_, style.alpha, style.beta)),
+        magnitude_(style.error_factor > 0 ? after_reference(task, absolute(before_), 1, 0) : expected_),
+        scalars_(gpu, std::vector{host_scalar(before_[0].type, style.alpha).bits,
+                                  host_scalar(before_[0].type, style.beta).bits}) {
+    for (const host_array& array : before_) {
+      const std::size_t i = device_.size();
+      args_.data[i] = device_.emplace_back(gpu, array.bytes).data() + array.origin * core::size_of(array.type);
     }
     args_.stream = stream_.get();
-    args_.alpha = (style.scalars_on_device ? wn::scalar<T>(scalars_.data()) : style.alpha).erased();
-    args_.beta = (style.scalars_on_device ? wn::scalar<T>(scalars_.data() + 1) : style.beta).erased();
+    args_.alpha = host_scalar(before_[0].type, style.scalars_on_device ? 1 : style.alpha);
+    args_.beta = host_scalar(before_[0].type, style.scalars_on_device ? 1 : style.beta);
+    if (style.scalars_on_device) {
+      args_.alpha.pointer = scalars_.data();
+      args_.beta.pointer = scalars_.data() + 1;
+    }
   }
 
   /// The elements, of outputs, gaps and guards, that a plan leaves wrong.
   index_t wrong_elements(const core::plan_state& plan) {
     const auto& operands = task_.operands();
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      if (operands[i].is_output) device_[i].upload(before_.values[i]);
+      if (operands[i].is_output) device_[i].upload(before_[i].bytes);
     }
     if (style_.captured) {
       const auto graph = wn::tuning::capture(stream_.get(), [&] { plan.run(args_); });
@@ -106,26 +136,26 @@ class scenario {
     index_t wrong = 0;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (!operands[i].is_output) continue;
-      const std::vector<T> result = device_[i].download();
-      for (std::size_t j = 0; j < result.size(); ++j) wrong += is_right(result[j], i, j) ? 0 : 1;
+      const host_array result{operands[i].type, 0, device_[i].download()};
+      for (index_t j = 0; j < result.size(); ++j) wrong += is_right(result.get(j), i, j) ? 0 : 1;
     }
     return wrong;
   }
 
  private:
-  [[nodiscard]] bool is_right(T value, std::size_t operand, std::size_t element) const {
-    const T expected = expected_.values[operand][element];
-    if (std::isnan(expected))
-      return std::memcmp(&value, &expected, sizeof value) == 0;  // NOLINT(bugprone-*): the bits.
-    return std::abs(value - expected) <=
-           style_.error_factor * std::numeric_limits<T>::epsilon() * std::abs(magnitude_.values[operand][element]);
+  [[nodiscard]] bool is_right(double value, std::size_t operand, index_t element) const {
+    const double expected = expected_[operand].get(element);
+    if (value == expected || std::isnan(expected)) return std::isnan(value) == std::isnan(expected);
+    const double epsilon = core::with_type(expected_[operand].type,
+                                           []<class T>(T) -> double { return std::numeric_limits<T>::epsilon(); });
+    return std::abs(value - expected) <= style_.error_factor * epsilon * std::abs(magnitude_[operand].get(element));
   }
 
   const core::problem& task_;
   run_style style_;
-  operand_memory<T> before_, expected_, magnitude_;
-  wn::buffer<T> scalars_;
-  std::vector<wn::buffer<T>> device_;
+  host_arrays before_, expected_, magnitude_;
+  wn::buffer<std::uint64_t> scalars_;
+  std::vector<wn::buffer<std::byte>> device_;
   wn::tuning::cuda_owner<cudaStream_t> stream_ = wn::tuning::make_stream();
   core::call args_;
 };
@@ -133,7 +163,7 @@ class scenario {
 }  // namespace
 
 void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::problem>& task,
-                      const std::vector<std::string>& pins, double error_factor) {
+                      const std::vector<std::string>& pins, double error_factor, bool rounds_integers) {
   INFO(task->key().line);
   REQUIRE(!pins.empty());
   std::vector<std::shared_ptr<const core::plan_state>> plans(pins.size());
@@ -143,17 +173,52 @@ void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::
   const auto real = [&] { return std::uniform_real_distribution<double>(-1, 1)(generator); };
   const auto integer = [&] { return std::uniform_int_distribution<int>(-4, 4)(generator); };
   const auto poison = [] { return nan; };
-  core::with_type(task->operands().front().type, [&]<class T>(T) {
-    scenario<T> on_reals(gpu, *task, {*task, real, poison}, {1, 0, false, false, error_factor});
-    scenario<T> on_integers_in_a_graph(gpu, *task, {*task, integer, integer}, {2, -3, false, true, 0});
-    scenario<T> with_zero_alpha(gpu, *task, {*task, poison, integer}, {0, 5, true, false, 0});
-    for (std::size_t i = 0; i < pins.size(); ++i) {
-      INFO(pins[i]);
-      CHECK(on_reals.wrong_elements(*plans[i]) == 0);
-      CHECK(on_integers_in_a_graph.wrong_elements(*plans[i]) == 0);
-      CHECK(with_zero_alpha.wrong_elements(*plans[i]) == 0);
-    }
-  });
+  scenario on_reals(gpu, *task, make_arrays(*task, real, poison), {1, 0, false, false, error_factor});
+  scenario on_integers_in_a_graph(gpu, *task, make_arrays(*task, integer, integer),
+                                  {2, -3, false, true, rounds_integers ? error_factor : 0});
+  scenario with_zero_alpha(gpu, *task, make_arrays(*task, poison, integer), {0, 5, true, false, 0});
+  for (std::size_t i = 0; i < pins.size(); ++i) {
+    INFO(pins[i]);
+    CHECK(on_reals.wrong_elements(*plans[i]) == 0);
+    CHECK(on_integers_in_a_graph.wrong_elements(*plans[i]) == 0);
+    CHECK(with_zero_alpha.wrong_elements(*plans[i]) == 0);
+  }
+}
+
+void check_precompiled_and_favourites(const std::string& line) {
+  const wn::context where = gpu();
+  const auto task = wn::ops::parse_problem(line);
+  wn::tuning::trial data(where, *task);
+  std::set<const wn::core::solver*> seen;
+  for (const auto& each : wn::core::ranked_designs(*task, where.state().where->device)) {
+    if (!seen.insert(each.kernel).second && each.kernel->sort == wn::kernel_sort::specialised) continue;
+    if (each.microseconds > 1e6) continue;  // Such as one thread for 2^31 terms.
+    INFO(line << " with " << each.name());
+    CHECK(data.check(data.runner(where.state().plan(task, {.pin = each.name()}))).empty());
+  }
+}
+
+void check_launch(const wn::context& where, const std::string& line, bool has_work_for_all) {
+  const core::device_info& device = where.state().where->device;
+  const wn::plan plan(where, line, {.allow_vendor = false});
+  INFO(plan.explain());
+  const wn::launch_report& launch = plan.report().launches.at(0);
+  CHECK((launch.grid >= 1 && launch.grid <= core::max_grid));
+  CHECK((launch.block % 32 == 0 && launch.block <= 1024));
+  CHECK(launch.shared_bytes <= device.shared_bytes_per_block);
+  CHECK(launch.blocks_per_sm >= 1);
+  CHECK(launch.blocks_per_sm * launch.block <= device.threads_per_sm);
+  CHECK(launch.blocks_per_sm * launch.block * launch.registers <= device.registers_per_sm);
+  if (has_work_for_all) {
+    CHECK(launch.grid >= device.sm_count);
+    CHECK(launch.blocks_per_sm * launch.block >= 128);
+  }
+}
+
+std::set<std::string> listed(const wn::context& where, const std::string& line) {
+  std::set<std::string> names;
+  for (const wn::candidate& each : wn::candidates(where, line)) names.insert(each.name);
+  return names;
 }
 
 }  // namespace test

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,9 +13,18 @@ namespace test {
 
 /// Checks each pinned candidate three ways, with guard elements round the outputs and NaN in every gap:
 /// - directly, on random values and a poisoned output, within `error_factor * epsilon * sum of |terms|`;
-/// - under graph capture, on small integers with an alpha and a beta, exactly;
-/// - with a device alpha of 0, on inputs of NaN, exactly.
+/// - under graph capture, on small integers with an alpha and a beta, exactly unless `rounds_integers`;
+/// - with a device alpha of 0, on inputs of NaN, exactly. An operation without an alpha must give NaN.
 void check_candidates(const warpnest::context& gpu, const std::shared_ptr<const warpnest::core::problem>& task,
-                      const std::vector<std::string>& pins, double error_factor);
+                      const std::vector<std::string>& pins, double error_factor, bool rounds_integers = false);
+
+/// For problems too large for the reference: holds the precompiled candidates, and each specialised kernel's favourite,
+/// to the GPU's own exact sums.
+void check_precompiled_and_favourites(const std::string& line);
+
+/// Checks that a problem's launch is legal and, if there is work enough, that it fills the GPU.
+void check_launch(const warpnest::context& where, const std::string& line, bool has_work_for_all);
+
+std::set<std::string> listed(const warpnest::context& where, const std::string& line);
 
 }  // namespace test

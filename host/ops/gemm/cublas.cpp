@@ -103,7 +103,7 @@ std::optional<cublas_call> cublas_call::of(const form& f) {
 }
 
 void cublas_call::enqueue(cublasHandle_t handle, const core::call& args) const {
-  core::with_type(form_.type, [&]<class T>(T) {
+  core::with_real_type(form_.type, [&]<class T>(T) {
     const kernels::gemm_args<T> g = form_.bind<T>(args);
     const auto strided_batched =
         std::get<std::is_same_v<T, float> ? 0 : 1>(std::pair(&cublasSgemmStridedBatched, &cublasDgemmStridedBatched));

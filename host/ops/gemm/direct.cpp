@@ -38,7 +38,7 @@ std::optional<core::recipe> design_plain(const problem& task, const core::device
                               .instructions = warps * (120 + 8 * k),
                               .access_cycles = warps * k * (2 + lines),
                               .round_trips = 1 + k / 8};
-  return core::with_type(f.type, [&]<class T>(T) {
+  return core::with_real_type(f.type, [&]<class T>(T) {
     return single_launch<T>(f, {kernels::gemm_instances<T>::plain(), threads, 0, pieces, true, cost, f.bytes()});
   });
 }
@@ -56,7 +56,7 @@ std::optional<core::recipe> design_block_dot(const problem& task, const core::de
                               .instructions = warps * (160 + 8 * steps),
                               .access_cycles = warps * steps * (lines_touched(f, f.a[2]) + lines_touched(f, f.b[2])),
                               .round_trips = 1 + steps / 4};
-  return core::with_type(f.type, [&]<class T>(T) {
+  return core::with_real_type(f.type, [&]<class T>(T) {
     return single_launch<T>(f,
                             {kernels::gemm_instances<T>::block_dot(), threads, 0, f.outputs(), true, cost, f.bytes()});
   });

@@ -1,6 +1,4 @@
 /// A product to and from its problem line.
-#include <cmath>
-
 #include "host/core/text.hpp"
 #include "host/ops/gemm/problem.hpp"
 
@@ -37,13 +35,12 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
   const auto layout_for = [&](std::string_view key, index_t rows, index_t columns, bool transposed) {
     if (!line.has(key)) return blas_layout(batch, rows, columns, transposed);
     if (transposed) core::refuse("gemm: ", key, " already gives that layout, so its letter in trans must be n");
-    return layout(std::vector{batch, rows, columns}, line.integers(key, 3));
+    return line.strided(key, {batch, rows, columns});
   };
-  return std::make_shared<const problem>(
-      type, gemm_problem{.a = layout_for("a_strides", m, k, trans / 2 == 1),
-                         .b = layout_for("b_strides", k, n, trans % 2 == 1),
-                         .c = layout_for("c_strides", m, n, false),
-                         .alignment = line.has("align") ? 4 << line.choice("align", {"4", "8", "16"}) : 16});
+  return std::make_shared<const problem>(type, gemm_problem{.a = layout_for("a_strides", m, k, trans / 2 == 1),
+                                                            .b = layout_for("b_strides", k, n, trans % 2 == 1),
+                                                            .c = layout_for("c_strides", m, n, false),
+                                                            .alignment = line.alignment()});
 }
 
 core::problem_key problem::key() const {
@@ -53,9 +50,9 @@ core::problem_key problem::key() const {
   const spelling c = spell("c", {f.batch, f.m, f.n}, f.c, false);
   const std::string head = core::cat("gemm type=", core::name_of(f.type));
   const std::string tail = core::cat(" trans=", a.trans, b.trans, a.strides_word, b.strides_word, c.strides_word,
-                                     f.alignment < kernels::widest_access ? core::cat(" align=", f.alignment) : "");
+                                     core::alignment_word(f.alignment));
   // Parameters hold for a tenth of an octave in a size, and for three octaves of the batch.
-  const auto octaves = [](index_t size) { return std::log2(static_cast<double>(std::max<index_t>(size, 1))); };
+  using core::octaves;
   return {core::cat(head, " m=", f.m, " n=", f.n, " k=", f.k, " batch=", f.batch, tail),
           head + tail,
           {10 * octaves(f.m), 10 * octaves(f.n), 10 * octaves(f.k), octaves(f.batch) / 3}};

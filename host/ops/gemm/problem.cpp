@@ -1,7 +1,6 @@
 #include "host/ops/gemm/problem.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -34,6 +33,7 @@ matrices matrices_of(const layout& shape, std::string_view name) {
 }
 
 form validated(dtype type, const gemm_problem& given) {
+  if (!core::is_real(type)) refuse("gemm: a is ", core::name_of(type), ", but must be f32 or f64");
   const matrices a = matrices_of(given.a, "a");
   const matrices b = matrices_of(given.b, "b");
   const matrices c = matrices_of(given.c, "c");
@@ -46,9 +46,6 @@ form validated(dtype type, const gemm_problem& given) {
   if (c.columns != b.columns) mismatch("c has ", c.columns, " columns, but b has ", b.columns);
   if (a.count != c.count && a.count != 1) mismatch("a has ", a.count, " matrices, but c has ", c.count);
   if (b.count != c.count && b.count != 1) mismatch("b has ", b.count, " matrices, but c has ", c.count);
-  if (given.alignment < 1 || !std::has_single_bit(static_cast<unsigned>(given.alignment))) {
-    refuse("gemm: the alignment is ", given.alignment, ", but must be a power of two");
-  }
   return {.type = type,
           .batch = c.count,
           .m = c.rows,
@@ -57,7 +54,7 @@ form validated(dtype type, const gemm_problem& given) {
           .a = a.stride,
           .b = {b.stride[0], b.stride[2], b.stride[1]},
           .c = c.stride,
-          .alignment = std::clamp(given.alignment, core::size_of(type), kernels::widest_access),
+          .alignment = core::checked_alignment("gemm", given.alignment, type),
           .swapped = false};
 }
 
@@ -117,10 +114,7 @@ core::least_work problem::work() const {
   return {form_.bytes(), 2.0 * static_cast<double>(form_.outputs()) * static_cast<double>(form_.k), form_.type};
 }
 
-bool problem::reads_inputs(const core::call& args) const {
-  return args.alpha.pointer != nullptr ||
-         core::with_type(form_.type, [&]<class T>(T) { return core::typed<T>(args.alpha).value != 0; });
-}
+bool problem::reads_inputs(const core::call& args) const { return !core::is_host_zero(form_.type, args.alpha); }
 
 const core::operation& operation() {
   static const core::operation op{

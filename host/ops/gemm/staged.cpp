@@ -56,7 +56,7 @@ std::optional<core::recipe> design_tiled(const problem& task, const core::device
   const auto along_k = [](const strides& input) {
     return input[2] != 0 && (input[1] == 0 || std::abs(input[2]) < std::abs(input[1]));
   };
-  const kernels::instance kernel = core::with_type(
+  const kernels::instance kernel = core::with_real_type(
       f.type, [&]<class T>(T) { return kernels::gemm_instances<T>::tiled(size, along_k(f.a), along_k(f.b)); });
   return staged_recipe(f, device, kernels::general_shape(size, along_k(f.a), along_k(f.b)), kernel, blocks_per_sm);
 }

@@ -134,7 +134,7 @@ std::optional<core::recipe> staged_recipe(const form& f, const core::device_info
                             .pieces = tiles * splits,
                             .cost = block_cost(splits > 1 ? partial_products(f) : f, device, shape, split_length),
                             .memory_bytes = f.bytes()});
-  core::with_type(f.type, [&]<class T>(T) {
+  core::with_real_type(f.type, [&]<class T>(T) {
     if (splits > 1) {
       add_split_sum<T>(steps, f, device, cuts);
       return;

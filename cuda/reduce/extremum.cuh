@@ -1,0 +1,96 @@
+/// The reducers that pick. Each value becomes an integer key that is greatest for the wanted one, and for NaN.
+#pragma once
+
+#include "cuda/reduce/args.hpp"
+#include "warpnest/detail/sums.hpp"
+
+namespace warpnest::kernels {
+
+template <class T>
+struct keyed : extremum_mode {
+  using key = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  static constexpr key highest = std::numeric_limits<key>::max();
+  static constexpr key lowest = std::numeric_limits<key>::min();
+
+  [[nodiscard]] __device__ key key_of(T value) const {
+    if constexpr (std::is_integral_v<T>) {
+      return flipped(absolute && value < 0 ? -greater<T>(value, -highest) : value);
+    } else {
+      const key bits = same_bits<key>(value) & (absolute ? highest : key{-1});
+      return isnan(value) ? highest : flipped(in_order(bits));
+    }
+  }
+
+  [[nodiscard]] __device__ T value_of(key winner) const {
+    if constexpr (std::is_integral_v<T>) {
+      return flipped(winner);
+    } else {
+      return winner == highest ? static_cast<T>(NAN) : same_bits<T>(in_order(flipped(winner)));
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ key flipped(key value) const { return value ^ -static_cast<key>(least); }
+  /// Negative floats have their magnitude's bits, which run the wrong way.
+  static __device__ key in_order(key bits) { return bits ^ ((bits >> (8 * sizeof(key) - 1)) & highest); }
+};
+
+template <class T>
+struct extremum_reducer : keyed<T> {
+  using term = typename keyed<T>::key;
+  using running = term;
+  using partial = term;
+  using result = T;
+
+  [[nodiscard]] __device__ term make(T value, index_t /*index*/) const { return this->key_of(value); }
+  static __device__ term neutral() { return keyed<T>::lowest; }
+  /// The result for no terms.
+  [[nodiscard]] __device__ running start() const {
+    if (this->absolute) return 0;
+    if constexpr (std::is_integral_v<T>) {
+      return keyed<T>::lowest;
+    } else {
+      return this->key_of(static_cast<T>(this->least ? INFINITY : -INFINITY));
+    }
+  }
+  template <int Count>
+  static __device__ void add(running& state, const term (&terms)[Count]) {
+    for (const term each : terms) absorb(state, each);
+  }
+  static __device__ void absorb(running& state, partial more) { state = merge(state, more); }
+  static __device__ partial settle(running state) { return state; }
+  static __device__ partial merge(partial x, partial y) { return greater(x, y); }
+  [[nodiscard]] __device__ result finish(partial winner) const { return this->value_of(winner); }
+};
+
+template <class T>
+struct arg_extremum_reducer : keyed<T> {
+  struct term {
+    typename keyed<T>::key key;
+    index_t index;
+  };
+  using running = term;
+  using partial = term;
+  using result = index_t;
+  static constexpr index_t nowhere = std::numeric_limits<index_t>::max();
+
+  /// Adding 0 turns -0 into +0, so that the two tie.
+  [[nodiscard]] __device__ term make(T value, index_t index) const { return {this->key_of(value + T{0}), index}; }
+  static __device__ term neutral() { return {keyed<T>::lowest, nowhere}; }
+  static __device__ running start() { return neutral(); }
+  template <int Count>
+  static __device__ void add(running& state, const term (&terms)[Count]) {
+    auto best = terms[0].key;
+    for (const term& each : terms) best = greater(best, each.key);
+    if (best < state.key) return;  // As for nearly every batch of a long row, which then needs no indices.
+    for (const term& each : terms) absorb(state, each);
+  }
+  static __device__ void absorb(running& state, partial more) { state = merge(state, more); }
+  static __device__ partial settle(running state) { return state; }
+  static __device__ partial merge(partial x, partial y) {
+    return y.key > x.key || (y.key == x.key && y.index < x.index) ? y : x;
+  }
+  static __device__ result finish(partial winner) { return winner.index == nowhere ? -1 : winner.index; }
+};
+
+}  // namespace warpnest::kernels

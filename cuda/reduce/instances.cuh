@@ -1,0 +1,68 @@
+/// The schedules that are compiled for each reducer. Each element type has its own source file, to build in parallel.
+#pragma once
+
+#include "cuda/reduce/array_source.cuh"
+#include "cuda/reduce/expected.cuh"
+#include "cuda/reduce/extremum.cuh"
+#include "cuda/reduce/norm.cuh"
+#include "cuda/reduce/segments.cuh"
+
+namespace warpnest::kernels {
+
+/// Every schedule keeps about 64 bytes a thread in flight. A reducer with a large state holds one result a thread.
+template <class T, int Inputs, class Reducer>
+reducer_kernels instantiate_reducer() {
+  using source = array_source<T, Inputs>;
+  using partial = typename Reducer::partial;
+  constexpr bool heavy = sizeof(partial) > 16;
+  constexpr int registers = sizeof(partial) > 8 || Inputs == 3 ? 80 : 64;
+  constexpr int width = widest_access / sizeof(T);
+  constexpr int wide_unroll = Inputs == 1 ? 4 : 2;
+  constexpr int narrow_unroll = Inputs == 1 ? 8 : 4;
+
+  reducer_kernels all{};
+  all.along = instantiate_reduce<source, Reducer, registers, width, 0, wide_unroll, 1>();
+  all.strided = instantiate_reduce<source, Reducer, heavy && Inputs == 3 ? 128 : registers, 1, 0, narrow_unroll, 1>();
+  if constexpr (!heavy) {
+    all.across = instantiate_reduce<source, Reducer, registers, width, 1, wide_unroll, 1>();
+    constexpr int places = (sizeof(partial) > 8 || Inputs > 1) ? 2 : width;
+    all.brief = instantiate_reduce<source, Reducer, 80, 1, 0, wide_unroll, places>();
+  }
+  all.finish = instantiate_finish<Reducer>();
+  constexpr int segment_registers = heavy ? 128 : 80;
+  void (*const segments)(segment_geometry, source, Reducer) =
+      reduce_segments<segment_registers, narrow_unroll, source, Reducer>;
+  void (*const finish)(segment_geometry, reduce_inputs, Reducer) = finish_segments<segment_registers, Reducer>;
+  all.segments = {reinterpret_cast<const void*>(segments), segment_registers, 0};
+  all.finish_segments = {reinterpret_cast<const void*>(finish), segment_registers, 0};
+  all.partial_bytes = sizeof(partial);
+  all.carry_bytes = sizeof(segment_carry<partial>);
+  return all;
+}
+
+template <class T, class Reducer>
+reducer_kernels instantiate_sum(int inputs) {
+  if (inputs == 1) return instantiate_reducer<T, 1, Reducer>();
+  return inputs == 2 ? instantiate_reducer<T, 2, Reducer>() : instantiate_reducer<T, 3, Reducer>();
+}
+
+template <class T>
+reducer_kernels reduce_instances<T>::of(reduce_family family, int inputs, [[maybe_unused]] bool reproducible) {
+  if (family == reduce_family::extremum) return instantiate_reducer<T, 1, extremum_reducer<T>>();
+  if (family == reduce_family::arg_extremum) return instantiate_reducer<T, 1, arg_extremum_reducer<T>>();
+  if constexpr (std::is_floating_point_v<T>) {
+    if (family == reduce_family::norm) {
+      return reproducible ? instantiate_reducer<T, 1, binned_reducer<T, true>>()
+                          : instantiate_reducer<T, 1, norm_reducer<T>>();
+    }
+    if (reproducible) return instantiate_sum<T, binned_reducer<T, false>>(inputs);
+  }
+  return instantiate_sum<T, sum_reducer<T>>(inputs);
+}
+
+template <class T>
+instance reduce_instances<T>::expected() {
+  return {reinterpret_cast<const void*>(reduce_expected<T>), 64, 0};
+}
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,3 @@
+#include "cuda/reduce/instances.cuh"
+
+template struct warpnest::kernels::reduce_instances<double>;

@@ -1,0 +1,94 @@
+#include "host/core/loops.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <limits>
+
+#include "host/core/geometry.hpp"
+
+namespace warpnest::core {
+namespace {
+
+kernels::offsets strides_of(const loop& one) {
+  kernels::offsets strides{};
+  std::ranges::copy(one.stride, strides.of);
+  return strides;
+}
+
+bool continues(const loop& faster, const loop& slower) {
+  for (int i = 0; i < kernels::nest_arrays; ++i) {
+    index_t next = 0;
+    if (__builtin_mul_overflow(faster.stride[i], faster.extent, &next) || next != slower.stride[i]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+index_t pace(const loop& one, int leading) {
+  for (int i = leading; i < kernels::nest_arrays; ++i) {
+    if (one.stride[i] != 0) return std::abs(one.stride[i]);
+  }
+  return std::numeric_limits<index_t>::max();
+}
+
+loops simplified(loops given, int leading) {
+  if (count_of(given) == 0) return {{0, {}}};
+  std::erase_if(given, [](const loop& one) { return one.extent == 1; });
+  std::ranges::stable_sort(given, {}, [leading](const loop& one) { return pace(one, leading); });
+  loops merged;
+  for (const loop& one : given) {
+    if (!merged.empty() && continues(merged.back(), one)) {
+      merged.back().extent *= one.extent;
+    } else {
+      merged.push_back(one);
+    }
+  }
+  return merged;
+}
+
+index_t count_of(const loops& nest) {
+  if (std::ranges::any_of(nest, [](const loop& one) { return one.extent == 0; })) return 0;
+  index_t count = 1;
+  for (const loop& one : nest) count = checked_product(count, one.extent);
+  return count;
+}
+
+bool starts_on_packs(const loops& nest, int first, int last, int width) {
+  if (nest.empty()) return false;
+  for (int i = first; i <= last; ++i) {
+    const auto is_off = [&](const loop& one) { return one.stride[i] % width != 0; };
+    if (nest.front().stride[i] != 1 || std::any_of(nest.begin() + 1, nest.end(), is_off)) return false;
+  }
+  return true;
+}
+
+kernels::loop_nest collapse(loops nest, int width) {
+  if (!nest.empty()) {
+    nest.front().extent /= width;
+    for (index_t& stride : nest.front().stride) stride *= width;
+    if (nest.front().extent == 1) nest.erase(nest.begin());
+  }
+  kernels::loop_nest result{.count = count_of(nest)};
+  if (nest.empty() || result.count == 0) return result;
+  result.slowest = strides_of(nest.back());
+  nest.pop_back();
+  for (const loop& one : nest) {
+    // Granlund and Montgomery's multiplier, for numerators of 63 bits.
+    const auto extent = static_cast<unsigned long long>(one.extent);
+    const int bits = static_cast<int>(std::bit_width(extent - 1));
+    const auto magic = static_cast<unsigned long long>((__uint128_t{1} << (63 + bits)) / extent + 1);
+    result.faster[result.divisions++] = {one.extent, magic, bits - 1, strides_of(one)};
+  }
+  return result;
+}
+
+double distinct_elements(const loops& nest, int array) {
+  double count = 1;
+  for (const loop& one : nest)
+    count *= static_cast<double>(one.stride[array] != 0 ? one.extent : std::min<index_t>(one.extent, 1));
+  return count;
+}
+
+}  // namespace warpnest::core

@@ -1,0 +1,55 @@
+/// The canonical form of a nest of loops over several arrays.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "warpnest/detail/loop_nest.hpp"
+#include "warpnest/layout.hpp"
+
+namespace warpnest::core {
+
+struct loop {
+  index_t extent;
+  std::array<index_t, kernels::nest_arrays> stride;
+};
+
+/// The fastest first.
+using loops = std::vector<loop>;
+
+/// The size of a loop's stride in the first array from `leading` on that it moves. Huge if it moves none.
+index_t pace(const loop& one, int leading);
+
+/// Drops loops of extent 1, sorts by `pace`, and merges a loop that continues another in every array.
+/// An empty nest becomes one loop of extent 0.
+loops simplified(loops given, int leading);
+
+index_t count_of(const loops& nest);
+
+/// Whether, in arrays `first` to `last`, the fastest loop is contiguous and every line of it starts on a whole pack.
+bool starts_on_packs(const loops& nest, int first, int last, int width);
+
+/// The kernels' form of a nest whose fastest loop goes in packs of `width`, leaving out an incomplete last one.
+kernels::loop_nest collapse(loops nest, int width = 1);
+
+/// The elements of one array that a nest touches.
+double distinct_elements(const loops& nest, int array);
+
+/// Calls `action` with the offsets of every iteration, on the host.
+template <class Action>
+void for_each_place(const loops& nest, const Action& action) {
+  std::array<index_t, max_rank> index{};
+  kernels::offsets place{};
+  for (index_t left = count_of(nest); left > 0; --left) {
+    action(place);
+    for (std::size_t level = 0; level < nest.size(); ++level) {
+      const bool wraps = ++index[level] == nest[level].extent;
+      const index_t move = wraps ? 1 - nest[level].extent : 1;
+      for (int i = 0; i < kernels::nest_arrays; ++i) place.of[i] += move * nest[level].stride[i];
+      if (!wraps) break;
+      index[level] = 0;
+    }
+  }
+}
+
+}  // namespace warpnest::core

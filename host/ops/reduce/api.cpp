@@ -1,0 +1,103 @@
+/// The public entries of reduce.hpp and transform_reduce.cuh.
+#include <algorithm>
+#include <cstring>
+
+#include "host/core/context_state.hpp"
+#include "host/core/text.hpp"
+#include "host/ops/reduce/problem.hpp"
+#include "warpnest/detail/custom_reduce.hpp"
+
+namespace warpnest {
+namespace {
+
+/// Some values as the bytes of a kept plan's variant. It stays short enough for a string not to allocate.
+template <class... Values>
+std::string variant_of(char tag, const Values&... values) {
+  std::string bytes(1, tag);
+  (bytes.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+  return bytes;
+}
+
+void check_types(reduce_op op, std::initializer_list<detail::any_view> inputs, const detail::any_view& out) {
+  const std::string_view name = ops::reduce::name_of(op);
+  const dtype type = inputs.begin()->type;
+  for (const detail::any_view& input : inputs) {
+    if (input.type != type)
+      core::refuse(name, ": x is ", core::name_of(type), ", but another input is ", core::name_of(input.type));
+  }
+  const dtype result = ops::reduce::gives_index(op) ? dtype::i64 : type;
+  if (out.type != result)
+    core::refuse(name, ": out is ", core::name_of(out.type), ", but the result is ", core::name_of(result));
+}
+
+}  // namespace
+
+axis_set::axis_set(const std::vector<int>& axes) : bits_(0) {
+  for (const int axis : axes) {
+    if (axis < 0 || axis >= max_rank)
+      core::refuse("there is no axis ", axis, "; axes count from 0, up to a rank of ", max_rank);
+    if (contains(axis)) core::refuse("axis ", axis, " is listed twice");
+    bits_ |= 1 << axis;
+  }
+}
+
+std::shared_ptr<const core::plan_state> detail::plan_reduce(const context& where, dtype type,
+                                                            const reduce_problem& problem,
+                                                            const plan_options& options) {
+  return where.state().plan(std::make_shared<const ops::reduce::problem>(type, problem), options);
+}
+
+void detail::reduce(const context& where, reduce_op op, std::initializer_list<any_view> inputs, any_view out,
+                    const reduce_options& options) {
+  const reduce_operands operands(inputs, options.segments, out);
+  const auto make_problem = [&](int /*alignment of all operands*/) {
+    check_types(op, inputs, out);
+    reduce_problem given{.op = op,
+                         .out = *out.shape,
+                         .axes = options.axes,
+                         .reproducible = options.reproducible,
+                         .alignment = core::common_alignment(inputs)};
+    for (const any_view& input : inputs) given.inputs.push_back(*input.shape);
+    if (const auto offsets = options.segments.erased()) {
+      given.offsets = *offsets->shape;
+      given.offset_type = offsets->type;
+    }
+    return std::make_shared<const ops::reduce::problem>(inputs.begin()->type, given);
+  };
+  const auto alignment = static_cast<char>(core::common_alignment(inputs));
+  where.state().run_kept(variant_of('r', op, options.axes, options.reproducible, alignment),
+                         {operands.data(), operands.size()}, {.stream = options.stream, .workspace = options.workspace},
+                         make_problem);
+}
+
+void detail::reduce_custom(const context& where, const kernels::custom_reduction& code, const custom_closure& closure,
+                           index_t count, void* out, cudaStream_t stream) {
+  const layout bytes = row_major(code.result_bytes);
+  const std::array views{any_view(out, dtype::byte, bytes)};
+  where.state().run_kept(variant_of('t', reinterpret_cast<std::uintptr_t>(&code), count), views,
+                         {.stream = stream, .closure = &closure},
+                         [&](int /*alignment*/) { return std::make_shared<const ops::reduce::problem>(code, count); });
+}
+
+void detail::wait_for_result(const context& where, cudaStream_t stream, void* result, std::size_t bytes,
+                             const std::function<void(void*)>& enqueue) {
+  const core::runtime& runtime = *where.state().where;
+  runtime.require_runnable("wait for a result");
+  if (runtime.kind == context_kind::reference) {
+    enqueue(result);
+    return;
+  }
+  const core::device_scope current(runtime.ordinal);
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  core::check(cudaStreamIsCapturing(stream, &capture), "asking whether a stream is being captured");
+  if (capture != cudaStreamCaptureStatusNone) {
+    core::refuse("a form that waits cannot be captured in a graph; use the one that leaves its result on the device");
+  }
+  const core::workspace_loan slot(runtime, bytes, stream);
+  enqueue(slot.memory());
+  core::check(cudaMemcpyAsync(result, slot.memory(), bytes, cudaMemcpyDeviceToHost, stream),
+              "copying a result to the host");
+  core::check(cudaStreamSynchronize(stream), "waiting for a result");
+}
+
+}  // namespace warpnest

@@ -1,0 +1,139 @@
+/// The solvers on `reduce_nests`: when each of its schedules applies, and which lanes and grids are worth trying.
+#include <algorithm>
+#include <bit>
+
+#include "host/core/launch_model.hpp"
+#include "host/ops/reduce/nests_recipe.hpp"
+#include "host/ops/reduce/solvers.hpp"
+
+namespace warpnest::ops::reduce {
+namespace {
+
+using kernels::reduce_threads;
+using kernels::warp_lanes;
+using kernels::widest_access;
+
+using schedule = std::optional<nests_kernel> (*)(const form&);
+
+std::optional<nests_kernel> narrow(const form& f, const kernels::reduce_kernel& kernel) {
+  if (f.segments || kernel.code.function == nullptr) return std::nullopt;
+  return nests_kernel{
+      kernel,
+      {.outer = core::collapse(f.outer), .inner = core::collapse(f.inner), .lanes_adjacent = f.along_fast() ? 1 : 0},
+      1};
+}
+
+std::optional<nests_kernel> strided(const form& f) { return narrow(f, f.code().strided); }
+
+std::optional<nests_kernel> brief(const form& f) { return f.results() > 1 ? narrow(f, f.code().brief) : std::nullopt; }
+
+/// Whether these loops move every input by the same part of a pack, which is none if `whole`.
+bool move_alike(const form& f, const core::loops& nest, int width, bool whole) {
+  return std::ranges::all_of(nest, [&](const core::loop& one) {
+    const index_t first = whole ? 0 : one.stride[1] % width;
+    return std::all_of(&one.stride[1], &one.stride[1] + f.inputs(),
+                       [&](index_t stride) { return (stride % width - first) % width == 0; });
+  });
+}
+
+/// One row may start anywhere, as long as all inputs agree. Several must each be whole packs.
+std::optional<nests_kernel> along(const form& f) {
+  const kernels::reduce_kernel kernel = f.code().along;
+  const int width = kernel.schedule.width;
+  if (f.segments || kernel.code.function == nullptr || !core::starts_on_packs(f.inner, 1, f.inputs(), width))
+    return std::nullopt;
+  const bool one_row = f.inner.size() == 1;
+  const int alignment = one_row && f.inputs() == 1 ? 1 : widest_access;
+  if (f.alignment < alignment || !move_alike(f, f.outer, width, !one_row) || f.inner.front().extent < width ||
+      (!one_row && f.inner.front().extent % width != 0)) {
+    return std::nullopt;
+  }
+  return nests_kernel{kernel,
+                      {.outer = core::collapse(f.outer),
+                       .inner = core::collapse(f.inner, width),
+                       .pack_step = f.inner.front().stride[0],
+                       .peeled_length = one_row ? f.length() : 0,
+                       .lanes_adjacent = 1},
+                      alignment};
+}
+
+std::optional<nests_kernel> across(const form& f) {
+  const kernels::reduce_kernel kernel = f.code().across;
+  const int width = kernel.schedule.width;
+  if (f.segments || kernel.code.function == nullptr || f.alignment < widest_access ||
+      !core::starts_on_packs(f.outer, 1, f.inputs(), width) || f.outer.front().extent % width != 0 ||
+      !move_alike(f, f.inner, width, true)) {
+    return std::nullopt;
+  }
+  return nests_kernel{kernel,
+                      {.outer = core::collapse(f.outer, width),
+                       .inner = core::collapse(f.inner),
+                       .pack_step = f.outer.front().stride[0],
+                       .lanes_adjacent = 0},
+                      widest_access};
+}
+
+template <schedule Schedule>
+std::vector<core::parameters> propose(const problem& task, const core::device_info& device) {
+  std::vector<core::parameters> proposals;
+  const std::optional<nests_kernel> k = Schedule(task.canonical());
+  if (!k || task.canonical().results() == 0) return proposals;
+  const int resident =
+      core::resident_blocks(device, {reduce_threads, k->kernel.code.registers, k->kernel.code.static_shared_bytes, 0});
+  const auto results = static_cast<index_t>(std::bit_ceil(static_cast<std::size_t>(k->geometry.outer.count)));
+  const index_t terms = k->geometry.inner.count;
+
+  for (int lanes = 1; lanes <= reduce_threads; lanes *= 2) {
+    // Lanes need terms, a block needs results, and neighbouring threads need neighbouring memory.
+    const int slots = reduce_threads / lanes;
+    const bool adjacent = k->geometry.lanes_adjacent != 0;
+    const bool idle_lanes =
+        lanes > 1 && lanes >= 2 * terms && (!adjacent || lanes < reduce_threads || terms <= warp_lanes);
+    const bool idle_slots = slots > results && terms > reduce_threads;
+    const bool scattered = adjacent ? lanes < warp_lanes && k->steps(lanes) > 8 : slots < std::min<index_t>(4, results);
+    if (idle_lanes || idle_slots || scattered) continue;
+    proposals.push_back({lanes, 0});
+    index_t last_splits = 1;
+    for (const int blocks_per_sm : {1, 2, resident, 2 * resident, 4 * resident, 8 * resident}) {
+      const index_t splits = k->splits(lanes, index_t{blocks_per_sm} * device.sm_count);
+      if (splits > last_splits) proposals.push_back({lanes, blocks_per_sm});
+      last_splits = std::max(last_splits, splits);
+    }
+  }
+  return proposals;
+}
+
+template <schedule Schedule>
+std::optional<core::recipe> design(const problem& task, const core::device_info& device,
+                                   const core::parameters& values) {
+  const std::optional<nests_kernel> kernel = Schedule(task.canonical());
+  return kernel ? nests_recipe(task.canonical(), device, *kernel, values[0], values[1]) : std::nullopt;
+}
+
+std::optional<core::recipe> design_plain(const problem& task, const core::device_info& device,
+                                         const core::parameters& /*values*/) {
+  return task.canonical().segments ? design_plain_segments(task.canonical()) : design<strided>(task, device, {1, 0});
+}
+
+template <schedule Schedule>
+core::solver solver(std::string_view name) {
+  return {name,
+          1,
+          kernel_sort::general,
+          {"lanes", "blocks_per_sm"},
+          core::downcasting(propose<Schedule>),
+          core::downcasting(design<Schedule>)};
+}
+
+}  // namespace
+
+core::solver along_solver() { return solver<along>("along"); }
+core::solver across_solver() { return solver<across>("across"); }
+core::solver brief_solver() { return solver<brief>("brief"); }
+core::solver strided_solver() { return solver<strided>("strided"); }
+
+core::solver plain_solver() {
+  return {"plain", 1, kernel_sort::plain, {}, core::no_parameters, core::downcasting(design_plain)};
+}
+
+}  // namespace warpnest::ops::reduce

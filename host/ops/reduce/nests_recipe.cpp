@@ -1,0 +1,165 @@
+#include "host/ops/reduce/nests_recipe.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "host/core/launch_model.hpp"
+#include "host/ops/reduce/solvers.hpp"
+#include "warpnest/detail/custom_reduce.hpp"
+
+namespace warpnest::ops::reduce {
+namespace {
+
+using kernels::ceil_div;
+using kernels::reduce_geometry;
+using kernels::reduce_threads;
+using kernels::warp_lanes;
+
+constexpr double warps = static_cast<double>(reduce_threads) / warp_lanes;
+
+reduce_geometry arranged(const nests_kernel& k, int lanes, index_t splits) {
+  reduce_geometry g = k.geometry;
+  g.lanes_log2 = std::countr_zero(static_cast<unsigned>(lanes));
+  g.tiles = static_cast<unsigned>(k.tiles(lanes));
+  g.splits = static_cast<unsigned>(splits);
+  return g;
+}
+
+/// The bytes of the sectors, and the cache lines, that one load of a warp touches in the first input.
+std::pair<double, double> touched_by_warp(const form& f, const reduce_geometry& g, int load_bytes) {
+  const int lanes = 1 << g.lanes_log2;
+  const auto stride_bytes = [&](const kernels::loop_nest& nest) {
+    return std::abs(static_cast<double>((nest.divisions > 0 ? nest.faster[0].stride : nest.slowest).of[1])) *
+           f.element_bytes();
+  };
+  const kernels::loop_nest& near = g.lanes_adjacent != 0 ? g.inner : g.outer;
+  const kernels::loop_nest& far = g.lanes_adjacent != 0 ? g.outer : g.inner;
+  const double side_by_side = std::min(warp_lanes, g.lanes_adjacent != 0 ? lanes : reduce_threads / lanes);
+  const double active = std::clamp(static_cast<double>(near.count), 1.0, side_by_side);
+  const double runs = std::min(warp_lanes / side_by_side, std::max(1.0, static_cast<double>(far.count)));
+  const auto units = [&](double unit_bytes) {
+    const double run = std::ceil(((active - 1) * std::min(stride_bytes(near), unit_bytes) + load_bytes) / unit_bytes);
+    return std::min(runs * run, run + (runs - 1) * stride_bytes(far) / unit_bytes);
+  };
+  return {32 * units(32), units(kernels::line_bytes)};
+}
+
+core::launch_spec launch_of(const form& f, const kernels::reduce_kernel& kernel, const reduce_geometry& g,
+                            double memory_bytes, bool is_finish) {
+  const kernels::reduce_schedule& s = kernel.schedule;
+  const int lanes = 1 << g.lanes_log2;
+  const index_t pieces = index_t{g.tiles} * g.splits;
+  const double steps =
+      std::max(1.0, std::ceil(static_cast<double>(g.inner.count) / (static_cast<double>(lanes) * s.unroll * g.splits)));
+  const double inputs = is_finish ? 1 : f.inputs();
+  const double results = s.across != 0 ? s.width : s.places;
+  const double per_term = instructions_per_term(f);
+  const double busy_warps = g.lanes_adjacent == 0
+                                ? warps
+                                : std::min(warps, std::ceil(static_cast<double>(g.outer.count) * lanes / warp_lanes));
+
+  const double step =
+      20 + s.unroll * (s.places * (6 * inputs + s.width * per_term) + 24 * g.inner.divisions) + 5 * results;
+  const double ends =
+      60 + 24 * s.places * g.outer.divisions + results * (12 + per_term + g.lanes_log2 * (4 + 2 * per_term));
+  const double loads =
+      inputs * s.places * std::min(steps * s.unroll, std::ceil(static_cast<double>(g.inner.count) / lanes / g.splits));
+  const auto [sector_bytes, lines] = touched_by_warp(f, g, s.width * f.element_bytes());
+  const double share = memory_bytes / static_cast<double>(std::max<index_t>(pieces, 1));
+  // The L1 cache serves most of the sectors that a warp asks for again.
+  const double asked_again = std::max(0.0, busy_warps * loads * sector_bytes - share);
+  const bool block_merge = lanes > (g.lanes_adjacent != 0 ? warp_lanes : 1);
+  return {.source = kernel.code,
+          .threads = reduce_threads,
+          .pieces = pieces,
+          .cost = {.bytes = share + (is_finish ? 0 : 0.1 * asked_again),
+                   .instructions = warps * ends + busy_warps * steps * step,
+                   .access_cycles = busy_warps * loads * lines,
+                   .round_trips = steps + (block_merge ? 0.3 * results : 0)},
+          .memory_bytes = memory_bytes,
+          .overlaps_previous = true};
+}
+
+/// The second pass reads each result's partial results, which lie side by side.
+nests_kernel finish_kernel(const form& f, index_t splits) {
+  core::loops outer = f.outer;
+  index_t stride = splits;
+  for (core::loop& one : outer) one.stride[1] = std::exchange(stride, stride * one.extent);
+  return {f.code().finish,
+          {.outer = core::collapse(outer), .inner = core::collapse({{splits, {0, 1}}}), .lanes_adjacent = 1},
+          1};
+}
+
+int finish_lanes(const nests_kernel& finish, index_t splits) {
+  const auto lanes = std::bit_ceil(static_cast<std::size_t>(ceil_div<index_t>(splits, finish.kernel.schedule.unroll)));
+  return lanes > warp_lanes ? reduce_threads : static_cast<int>(lanes);
+}
+
+}  // namespace
+
+index_t nests_kernel::tiles(int lanes) const {
+  return ceil_div<index_t>(geometry.outer.count, reduce_threads / lanes * kernel.schedule.places);
+}
+
+index_t nests_kernel::steps(int lanes) const {
+  return ceil_div<index_t>(geometry.inner.count, lanes * kernel.schedule.unroll);
+}
+
+index_t nests_kernel::splits(int lanes, index_t blocks) const {
+  return std::max<index_t>(1, std::min(steps(lanes), blocks / std::max<index_t>(1, tiles(lanes))));
+}
+
+double instructions_per_term(const form& f) {
+  const double words = f.element_bytes() / 4.0;
+  if (f.reproducible) return 20 + 4 * words;
+  switch (family_of(f.op)) {
+    case kernels::reduce_family::sum:
+      return f.inputs() + words;
+    case kernels::reduce_family::norm:
+      return 4 + words;
+    default:
+      return 6 * words;
+  }
+}
+
+std::optional<core::recipe> nests_recipe(const form& f, const core::device_info& device, const nests_kernel& first,
+                                         int lanes, int blocks_per_sm) {
+  const bool between_warp_and_block =
+      first.geometry.lanes_adjacent != 0 && lanes > warp_lanes && lanes < reduce_threads;
+  if (!std::has_single_bit(static_cast<unsigned>(lanes)) || lanes > reduce_threads || between_warp_and_block ||
+      blocks_per_sm > 64)
+    return std::nullopt;
+  const index_t splits = first.splits(lanes, index_t{blocks_per_sm} * device.sm_count);
+  if (first.tiles(lanes) > core::max_grid || (blocks_per_sm > 0 && splits == 1)) return std::nullopt;
+
+  core::recipe steps;
+  steps.alignment = first.alignment;
+  steps.aligned_operands = (1U << f.inputs()) - 1;
+  const reduce_geometry geometry = arranged(first, lanes, splits);
+  steps.launches.push_back(launch_of(f, first.kernel, geometry, f.bytes(), false));
+  std::optional<reduce_geometry> second;
+  if (splits > 1) {
+    const nests_kernel finish = finish_kernel(f, splits);
+    second = arranged(finish, finish_lanes(finish, splits), 1);
+    steps.workspace_bytes = f.results() * splits * f.code().partial_bytes;
+    steps.launches.push_back(launch_of(f, finish.kernel, *second, static_cast<double>(steps.workspace_bytes), true));
+  }
+
+  steps.enqueue = [f, geometry, second](std::span<const core::launch> launches, const core::call& args) {
+    const kernels::reduce_inputs inputs = f.bind_inputs(args);
+    const kernels::extremum_mode mode = mode_of(f.op);
+    const auto* closure = static_cast<const detail::custom_closure*>(args.closure);
+    const void* reducer = closure != nullptr ? closure->reducer : &mode;
+    reduce_geometry g = geometry;
+    g.out = second ? args.workspace : args.data[f.out_operand()];
+    launches[0].with_addresses({&g, closure != nullptr ? closure->source : &inputs, reducer}, args.stream);
+    if (!second) return;
+    g = *second;
+    g.out = args.data[f.out_operand()];
+    launches[1].with_addresses({&g, static_cast<const void*>(&args.workspace), reducer}, args.stream);
+  };
+  return steps;
+}
+
+}  // namespace warpnest::ops::reduce

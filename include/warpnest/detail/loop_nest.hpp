@@ -1,0 +1,61 @@
+/// Several loops collapsed into one index.
+#pragma once
+
+#include "warpnest/detail/portable.hpp"
+
+namespace warpnest::kernels {
+
+inline constexpr int nest_arrays = 4;
+
+/// A place in each of the arrays that a nest walks.
+struct offsets {
+  index_t of[nest_arrays];
+
+  [[nodiscard]] WARPNEST_HD offsets plus(const offsets& step, index_t times = 1) const {
+    offsets sum{};
+    for (int i = 0; i < nest_arrays; ++i) sum.of[i] = of[i] + times * step.of[i];
+    return sum;
+  }
+};
+
+/// A loop whose index is a remainder. Its division is a multiplication and a shift, exact below 2^63.
+struct inner_loop {
+  index_t extent;
+  unsigned long long magic;
+  int shift;
+  offsets stride;
+};
+
+struct loop_nest {
+  index_t count;
+  offsets slowest;  ///< The strides of the outermost loop, which needs no division.
+  int divisions;
+  inner_loop faster[7];  ///< The fastest first.
+
+#ifdef __CUDACC__
+  /// The places of iterations `first`, `first + step`, and so on.
+  template <int Count>
+  __device__ void locate(index_t first, index_t step, offsets (&places)[Count]) const {
+    const offsets start = offsets{}.plus(slowest, first);
+    const offsets stride = offsets{}.plus(slowest, step);
+#pragma unroll
+    for (int i = 0; i < Count; ++i) places[i] = start.plus(stride, i);
+    if (divisions == 0) return;
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      index_t rest = first + i * step;
+      offsets place{};
+#pragma unroll 1
+      for (int level = 0; level < divisions; ++level) {
+        const inner_loop& loop = faster[level];
+        const auto quotient = static_cast<index_t>(__umul64hi(rest, loop.magic) >> loop.shift);
+        place = place.plus(loop.stride, rest - quotient * loop.extent);
+        rest = quotient;
+      }
+      places[i] = place.plus(slowest, rest);
+    }
+  }
+#endif
+};
+
+}  // namespace warpnest::kernels

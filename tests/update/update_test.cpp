@@ -1,0 +1,82 @@
+#include "host/core/text.hpp"
+#include "host/ops/operations.hpp"
+#include "tests/support/oracle.hpp"
+#include "tests/support/support.hpp"
+
+namespace test {
+namespace {
+
+using values = std::vector<double>;
+
+TEST_CASE("fill sets a strided view and nothing else, from the host or from the context's memory") {
+  const auto where = GENERATE(runnable_contexts());
+  wn::buffer<int> y(where, std::vector(6, -1));
+  const wn::buffer<int> value(where, std::vector{8});
+  wn::fill(where, 5, y.view(2, 3).sliced(1, 0, 3, 2));
+  wn::fill_plan<int>(where, {.y = wn::layout()})(value.data(), {y.data() + 1, wn::layout()});
+  CHECK(y.download() == std::vector{5, 8, 5, 5, -1, 5});
+}
+
+TEST_CASE("axpby gives a known answer, across layouts") {
+  const auto where = GENERATE(runnable_contexts());
+  const auto x = upload(where, {1, 2, 3, 4}), factors = upload(where, {6, 3});
+  auto y = upload(where, {10, 20, 30, 40});
+  wn::axpby(where, x.view(2, 2).transposed(), y.view(2, 2), {.alpha = 2});
+  CHECK(y.download() == values{12, 26, 34, 48});
+  const wn::axpby_plan<double> plan(where, {wn::row_major(4), wn::row_major(4)});
+  plan(x.view(4), y.view(4),
+       {.alpha = factors.data(), .beta = wn::scalar<double>::ratio(factors.data() + 1, factors.data(), -1)});
+  CHECK(y.download() == values{0, -1, 1, 0});
+}
+
+TEST_CASE("axpby does not read an operand whose factor is zero") {
+  const auto where = GENERATE(runnable_contexts());
+  const auto x = upload(where, {1, 2});
+  auto y = upload(where, {nan, nan});
+  wn::axpby(where, x.view(2), y.view(2), {.beta = 0});
+  wn::axpby(where, {static_cast<double*>(nullptr), wn::row_major(2)}, y.view(2), {.alpha = 0, .beta = 3});
+  CHECK(y.download() == values{3, 6});
+}
+
+TEST_CASE("a bad update gets a clear error, and changes nothing") {
+  const auto where = GENERATE(runnable_contexts());
+  const auto x = upload(where, {1, 2, 3});
+  auto y = upload(where, {4, 5, 6});
+  CHECK_THAT(message_of([&] { wn::axpby(where, x.view(3), y.view(2)); }),
+             ContainsSubstring("axpby: y is 2, but x is 3"));
+  CHECK_THAT(message_of([&] { wn::axpby(where, y.view(2), y.view(3).sliced(0, 1, 3)); }),
+             ContainsSubstring("shares memory with x"));
+  CHECK_THAT(message_of([&] { wn::fill(where, 0, y.view({{3}, {0}})); }), ContainsSubstring("stride of 0"));
+  CHECK(y.download() == values{4, 5, 6});
+}
+
+const std::vector<std::string> layouts{"n=1",
+                                       "n=3",
+                                       "n=70003",
+                                       "n=1001 align=8",
+                                       "n=500 y_strides=-3",
+                                       "shape=9x8x12 y_strides=200,16,1",
+                                       "shape=9x7x5 y_strides=1,65,9"};
+
+TEST_CASE("every candidate of fill and axpby is right", "[gpu][kernels]") {
+  const wn::context where = gpu();
+  const std::string head = GENERATE("fill type=f32 ", "fill type=f64 ", "fill type=i32 ", "fill type=i64 ",
+                                    "axpby type=f32 ", "axpby type=f64 ");
+  for (const std::string& layout : layouts) {
+    const std::set<std::string> names = listed(where, head + layout);
+    check_candidates(where, wn::ops::parse_problem(head + layout), {names.begin(), names.end()}, 0);
+    check_precompiled_and_favourites(head + layout);
+  }
+}
+
+TEST_CASE("an update survives the trip through its line, and fills any GPU") {
+  for (const std::string& layout : layouts) {
+    const std::string line = wn::ops::parse_problem("axpby type=f32 " + layout)->key().line;
+    CHECK(wn::ops::parse_problem(line)->key().line == line);
+  }
+  CHECK(wn::ops::parse_problem("fill type=i32 shape=4x5")->key().line == "fill type=i32 n=20");
+  check_launch(described(GENERATE("t4", "h100")), "axpby type=f64 n=1e8", true);
+}
+
+}  // namespace
+}  // namespace test
