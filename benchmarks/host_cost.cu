@@ -45,11 +45,20 @@ void time_enqueueing(const wn::context& gpu) {
   const wn::gemm_plan<double> plan(gpu, {v[0].layout(), v[1].layout(), v[2].layout()});
   const wn::gemm_options<double> options{.stream = stream};
 
+  constexpr wn::index_t n = 100000;
+  const wn::buffer<double> x(gpu, std::vector<double>(n, 1.0));
+  const wn::view total{memory.data(), wn::layout()};
+  const wn::reduce_plan<double> long_sum(gpu, {.inputs = {wn::row_major(n)}});
+  wn::buffer<std::byte> workspace(gpu, long_sum.workspace_bytes());
+
   const std::vector<std::pair<const char*, std::function<void(int)>>> forms{
       {"a bare launch", [&](int) { bare<<<1, 32, 0, stream>>>(v[0].data(), v[1].data(), v[2].data()); }},
       {"a plan", [&](int) { plan(v[0], v[1], v[2], options); }},
       {"a plan on other pointers each time", [&](int i) { plan(v[i % 2], v[2 + i % 2], v[4 + i % 2], options); }},
       {"the one-call form", [&](int) { wn::gemm(gpu, v[0], v[1], v[2], options); }},
+      {"a long sum, with its own workspace",
+       [&](int) { long_sum({x.view(n)}, total, {.stream = stream, .workspace = workspace.data()}); }},
+      {"a long sum, with a pooled workspace", [&](int) { long_sum({x.view(n)}, total, {.stream = stream}); }},
       {"the one-call form on other pointers",
        [&](int i) { wn::gemm(gpu, v[i % 2], v[2 + i % 2], v[4 + i % 2], options); }}};
   std::vector<std::vector<double>> samples(forms.size());

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t finalist_count = 5;
 constexpr int final_rounds = 9;
-/// The model knows other solvers less well than it knows parameters, so each one's best is tried up to this far behind.
+/// A candidate that the model puts this many times behind its favourite cannot win, and may take seconds to run.
 constexpr double benefit_of_the_doubt = 4;
 
 bool is_vendor(const measurement& each) { return each.design.kernel->sort == kernel_sort::vendor; }
@@ -22,11 +22,12 @@ std::vector<measurement> shortlist(std::vector<core::design> ranking, const sear
   std::vector<measurement> list;
   std::set<const core::solver*> seen;
   bool has_our_own = false;
+  const double best = ranking.at(0).microseconds;
   for (core::design& each : ranking) {
     const bool ours = each.kernel->sort != kernel_sort::vendor;
     const bool leads_its_solver = seen.insert(each.kernel).second;
-    if (list.size() < options.candidates || (ours && !has_our_own) ||
-        (leads_its_solver && each.microseconds < benefit_of_the_doubt * list.front().design.microseconds)) {
+    const bool plausible = each.microseconds < benefit_of_the_doubt * best;
+    if ((ours && !has_our_own) || (plausible && (list.size() < options.candidates || leads_its_solver))) {
       has_our_own = has_our_own || ours;
       const auto fatal = options.fatal.find(each.name());
       list.push_back({std::move(each), 0, fatal == options.fatal.end() ? "" : fatal->second});

@@ -46,6 +46,7 @@ struct reducer_kernels {
   reduce_kernel along;    ///< Wide loads along the reduced axis.
   reduce_kernel across;   ///< Wide loads across the results.
   reduce_kernel brief;    ///< Several results a thread, for short rows.
+  reduce_kernel pairs;    ///< More still, for the very shortest.
   reduce_kernel strided;  ///< Any strides.
   reduce_kernel finish;
   instance segments;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/reduce/args.hpp"
+#include "warpnest/detail/reduce_kernel.cuh"
 #include "warpnest/detail/sums.hpp"
 
 namespace warpnest::kernels {
@@ -74,8 +75,18 @@ struct arg_extremum_reducer : keyed<T> {
   using result = index_t;
   static constexpr index_t nowhere = std::numeric_limits<index_t>::max();
 
-  /// Adding 0 turns -0 into +0, so that the two tie.
-  [[nodiscard]] __device__ term make(T value, index_t index) const { return {this->key_of(value + T{0}), index}; }
+  /// The first best of a pack, whose indices rise by `step`. Adding 0 turns -0 into +0, so that the two tie.
+  template <int Width, class Value>
+  [[nodiscard]] __device__ term pick(const Value& value, index_t index, index_t step) const {
+    auto best = this->key_of(value(0) + T{0});
+    int at = 0;
+    for (int w = 1; w < Width; ++w) {
+      const auto key = this->key_of(value(w) + T{0});
+      at = key > best ? w : at;
+      best = greater(best, key);
+    }
+    return {best, index + at * step};
+  }
   static __device__ term neutral() { return {keyed<T>::lowest, nowhere}; }
   static __device__ running start() { return neutral(); }
   template <int Count>
@@ -92,5 +103,8 @@ struct arg_extremum_reducer : keyed<T> {
   }
   static __device__ result finish(partial winner) { return winner.index == nowhere ? -1 : winner.index; }
 };
+
+template <class T>
+inline constexpr bool picks_from_packs<arg_extremum_reducer<T>> = true;
 
 }  // namespace warpnest::kernels

@@ -22,12 +22,18 @@ reducer_kernels instantiate_reducer() {
 
   reducer_kernels all{};
   all.along = instantiate_reduce<source, Reducer, registers, width, 0, wide_unroll, 1>();
-  all.strided = instantiate_reduce<source, Reducer, heavy && Inputs == 3 ? 128 : registers, 1, 0, narrow_unroll, 1>();
+  if constexpr (sizeof(partial) == 4 && Inputs == 1) {
+    all.strided = instantiate_reduce<source, Reducer, 80, 1, 0, 2 * narrow_unroll, 1>();
+  } else {
+    all.strided = instantiate_reduce<source, Reducer, heavy && Inputs == 3 ? 128 : registers, 1, 0, narrow_unroll, 1>();
+  }
   if constexpr (!heavy) {
     all.across = instantiate_reduce<source, Reducer, registers, width, 1, wide_unroll, 1>();
     constexpr int places = (sizeof(partial) > 8 || Inputs > 1) ? 2 : width;
     all.brief = instantiate_reduce<source, Reducer, 80, 1, 0, wide_unroll, places>();
   }
+  if constexpr (sizeof(partial) == sizeof(T) && Inputs == 1)
+    all.pairs = instantiate_reduce<source, Reducer, 80, 1, 0, 2, width + 2>();
   all.finish = instantiate_finish<Reducer>();
   constexpr int segment_registers = heavy ? 128 : 80;
   void (*const segments)(segment_geometry, source, Reducer) =

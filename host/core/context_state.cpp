@@ -40,9 +40,9 @@ const plan_state* context_state::find(std::string_view variant, std::span<const 
 }
 
 const plan_state* context_state::keep(std::string_view variant, std::span<const detail::any_view> views, int alignment,
-                                      std::shared_ptr<const plan_state> made) {
+                                      const std::shared_ptr<const plan_state>& made) {
   const std::scoped_lock lock(mutex_);
-  return kept_.try_emplace(key_of(variant, views, alignment), std::move(made)).first->second.get();
+  return kept_.try_emplace(key_of(variant, views, alignment), made).first->second.get();
 }
 
 }  // namespace warpnest::core

@@ -38,7 +38,7 @@ struct context_state {
  private:
   const plan_state* find(std::string_view variant, std::span<const detail::any_view> views, int alignment);
   const plan_state* keep(std::string_view variant, std::span<const detail::any_view> views, int alignment,
-                         std::shared_ptr<const plan_state> made);
+                         const std::shared_ptr<const plan_state>& made);
 
   std::shared_mutex mutex_;
   std::unordered_map<std::string, std::shared_ptr<const plan_state>> kept_;

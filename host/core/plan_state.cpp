@@ -8,7 +8,7 @@
 namespace warpnest::core {
 namespace {
 
-const candidate reference_candidate{"reference", kernel_sort::plain, 0};
+constexpr const char* reference_name = "reference";
 
 choice pinned_choice(const runtime& where, const problem& task, const std::string& pin, const solver_filter& allowed) {
   design pinned = pinned_design(task, where.device, pin);
@@ -36,8 +36,8 @@ plan_state::built plan_state::build(const runtime& where, const problem& task, c
   report.device = where.device.name;
   if (where.kind == context_kind::reference) {
     // A misspelt pin must not wait for a GPU to be noticed.
-    if (!options.pin.empty() && options.pin != reference_candidate.name) parse_pin(task.op(), options.pin);
-    report.kernel = reference_candidate;
+    if (!options.pin.empty() && options.pin != reference_name) parse_pin(task.op(), options.pin);
+    report.kernel.name = reference_name;
     report.reason = "the reference context runs plain loops on the host";
     return result;
   }
@@ -114,7 +114,7 @@ const program& plan_state::program_for(const call& args) const {
 // NOLINTEND(bugprone-unchecked-optional-access)
 
 std::vector<candidate> list_candidates(const runtime& where, const problem& task) {
-  if (where.kind == context_kind::reference) return {reference_candidate};
+  if (where.kind == context_kind::reference) return {candidate{reference_name}};
   std::vector<candidate> list;
   for (const design& each : ranked_designs(task, where.device, allowed_by(where.options))) {
     list.push_back(each.summary());

@@ -15,7 +15,6 @@ namespace test {
 namespace {
 
 namespace core = wn::core;
-using core::cat;
 using wn::ops::parse_problem;
 
 std::string canonical(const std::string& line) { return parse_problem(line)->key().line; }

@@ -89,7 +89,8 @@ std::string random_problem(unsigned seed) {
 
 TEST_CASE("every schedule is right for every reduction", "[gpu][kernels]") {
   const wn::context where = gpu();
-  const std::string sizes = GENERATE("n=9001", "n=13 rows=300", "n=75 rows=20 along=slow", "n=3000 segments=40");
+  const std::string sizes =
+      GENERATE("n=9001", "n=13 rows=300", "n=2 rows=2100", "n=75 rows=20 along=slow", "n=3000 segments=40");
   for (const std::string& head : all_reductions()) check_every_schedule(where, head + sizes);
 }
 

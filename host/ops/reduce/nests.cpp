@@ -27,6 +27,10 @@ std::optional<nests_kernel> strided(const form& f) { return narrow(f, f.code().s
 
 std::optional<nests_kernel> brief(const form& f) { return f.results() > 1 ? narrow(f, f.code().brief) : std::nullopt; }
 
+std::optional<nests_kernel> pairs(const form& f) {
+  return f.results() > 1 && f.length() <= 4 ? narrow(f, f.code().pairs) : std::nullopt;
+}
+
 /// Whether these loops move every input by the same part of a pack, which is none if `whole`.
 bool move_alike(const form& f, const core::loops& nest, int width, bool whole) {
   return std::ranges::all_of(nest, [&](const core::loop& one) {
@@ -73,6 +77,8 @@ std::optional<nests_kernel> across(const form& f) {
                       widest_access};
 }
 
+int most_waves(const form& f) { return f.reproducible ? 1 : gives_index(f.op) ? 4 : 8; }
+
 template <schedule Schedule>
 std::vector<core::parameters> propose(const problem& task, const core::device_info& device) {
   std::vector<core::parameters> proposals;
@@ -90,13 +96,17 @@ std::vector<core::parameters> propose(const problem& task, const core::device_in
     const bool idle_lanes =
         lanes > 1 && lanes >= 2 * terms && (!adjacent || lanes < reduce_threads || terms <= warp_lanes);
     const bool idle_slots = slots > results && terms > reduce_threads;
-    const bool scattered = adjacent ? lanes < warp_lanes && k->steps(lanes) > 8 : slots < std::min<index_t>(4, results);
+    const bool scattered = adjacent
+                               ? lanes < warp_lanes && k->steps(lanes) > 8
+                               : slots < std::min<index_t>(k->kernel.schedule.across != 0 ? 16 : warp_lanes, results);
     if (idle_lanes || idle_slots || scattered) continue;
     proposals.push_back({lanes, 0});
     index_t last_splits = 1;
     for (const int blocks_per_sm : {1, 2, resident, 2 * resident, 4 * resident, 8 * resident}) {
       const index_t splits = k->splits(lanes, index_t{blocks_per_sm} * device.sm_count);
-      if (splits > last_splits) proposals.push_back({lanes, blocks_per_sm});
+      // More blocks even out the SMs' speeds, but cost too much where the end of each block is slow.
+      if (splits > last_splits && blocks_per_sm <= most_waves(task.canonical()) * resident)
+        proposals.push_back({lanes, blocks_per_sm});
       last_splits = std::max(last_splits, splits);
     }
   }
@@ -130,6 +140,7 @@ core::solver solver(std::string_view name) {
 core::solver along_solver() { return solver<along>("along"); }
 core::solver across_solver() { return solver<across>("across"); }
 core::solver brief_solver() { return solver<brief>("brief"); }
+core::solver pairs_solver() { return solver<pairs>("pairs"); }
 core::solver strided_solver() { return solver<strided>("strided"); }
 
 core::solver plain_solver() {

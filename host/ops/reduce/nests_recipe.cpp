@@ -59,10 +59,16 @@ core::launch_spec launch_of(const form& f, const kernels::reduce_kernel& kernel,
                                 ? warps
                                 : std::min(warps, std::ceil(static_cast<double>(g.outer.count) * lanes / warp_lanes));
 
+  const bool has_fringe =
+      g.peeled_length % s.width != 0 || (g.peeled_length > 0 && g.outer.slowest.of[1] % s.width != 0);
+  const double fringe_steps = has_fringe ? std::ceil((s.width == 2 ? 1.5 : 4.5) / lanes) / g.splits : 0;
+  const double merge = f.reproducible ? 100 : 2 + 0.65 * per_term;
+
+  // The coefficients were fitted to the times of some 700 launches on an H100.
   const double step =
-      20 + s.unroll * (s.places * (6 * inputs + s.width * per_term) + 24 * g.inner.divisions) + 5 * results;
+      12 + s.unroll * (s.places * (8.5 * inputs + 0.6 * s.width * per_term) + 24 * g.inner.divisions) + 3.7 * results;
   const double ends =
-      60 + 24 * s.places * g.outer.divisions + results * (12 + per_term + g.lanes_log2 * (4 + 2 * per_term));
+      155 + 40 * fringe_steps + 24 * s.places * g.outer.divisions + results * (28 + (1 + g.lanes_log2) * merge);
   const double loads =
       inputs * s.places * std::min(steps * s.unroll, std::ceil(static_cast<double>(g.inner.count) / lanes / g.splits));
   const auto [sector_bytes, lines] = touched_by_warp(f, g, s.width * f.element_bytes());
@@ -70,14 +76,17 @@ core::launch_spec launch_of(const form& f, const kernels::reduce_kernel& kernel,
   // The L1 cache serves most of the sectors that a warp asks for again.
   const double asked_again = std::max(0.0, busy_warps * loads * sector_bytes - share);
   const bool block_merge = lanes > (g.lanes_adjacent != 0 ? warp_lanes : 1);
+  // A row that is read a little at a time, over several turns, makes poor use of memory's bursts.
+  const double run_bytes = static_cast<double>(lanes) * s.width * s.unroll * f.element_bytes();
+  const double scatter = g.lanes_adjacent != 0 && steps > 1 ? 0.11 * std::pow(64 / std::max(64.0, run_bytes), 0.75) : 0;
   return {.source = kernel.code,
           .threads = reduce_threads,
           .pieces = pieces,
-          .cost = {.bytes = share + (is_finish ? 0 : 0.1 * asked_again),
+          .cost = {.bytes = share + (is_finish ? 0 : 0.025 * asked_again),
                    .instructions = warps * ends + busy_warps * steps * step,
-                   .access_cycles = busy_warps * loads * lines,
-                   .round_trips = steps + (block_merge ? 0.3 * results : 0)},
-          .memory_bytes = memory_bytes,
+                   .access_cycles = 0.55 * busy_warps * loads * lines,
+                   .round_trips = 0.3 * steps + 0.4 * fringe_steps + (block_merge ? 0.25 * results : 0)},
+          .memory_bytes = memory_bytes * (1 + scatter),
           .overlaps_previous = true};
 }
 

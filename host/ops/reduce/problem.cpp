@@ -187,10 +187,10 @@ core::least_work problem::work() const {
 }
 
 const core::operation& operation() {
-  static const core::operation op{
-      "reduce",
-      parse,
-      {along_solver(), across_solver(), brief_solver(), strided_solver(), segments_solver(), plain_solver()}};
+  static const core::operation op{"reduce",
+                                  parse,
+                                  {along_solver(), across_solver(), brief_solver(), pairs_solver(), strided_solver(),
+                                   segments_solver(), plain_solver()}};
   return op;
 }
 

@@ -44,6 +44,7 @@ core::piece_cost block_cost(const form& f, const kernels::segment_geometry& g) {
           .access_cycles =
               warps_per_block * short_steps * segment_unroll *
               std::min(warp_lanes / lanes, 1 + warp_lanes / lanes * mean * f.element_bytes() / kernels::line_bytes),
+
           .round_trips = 4 + rounds + short_steps + long_steps};
 }
 
@@ -90,8 +91,10 @@ std::vector<core::parameters> propose(const problem& task, const core::device_in
   if (!f.segments) return proposals;
   const int resident = core::resident_blocks(device, {reduce_threads, f.code().segments.registers, 0, 0});
   for (int lanes = 1; lanes <= warp_lanes; lanes *= 2) {
-    if (lanes > std::max(1.0, mean_length(f)) || (lanes < warp_lanes / 2 && 64 * lanes < mean_length(f))) continue;
-    for (const int waves : {1, 4}) proposals.push_back({lanes, waves * resident});
+    if (lanes > std::max(1.0, mean_length(f) / segment_unroll) ||
+        (lanes < warp_lanes / 2 && 64 * lanes < mean_length(f)))
+      continue;
+    proposals.push_back({lanes, resident});
   }
   return proposals;
 }

@@ -7,6 +7,7 @@ namespace warpnest::ops::reduce {
 core::solver along_solver();
 core::solver across_solver();
 core::solver brief_solver();
+core::solver pairs_solver();
 core::solver strided_solver();
 core::solver segments_solver();
 core::solver plain_solver();

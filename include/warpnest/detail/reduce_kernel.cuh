@@ -8,6 +8,10 @@ namespace warpnest::kernels {
 // A source has `load<Width>(offsets)`, which gives a `loaded<Width>`, and `value(loaded, i)`. The two are apart so that
 // all of a thread's loads start before the first one is used. An `opaque` source runs a user's code in `load`.
 
+/// Whether a reducer has `pick`, which makes one term of a whole pack, in place of `make`.
+template <class Reducer>
+inline constexpr bool picks_from_packs = false;
+
 /// The terms of `Unroll` loads for each of `Places`, added to the running results. Loads from `count` on are left out.
 template <class Schedule, class Source, class Reducer, class Running, int Results>
 __device__ void reduce_step(const Source& source, const Reducer& reducer, Running (&running)[Results],
@@ -32,16 +36,25 @@ __device__ void reduce_step(const Source& source, const Reducer& reducer, Runnin
   }
 
   constexpr int along = s.across ? 1 : s.width;
+  constexpr int terms_per_load = picks_from_packs<Reducer> ? 1 : along;
 #pragma unroll
   for (int r = 0; r < Results; ++r) {
     const int p = s.across ? 0 : r;
-    typename Reducer::term terms[s.unroll * along];
+    typename Reducer::term terms[s.unroll * terms_per_load];
 #pragma unroll
-    for (int i = 0; i < s.unroll * along; ++i) {
-      const int u = i / along, w = i % along;
-      const auto term = reducer.make(source.value(loaded[p][u], s.across ? r : w),
-                                     places[p].of[0] + terms_at[u].of[0] + w * pack_step);
-      terms[i] = u < count ? term : reducer.neutral();
+    for (int u = 0; u < s.unroll; ++u) {
+      const index_t index = places[p].of[0] + terms_at[u].of[0];
+      const auto value = [&](int w) { return source.value(loaded[p][u], Schedule::value.across ? r : w); };
+#pragma unroll
+      for (int w = 0; w < terms_per_load; ++w) {
+        typename Reducer::term& term = terms[u * terms_per_load + w];
+        if constexpr (picks_from_packs<Reducer>) {
+          term = reducer.template pick<along>(value, index, pack_step);
+        } else {
+          term = reducer.make(value(w), index + w * pack_step);
+        }
+        if (u >= count) term = reducer.neutral();
+      }
     }
     reducer.add(running[r], terms);
   }

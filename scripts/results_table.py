@@ -1,0 +1,41 @@
+#!/usr/bin/env python3
+"""Prints warpnest-bench's JSON results as the Markdown tables of docs/benchmarks.md."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+
+def time_text(microseconds: float | None) -> str:
+    if microseconds is None:
+        return ""
+    return f"{microseconds:.0f}" if microseconds >= 1000 else f"{microseconds:.1f}"
+
+
+def table(results: list[dict[str, Any]], untuned: list[dict[str, Any]]) -> list[str]:
+    peers = list(dict.fromkeys(name for result in results for name in result["peers"]))
+    model = {result["problem"]: result["microseconds"] for result in untuned}
+    heading = ["Problem", "warpnest", "Floor / time", *(["No tables"] if model else []), *peers]
+    rows = [heading, ["---"] + ["---:"] * (len(heading) - 1)]
+    for result in results:
+        time = result["microseconds"]
+        row = [f"`{result['problem'].split(maxsplit=1)[1]}`", time_text(time)]
+        row.append(f"{result['floor_microseconds'] / time:.2f}" if time else "wrong")
+        if model:
+            row.append(time_text(model.get(result["problem"])))
+        rows.append(row + [time_text(result["peers"].get(name)) for name in peers])
+    return ["| " + " | ".join(row) + " |" for row in rows]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("untuned", type=Path, nargs="?", help="the same workload with --no-tables")
+    args = parser.parse_args()
+    untuned = json.loads(args.untuned.read_text())["results"] if args.untuned else []
+    print("\n".join(table(json.loads(args.results.read_text())["results"], untuned)))
+
+
+if __name__ == "__main__":
+    main()
