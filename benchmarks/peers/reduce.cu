@@ -75,7 +75,7 @@ peer loop_peer(const form& f, Term term, T* out, cudaStream_t stream) {
 
 /// `call` is one of CUB's device-wide functions, given its storage and the size of that.
 template <class Call>
-peer cub_peer(const context& gpu, Call call) {
+peer cub_peer(const context& gpu, const Call& call) {
   std::size_t bytes = 0;
   core::check(call(nullptr, bytes), "sizing CUB's storage");
   const auto storage = std::make_shared<buffer<std::byte>>(gpu, bytes);
