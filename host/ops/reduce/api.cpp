@@ -10,7 +10,7 @@
 namespace warpnest {
 namespace {
 
-/// Some values as the bytes of a kept plan's variant. It stays short enough for a string not to allocate.
+/// Some values as the bytes of a kept plan's variant.
 template <class... Values>
 std::string variant_of(char tag, const Values&... values) {
   std::string bytes(1, tag);
