@@ -150,6 +150,7 @@ struct partial_source {
   [[nodiscard]] __device__ Partial load(const offsets& at) const {
     return data[at.of[1]];
   }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is only given elements of an array that outlives it.
   static __device__ const Partial& value(const Partial& one, int /*element*/) { return one; }
 };
 
