@@ -11,7 +11,9 @@ namespace warpnest::kernels {
 template <box Box, int Threads, class T>
 __device__ void stage_in(T* shared, const window<const T>& from) {
   for_each_walk<Box, Threads>(from, [&]<class Walk>(Walk) {
-#pragma unroll(Walk::unrolled)
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)  // clang 22 crashes on a count that depends on a lambda's parameter.
+#pragma unroll Walk::unrolled
+#endif
     for (int pass = 0; pass < Walk::passes; ++pass) {
       const walk_step at = Walk::step(pass, from);
       const bool present = !Walk::checks_limits || at.in_array;

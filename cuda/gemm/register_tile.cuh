@@ -51,7 +51,7 @@ class register_tile {
     const int k = place.lane_k * s.k_width();
     const T* a = staged_a + s.a.staged.offset(place.problem, s.a.row(place.lane_m, 0), k);
     const T* b = staged_b + s.b.staged.offset(place.problem, s.b.row(place.lane_n, 0), k);
-#pragma unroll(unrolled)
+#pragma unroll unrolled
     for (int i = 0; i < whole_steps; ++i) multiply<false>(a + i * a_step, b + i * b_step, 0);
 
     if constexpr (s.chunk() % step != 0) {

@@ -33,6 +33,7 @@ struct transform_source {
   [[nodiscard]] __host__ __device__ T load(const offsets& at) const {
     return transform(at.of[0]);
   }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is only given elements of an array that outlives it.
   static __device__ const T& value(const T& one, int /*element*/) { return one; }
 };
 
