@@ -19,6 +19,7 @@ struct peer {
 std::vector<peer> peers_for(const context& gpu, const core::problem& task, const core::call& args);
 
 std::vector<peer> gemm_peers(const context& gpu, const core::problem& task, const core::call& args);
+std::vector<peer> contract_peers(const context& gpu, const core::problem& task, const core::call& args);
 std::vector<peer> reduce_peers(const context& gpu, const core::problem& task, const core::call& args);
 
 }  // namespace warpnest::bench

@@ -4,12 +4,15 @@
 
 namespace warpnest::kernels {
 
-/// A piece of a three-axis array that a block moves between global and shared memory. The host designs it, and kernels
+/// A piece of an array that a block moves between global and shared memory. The host designs it, and kernels
 /// get it as a constant. Its members are all ints, so that it can pass through `constant`.
-struct box {
-  int extent[3];
-  int pitch[3];  ///< Strides in shared memory.
-  int order[3];  ///< The axes as threads walk them: the fastest in global memory first.
+template <int Axes>
+struct basic_box {
+  static constexpr int axes = Axes;
+
+  int extent[Axes];
+  int pitch[Axes];  ///< Strides in shared memory.
+  int order[Axes];  ///< The axes as threads walk them: the fastest in global memory first.
   int packed;    ///< Whether that walk meets consecutive global addresses.
   /// Whether it lies as far into a row of shared memory as into a cache line, which lets a packed and dense box move in
   /// the widest accesses from any address.
@@ -18,7 +21,12 @@ struct box {
   int edge_width;  ///< Likewise when it overhangs the array; 0 if it never does.
   int footprint;   ///< The shared elements set aside for it.
 
-  [[nodiscard]] WARPNEST_HD constexpr int volume() const { return extent[0] * extent[1] * extent[2]; }
+  /// The product of the extents from one level of the walk on.
+  [[nodiscard]] WARPNEST_HD constexpr int volume(int level = 0) const {
+    int product = 1;
+    for (; level < Axes; ++level) product *= extent[order[level]];
+    return product;
+  }
   [[nodiscard]] WARPNEST_HD constexpr int offset(int i, int j, int k) const {
     return i * pitch[0] + j * pitch[1] + k * pitch[2];
   }
@@ -32,6 +40,10 @@ struct box {
     return true;
   }
 };
+
+using box = basic_box<3>;
+/// For nests with more loops than a batch of matrices has.
+using deep_box = basic_box<6>;
 
 /// A three-axis array in global memory.
 template <class T>

@@ -8,8 +8,8 @@
 namespace warpnest::kernels {
 
 /// Starts copying a box to `shared`, which already includes its shift. What overhangs the array becomes zero.
-template <box Box, int Threads, class T>
-__device__ void stage_in(T* shared, const window<const T>& from) {
+template <auto Box, int Threads, class T>
+__device__ void stage_in(T* shared, const window<const T, Box.axes>& from) {
   for_each_walk<Box, Threads>(from, [&]<class Walk>(Walk) {
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)  // clang 22 crashes on a count that depends on a lambda's parameter.
 #pragma unroll Walk::unrolled
@@ -35,8 +35,8 @@ __device__ pack<T, Width> sum_layers(const T* shared) {
 }
 
 /// Blends the sum of `Layers` copies of a box at `shared`, which already includes its shift, into the array.
-template <box Box, int Threads, int Layers, class T>
-__device__ void stage_out(const window<T>& to, const T* shared, blend<T> factors) {
+template <auto Box, int Threads, int Layers, class T>
+__device__ void stage_out(const window<T, Box.axes>& to, const T* shared, blend<T> factors) {
   for_each_walk<Box, Threads>(to, [&]<class Walk>(Walk) {
     // A few passes go together, so that their reads of the output overlap.
     constexpr int width = Walk::width;

@@ -7,16 +7,19 @@
 namespace warpnest::kernels {
 
 /// Where a box lies in its array.
-template <class T>
+template <class T, int Axes = 3>
 struct window {
   T* corner;
-  index_t stride[3];
-  int limit[3];  ///< How much of each extent is inside the array.
+  index_t stride[Axes];
+  int limit[Axes];  ///< How much of each extent is inside the array.
 };
 
+template <auto Box>
+inline constexpr int volume_of = decltype(Box){Box}.volume();
+
 /// Where a box starts in the shared memory that is set aside for it.
-template <box Box, class T>
-__device__ int shift_of(const window<T>& where) {
+template <auto Box, class T>
+__device__ int shift_of(const window<T, Box.axes>& where) {
   const auto into_line = static_cast<unsigned>(reinterpret_cast<index_t>(where.corner)) % line_bytes;
   return Box.shifted ? static_cast<int>(into_line / sizeof(T)) : 0;
 }
@@ -30,19 +33,18 @@ struct walk_step {
 };
 
 /// Goes through any box in its order. Unless it is `Whole`, it checks the window's limits.
-template <box Box, int Threads, bool Whole>
+template <auto Box, int Threads, bool Whole>
 struct ordered_walk {
   static constexpr int width = Whole ? Box.width : Box.edge_width;
-  static constexpr int passes = ceil_div(box{Box}.volume(), Threads* width);
+  static constexpr int passes = ceil_div(volume_of<Box>, Threads* width);
   static constexpr int unrolled = Whole ? 16 : 2;
   static constexpr bool checks_limits = !Whole;
 
   template <class T>
-  static __device__ walk_step step(int pass, const window<T>& where) {
-    constexpr box b = Box;
-    constexpr int fast = b.order[0], middle = b.order[1], slow = b.order[2];
-    constexpr unsigned length = b.extent[fast], lines = b.extent[middle], planes = b.extent[slow];
-    constexpr unsigned stride = Threads * width, volume = b.volume();
+  static __device__ walk_step step(int pass, const window<T, Box.axes>& where) {
+    constexpr auto b = Box;
+    constexpr int fast = b.order[0];
+    constexpr unsigned length = b.extent[fast], stride = Threads * width, volume = b.volume();
     constexpr bool dense = b.dense();
 
     const unsigned first = threadIdx.x * width;
@@ -51,31 +53,43 @@ struct ordered_walk {
     constexpr bool whole_lines = stride % length == 0;
     const unsigned i = (whole_lines ? first : flat) % length;
     const unsigned line = whole_lines ? first / length + pass * (stride / length) : flat / length;
-    const unsigned j = planes == 1 ? line : line % lines;
-    const unsigned k = planes == 1 ? 0 : line / lines;
 
     const bool in_box = (pass + 1) * stride <= volume || flat < volume;
-    return {static_cast<int>(dense ? flat : i * b.pitch[fast] + j * b.pitch[middle] + k * b.pitch[slow]),
-            b.packed ? first + static_cast<index_t>(pass) * stride
-                     : i * (width > 1 ? 1 : where.stride[fast]) + j * where.stride[middle] + k * where.stride[slow],
-            in_box,
-            in_box && (Whole || (static_cast<int>(i) < where.limit[fast] && static_cast<int>(j) < where.limit[middle] &&
-                                 static_cast<int>(k) < where.limit[slow]))};
+    walk_step at{static_cast<int>(i * b.pitch[fast]), i * (width > 1 ? 1 : where.stride[fast]), in_box,
+                 in_box && (Whole || static_cast<int>(i) < where.limit[fast])};
+    add_levels<1>(at, line, where);
+    if (dense) at.shared = static_cast<int>(flat);
+    if (b.packed) at.global = first + static_cast<index_t>(pass) * stride;
+    return at;
+  }
+
+ private:
+  /// Moves a step by the digits of `rest`, one for each level from this one on.
+  template <int Level, class T>
+  static __device__ void add_levels(walk_step& at, unsigned rest, const window<T, Box.axes>& where) {
+    constexpr auto b = Box;
+    constexpr int axis = b.order[Level];
+    constexpr bool last = b.volume(Level + 1) == 1;
+    const unsigned digit = last ? rest : rest % b.extent[axis];
+    at.shared += static_cast<int>(digit * b.pitch[axis]);
+    at.global += digit * where.stride[axis];
+    at.in_array = at.in_array && (Whole || static_cast<int>(digit) < where.limit[axis]);
+    if constexpr (!last) add_levels<Level + 1>(at, rest / b.extent[axis], where);
   }
 };
 
 /// Goes through the aligned packs of a whole shifted box, with each warp on whole cache lines.
-template <box Box, int Threads>
+template <auto Box, int Threads>
 struct aligned_walk {
   static constexpr int width = Box.width;
   static constexpr int line = line_bytes / widest_access * width;
-  static constexpr int passes = ceil_div(box{Box}.volume() + line - 1, Threads* width);
+  static constexpr int passes = ceil_div(volume_of<Box> + line - 1, Threads* width);
   static constexpr int unrolled = 32;
   static constexpr bool checks_limits = false;
 
   template <class T>
-  static __device__ walk_step step(int pass, const window<T>& where) {
-    constexpr int stride = Threads * width, volume = box{Box}.volume();
+  static __device__ walk_step step(int pass, const window<T, Box.axes>& where) {
+    constexpr int stride = Threads * width, volume = volume_of<Box>;
     const int first = static_cast<int>(threadIdx.x) * width - shift_of<Box>(where);
     const int flat = first + pass * stride;
     const bool inside = (pass > 0 || flat >= 0) && ((pass + 1) * stride <= volume || flat + width <= volume);
@@ -84,7 +98,7 @@ struct aligned_walk {
 };
 
 /// Takes the few elements that `aligned_walk` leaves at the two ends.
-template <box Box>
+template <auto Box>
 struct fringe_walk {
   static constexpr int width = 1;
   static constexpr int passes = 1;
@@ -92,8 +106,8 @@ struct fringe_walk {
   static constexpr bool checks_limits = false;
 
   template <class T>
-  static __device__ walk_step step(int /*pass*/, const window<T>& where) {
-    constexpr int volume = box{Box}.volume();
+  static __device__ walk_step step(int /*pass*/, const window<T, Box.axes>& where) {
+    constexpr int volume = volume_of<Box>;
     const int head = -shift_of<Box>(where) & (Box.width - 1);
     const int tail = (volume - head) & (Box.width - 1);
     const int thread = static_cast<int>(threadIdx.x);
@@ -103,11 +117,14 @@ struct fringe_walk {
 };
 
 /// Calls `action` with each walk that it takes to cover this window of a box.
-template <box Box, int Threads, class T, class Action>
-__device__ void for_each_walk(const window<T>& where, Action action) {
-  constexpr box b = Box;
+template <auto Box, int Threads, class T, class Action>
+__device__ void for_each_walk(const window<T, Box.axes>& where, Action action) {
+  constexpr auto b = Box;
   if constexpr (b.edge_width > 0) {
-    if (where.limit[0] < b.extent[0] || where.limit[1] < b.extent[1] || where.limit[2] < b.extent[2]) {
+    bool overhangs = false;
+#pragma unroll
+    for (int axis = 0; axis < b.axes; ++axis) overhangs = overhangs || where.limit[axis] < b.extent[axis];
+    if (overhangs) {
       action(ordered_walk<Box, Threads, false>{});
       return;
     }

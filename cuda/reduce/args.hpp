@@ -1,6 +1,7 @@
 /// The precompiled reductions, and the arguments that only they take.
 #pragma once
 
+#include "cuda/common/scalar_arg.hpp"
 #include "warpnest/detail/reduce_args.hpp"
 
 namespace warpnest::kernels {
@@ -13,7 +14,14 @@ struct extremum_mode {
   int absolute;
 };
 
-/// Every reduction kernel takes its geometry, these, and an `extremum_mode`.
+/// What a floating-point sum over nests takes in place of that.
+template <class T>
+struct sum_scaling {
+  int applies;
+  scalar_arg<T> alpha, beta;
+};
+
+/// Every reduction kernel takes its geometry, these, and its reducer's settings.
 struct reduce_inputs {
   const void* data[3];
 };

@@ -5,6 +5,7 @@
 #include "cuda/reduce/expected.cuh"
 #include "cuda/reduce/extremum.cuh"
 #include "cuda/reduce/norm.cuh"
+#include "cuda/reduce/scaled_sum.cuh"
 #include "cuda/reduce/segments.cuh"
 
 namespace warpnest::kernels {
@@ -14,6 +15,8 @@ template <class T, int Inputs, class Reducer>
 reducer_kernels instantiate_reducer() {
   using source = array_source<T, Inputs>;
   using partial = typename Reducer::partial;
+  using over_nests = std::conditional_t<std::is_floating_point_v<T> && std::is_same_v<Reducer, sum_reducer<T>>,
+                                        scaled_sum_reducer<T>, Reducer>;
   constexpr bool heavy = sizeof(partial) > 16;
   constexpr int registers = sizeof(partial) > 8 || Inputs == 3 ? 80 : 64;
   constexpr int width = widest_access / sizeof(T);
@@ -21,20 +24,20 @@ reducer_kernels instantiate_reducer() {
   constexpr int narrow_unroll = Inputs == 1 ? 8 : 4;
 
   reducer_kernels all{};
-  all.along = instantiate_reduce<source, Reducer, registers, width, 0, wide_unroll, 1>();
+  all.along = instantiate_reduce<source, over_nests, registers, width, 0, wide_unroll, 1>();
   if constexpr (sizeof(partial) == 4 && Inputs == 1) {
-    all.strided = instantiate_reduce<source, Reducer, 80, 1, 0, 2 * narrow_unroll, 1>();
+    all.strided = instantiate_reduce<source, over_nests, 80, 1, 0, 2 * narrow_unroll, 1>();
   } else {
-    all.strided = instantiate_reduce<source, Reducer, heavy && Inputs == 3 ? 128 : registers, 1, 0, narrow_unroll, 1>();
+    all.strided = instantiate_reduce<source, over_nests, heavy && Inputs == 3 ? 128 : registers, 1, 0, narrow_unroll, 1>();
   }
   if constexpr (!heavy) {
-    all.across = instantiate_reduce<source, Reducer, registers, width, 1, wide_unroll, 1>();
+    all.across = instantiate_reduce<source, over_nests, registers, width, 1, wide_unroll, 1>();
     constexpr int places = (sizeof(partial) > 8 || Inputs > 1) ? 2 : width;
-    all.brief = instantiate_reduce<source, Reducer, 80, 1, 0, wide_unroll, places>();
+    all.brief = instantiate_reduce<source, over_nests, 80, 1, 0, wide_unroll, places>();
   }
   if constexpr (sizeof(partial) == sizeof(T) && Inputs == 1)
-    all.pairs = instantiate_reduce<source, Reducer, 80, 1, 0, 2, width + 2>();
-  all.finish = instantiate_finish<Reducer>();
+    all.pairs = instantiate_reduce<source, over_nests, 80, 1, 0, 2, width + 2>();
+  all.finish = instantiate_finish<over_nests>();
   constexpr int segment_registers = heavy ? 128 : 80;
   void (*const segments)(segment_geometry, source, Reducer) =
       reduce_segments<segment_registers, narrow_unroll, source, Reducer>;

@@ -11,8 +11,6 @@
 namespace warpnest::core {
 namespace {
 
-constexpr int workspace_alignment = 256;
-
 /// Device memory can only exist once the driver is loaded, and the reference context must not be what loads it.
 bool driver_is_loaded() {
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -72,7 +70,11 @@ call_checker::call_checker(const runtime& where, const problem& task, std::size_
     extents_.push_back({range.begin * element, range.end * element, is_gapless(each.shape), element});
     if (each.is_output && each.shape.size() > 0) has_output_ = true;
   }
-  scalar_bytes_ = extents_.front().element;
+  if (operands_.empty()) {
+    has_output_ = true;  // The caller's own code stores the results.
+  } else {
+    scalar_bytes_ = extents_.front().element;
+  }
 }
 
 call call_checker::bind(std::span<const detail::any_view> views, const detail::run_options& options) const {

@@ -19,8 +19,10 @@ void check_nvrtc(nvrtcResult status) {
 
 std::string instantiation(const specialisation& source) {
   constexpr std::string_view in = "warpnest::kernels::";
+  std::vector<int> constants = source.constants;
+  while (constants.size() > 1 && constants.back() == 0) constants.pop_back();  // Members that are left out are 0.
   return cat(in, source.kernel, '<', cpp_name_of(source.type), ", ", in, "constant<", in, source.shape, ',',
-             join(source.constants, ","), ">>");
+             join(constants, ","), ">>");
 }
 
 int nvrtc_version() {

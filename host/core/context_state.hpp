@@ -23,13 +23,13 @@ struct context_state {
   }
 
   /// The one-call form of every operation: runs the kept plan for these views, made from `make_problem(alignment)` at
-  /// first use. `variant` tells apart the problems that the views alone do not.
+  /// first use. `variant` tells apart the problems that the views alone do not, and any `planning`.
   template <class MakeProblem>
   void run_kept(std::string_view variant, std::span<const detail::any_view> views, const detail::run_options& options,
-                const MakeProblem& make_problem) {
+                const MakeProblem& make_problem, const plan_options& planning = {}) {
     const int alignment = common_alignment(views);
     const plan_state* kept = find(variant, views, alignment);
-    if (kept == nullptr) kept = keep(variant, views, alignment, plan(make_problem(alignment)));
+    if (kept == nullptr) kept = keep(variant, views, alignment, plan(make_problem(alignment), planning));
     kept->run(views, options);
   }
 

@@ -52,6 +52,15 @@ struct piece_cost {
   double access_cycles = 0;  ///< Of the unit that serves shared memory and the L1 cache.
   double math_cycles = 0;
   double round_trips = 1;  ///< Waits for memory that follow one another.
+
+  /// Adds all but the round trips.
+  void add(const piece_cost& part, double times = 1) {
+    bytes += times * part.bytes;
+    cached_bytes += times * part.cached_bytes;
+    instructions += times * part.instructions;
+    access_cycles += times * part.access_cycles;
+    math_cycles += times * part.math_cycles;
+  }
 };
 
 struct launch_spec {

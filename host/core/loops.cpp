@@ -1,7 +1,6 @@
 #include "host/core/loops.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <limits>
 
@@ -74,13 +73,7 @@ kernels::loop_nest collapse(loops nest, int width) {
   if (nest.empty() || result.count == 0) return result;
   result.slowest = strides_of(nest.back());
   nest.pop_back();
-  for (const loop& one : nest) {
-    // Granlund and Montgomery's multiplier, for numerators of 63 bits.
-    const auto extent = static_cast<unsigned long long>(one.extent);
-    const int bits = static_cast<int>(std::bit_width(extent - 1));
-    const auto magic = static_cast<unsigned long long>((__uint128_t{1} << (63 + bits)) / extent + 1);
-    result.faster[result.divisions++] = {one.extent, magic, bits - 1, strides_of(one)};
-  }
+  for (const loop& one : nest) result.faster[result.divisions++] = {kernels::divisor::of(one.extent), strides_of(one)};
   return result;
 }
 

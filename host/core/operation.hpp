@@ -20,6 +20,7 @@
 namespace warpnest::core {
 
 inline constexpr int max_operands = 12;
+inline constexpr int workspace_alignment = 256;
 
 struct operand {
   std::string name;
@@ -45,6 +46,7 @@ struct recipe {
   /// For a vendor's work: the estimate of its time, and what planning does first, with the device current.
   double vendor_microseconds = 0;
   void (*prepare)() = nullptr;
+  std::string order;  ///< The steps in words, where there is a choice of them.
 };
 
 /// What a table entry is found by.

@@ -20,6 +20,7 @@ std::string core::explain(const plan_report& report) {
   text += cat("  device     ", report.device, '\n');
   text += cat("  kernel     ", report.kernel.name, " (", to_string(report.kernel.sort), ")\n");
   text += cat("  chosen by  ", to_string(report.chosen_by), ": ", report.reason, '\n');
+  if (!report.order.empty()) text += cat("  order      ", report.order, '\n');
   for (const launch_report& launch : report.launches) {
     text += cat("  launch     grid ", launch.grid, ", block ", launch.block, ", ", launch.registers, " registers, ",
                 launch.shared_bytes, " bytes of shared memory\n");

@@ -67,6 +67,7 @@ plan_state::built plan_state::build(const runtime& where, const problem& task, c
     first = adopt(choose(task, where.device, where.tables, allowed_by(rules)));
     report.reason += ", since the specialised kernel did not compile";
   }
+  report.order = first->steps.order;
   report.launches = first->reports;
   report.workspace_bytes = first->steps.workspace_bytes;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <set>
 
 #include "host/core/dtype.hpp"
 #include "host/core/text.hpp"
@@ -10,16 +11,20 @@
 namespace warpnest::core {
 namespace {
 
-/// Blanks part the words. A comma or semicolon after a word, and blanks round an equals sign, change nothing.
+/// Blanks part the words. A comma or semicolon after a word changes nothing. Nor do blanks round an equals sign or an
+/// arrow, or after a comma within a value.
 std::vector<std::string> words_of(std::string_view text) {
   std::string spaced(text);
   std::ranges::replace_if(spaced, [](char c) { return c == '\t' || c == '\r' || c == '\n' || c == ';'; }, ' ');
   std::vector<std::string> words;
-  for (const std::string_view piece : split(spaced, ' ')) {
-    if (piece.empty()) continue;
-    const bool continues = !words.empty() && piece.find('=') == std::string_view::npos &&
-                           words.back().find('=') != std::string::npos &&
-                           (words.back().ends_with('=') || (words.back().ends_with(',') && piece.front() <= '9'));
+  std::vector<std::string_view> pieces = split(spaced, ' ');
+  std::erase(pieces, "");
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    const std::string_view piece = pieces[i];
+    const bool is_key = piece.find('=') != std::string_view::npos || (i + 1 < pieces.size() && pieces[i + 1].starts_with('='));
+    const bool continues = !is_key && !words.empty() && words.back().find('=') != std::string::npos &&
+                           (words.back().ends_with('=') || words.back().ends_with(',') ||
+                            words.back().ends_with("->") || piece.starts_with("->"));
     if (continues || (!words.empty() && piece.starts_with('='))) {
       words.back() += piece;
     } else {
@@ -64,18 +69,29 @@ problem_line::problem_line(std::string_view text) {
     if (equals == std::string::npos || equals + 1 == word->size()) {
       refuse("expected key=value, but found ", quote(*word), " in ", quote(text));
     }
-    const std::string key = lower(word->substr(0, equals));
-    if (has(key)) refuse("the key ", quote(key), " is given twice in ", quote(text));
-    words_.emplace_back(key, word->substr(equals + 1));
+    words_.emplace_back(word->substr(0, equals), word->substr(equals + 1));
   }
 }
 
-bool problem_line::has(std::string_view key) const {
-  return std::ranges::any_of(words_, [key](const auto& word) { return word.first == key; });
+std::string problem_line::spelling(const std::string& key) const {
+  return cased_letters_ && key.size() == 1 ? key : lower(key);
 }
 
-void problem_line::allow_keys(std::initializer_list<std::string_view> keys) const {
-  for (const auto& [key, value] : words_) {
+problem_line problem_line::with_cased_letters() const {
+  problem_line copy = *this;
+  copy.cased_letters_ = true;
+  return copy;
+}
+
+bool problem_line::has(std::string_view key) const {
+  return std::ranges::any_of(words_, [&](const auto& word) { return spelling(word.first) == key; });
+}
+
+void problem_line::allow_keys(const std::vector<std::string_view>& keys) const {
+  std::set<std::string> seen;
+  for (const auto& word : words_) {
+    const std::string key = spelling(word.first);
+    if (!seen.insert(key).second) refuse(operation_, ": the key ", quote(key), " is given twice");
     if (std::ranges::find(keys, key) == keys.end()) {
       refuse(operation_, " has no key ", quote(key), "; its keys are ", join(keys, ", "));
     }
@@ -84,7 +100,7 @@ void problem_line::allow_keys(std::initializer_list<std::string_view> keys) cons
 
 const std::string& problem_line::text(std::string_view key) const {
   for (const auto& [name, value] : words_) {
-    if (name == key) return value;
+    if (spelling(name) == key) return value;
   }
   refuse(operation_, " needs the key ", quote(key));
 }

@@ -28,8 +28,10 @@ class problem_line {
   [[nodiscard]] const std::string& operation() const { return operation_; }
   [[nodiscard]] bool has(std::string_view key) const;
 
-  /// Refuses any other key.
-  void allow_keys(std::initializer_list<std::string_view> keys) const;
+  /// The same line, in which a key of one letter differs from that letter in the other case.
+  [[nodiscard]] problem_line with_cased_letters() const;
+  /// Refuses any other key, and one that is given twice.
+  void allow_keys(const std::vector<std::string_view>& keys) const;
 
   /// The value as it was written.
   [[nodiscard]] const std::string& text(std::string_view key) const;
@@ -52,6 +54,9 @@ class problem_line {
  private:
   [[nodiscard]] std::vector<index_t> list(std::string_view key, char separator) const;
 
+  [[nodiscard]] std::string spelling(const std::string& key) const;
+
+  bool cased_letters_ = false;
   std::string operation_;
   std::vector<std::pair<std::string, std::string>> words_;
 };

@@ -1,42 +1,99 @@
-/// Designs and costs the boxes that kernels stage through shared memory.
+/// Designs and costs the boxes that kernels stage through shared memory, of 3 axes or of a `deep_box`'s.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
 #include "cuda/common/box.hpp"
 #include "host/core/launch.hpp"
 
 namespace warpnest::core {
 
-/// A three-axis array in global memory, to be cut into boxes.
-struct boxed_array {
-  std::array<index_t, 3> extent;
-  std::array<index_t, 3> stride;
-  std::array<int, 3> box_extent;
+/// An array in global memory, to be cut into boxes.
+template <int Axes>
+struct basic_boxed_array {
+  std::array<index_t, Axes> extent;
+  std::array<index_t, Axes> stride;
+  std::array<int, Axes> box_extent;
   int element_bytes;
   int alignment;  ///< Of its first element, in bytes.
+  /// What its boxes' corners move by along other axes, of which a box has one index, with all the bits ored together.
+  index_t other_strides = 0;
 };
+using boxed_array = basic_boxed_array<kernels::box::axes>;
+using deep_boxed_array = basic_boxed_array<kernels::deep_box::axes>;
 
 /// A box that lies in shared memory in the array's own order, with no padding. Its widths and footprint are not set.
-kernels::box dense_box(const boxed_array& array);
+template <int Axes>
+kernels::basic_box<Axes> dense_box(const basic_boxed_array<Axes>& array);
+
+/// The elements of the box that follow each other in global memory, from its corner on.
+template <int Axes>
+index_t contiguous_run(const kernels::basic_box<Axes>& b, const basic_boxed_array<Axes>& array);
 
 /// Pads a box: each line to `line` elements, and each plane of lines by `plane_padding` more.
-void set_pitches(kernels::box& box, int line, int plane_padding);
+template <int Axes>
+void set_pitches(kernels::basic_box<Axes>& box, int line, int plane_padding);
 
 /// The widest access, in elements, that stays aligned in shared memory wherever a line starts.
-int aligned_width(const kernels::box& box, int element_bytes);
+template <int Axes>
+int aligned_width(const kernels::basic_box<Axes>& box, int element_bytes);
+
+/// Pads lines and then planes, by multiples of `unit`, to whatever costs the fewest `cycles`.
+template <int Axes, class Cycles>
+void pad_against_conflicts(kernels::basic_box<Axes>& b, int unit, int element_bytes, const Cycles& cycles) {
+  const int bank_row = kernels::line_bytes / element_bytes;
+  const int shortest_line = kernels::round_up(b.extent[b.order[0]], unit);
+  int line = shortest_line;
+  int plane_padding = 0;
+  set_pitches(b, line, plane_padding);
+  int fewest = cycles();
+  const auto attempt = [&](int other_line, int other_padding) {
+    set_pitches(b, other_line, other_padding);
+    if (const int count = cycles(); count < fewest) {
+      fewest = count;
+      line = other_line;
+      plane_padding = other_padding;
+    }
+  };
+  if (b.extent[b.order[1]] > 1) {
+    for (const int units : {1, 2, 4}) {
+      if (fewest > 1 && units * unit <= std::max(unit, shortest_line / 4)) attempt(shortest_line + units * unit, 0);
+    }
+  }
+  if (b.extent[b.order[2]] > 1) {
+    const int most = std::min(bank_row - 1, std::max(unit, line * b.extent[b.order[1]] / 4));
+    for (int padding = unit; padding <= most && fewest > 1; padding *= 2) attempt(line, padding);
+  }
+  set_pitches(b, line, plane_padding);
+}
+
+/// The unit that keeps lines aligned for wide accesses without making a short line much longer.
+template <int Axes>
+int padding_unit(const kernels::basic_box<Axes>& b, int element_bytes) {
+  return std::min(kernels::widest_access / element_bytes,
+                  static_cast<int>(std::bit_floor(static_cast<unsigned>(b.extent[b.order[0]]))));
+}
 
 /// Sets the widest copies that the array and the box's pitches allow.
-void set_widths(kernels::box& box, const boxed_array& array);
+template <int Axes>
+void set_widths(kernels::basic_box<Axes>& box, const basic_boxed_array<Axes>& array);
 
 /// Shifts a box, after `set_widths`, if its corners are off the cache lines and it can be shifted without misaligning
 /// the kernel's own accesses to it, which are `used_width` wide. It then needs one more line of shared memory.
-void shift_if_useful(kernels::box& box, const boxed_array& array, int used_width);
+template <int Axes>
+void shift_if_useful(kernels::basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int used_width);
 
 /// The bytes that the array's first element must be aligned to.
-int alignment_needed(const kernels::box& box, int used_width, int element_bytes);
+template <int Axes>
+int alignment_needed(const kernels::basic_box<Axes>& box, int used_width, int element_bytes) {
+  return element_bytes * (box.shifted != 0 ? std::max(used_width, box.edge_width) : box.width);
+}
 
-/// What a block spends to move one box. With `whole` false it takes the path that checks edges.
-piece_cost copy_cost(const kernels::box& box, const boxed_array& array, int threads, bool whole, bool inwards);
+/// What a block spends to move one box, as a mean over the whole ones and those that overhang the array.
+template <int Axes>
+piece_cost copy_cost(const kernels::basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads,
+                     bool inwards);
 
 }  // namespace warpnest::core

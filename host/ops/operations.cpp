@@ -2,6 +2,7 @@
 
 #include "host/core/context_state.hpp"
 #include "host/core/text.hpp"
+#include "host/ops/contract/problem.hpp"
 #include "host/ops/gemm/problem.hpp"
 #include "host/ops/reduce/problem.hpp"
 #include "host/ops/update/problem.hpp"
@@ -9,7 +10,7 @@
 namespace warpnest {
 
 const ops::operation_list& ops::operations() {
-  static const operation_list all{&gemm::operation(), &reduce::operation(), &update::fill_operation(),
+  static const operation_list all{&gemm::operation(), &reduce::operation(), &contract::operation(), &update::fill_operation(),
                                   &update::axpby_operation()};
   return all;
 }

@@ -25,21 +25,11 @@ struct gemm_problem {
 };
 
 template <class T>
-struct gemm_options {
-  scalar<T> alpha = 1;  ///< At 0, a and b are not read.
-  scalar<T> beta = 0;   ///< At 0, c is not read.
-  cudaStream_t stream = nullptr;
-  void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null borrows from the context.
-};
+using gemm_options = scaled_options<T>;
 
 namespace detail {
 std::shared_ptr<const core::plan_state> plan_gemm(const context& where, dtype type, const gemm_problem& problem,
                                                   const plan_options& options);
-
-template <class T>
-run_options erased(const gemm_options<T>& options) {
-  return {options.alpha.erased(), options.beta.erased(), options.stream, options.workspace};
-}
 }  // namespace detail
 
 /// A product planned once, to run many times.

@@ -63,9 +63,19 @@ struct plan_report {
   candidate kernel;
   chooser chosen_by = chooser::model;
   std::string reason;
+  std::string order;  ///< The steps that the problem was split into. May be empty.
   std::vector<launch_report> launches;
   std::string fallback;  ///< The kernel for calls that the first cannot take, such as less aligned ones. May be empty.
   std::size_t workspace_bytes = 0;
+};
+
+/// For the operations that compute `out = alpha * result + beta * out`.
+template <class T>
+struct scaled_options {
+  scalar<T> alpha = 1;  ///< At 0, the inputs do not count, even if they are NaN.
+  scalar<T> beta = 0;   ///< At 0, the output is not read.
+  cudaStream_t stream = nullptr;
+  void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null borrows from the context.
 };
 
 namespace detail {
@@ -77,6 +87,11 @@ struct run_options {
   void* workspace = nullptr;
   const void* closure = nullptr;  ///< The caller's own functions, for the operations that take them.
 };
+
+template <class T>
+run_options erased(const scaled_options<T>& options) {
+  return {options.alpha.erased(), options.beta.erased(), options.stream, options.workspace};
+}
 }  // namespace detail
 
 /// What the plans of all operations share. A plan is immutable, cheap to copy, and may run on many streams and threads

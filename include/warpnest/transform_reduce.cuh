@@ -1,13 +1,9 @@
 /// Reductions with the caller's own term and operator. This header needs nvcc, and `--extended-lambda` for lambdas.
 #pragma once
 
-#include <cuda/std/functional>
-#include <functional>
-#include <type_traits>
+#include <iterator>
 
-#include "warpnest/detail/custom_reduce.hpp"
-#include "warpnest/detail/reduce_kernel.cuh"
-#include "warpnest/detail/sums.hpp"
+#include "warpnest/detail/lambda_forms.cuh"
 #include "warpnest/reduce.hpp"
 
 namespace warpnest {
@@ -29,57 +25,16 @@ struct transform_source {
   Transform transform;
 
 #pragma nv_exec_check_disable
-  template <int Width>
-  [[nodiscard]] __host__ __device__ T load(const offsets& at) const {
+  [[nodiscard]] __host__ __device__ T term(const offsets& /*place*/, const offsets& at) const {
     return transform(at.of[0]);
   }
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is only given elements of an array that outlives it.
   static __device__ const T& value(const T& one, int /*element*/) { return one; }
 };
 
-template <class T, class Combine>
-struct custom_reducer {
-  using term = T;
-  using running = T;
-  using partial = T;
-  using result = T;
-
-  T identity;
-  Combine combine;
-
-  static __host__ __device__ T make(const T& value, index_t /*index*/) { return value; }
-  [[nodiscard]] __host__ __device__ T neutral() const { return identity; }
-  [[nodiscard]] __host__ __device__ T start() const { return identity; }
-  template <int Count>
-  __host__ __device__ void add(T& state, const T (&terms)[Count]) const {
-    T batch = terms[0];
-    for (int i = 1; i < Count; ++i) batch = merge(batch, terms[i]);
-    absorb(state, batch);
-  }
-  __host__ __device__ void absorb(T& state, const T& more) const { state = merge(state, more); }
-  static __host__ __device__ T settle(const T& state) { return state; }
-#pragma nv_exec_check_disable
-  [[nodiscard]] __host__ __device__ T merge(const T& x, const T& y) const { return combine(x, y); }
-  static __host__ __device__ T finish(const T& total) { return total; }
-};
-
 }  // namespace kernels
 
 namespace detail {
-
-template <class Function>
-inline constexpr bool is_device_only =
-#ifdef __CUDACC_EXTENDED_LAMBDA__
-    __nv_is_extended_device_lambda_closure_type(Function);
-#else
-    false;
-#endif
-
-template <class Combine, class T>
-inline constexpr bool is_floating_sum =
-    std::is_floating_point_v<T> &&
-    (std::is_same_v<Combine, cuda::std::plus<>> || std::is_same_v<Combine, cuda::std::plus<T>> ||
-     std::is_same_v<Combine, std::plus<>> || std::is_same_v<Combine, std::plus<T>>);
 
 template <class T, class Iterator, class Transform>
 struct through_iterator {
@@ -92,43 +47,21 @@ struct through_iterator {
   }
 };
 
-/// Pairwise, so that the reference is accurate with an operator that rounds.
-template <class Source, class Reducer>
-typename Reducer::partial reduce_on_host(const Source& source, const Reducer& reducer, index_t begin, index_t end) {
-  if (end - begin > 1) {
-    const index_t middle = begin + (end - begin) / 2;
-    return reducer.merge(reduce_on_host(source, reducer, begin, middle), reduce_on_host(source, reducer, middle, end));
-  }
-  typename Reducer::running state = reducer.start();
-  if (begin < end) {
-    const typename Reducer::term terms[1] = {reducer.make(source.template load<1>({{begin}}), begin)};
-    reducer.add(state, terms);
-  }
-  return reducer.settle(state);
-}
-
 template <bool DeviceOnly, class Source, class Reducer>
 void run_custom(const context& where, index_t count, const Source& source, const Reducer& reducer, void* out,
                 cudaStream_t stream) {
   using result = typename Reducer::result;
   constexpr bool small = sizeof(typename Reducer::partial) <= 8;
   static const kernels::custom_reduction code{
-      kernels::instantiate_reduce<Source, Reducer, small ? 64 : 128, 1, 0, small ? 8 : 4, 1>(),
+      kernels::instantiate_reduce<Source, Reducer, small ? 64 : 128, 1, 0, small ? 8 : 4, 1>(), {},
       kernels::instantiate_finish<Reducer>(), sizeof(typename Reducer::partial), sizeof(result)};
-  custom_closure closure{&source, &reducer, nullptr};
-  if constexpr (!DeviceOnly) {
-    closure.on_host = [](const custom_closure& self, index_t terms, void* to) {
-      const Reducer& mine = *static_cast<const Reducer*>(self.reducer);
-      *static_cast<result*>(to) = mine.finish(reduce_on_host(*static_cast<const Source*>(self.source), mine, 0, terms));
-    };
-  }
-  reduce_custom(where, code, closure, count, out, stream);
+  reduce_custom(where, code, closure_of<DeviceOnly>(source, reducer), {1, count, false}, out, stream);
 }
 
 template <bool DeviceOnly, class T, class Transform, class Combine>
 void transform_reduce(const context& where, index_t count, const Transform& transform, const Combine& combine,
                       const T& identity, T* out, const transform_reduce_options& options) {
-  static_assert(std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && sizeof(T) <= 128,
+  static_assert(is_term<T>,
                 "a term must be a plain value of at most 128 bytes");
   const kernels::transform_source<T, Transform> source{transform};
   if constexpr (is_floating_sum<Combine, T>) {
@@ -147,11 +80,6 @@ void transform_reduce(const context& where, index_t count, const Transform& tran
         where, count, source, kernels::custom_reducer<T, Combine>{identity, combine}, out, options.stream);
   }
 }
-
-template <class T>
-struct same {
-  using type = T;
-};
 
 }  // namespace detail
 

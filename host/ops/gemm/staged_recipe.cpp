@@ -12,30 +12,6 @@ using kernels::ceil_div;
 using kernels::gemm_shape;
 using kernels::warp_lanes;
 
-void add(core::piece_cost& total, const core::piece_cost& part, double times) {
-  total.bytes += times * part.bytes;
-  total.cached_bytes += times * part.cached_bytes;
-  total.instructions += times * part.instructions;
-  total.access_cycles += times * part.access_cycles;
-  total.math_cycles += times * part.math_cycles;
-}
-
-/// Moving a box costs more in the share of the blocks for which it overhangs the array.
-core::piece_cost mean_copy_cost(const kernels::box& box, const core::boxed_array& array, int threads, bool inwards) {
-  double whole = 1;
-  double inside = 1;
-  for (int axis = 0; axis < 3; ++axis) {
-    const double boxes = static_cast<double>(array.extent[axis]) / box.extent[axis];
-    whole *= std::floor(boxes) / std::ceil(boxes);
-    inside *= boxes / std::ceil(boxes);
-  }
-  core::piece_cost cost;
-  add(cost, core::copy_cost(box, array, threads, true, inwards), whole);
-  if (whole < 1) add(cost, core::copy_cost(box, array, threads, false, inwards), 1 - whole);
-  cost.bytes *= inside;
-  return cost;
-}
-
 /// What one warp spends on summing a chunk. The coefficients here and below were fitted with the launch model's.
 core::piece_cost summing_cost(const form& f, const core::device_info& device, const gemm_shape& s,
                               const std::array<int, 3>& banks) {
@@ -65,12 +41,12 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
 
   core::piece_cost cost{.instructions = warps * (20 + (s.stages > 1 ? 55 * chunks : 0)),
                         .round_trips = std::ceil(chunks / std::max(1, s.stages - 1))};
-  add(cost, mean_copy_cost(s.a.staged, arrays[0], s.threads, true), chunks);
-  add(cost, mean_copy_cost(s.b.staged, arrays[1], s.threads, true), chunks);
-  add(cost, summing_cost(f, device, s, banks), warps * s.rounds * chunks);
-  add(cost, {.instructions = 2, .access_cycles = static_cast<double>(banks[2])}, warps * s.rounds * writes);
-  add(cost, mean_copy_cost(s.c, arrays[2], s.threads, false), 1);
-  add(cost, {.instructions = 2.2 + 5.5 * s.slices, .access_cycles = (s.slices - 1) * f.element_bytes() / 4.0}, outputs);
+  cost.add(core::copy_cost(s.a.staged, arrays[0], s.threads, true), chunks);
+  cost.add(core::copy_cost(s.b.staged, arrays[1], s.threads, true), chunks);
+  cost.add(summing_cost(f, device, s, banks), warps * s.rounds * chunks);
+  cost.add({.instructions = 2, .access_cycles = static_cast<double>(banks[2])}, warps * s.rounds * writes);
+  cost.add(core::copy_cost(s.c, arrays[2], s.threads, false));
+  cost.add({.instructions = 2.2 + 5.5 * s.slices, .access_cycles = (s.slices - 1) * f.element_bytes() / 4.0}, outputs);
   return cost;
 }
 

@@ -59,41 +59,6 @@ void set_read_widths(gemm_side& side, int element_bytes) {
   side.row_width = fast == 1 ? std::min(widest, side.tile & -side.tile) : 1;
 }
 
-/// Pads lines and then planes, by multiples of `unit`, to whatever costs the fewest `cycles`.
-template <class Cycles>
-void pad_against_conflicts(box& b, int unit, int element_bytes, const Cycles& cycles) {
-  const int bank_row = kernels::line_bytes / element_bytes;
-  const int shortest_line = round_up(b.extent[b.order[0]], unit);
-  int line = shortest_line;
-  int plane_padding = 0;
-  core::set_pitches(b, line, plane_padding);
-  int fewest = cycles();
-  const auto attempt = [&](int other_line, int other_padding) {
-    core::set_pitches(b, other_line, other_padding);
-    if (const int count = cycles(); count < fewest) {
-      fewest = count;
-      line = other_line;
-      plane_padding = other_padding;
-    }
-  };
-  if (b.extent[b.order[1]] > 1) {
-    for (const int units : {1, 2, 4}) {
-      if (fewest > 1 && units * unit <= std::max(unit, shortest_line / 4)) attempt(shortest_line + units * unit, 0);
-    }
-  }
-  if (b.extent[b.order[2]] > 1) {
-    const int most = std::min(bank_row - 1, std::max(unit, line * b.extent[b.order[1]] / 4));
-    for (int padding = unit; padding <= most && fewest > 1; padding *= 2) attempt(line, padding);
-  }
-  core::set_pitches(b, line, plane_padding);
-}
-
-/// The unit that keeps lines aligned for wide accesses without making a short line much longer.
-int padding_unit(const box& b, int element_bytes) {
-  return std::min(widest_access / element_bytes,
-                  static_cast<int>(std::bit_floor(static_cast<unsigned>(b.extent[b.order[0]]))));
-}
-
 int footprint(const box& b, int rows, int last_extent, int element_bytes) {
   return round_up(b.offset(b.extent[0] - 1, rows - 1, last_extent - 1) + 1, widest_access / element_bytes);
 }
@@ -101,7 +66,7 @@ int footprint(const box& b, int rows, int last_extent, int element_bytes) {
 void lay_out_inputs(gemm_shape& s, bool pad, const warp_places& warp, int element_bytes) {
   for (gemm_side* side : {&s.a, &s.b}) {
     box& b = side->staged;
-    if (pad) core::set_pitches(b, round_up(b.extent[b.order[0]], padding_unit(b, element_bytes)), 0);
+    if (pad) core::set_pitches(b, round_up(b.extent[b.order[0]], core::padding_unit(b, element_bytes)), 0);
     set_read_widths(*side, element_bytes);
     // A wide read is of no use where it would leave slices without terms.
     while (side->k_width > 1 && side->k_width * s.lanes_k() >= 2 * s.chunk()) side->k_width /= 2;
@@ -109,7 +74,7 @@ void lay_out_inputs(gemm_shape& s, bool pad, const warp_places& warp, int elemen
   for (const auto& [side, lane_of] : {std::pair{&s.a, &gemm_place::lane_m}, std::pair{&s.b, &gemm_place::lane_n}}) {
     box& b = side->staged;
     if (pad) {
-      pad_against_conflicts(b, std::max(padding_unit(b, element_bytes), side->width()), element_bytes,
+      core::pad_against_conflicts(b, std::max(core::padding_unit(b, element_bytes), side->width()), element_bytes,
                             [&, side = side, lane_of = lane_of] {
                               return read_cycles(*side, lane_of, s.k_width(), warp, element_bytes);
                             });
@@ -131,7 +96,7 @@ void lay_out_output(gemm_shape& s, bool pad, const warp_places& warp, int elemen
     return write_cycles(s, warp, element_bytes);
   };
   // Padding would narrow the stores of lines that only a dense box can move in wide accesses.
-  if (pad && unit * element_bytes == widest_access) pad_against_conflicts(c, unit, element_bytes, cycles);
+  if (pad && unit * element_bytes == widest_access) core::pad_against_conflicts(c, unit, element_bytes, cycles);
   cycles();
 }
 

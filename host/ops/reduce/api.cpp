@@ -1,4 +1,4 @@
-/// The public entries of reduce.hpp and transform_reduce.cuh.
+/// The public entries of reduce.hpp, transform_reduce.cuh and nest.cuh.
 #include <algorithm>
 #include <cstring>
 
@@ -71,12 +71,20 @@ void detail::reduce(const context& where, reduce_op op, std::initializer_list<an
 }
 
 void detail::reduce_custom(const context& where, const kernels::custom_reduction& code, const custom_closure& closure,
-                           index_t count, void* out, cudaStream_t stream) {
+                           const custom_loops& loops, void* out, cudaStream_t stream, const std::string& pin) {
   const layout bytes = row_major(code.result_bytes);
-  const std::array views{any_view(out, dtype::byte, bytes)};
-  where.state().run_kept(variant_of('t', reinterpret_cast<std::uintptr_t>(&code), count), views,
-                         {.stream = stream, .closure = &closure},
-                         [&](int /*alignment*/) { return std::make_shared<const ops::reduce::problem>(code, count); });
+  const any_view result(out, dtype::byte, bytes);
+  where.state().run_kept(
+      variant_of('t', reinterpret_cast<std::uintptr_t>(&code), loops.results, loops.terms, loops.results_adjacent) + pin,
+      {&result, code.result_bytes > 0 ? 1U : 0U}, {.stream = stream, .closure = &closure},
+      [&](int /*alignment*/) { return std::make_shared<const ops::reduce::problem>(code, loops); }, {.pin = pin});
+}
+
+index_t detail::count_iterations(const char* which, const index_t* extents, int rank) {
+  for (int i = 0; i < rank; ++i) {
+    if (extents[i] < 0) core::refuse("nest: ", which, " extent ", i + 1, " is ", extents[i], ", but cannot be negative");
+  }
+  return packed(extents, rank, false).size();
 }
 
 void detail::wait_for_result(const context& where, cudaStream_t stream, void* result, std::size_t bytes,

@@ -26,13 +26,14 @@ reduce_geometry arranged(const nests_kernel& k, int lanes, index_t splits) {
   return g;
 }
 
-/// The bytes of the sectors, and the cache lines, that one load of a warp touches in the first input.
-std::pair<double, double> touched_by_warp(const form& f, const reduce_geometry& g, int load_bytes) {
+double fastest_stride(const kernels::loop_nest& nest, int array) {
+  return std::abs(static_cast<double>((nest.divisions > 0 ? nest.faster[0].stride : nest.slowest).of[array]));
+}
+
+/// The bytes of the sectors, and the cache lines, that one load of a warp touches in an input.
+std::pair<double, double> touched_by_warp(const form& f, const reduce_geometry& g, int input, int load_bytes) {
   const int lanes = 1 << g.lanes_log2;
-  const auto stride_bytes = [&](const kernels::loop_nest& nest) {
-    return std::abs(static_cast<double>((nest.divisions > 0 ? nest.faster[0].stride : nest.slowest).of[1])) *
-           f.element_bytes();
-  };
+  const auto stride_bytes = [&](const kernels::loop_nest& nest) { return fastest_stride(nest, input) * f.element_bytes(); };
   const kernels::loop_nest& near = g.lanes_adjacent != 0 ? g.inner : g.outer;
   const kernels::loop_nest& far = g.lanes_adjacent != 0 ? g.outer : g.inner;
   const double side_by_side = std::min(warp_lanes, g.lanes_adjacent != 0 ? lanes : reduce_threads / lanes);
@@ -43,6 +44,21 @@ std::pair<double, double> touched_by_warp(const form& f, const reduce_geometry& 
     return std::min(runs * run, run + (runs - 1) * stride_bytes(far) / unit_bytes);
   };
   return {32 * units(32), units(kernels::line_bytes)};
+}
+
+/// What a block moves at the least, where inputs are shared between blocks or run in different directions.
+double block_bytes(const form& f, double results, double terms) {
+  const auto stride_in = [](const core::loops& nest, int array) {
+    return nest.empty() ? 0.0 : std::abs(static_cast<double>(nest.front().stride[array]));
+  };
+  const double sector = 32.0 / f.element_bytes();
+  double elements = results * (stride_in(f.outer, 0) > 1 ? 2 * std::min(sector, stride_in(f.outer, 0)) : 1);
+  for (int i = 1; i <= f.inputs(); ++i) {
+    const double across = stride_in(f.outer, i), along = stride_in(f.inner, i);
+    const double gap = std::min({sector, across > 0 ? across : sector, along > 0 ? along : sector});
+    elements += (across > 0 ? results : 1) * (along > 0 ? terms : 1) * gap;
+  }
+  return elements * f.element_bytes();
 }
 
 core::launch_spec launch_of(const form& f, const kernels::reduce_kernel& kernel, const reduce_geometry& g,
@@ -71,7 +87,12 @@ core::launch_spec launch_of(const form& f, const kernels::reduce_kernel& kernel,
       155 + 40 * fringe_steps + 24 * s.places * g.outer.divisions + results * (28 + (1 + g.lanes_log2) * merge);
   const double loads =
       inputs * s.places * std::min(steps * s.unroll, std::ceil(static_cast<double>(g.inner.count) / lanes / g.splits));
-  const auto [sector_bytes, lines] = touched_by_warp(f, g, s.width * f.element_bytes());
+  double sector_bytes = 0, lines = 0;
+  for (int i = 1; i <= inputs; ++i) {
+    const auto [its_bytes, its_lines] = touched_by_warp(f, g, i, s.width * f.element_bytes());
+    sector_bytes += its_bytes / inputs;
+    lines += its_lines / inputs;
+  }
   const double share = memory_bytes / static_cast<double>(std::max<index_t>(pieces, 1));
   // The L1 cache serves most of the sectors that a warp asks for again.
   const double asked_again = std::max(0.0, busy_warps * loads * sector_bytes - share);
@@ -79,10 +100,11 @@ core::launch_spec launch_of(const form& f, const kernels::reduce_kernel& kernel,
   // A row that is read a little at a time, over several turns, makes poor use of memory's bursts.
   const double run_bytes = static_cast<double>(lanes) * s.width * s.unroll * f.element_bytes();
   const double scatter = g.lanes_adjacent != 0 && steps > 1 ? 0.11 * std::pow(64 / std::max(64.0, run_bytes), 0.75) : 0;
+  const double least = is_finish ? 0 : block_bytes(f, static_cast<double>(f.results()) / std::max(1U, g.tiles), static_cast<double>(f.length()) / g.splits);
   return {.source = kernel.code,
           .threads = reduce_threads,
           .pieces = pieces,
-          .cost = {.bytes = share + (is_finish ? 0 : 0.025 * asked_again),
+          .cost = {.bytes = std::max(share, least) + (is_finish ? 0 : 0.025 * asked_again),
                    .instructions = warps * ends + busy_warps * steps * step,
                    .access_cycles = 0.55 * busy_warps * loads * lines,
                    .round_trips = 0.3 * steps + 0.4 * fringe_steps + (block_merge ? 0.25 * results : 0)},
@@ -103,6 +125,21 @@ nests_kernel finish_kernel(const form& f, index_t splits) {
 int finish_lanes(const nests_kernel& finish, index_t splits) {
   const auto lanes = std::bit_ceil(static_cast<std::size_t>(ceil_div<index_t>(splits, finish.kernel.schedule.unroll)));
   return lanes > warp_lanes ? reduce_threads : static_cast<int>(lanes);
+}
+
+/// A kernel's last argument. Each kernel takes the member that its reducer starts with.
+union reducer_settings {
+  kernels::sum_scaling<double> f64;
+  kernels::sum_scaling<float> f32;
+  kernels::extremum_mode mode;
+};
+
+reducer_settings settings_of(const form& f, const core::call& args) {
+  using core::typed;
+  if (!f.scaled && family_of(f.op) == kernels::reduce_family::sum) return {.f64 = {}};
+  if (!f.scaled) return {.mode = mode_of(f.op)};
+  if (f.type == dtype::f32) return {.f32 = {1, typed<float>(args.alpha), typed<float>(args.beta)}};
+  return {.f64 = {1, typed<double>(args.alpha), typed<double>(args.beta)}};
 }
 
 }  // namespace
@@ -157,10 +194,11 @@ std::optional<core::recipe> nests_recipe(const form& f, const core::device_info&
 
   steps.enqueue = [f, geometry, second](std::span<const core::launch> launches, const core::call& args) {
     const kernels::reduce_inputs inputs = f.bind_inputs(args);
-    const kernels::extremum_mode mode = mode_of(f.op);
+    const reducer_settings settings = settings_of(f, args);
     const auto* closure = static_cast<const detail::custom_closure*>(args.closure);
-    const void* reducer = closure != nullptr ? closure->reducer : &mode;
+    const void* reducer = closure != nullptr ? closure->reducer : &settings;
     reduce_geometry g = geometry;
+    if (f.scaled && core::is_host_zero(f.type, args.alpha)) g.inner.count = g.peeled_length = 0;
     g.out = second ? args.workspace : args.data[f.out_operand()];
     launches[0].with_addresses({&g, closure != nullptr ? closure->source : &inputs, reducer}, args.stream);
     if (!second) return;

@@ -122,7 +122,7 @@ bool form::along_fast() const {
 
 double form::bytes() const {
   // The caller's own terms may read anything; two doubles each is a guess.
-  if (custom != nullptr) return 16.0 * static_cast<double>(length());
+  if (custom != nullptr) return 16.0 * static_cast<double>(length()) * static_cast<double>(results());
   double elements = 0;
   for (int i = 1; i <= inputs(); ++i) elements += core::distinct_elements(inner, i) * core::distinct_elements(outer, i);
   return elements * element_bytes() +
@@ -131,7 +131,7 @@ double form::bytes() const {
 
 kernels::reducer_kernels form::code() const {
   if (custom != nullptr)
-    return {.strided = custom->first, .finish = custom->finish, .partial_bytes = custom->partial_bytes};
+    return {.brief = custom->brief, .strided = custom->strided, .finish = custom->finish, .partial_bytes = custom->partial_bytes};
   return core::with_type(
       type, [&]<class T>(T) { return kernels::reduce_instances<T>::of(family_of(op), inputs(), reproducible); });
 }
@@ -154,7 +154,7 @@ kernels::segment_geometry form::bind_segments(const core::call& args) const {
           .out = args.data[out_operand()]};
 }
 
-problem::problem(dtype type, const reduce_problem& given) : form_{.op = given.op, .type = type} {
+problem::problem(dtype type, const reduce_problem& given, bool scaled) : form_{.op = given.op, .type = type, .scaled = scaled} {
   check_inputs(type, given);
   const kernels::reduce_family family = family_of(given.op);
   form_.reproducible = given.reproducible && core::is_real(type) &&
@@ -171,14 +171,16 @@ problem::problem(dtype type, const reduce_problem& given) : form_{.op = given.op
   core::check_operands(name_of(given.op), operands_);
 }
 
-problem::problem(const kernels::custom_reduction& code, index_t count)
+problem::problem(const kernels::custom_reduction& code, const detail::custom_loops& loops)
     : form_{.op = reduce_op::sum,
             .type = dtype::f64,
             .alignment = kernels::widest_access,
-            .inner = {{count, {1, 1}}},
+            .inner = {{loops.terms, {1, loops.results_adjacent ? loops.results : 1}}},
             .custom = &code} {
-  if (count < 0) refuse("transform_reduce: the count is ", count, ", but cannot be negative");
-  operands_.push_back({"out", dtype::byte, row_major(code.result_bytes), true});
+  if (loops.terms < 0) refuse("transform_reduce: the count is ", loops.terms, ", but cannot be negative");
+  // Array 1 stands for the memory that the caller's terms read.
+  if (loops.results > 1) form_.outer = {{loops.results, {1, loops.results_adjacent ? 1 : loops.terms, 1}}};
+  if (!form_.is_nest()) operands_.push_back({"out", dtype::byte, row_major(code.result_bytes), true});
 }
 
 core::least_work problem::work() const {

@@ -8,6 +8,7 @@
 #include "host/core/dtype.hpp"
 #include "host/core/loops.hpp"
 #include "host/core/operation.hpp"
+#include "warpnest/detail/custom_reduce.hpp"
 #include "warpnest/reduce.hpp"
 
 namespace warpnest::ops::reduce {
@@ -37,14 +38,16 @@ struct form {
   };
   /// With segments, `outer` is the loop over them and `inner` the one over all elements, even if their extents are 1.
   std::optional<segmentation> segments;
-  /// The caller's kernels, for `transform_reduce`.
+  /// The caller's kernels, for `transform_reduce` and `nest`.
   const kernels::custom_reduction* custom = nullptr;
+  bool scaled = false;  ///< Whether it heeds a call's alpha and beta.
 
   [[nodiscard]] int inputs() const { return input_count(op); }
   [[nodiscard]] int element_bytes() const { return core::size_of(type); }
   [[nodiscard]] int result_bytes() const { return gives_index(op) ? 8 : element_bytes(); }
   [[nodiscard]] index_t results() const { return core::count_of(outer); }
   [[nodiscard]] index_t length() const { return core::count_of(inner); }
+  [[nodiscard]] bool is_nest() const { return custom != nullptr && custom->result_bytes == 0; }
   /// The operand after the inputs and the offsets.
   [[nodiscard]] int out_operand() const { return custom != nullptr ? 0 : inputs() + (segments ? 1 : 0); }
   /// Whether neighbours in memory belong to one result, and not to adjacent ones.
@@ -60,10 +63,9 @@ struct form {
 
 class problem final : public core::problem {
  public:
-  /// Throws if the layouts do not make this reduction.
-  problem(dtype type, const reduce_problem& given);
-  /// A `transform_reduce` over this many indices.
-  problem(const kernels::custom_reduction& code, index_t count);
+  /// Throws if the layouts do not make this reduction. Only a floating-point sum or dot over axes can be `scaled`.
+  problem(dtype type, const reduce_problem& given, bool scaled = false);
+  problem(const kernels::custom_reduction& code, const detail::custom_loops& loops);
 
   [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;

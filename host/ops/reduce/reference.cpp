@@ -4,6 +4,7 @@
 #include <limits>
 #include <random>
 
+#include "host/core/text.hpp"
 #include "host/ops/reduce/problem.hpp"
 #include "warpnest/detail/custom_reduce.hpp"
 #include "warpnest/detail/sums.hpp"
@@ -118,10 +119,9 @@ void problem::run_reference(const core::call& args) const {
   }
   const auto& closure = *static_cast<const detail::custom_closure*>(args.closure);
   if (closure.on_host == nullptr) {
-    throw error(errc::invalid_argument,
-                "transform_reduce: the reference context needs lambdas that are __host__ __device__");
+    core::refuse(form_.is_nest() ? "nest" : "transform_reduce", ": the reference context needs lambdas that are __host__ __device__");
   }
-  closure.on_host(closure, form_.length(), args.data[0]);
+  closure.on_host(closure, form_.results(), form_.length(), args.data[0]);
 }
 
 std::vector<index_t> problem::sample_indices(std::size_t operand) const {

@@ -1,7 +1,7 @@
 /// Several loops collapsed into one index.
 #pragma once
 
-#include "warpnest/detail/portable.hpp"
+#include "warpnest/detail/divisor.hpp"
 
 namespace warpnest::kernels {
 
@@ -18,11 +18,9 @@ struct offsets {
   }
 };
 
-/// A loop whose index is a remainder. Its division is a multiplication and a shift, exact below 2^63.
+/// A loop whose index is a remainder.
 struct inner_loop {
-  index_t extent;
-  unsigned long long magic;
-  int shift;
+  divisor extent;
   offsets stride;
 };
 
@@ -48,8 +46,8 @@ struct loop_nest {
 #pragma unroll 1
       for (int level = 0; level < divisions; ++level) {
         const inner_loop& loop = faster[level];
-        const auto quotient = static_cast<index_t>(__umul64hi(rest, loop.magic) >> loop.shift);
-        place = place.plus(loop.stride, rest - quotient * loop.extent);
+        const auto quotient = loop.extent.quotient(rest);
+        place = place.plus(loop.stride, rest - quotient * loop.extent.value);
         rest = quotient;
       }
       places[i] = place.plus(slowest, rest);

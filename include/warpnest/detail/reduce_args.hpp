@@ -1,4 +1,4 @@
-/// The arguments of the reduction kernels, which the library and a user's `transform_reduce` both instantiate.
+/// The arguments of the reduction kernels, which the library and a user's lambda forms both instantiate.
 #pragma once
 
 #include "warpnest/detail/loop_nest.hpp"
@@ -36,13 +36,14 @@ struct reduce_kernel {
   reduce_schedule schedule;
 };
 
-/// What the host needs of a user's reduction. `first` takes a geometry, the source and the reducer; `finish` takes a
+/// What the host needs of a user's reduction. All but `finish` take a geometry, the source and the reducer; `finish` takes a
 /// geometry, the address of the partial results and the reducer.
 struct custom_reduction {
-  reduce_kernel first;
+  reduce_kernel strided;
+  reduce_kernel brief;  ///< With several results a thread. It may be absent.
   reduce_kernel finish;
   int partial_bytes;
-  int result_bytes;
+  int result_bytes;  ///< 0 if the reducer stores the results itself.
 };
 
 }  // namespace warpnest::kernels

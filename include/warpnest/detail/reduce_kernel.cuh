@@ -6,11 +6,18 @@
 namespace warpnest::kernels {
 
 // A source has `load<Width>(offsets)`, which gives a `loaded<Width>`, and `value(loaded, i)`. The two are apart so that
-// all of a thread's loads start before the first one is used. An `opaque` source runs a user's code in `load`.
+// all of a thread's loads start before the first one is used. An `opaque` source runs a user's code, and has
+// `term(place, term_at)` in place of `load`.
 
 /// Whether a reducer has `pick`, which makes one term of a whole pack, in place of `make`.
 template <class Reducer>
 inline constexpr bool picks_from_packs = false;
+
+/// Whether a reducer has `store(out, offset, total)`, which takes the place of writing a result.
+template <class Reducer, class = void>
+inline constexpr bool stores_results = false;
+template <class Reducer>
+inline constexpr bool stores_results<Reducer, decltype(void(&Reducer::store))> = true;
 
 /// The terms of `Unroll` loads for each of `Places`, added to the running results. Loads from `count` on are left out.
 template <class Schedule, class Source, class Reducer, class Running, int Results>
@@ -24,7 +31,11 @@ __device__ void reduce_step(const Source& source, const Reducer& reducer, Runnin
     for (int u = 0; u < Schedule::value.unroll; ++u) {
 #pragma unroll
       for (int p = 0; p < Schedule::value.places; ++p) {
-        if (u < present) loaded[p][u] = source.template load<Schedule::value.width>(places[p].plus(terms_at[u]));
+        if constexpr (Source::opaque) {
+          if (u < present) loaded[p][u] = source.term(places[p], terms_at[u]);
+        } else if (u < present) {
+          loaded[p][u] = source.template load<Schedule::value.width>(places[p].plus(terms_at[u]));
+        }
       }
     }
   };
@@ -130,9 +141,13 @@ __global__ void __maxnreg__(Registers)
     if (g.splits > 1) {
       static_cast<typename Reducer::partial*>(g.out)[(s.across ? place * s.width + r : place) * g.splits + split] =
           partials[r];
+      continue;
+    }
+    const index_t offset = s.across ? out[0] + r * g.pack_step : out[s.across ? 0 : r];
+    if constexpr (stores_results<Reducer>) {
+      reducer.store(g.out, offset, partials[r]);
     } else {
-      static_cast<typename Reducer::result*>(g.out)[s.across ? out[0] + r * g.pack_step : out[s.across ? 0 : r]] =
-          reducer.finish(partials[r]);
+      static_cast<typename Reducer::result*>(g.out)[offset] = reducer.finish(partials[r]);
     }
   }
 }

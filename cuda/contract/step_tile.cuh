@@ -1,0 +1,124 @@
+#pragma once
+
+#include "cuda/common/unrolled.cuh"
+#include "cuda/contract/shape.hpp"
+
+namespace warpnest::kernels {
+
+/// How far each sum of a thread's tile is from its first, in the result and in each factor.
+template <int Sums>
+struct tile_offsets {
+  int of[Sums][contract_arrays] = {};
+
+  __host__ __device__ constexpr explicit tile_offsets(const contract_step& step) {
+    for (int sum = 0; sum < Sums; ++sum) {
+      for (int level = 0; level < step.loops; ++level) {
+        const step_loop& loop = step.loop[level];
+        const int index = loop.summed ? 0 : loop.start(sum / step.turns(false, level) % loop.turns());
+        for (int i = 0; i <= step.factors; ++i) of[sum][i] += index * loop.pitch[i];
+      }
+    }
+  }
+};
+
+/// The sums that a thread holds for one place of a step. Every address is the place's plus a constant, so the compiler
+/// reads a factor once for all the sums that share it, and forms their common products once.
+template <class T, class Shape, int Step>
+class step_tile {
+ public:
+  __device__ explicit step_tile(unsigned place) {
+    for_each_constant<0, loops>([&]<int Level> {
+      constexpr step_loop loop = loop_at<Level>;
+      lane_[Level] = static_cast<int>(place % loop.lanes);
+      place /= loop.lanes;
+#pragma unroll
+      for (int i = 0; i <= factors; ++i) offset_[i] += lane_[Level] * loop.pitch[i];
+    });
+  }
+
+  /// Adds the terms of one chunk. `origin` is where each array starts.
+  template <class Cursor>
+  __device__ void accumulate(const T* shared, const int* origin, const Cursor& chunk) {
+    addresses first{};
+    for_each_constant<0, factors>([&]<int I> { first.of[I] = shared + origin[array_at<1 + I>] + offset_[1 + I]; });
+    sum_over<loops - 1>(first, chunk);
+  }
+
+  __device__ void stash(T* shared, const int* origin) const {
+    constexpr tile_offsets<sums> apart(Shape::value.step[Step]);
+    T* const first = shared + origin[array_at<0>] + offset_[0];
+#pragma unroll
+    for (int sum = 0; sum < sums; ++sum) {
+      bool is_repeat = false;
+      for_each_constant<0, loops>([&]<int Level> {
+        constexpr step_loop loop = loop_at<Level>;
+        constexpr int turns = loop.turns(), faster = Shape::value.step[Step].turns(false, Level);
+        constexpr int repeats = loop.summed ? 0 : turns * loop.lanes - loop.extent;
+        if (repeats > 0 && sum / faster % turns == turns - 1) is_repeat = is_repeat || lane_[Level] < repeats;
+      });
+      if (!is_repeat) first[apart.of[sum][0]] = sum_[sum];
+    }
+  }
+
+ private:
+  static constexpr int loops = Shape::value.step[Step].loops, factors = Shape::value.step[Step].factors;
+  static constexpr int sums = Shape::value.step[Step].turns(false);
+  template <int Level>
+  static constexpr step_loop loop_at = Shape::value.step[Step].loop[Level];
+  template <int I>
+  static constexpr int array_at = Shape::value.step[Step].array[I];
+
+  struct addresses {
+    const T* of[factors];
+  };
+
+  /// Runs the summed loops from this level inwards.
+  template <int Level, class Cursor>
+  __device__ void sum_over(const addresses& first, const Cursor& chunk) {
+    if constexpr (Level < 0) {
+      add_term(first);
+    } else if constexpr (loop_at<Level>.summed == 0) {
+      sum_over<Level - 1>(first, chunk);
+    } else {
+      constexpr step_loop loop = loop_at<Level>;
+      // Enough to hide the latency of shared memory, and little enough to stay in the instruction cache.
+      constexpr int unrolled = greater(1, 768 / ((sums + 4) * Shape::value.step[Step].turns(true, Level)));
+      constexpr int whole_turns = loop.extent / loop.lanes;
+      const int length = loop.guard == 0 ? loop.extent : chunk.template length<greater(loop.guard - 1, 0)>();
+#pragma unroll unrolled
+      for (int turn = 0; turn < whole_turns; ++turn) {
+        if (loop.guard == 0 || lane_[Level] + turn * loop.lanes < length) take_turn<Level>(turn, first, chunk);
+      }
+      if constexpr (loop.extent % loop.lanes != 0) {
+        if (lane_[Level] + whole_turns * loop.lanes < length) take_turn<Level>(whole_turns, first, chunk);
+      }
+    }
+  }
+
+  template <int Level, class Cursor>
+  __device__ void take_turn(int turn, addresses at, const Cursor& chunk) {
+    constexpr step_loop loop = loop_at<Level>;
+#pragma unroll
+    for (int i = 0; i < factors; ++i) at.of[i] += turn * loop.lanes * loop.pitch[1 + i];
+    sum_over<Level - 1>(at, chunk);
+  }
+
+  __device__ void add_term(const addresses& at) {
+    constexpr tile_offsets<sums> apart(Shape::value.step[Step]);
+    constexpr bool is_only_term = Shape::value.stages == 1 && Shape::value.step[Step].turns(true) == 1;
+#pragma unroll
+    for (int sum = 0; sum < sums; ++sum) {
+      T product = 1;
+#pragma unroll
+      for (int i = 0; i + 1 < factors; ++i) product *= at.of[i][apart.of[sum][1 + i]];
+      const T last = at.of[factors - 1][apart.of[sum][factors]];
+      sum_[sum] = is_only_term ? product * last : fma(product, last, sum_[sum]);
+    }
+  }
+
+  int lane_[loops + 1] = {};
+  int offset_[1 + factors] = {};
+  T sum_[sums] = {};
+};
+
+}  // namespace warpnest::kernels

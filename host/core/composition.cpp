@@ -1,0 +1,82 @@
+#include "host/core/composition.hpp"
+
+#include <algorithm>
+
+#include "host/core/dtype.hpp"
+
+namespace warpnest::core {
+namespace {
+
+/// Adds what a step asks of a call's addresses and of planning. Its arrays in the workspace are aligned already.
+void add_needs(recipe& whole, const step& one) {
+  const recipe& part = one.part;
+  for (std::size_t i = 0; i < one.operands.size() && part.alignment > 1; ++i) {
+    if (one.operands[i].operand == location::in_workspace || (part.aligned_operands >> i & 1U) == 0) continue;
+    whole.alignment = std::max(whole.alignment, part.alignment);
+    whole.aligned_operands |= 1U << one.operands[i].operand;
+  }
+  whole.vendor_microseconds += part.vendor_microseconds;
+  if (part.accepts != nullptr) whole.accepts = part.accepts;
+  if (part.prepare != nullptr) whole.prepare = part.prepare;
+}
+
+}  // namespace
+
+recipe in_sequence(std::vector<step> steps, dtype type, std::size_t passed_bytes) {
+  passed_bytes = kernels::round_up<std::size_t>(passed_bytes, workspace_alignment);
+  recipe whole{.workspace_bytes = passed_bytes, .aligned_operands = 0};
+  for (const step& one : steps) {
+    whole.launches.insert(whole.launches.end(), one.part.launches.begin(), one.part.launches.end());
+    whole.workspace_bytes = std::max(whole.workspace_bytes, passed_bytes + one.part.workspace_bytes);
+    add_needs(whole, one);
+  }
+  const detail::any_scalar one = with_type(type, []<class T>(T) { return scalar<T>(1).erased(); });
+  whole.enqueue = [steps = std::move(steps), type, passed_bytes, one](std::span<const launch> launches,
+                                                                      const call& args) {
+    auto* const workspace = static_cast<std::byte*>(args.workspace);
+    for (const step& each : steps) {
+      call mine{static_cast<const detail::run_options&>(args)};
+      mine.workspace = workspace + passed_bytes;
+      if (&each != &steps.back()) {
+        if (!is_host_zero(type, args.alpha)) mine.alpha = one;
+        mine.beta = {};
+      }
+      for (std::size_t i = 0; i < each.operands.size(); ++i) {
+        const auto [operand, bytes] = each.operands[i];
+        mine.data[i] =
+            (operand == location::in_workspace ? workspace : static_cast<std::byte*>(args.data[operand])) + bytes;
+      }
+      each.part.enqueue(launches.first(each.part.launches.size()), mine);
+      launches = launches.subspan(each.part.launches.size());
+    }
+  };
+  return whole;
+}
+
+std::optional<recipe> favourite_recipe(const problem& task, const device_info& device, bool specialised) {
+  std::vector<design> ranking = ranked_designs(task, device, [specialised](const solver& kernel) {
+    return kernel.sort != kernel_sort::vendor && (specialised || kernel.sort != kernel_sort::specialised);
+  });
+  if (ranking.empty()) return std::nullopt;
+  return std::move(ranking.front().steps);
+}
+
+solver borrowed(std::string_view name, const solver& original,
+                const std::function<std::optional<translation>(const problem&)>& translate) {
+  solver lent = original;
+  lent.name = name;
+  lent.propose = [original, translate](const problem& task, const device_info& device) {
+    const std::optional<translation> other = translate(task);
+    return other ? original.propose(*other->task, device) : std::vector<parameters>{};
+  };
+  lent.design = [original, translate](const problem& task, const device_info& device,
+                                      const parameters& values) -> std::optional<recipe> {
+    const std::optional<translation> other = translate(task);
+    std::optional<recipe> part = other ? original.design(*other->task, device, values) : std::nullopt;
+    if (!other || !part) return std::nullopt;
+    return in_sequence({{std::move(*part), other->operands}}, other->task->operands().front().type);
+  };
+  return lent;
+}
+
+}  // namespace warpnest::core

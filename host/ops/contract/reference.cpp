@@ -1,0 +1,47 @@
+/// The two sources of right answers: loops on the host, and exact sums on the GPU. Neither changes the order.
+#include <limits>
+
+#include "host/ops/contract/problem.hpp"
+
+namespace warpnest::ops::contract {
+namespace {
+
+template <class T>
+void contract_on_host(const kernels::contract_args<T>& g) {
+  const long double alpha = g.terms > 0 ? g.alpha.get() : 0;
+  const long double beta = g.beta.get();
+  for (index_t output = 0; output < g.outputs; ++output) {
+    const kernels::contract_place origin = g.place_of(output);
+    long double sum = 0;
+    g.for_each_term(origin, 0, alpha != 0 ? g.terms : 0, [&](const kernels::contract_place& at) {
+      sum += g.data[1][at.of[1]] * g.template cofactor<long double>(at);
+    });
+    T& out = g.data[0][origin.of[0]];
+    out = static_cast<T>(beta != 0 ? alpha * sum + beta * out : alpha * sum);
+  }
+}
+
+}  // namespace
+
+double error_factor(const form& f) { return std::min(f.terms() / 2, 6.0) + f.inputs; }
+
+void problem::run_reference(const core::call& args) const {
+  core::with_real_type(form_.type, [&]<class T>(T) { contract_on_host(form_.bind<T>(args)); });
+}
+
+void problem::enqueue_expected(const core::device_info& /*device*/, const core::call& args,
+                               std::span<const core::expectation> outputs) const {
+  constexpr int threads = kernels::contract_plain_threads;
+  if (form_.outputs() == 0) return;
+  const bool block_each = form_.terms() >= 4096 && form_.outputs() < 1e5;
+  core::with_real_type(form_.type, [&]<class T>(T) {
+    const kernels::contract_args<T> g = form_.bind<T>(args);
+    const kernels::contract_expectation to{outputs[0].value, outputs[0].tolerance,
+                                           error_factor(form_) * std::numeric_limits<T>::epsilon(), block_each ? 1 : 0};
+    const core::launch expected{kernels::contract_instances<T>::expected().function,
+                                static_cast<unsigned>(kernels::ceil_div<index_t>(g.outputs, block_each ? 1 : threads)), threads, 0};
+    expected.with_addresses({&g, &to}, args.stream);
+  });
+}
+
+}  // namespace warpnest::ops::contract

@@ -1,0 +1,162 @@
+#include "host/ops/contract/subscripts.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "host/core/geometry.hpp"
+#include "host/core/problem_line.hpp"
+#include "host/core/text.hpp"
+
+namespace warpnest::ops::contract {
+namespace {
+
+using core::cat;
+using core::quote;
+using core::refuse;
+
+bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+bool has(std::string_view term, char index) { return term.find(index) != std::string_view::npos; }
+
+/// The ellipsis, then the indices that come once, in the order of their codes.
+std::string implicit_output(const std::string& all_inputs) {
+  std::string out = has(all_inputs, ellipsis) ? std::string{ellipsis} : "";
+  for (char index = 'A'; index <= 'z'; ++index) {
+    if (std::ranges::count(all_inputs, index) == 1) out += index;
+  }
+  return out;
+}
+
+/// An index for each axis. Those under an ellipsis are digits, which count from its last axis as broadcasting does.
+std::string indices_of(const std::string& term, const layout& shape, int array) {
+  const std::size_t dots = term.find(ellipsis);
+  const int letters = static_cast<int>(term.size()) - (dots != std::string::npos ? 1 : 0);
+  if (dots == std::string::npos ? letters != shape.rank() : letters > shape.rank()) {
+    const std::string written = dots == std::string::npos ? term : std::string(term).insert(dots, "..");
+    refuse("contract: ", array_name(array), " has the subscripts ", quote(written), ", which name ", letters,
+           letters == 1 ? " axis" : " axes", ", but it has ", shape.rank(), " (it is ", core::extents_text(shape), ')');
+  }
+  if (dots == std::string::npos) return term;
+  std::string digits;
+  for (int axis = shape.rank() - letters - 1; axis >= 0; --axis) digits += static_cast<char>('0' + axis);
+  return std::string(term).replace(dots, 1, digits);
+}
+
+std::string index_name(char index) {
+  return is_letter(index) ? cat("the index ", index) : cat("axis ", '0' - index - 1, " of the ellipsis");
+}
+
+/// What the operands say of each index.
+class index_table {
+ public:
+  void add(char index, int array, int axis, const layout& shape) {
+    const index_t extent = shape.extent(axis);
+    const sighting here{extent, array, axis};
+    if (array == 0 && !entries_.contains(index)) {
+      refuse("contract: out is ", core::extents_text(shape), ", which is more axes under the ellipsis than any input has");
+    }
+    entry& known = entries_.try_emplace(index, entry{{extent, {}, {index}, array}, here, here}).first->second;
+    // An extent of 1 is broadcast between inputs, but not within one, nor into the output.
+    if (known.last.array == array) agree(index, here, known.last);
+    if (array == 0 || (extent != 1 && known.deciding.extent != 1)) agree(index, here, known.deciding);
+    if (extent != 1 && known.deciding.extent == 1) {
+      known.deciding = here;
+      known.one.extent = extent;
+      known.one.carrier = array;
+    }
+    // An empty array may have any strides, and the output is told from its own.
+    if (extent != 1) known.one.stride[array] += shape.size() > 0 ? shape.stride(axis) : 1;
+    known.last = here;
+  }
+
+  [[nodiscard]] std::vector<loop> loops() const {
+    std::vector<loop> all;
+    for (const auto& [index, known] : entries_) {
+      if (!is_letter(index) && known.last.array != 0) {
+        refuse("contract: ", index_name(index), " is in ", array_name(known.last.array),
+               " but not in out; the output needs an ellipsis with all of those axes");
+      }
+      all.push_back(known.one);
+    }
+    return all;
+  }
+
+ private:
+  struct sighting {
+    index_t extent;
+    int array, axis;
+  };
+  struct entry {
+    loop one;
+    sighting deciding, last;
+  };
+
+  static void agree(char index, const sighting& here, const sighting& before) {
+    if (here.extent == before.extent) return;
+    refuse("contract: ", index_name(index), " has extent ", here.extent, " in ", array_name(here.array), " (axis ",
+           here.axis, "), but ", before.extent, " in ", array_name(before.array), " (axis ", before.axis, ')');
+  }
+
+  std::map<char, entry> entries_;
+};
+
+}  // namespace
+
+std::string array_name(int array) { return array == 0 ? "out" : cat("inputs[", array - 1, ']'); }
+
+terms parse_subscripts(std::string_view text) {
+  if (text.size() > core::max_line_bytes) {
+    throw error(errc::limit_exceeded, cat("contract: the subscripts have ", text.size(), " bytes, and the limit is ", core::max_line_bytes));
+  }
+  terms all(2);
+  int array = 1;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view rest = text.substr(at);
+    const auto fault = [&](const auto&... what) {
+      refuse("contract: ", quote(text), " has ", what..., " at character ", at + 1, ", in the subscripts of ", array_name(array));
+    };
+    if (is_letter(rest[0])) {
+      if (array == 0 && has(all[0], rest[0])) fault("the index ", rest[0], " a second time");
+      all[array] += rest[0];
+    } else if (rest.starts_with("...")) {
+      if (has(all[array], ellipsis)) fault("a second ellipsis");
+      all[array] += ellipsis;
+      at += 2;
+    } else if (rest[0] == ',' && array != 0) {
+      array = static_cast<int>(all.size());
+      all.emplace_back();
+    } else if (rest.starts_with("->") && array != 0) {
+      array = 0;
+      at += 1;
+    } else if (rest[0] != ' ') {
+      fault(quote(rest.substr(0, 1)), ", where only a letter or an ellipsis can be,");
+    }
+  }
+  if (std::ssize(all) > 1 + max_contract_inputs) {
+    throw error(errc::limit_exceeded, cat("contract: ", quote(text), " has ", all.size() - 1, " inputs, and the limit is ", max_contract_inputs));
+  }
+  const std::string inputs = core::join(std::span(all).subspan(1), "");
+  if (array != 0) all[0] = implicit_output(inputs);
+  for (const char index : all[0]) {
+    if (index != ellipsis && !has(inputs, index))
+      refuse("contract: ", quote(text), " has the index ", index, " in out, but in no input");
+  }
+  return all;
+}
+
+std::vector<loop> loops_of(const contract_problem& given) {
+  const terms all = parse_subscripts(given.subscripts);
+  const int inputs = static_cast<int>(all.size()) - 1;
+  if (std::ssize(given.inputs) != inputs) {
+    refuse("contract: ", quote(given.subscripts), " has ", inputs, inputs == 1 ? " input" : " inputs", ", but ", given.inputs.size(), " came");
+  }
+  index_table table;
+  for (int turn = 1; turn <= inputs + 1; ++turn) {
+    const int array = turn % (inputs + 1);
+    const layout& shape = array == 0 ? given.out : given.inputs[array - 1];
+    const std::string indices = indices_of(all[array], shape, array);
+    for (int axis = 0; axis < shape.rank(); ++axis) table.add(indices[axis], array, axis, shape);
+  }
+  return table.loops();
+}
+
+}  // namespace warpnest::ops::contract
