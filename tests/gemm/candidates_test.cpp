@@ -78,10 +78,7 @@ TEST_CASE("gemm computes every row and column of a very long matrix", "[gpu]") {
 }
 
 TEST_CASE("gemm reaches elements past 2^31", "[gpu][large]") {
-  const wn::context where = gpu();
-  std::size_t free_bytes = 0, total_bytes = 0;
-  cudaMemGetInfo(&free_bytes, &total_bytes);
-  if (free_bytes < std::size_t{48} << 30U) SKIP("this needs 48 GiB of GPU memory");
+  require_gpu_memory(48);
   check_precompiled_and_favourites(GENERATE("gemm type=f32 m=32 n=1 k=32 batch=2100000",
                                             "gemm type=f32 m=8 n=8 k=1 batch=33600000",
                                             "gemm type=f32 m=8 n=3 k=40 batch=2 b_strides=40,1,1100000000"));

@@ -135,9 +135,7 @@ TEST_CASE("an iteration of conjugate gradients is one graph", "[gpu]") {
 
 TEST_CASE("reductions reach past 2^31 values", "[gpu][large]") {
   const wn::context where = gpu();
-  std::size_t free_bytes = 0, total_bytes = 0;
-  cudaMemGetInfo(&free_bytes, &total_bytes);
-  if (free_bytes < std::size_t{10} << 30U) SKIP("this needs 10 GiB of GPU memory");
+  require_gpu_memory(10);
   constexpr index_t n = (index_t{1} << 31) + 7;
   wn::buffer<float> x(where, n);
   wn::fill(where, 1, x.view(n));

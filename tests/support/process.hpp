@@ -58,7 +58,7 @@ struct program_result {
 };
 
 std::filesystem::path program_folder();
-/// Runs a program of this build.
+/// Runs a program of this build, or one given by its absolute path.
 program_result run_program(const std::string& name, const std::vector<std::string>& arguments);
 
 int count_of(const std::string& text, const std::string& part);

@@ -27,6 +27,14 @@ inline wn::context gpu(const wn::context_options& options = {}) {
   return wn::context(options);
 }
 
+/// Skips the test where there is no GPU, or it has less memory free.
+inline void require_gpu_memory(std::size_t gib) {
+  gpu();
+  std::size_t free_bytes = 0, total_bytes = 0;
+  cudaMemGetInfo(&free_bytes, &total_bytes);
+  if (free_bytes < gib << 30U) SKIP("this needs " << gib << " GiB of GPU memory");
+}
+
 /// The reference, and the GPU where there is one.
 inline auto runnable_contexts() {
   std::vector contexts{wn::context::reference()};

@@ -68,15 +68,18 @@ class index_table {
     known.last = here;
   }
 
+  /// The axes under an ellipsis are never summed.
+  void require_ellipsis_in(std::string_view output) const {
+    for (const auto& [index, known] : entries_) {
+      if (is_letter(index) || has(output, index)) continue;
+      refuse("contract: ", index_name(index), " is in ", array_name(known.last.array),
+             " but not in out; the output needs an ellipsis with all of those axes");
+    }
+  }
+
   [[nodiscard]] std::vector<loop> loops() const {
     std::vector<loop> all;
-    for (const auto& [index, known] : entries_) {
-      if (!is_letter(index) && known.last.array != 0) {
-        refuse("contract: ", index_name(index), " is in ", array_name(known.last.array),
-               " but not in out; the output needs an ellipsis with all of those axes");
-      }
-      all.push_back(known.one);
-    }
+    for (const auto& [index, known] : entries_) all.push_back(known.one);
     return all;
   }
 
@@ -150,12 +153,14 @@ std::vector<loop> loops_of(const contract_problem& given) {
     refuse("contract: ", quote(given.subscripts), " has ", inputs, inputs == 1 ? " input" : " inputs", ", but ", given.inputs.size(), " came");
   }
   index_table table;
-  for (int turn = 1; turn <= inputs + 1; ++turn) {
-    const int array = turn % (inputs + 1);
-    const layout& shape = array == 0 ? given.out : given.inputs[array - 1];
-    const std::string indices = indices_of(all[array], shape, array);
+  const auto add = [&](int array, const layout& shape) {
+    std::string indices = indices_of(all[array], shape, array);
     for (int axis = 0; axis < shape.rank(); ++axis) table.add(indices[axis], array, axis, shape);
-  }
+    return indices;
+  };
+  for (int array = 1; array <= inputs; ++array) add(array, given.inputs[array - 1]);
+  if (!has(all[0], ellipsis)) table.require_ellipsis_in("");
+  table.require_ellipsis_in(add(0, given.out));
   return table.loops();
 }
 
