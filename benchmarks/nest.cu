@@ -33,7 +33,8 @@ struct film {
     const double* const entry = w + ((t * layers + s) * ny + abs(j - jj)) * nx + abs(i - ii);
     const double mx = m[source], my = m[cells() + source], mz = m[2 * cells() + source];
     const auto row = [&](int p) {
-      return scale[source] * (entry[3 * p * table] * mx + entry[(3 * p + 1) * table] * my + entry[(3 * p + 2) * table] * mz);
+      return scale[source] *
+             (entry[3 * p * table] * mx + entry[(3 * p + 1) * table] * my + entry[(3 * p + 2) * table] * mz);
     };
     return {row(0), row(1), row(2)};
   }
@@ -74,7 +75,8 @@ __global__ void block_a_cell(film f) {
 void by_nest(const wn::context& gpu, const film& f, const wn::nest_options& options) {
   const wn::extents cells{f.layers, f.ny, f.nx};
   wn::nest<vector3>(
-      gpu, cells, cells, [=] __device__(int t, int j, int i, int s, int jj, int ii) { return f.term(t, j, i, s, jj, ii); },
+      gpu, cells, cells,
+      [=] __device__(int t, int j, int i, int s, int jj, int ii) { return f.term(t, j, i, s, jj, ii); },
       [=] __device__(int t, int j, int i, const vector3& sum) { f.store(t, j, i, sum); }, options);
 }
 
@@ -87,7 +89,8 @@ wn::buffer<double> random_values(const wn::context& gpu, int count) {
 
 bool compare(const wn::context& gpu, int nx, int ny, int layers, const std::vector<std::string>& pins) {
   const int cells = nx * ny * layers;
-  const auto w = random_values(gpu, 9 * cells * layers), m = random_values(gpu, 3 * cells), scale = random_values(gpu, cells);
+  const auto w = random_values(gpu, 9 * cells * layers), m = random_values(gpu, 3 * cells),
+             scale = random_values(gpu, cells);
   wn::buffer<double> h(gpu, 3 * cells);
   const film f{nx, ny, layers, w.data(), m.data(), scale.data(), h.data()};
   const auto owner = wn::tuning::make_stream();
@@ -98,7 +101,8 @@ bool compare(const wn::context& gpu, int nx, int ny, int layers, const std::vect
     h.upload(std::vector<double>(h.size(), NAN));
     const double time = wn::tuning::time_microseconds(stream, enqueue);
     if (expected.empty()) expected = h.download();
-    const bool right = std::ranges::equal(h.download(), expected, [](double x, double y) { return std::abs(x - y) < 1e-12 * y; });
+    const bool right =
+        std::ranges::equal(h.download(), expected, [](double x, double y) { return std::abs(x - y) < 1e-12 * y; });
     std::printf("%dx%dx%d %9.2f us  %s%s\n", nx, ny, layers, time, name.c_str(), right ? "" : ", WRONG");
     all_right = all_right && right;
   };

@@ -46,7 +46,8 @@ __global__ void loop(const __grid_constant__ nest_args<T> g) {
       for (int x = lane; x < g.summed[0].extent; x += lanes) {
         T product = 1;
         for (int i = 1; i <= Inputs; ++i)
-          product *= __ldg(g.data[i] + (at[i] + z * g.summed[2].stride[i] + y * g.summed[1].stride[i] + x * g.summed[0].stride[i]));
+          product *= __ldg(g.data[i] +
+                           (at[i] + z * g.summed[2].stride[i] + y * g.summed[1].stride[i] + x * g.summed[0].stride[i]));
         sum += product;
       }
     }

@@ -13,7 +13,7 @@ struct basic_box {
   int extent[Axes];
   int pitch[Axes];  ///< Strides in shared memory.
   int order[Axes];  ///< The axes as threads walk them: the fastest in global memory first.
-  int packed;    ///< Whether that walk meets consecutive global addresses.
+  int packed;       ///< Whether that walk meets consecutive global addresses.
   /// Whether it lies as far into a row of shared memory as into a cache line, which lets a packed and dense box move in
   /// the widest accesses from any address.
   int shifted;

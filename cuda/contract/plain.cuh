@@ -12,9 +12,8 @@ __global__ void __maxnreg__(contract_plain_registers) contract_plain(const __gri
   for (index_t output = global_thread(); output < g.outputs; output += grid_threads()) {
     const contract_place origin = g.place_of(output);
     T sum{};
-    g.for_each_term(origin, 0, factors.reads_inputs() ? g.terms : 0, [&](const contract_place& at) {
-      sum = fma(g.data[1][at.of[1]], g.template cofactor<T>(at), sum);
-    });
+    g.for_each_term(origin, 0, factors.reads_inputs() ? g.terms : 0,
+                    [&](const contract_place& at) { sum = fma(g.data[1][at.of[1]], g.template cofactor<T>(at), sum); });
     factors.update(g.data[0] + origin.of[0], sum);
   }
 }

@@ -80,8 +80,8 @@ __device__ void fold_and_store(const window<T, deep_box::axes>& out, T* result, 
 
 /// Any contraction, a box of its loops at a time. The block copies each input's part of the box into shared memory, in
 /// that input's own order, so every global access is coalesced however the strides differ. It then runs one fused step,
-/// or a chain of pairwise ones whose results never leave the SM. A long sum comes as a pipeline of chunks, which several
-/// blocks may share. Bound by memory bandwidth, or by that of shared memory where terms far outnumber elements.
+/// or a chain of pairwise ones whose results never leave the SM. A long sum comes as a pipeline of chunks, which
+/// several blocks may share. Bound by memory bandwidth, or by that of shared memory where terms far outnumber elements.
 template <class T, class Shape>
 __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
     contract_staged(const __grid_constant__ contract_staged_args<T> args) {
@@ -100,11 +100,13 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
     constexpr int base = Shape::value.base[I];
     origin[I] = base;
     if constexpr (I == 0) origin[I] += shift_of<Shape::value.array[I].staged>(out);
-    if constexpr (I > 0 && I <= inputs) origin[I] += shift_of<Shape::value.array[I].staged>(at.template window_of<I, T>());
+    if constexpr (I > 0 && I <= inputs)
+      origin[I] += shift_of<Shape::value.array[I].staged>(at.template window_of<I, T>());
   });
   const auto fetch = [&](T* stage, const cursor& from) {
     for_each_constant<1, 1 + inputs>([&]<int I> {
-      stage_in<Shape::value.array[I].staged, Shape::value.threads>(stage + origin[I], from.template window_of<I, const T>());
+      stage_in<Shape::value.array[I].staged, Shape::value.threads>(stage + origin[I],
+                                                                   from.template window_of<I, const T>());
     });
   };
 

@@ -28,7 +28,8 @@ reducer_kernels instantiate_reducer() {
   if constexpr (sizeof(partial) == 4 && Inputs == 1) {
     all.strided = instantiate_reduce<source, over_nests, 80, 1, 0, 2 * narrow_unroll, 1>();
   } else {
-    all.strided = instantiate_reduce<source, over_nests, heavy && Inputs == 3 ? 128 : registers, 1, 0, narrow_unroll, 1>();
+    all.strided =
+        instantiate_reduce<source, over_nests, heavy && Inputs == 3 ? 128 : registers, 1, 0, narrow_unroll, 1>();
   }
   if constexpr (!heavy) {
     all.across = instantiate_reduce<source, over_nests, registers, width, 1, wide_unroll, 1>();

@@ -21,7 +21,8 @@ std::vector<std::string> words_of(std::string_view text) {
   std::erase(pieces, "");
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     const std::string_view piece = pieces[i];
-    const bool is_key = piece.find('=') != std::string_view::npos || (i + 1 < pieces.size() && pieces[i + 1].starts_with('='));
+    const bool is_key =
+        piece.find('=') != std::string_view::npos || (i + 1 < pieces.size() && pieces[i + 1].starts_with('='));
     const bool continues = !is_key && !words.empty() && words.back().find('=') != std::string::npos &&
                            (words.back().ends_with('=') || words.back().ends_with(',') ||
                             words.back().ends_with("->") || piece.starts_with("->"));

@@ -49,7 +49,8 @@ int line_pitches(const basic_box<Axes>& b) {
 
 /// With `whole` false the block takes the path that checks edges.
 template <int Axes>
-piece_cost walk_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads, bool whole, bool inwards) {
+piece_cost walk_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads, bool whole,
+                     bool inwards) {
   // The coefficients here were fitted with the launch model's constants.
   const int width = whole ? box.width : box.edge_width;
   const int access_bytes = width * array.element_bytes;
@@ -116,8 +117,7 @@ void set_pitches(basic_box<Axes>& box, int line, int plane_padding) {
 
 template <int Axes>
 int aligned_width(const basic_box<Axes>& box, int element_bytes) {
-  const auto bits =
-      static_cast<unsigned>(line_pitches(box) | widest_access / element_bytes);
+  const auto bits = static_cast<unsigned>(line_pitches(box) | widest_access / element_bytes);
   return 1 << std::countr_zero(bits);
 }
 

@@ -63,8 +63,8 @@ struct collapsed {
 
 #pragma nv_exec_check_disable
 template <class Result, class Function, class Index, std::size_t... Loop, class... Rest>
-__host__ __device__ Result call_with(const Function& function, const Index* indices, std::index_sequence<Loop...> /*all*/,
-                                     const Rest&... rest) {
+__host__ __device__ Result call_with(const Function& function, const Index* indices,
+                                     std::index_sequence<Loop...> /*all*/, const Rest&... rest) {
   return static_cast<Result>(function(static_cast<index_t>(indices[Loop])..., rest...));
 }
 
@@ -118,8 +118,11 @@ void run_nest(const context& where, const extents<Outer>& outer, const extents<I
   using reducer = kernels::storing<Reducer, Index, Outer, Store>;
   static const kernels::custom_reduction code = [] {
     constexpr int registers = sizeof(typename Reducer::partial) <= 8 ? 80 : 128;
-    kernels::custom_reduction all{kernels::instantiate_reduce<source, reducer, registers, 1, 0, 4, 1>(), {},
-                                  kernels::instantiate_finish<reducer>(), sizeof(typename Reducer::partial), 0};
+    kernels::custom_reduction all{kernels::instantiate_reduce<source, reducer, registers, 1, 0, 4, 1>(),
+                                  {},
+                                  kernels::instantiate_finish<reducer>(),
+                                  sizeof(typename Reducer::partial),
+                                  0};
     // Each schedule costs the caller compile time, so the rare huge nest has only one.
     if constexpr (sizeof(Index) == 4 && sizeof(typename Reducer::partial) <= 32)
       all.brief = kernels::instantiate_reduce<source, reducer, registers, 1, 0, 2, 2>();
@@ -156,7 +159,8 @@ void nest(const context& where, const extents<Outer>& outer, const extents<Inner
   if constexpr (std::is_floating_point_v<T>) {
     detail::nest<false>(where, outer, inner, kernels::sum_reducer<T>{}, term, store, options);
   } else {
-    detail::nest<false>(where, outer, inner, kernels::custom_reducer<T, kernels::adding<T>>{T{}, {}}, term, store, options);
+    detail::nest<false>(where, outer, inner, kernels::custom_reducer<T, kernels::adding<T>>{T{}, {}}, term, store,
+                        options);
   }
 }
 
@@ -165,8 +169,8 @@ void nest(const context& where, const extents<Outer>& outer, const extents<Inner
 template <class T, int Outer, int Inner, class Term, class Combine, class Store>
 void nest(const context& where, const extents<Outer>& outer, const extents<Inner>& inner, Term term, Combine combine,
           const T& identity, Store store, const nest_options& options = {}) {
-  detail::nest<detail::is_device_only<Combine>>(where, outer, inner, kernels::custom_reducer<T, Combine>{identity, combine},
-                                                term, store, options);
+  detail::nest<detail::is_device_only<Combine>>(
+      where, outer, inner, kernels::custom_reducer<T, Combine>{identity, combine}, term, store, options);
 }
 
 }  // namespace warpnest

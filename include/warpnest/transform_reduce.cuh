@@ -53,16 +53,18 @@ void run_custom(const context& where, index_t count, const Source& source, const
   using result = typename Reducer::result;
   constexpr bool small = sizeof(typename Reducer::partial) <= 8;
   static const kernels::custom_reduction code{
-      kernels::instantiate_reduce<Source, Reducer, small ? 64 : 128, 1, 0, small ? 8 : 4, 1>(), {},
-      kernels::instantiate_finish<Reducer>(), sizeof(typename Reducer::partial), sizeof(result)};
+      kernels::instantiate_reduce<Source, Reducer, small ? 64 : 128, 1, 0, small ? 8 : 4, 1>(),
+      {},
+      kernels::instantiate_finish<Reducer>(),
+      sizeof(typename Reducer::partial),
+      sizeof(result)};
   reduce_custom(where, code, closure_of<DeviceOnly>(source, reducer), {1, count, false}, out, stream);
 }
 
 template <bool DeviceOnly, class T, class Transform, class Combine>
 void transform_reduce(const context& where, index_t count, const Transform& transform, const Combine& combine,
                       const T& identity, T* out, const transform_reduce_options& options) {
-  static_assert(is_term<T>,
-                "a term must be a plain value of at most 128 bytes");
+  static_assert(is_term<T>, "a term must be a plain value of at most 128 bytes");
   const kernels::transform_source<T, Transform> source{transform};
   if constexpr (is_floating_sum<Combine, T>) {
     if (identity != 0) throw error(errc::invalid_argument, "transform_reduce: the identity of a sum must be 0");

@@ -22,7 +22,8 @@ std::string key_of(const std::string& line) { return wn::ops::parse_problem(line
 TEST_CASE("contract gives the known trace, diagonal, transpose, product and outer product") {
   const auto where = GENERATE(runnable_contexts());
   const auto a = upload(where, {1, 2, 3, 4}), x = upload(where, {5, 6});
-  const auto result = [&](const char* subscripts, const std::vector<wn::view<const double>>& inputs, const wn::layout& shape) {
+  const auto result = [&](const char* subscripts, const std::vector<wn::view<const double>>& inputs,
+                          const wn::layout& shape) {
     auto out = upload(where, std::vector(shape.size(), nan));
     wn::contract(where, subscripts, inputs, out.view(shape));
     return out.download();
@@ -47,7 +48,8 @@ TEST_CASE("a zero alpha, an empty sum and an empty output need no inputs", "[ker
   const auto where = GENERATE(runnable_contexts());
   const double* const null = nullptr;
   const wn::contract_problem given{"ij,j,j->i", {row_major(2, 900), row_major(900), row_major(900)}, row_major(2)};
-  const std::vector<wn::view<const double>> inputs{{null, given.inputs[0]}, {null, given.inputs[1]}, {null, given.inputs[2]}};
+  const std::vector<wn::view<const double>> inputs{
+      {null, given.inputs[0]}, {null, given.inputs[1]}, {null, given.inputs[2]}};
   std::set<std::string> kernels;
   for (const wn::candidate& each : wn::contract_plan<double>(where, given).candidates()) {
     if (!kernels.insert(each.name.substr(0, each.name.find(':'))).second) continue;
@@ -56,41 +58,50 @@ TEST_CASE("a zero alpha, an empty sum and an empty output need no inputs", "[ker
     wn::contract(where, "ij->i", {{null, row_major(2, 0)}}, out.view(2), {.alpha = nan, .beta = 2});
     CHECK(out.download() == std::vector{6.0, 12.0});
   }
-  wn::contract(where, "ij->i", {{null, row_major(0, 5)}}, wn::view<double>{static_cast<double*>(nullptr), row_major(0)});
+  wn::contract(where, "ij->i", {{null, row_major(0, 5)}},
+               wn::view<double>{static_cast<double*>(nullptr), row_major(0)});
 }
 
 TEST_CASE("a bad subscript gets an error that points at it") {
   const wn::layout m = row_major(3, 3);
-  CHECK_THAT(complaint("ij,j1->i", {m, m}, {}), ContainsSubstring("\"1\"") && ContainsSubstring("character 5") && ContainsSubstring("inputs[1]"));
-  CHECK_THAT(complaint("ij->ii", {m}, m), ContainsSubstring("the index i a second time") && ContainsSubstring("of out"));
+  CHECK_THAT(complaint("ij,j1->i", {m, m}, {}),
+             ContainsSubstring("\"1\"") && ContainsSubstring("character 5") && ContainsSubstring("inputs[1]"));
+  CHECK_THAT(complaint("ij->ii", {m}, m),
+             ContainsSubstring("the index i a second time") && ContainsSubstring("of out"));
   CHECK_THAT(complaint("ij->k", {m}, m), ContainsSubstring("the index k in out, but in no input"));
   CHECK_THAT(complaint("...i...", {m}, m), ContainsSubstring("a second ellipsis"));
   CHECK_THAT(complaint("...i->i", {m}, row_major(3)), ContainsSubstring("the output needs an ellipsis"));
   CHECK_THAT(complaint("ij,jk", {m}, m), ContainsSubstring("has 2 inputs, but 1 came"));
-  CHECK(complaint("ij,ijk->", {m, m}, {}) == "contract: inputs[1] has the subscripts \"ijk\", which name 3 axes, but it has 2 (it is 3x3)");
+  CHECK(complaint("ij,ijk->", {m, m}, {}) ==
+        "contract: inputs[1] has the subscripts \"ijk\", which name 3 axes, but it has 2 (it is 3x3)");
 }
 
 TEST_CASE("an extent that disagrees gets an error that names the index and both operands") {
   CHECK(complaint("eij,ej->ei", {row_major(9, 3, 3), row_major(9, 4)}, row_major(9, 3)) ==
         "contract: the index j has extent 4 in inputs[1] (axis 1), but 3 in inputs[0] (axis 2)");
-  CHECK_THAT(complaint("ij->j", {row_major(2, 3)}, row_major(1)), StartsWith("contract: the index j has extent 1 in out"));
+  CHECK_THAT(complaint("ij->j", {row_major(2, 3)}, row_major(1)),
+             StartsWith("contract: the index j has extent 1 in out"));
   CHECK_THAT(complaint("ii", {row_major(1, 3)}, {}), ContainsSubstring("extent 3 in inputs[0] (axis 1), but 1"));
-  CHECK_THAT(complaint("...,...", {row_major(2, 3), row_major(2)}, row_major(2, 3)), ContainsSubstring("axis -1 of the ellipsis"));
+  CHECK_THAT(complaint("...,...", {row_major(2, 3), row_major(2)}, row_major(2, 3)),
+             ContainsSubstring("axis -1 of the ellipsis"));
 }
 
 TEST_CASE("contract refuses an output that overlaps, and leaves it as it was") {
   const auto where = GENERATE(runnable_contexts());
   auto a = upload(where, {1, 2, 3, 4});
-  CHECK_THAT(message_of([&] { wn::contract(where, "ij->ji", {a.view(2, 2)}, a.view(2, 2)); }), ContainsSubstring("shares memory with inputs[0]"));
+  CHECK_THAT(message_of([&] { wn::contract(where, "ij->ji", {a.view(2, 2)}, a.view(2, 2)); }),
+             ContainsSubstring("shares memory with inputs[0]"));
   CHECK_THAT(complaint("i->i", {row_major(2)}, {{2}, {0}}), ContainsSubstring("stride of 0"));
   CHECK(a.download() == std::vector{1.0, 2.0, 3.0, 4.0});
 }
 
 TEST_CASE("contract refuses more inputs or indices than its limits") {
   constexpr auto limit = wn::errc::limit_exceeded;
-  CHECK_THAT(complaint("a,a,a,a,a,a,a,a,a", std::vector(9, row_major(2)), {}, limit), ContainsSubstring("the limit is 8"));
+  CHECK_THAT(complaint("a,a,a,a,a,a,a,a,a", std::vector(9, row_major(2)), {}, limit),
+             ContainsSubstring("the limit is 8"));
   const wn::layout unmergeable{std::vector<index_t>(8, 2), {1, 3, 9, 27, 81, 243, 729, 2187}};
-  CHECK_THAT(complaint("abcdefgh,ijklmnop,qrstuvwx,ABCDEFGH,IJKLMNOP->", std::vector(5, unmergeable), {}, limit), ContainsSubstring("40 indices"));
+  CHECK_THAT(complaint("abcdefgh,ijklmnop,qrstuvwx,ABCDEFGH,IJKLMNOP->", std::vector(5, unmergeable), {}, limit),
+             ContainsSubstring("40 indices"));
 }
 
 TEST_CASE("the key of a contraction drops, merges and renames its loops") {
@@ -111,8 +122,9 @@ TEST_CASE("explain shows the cheapest order, and its flops make the floor") {
 }
 
 TEST_CASE("a chain of eight large matrices is planned, though its terms cannot be counted") {
-  const wn::plan chain(described("h100", {.allow_jit = false}),
-                       "contract type=f32 spec=ab,bc,cd,de,ef,fg,gh,hi->ai a=999 b=999 c=999 d=999 e=999 f=999 g=999 h=999 i=999");
+  const wn::plan chain(
+      described("h100", {.allow_jit = false}),
+      "contract type=f32 spec=ab,bc,cd,de,ef,fg,gh,hi->ai a=999 b=999 c=999 d=999 e=999 f=999 g=999 h=999 i=999");
   CHECK(chain.report().launches.size() == 7);
   CHECK(chain.workspace_bytes() < 4 * 1000 * 1000 * sizeof(float));
 }
@@ -127,7 +139,8 @@ TEST_CASE("the batch count is no part of a specialised contraction") {
   const temporary_folder cache;
   const wn::context h100 = described("h100", {.cache_dir = cache.path().string()});
   for (const char* count : {"50000", "65536", "1000003"}) {
-    const wn::plan made(h100, wn::core::cat("contract type=f64 spec=eqa,eq,eqb->eab q=27 a=20 b=20 e=", count), {.pin = "staged:kib=32,threads=128,tile=16"});
+    const wn::plan made(h100, wn::core::cat("contract type=f64 spec=eqa,eq,eqb->eab q=27 a=20 b=20 e=", count),
+                        {.pin = "staged:kib=32,threads=128,tile=16"});
   }
   CHECK(cache.files().size() == 1);
 }
@@ -139,7 +152,8 @@ TEST_CASE("a contraction's plan takes unaligned pointers, on many streams at onc
   std::iota(values.begin(), values.end(), 0.1);
   const auto a = upload(where, values);
   const wn::layout square = row_major(n, n);
-  const wn::contract_plan<double> cube(where, {"ij,jk,kl->il", {square, square, square}, square}, {.pin = GENERATE("pairwise", "staged")});
+  const wn::contract_plan<double> cube(where, {"ij,jk,kl->il", {square, square, square}, square},
+                                       {.pin = GENERATE("pairwise", "staged")});
   const index_t shift = GENERATE(0, 1);
   std::vector<double> expected(n * n);
   const wn::view<const double> on_host{values.data() + shift, square}, on_gpu{a.data() + shift, square};

@@ -12,17 +12,18 @@ using wn::ops::contract::problem;
 
 void check_listed(const wn::context& where, const std::shared_ptr<const wn::core::problem>& task) {
   const std::set<std::string> names = listed(where, task->key().line);
-  check_candidates(where, task, {names.begin(), names.end()}, error_factor(dynamic_cast<const problem&>(*task).canonical()));
+  check_candidates(where, task, {names.begin(), names.end()},
+                   error_factor(dynamic_cast<const problem&>(*task).canonical()));
 }
 
 TEST_CASE("every contract candidate is right on the usual nests", "[gpu][kernels]") {
-  const std::string sizes = GENERATE(
-      "type=f64 spec=eij,ej->ei e=1001 i=3 j=3", "type=f64 spec=eqa,eq,eqb->eab e=19 q=27 a=20 b=20",
-      "type=f64 spec=ai,bj,ck,eijk->eabc e=5 a=10 b=10 c=10 i=8 j=8 k=8", "type=f32 spec=abcd->dbca a=37 b=3 c=5 d=66",
-      "type=f64 spec=abcd->ac a=5 b=33 c=7 d=70", "type=f32 spec=ij,j->i i=5 j=20001",
-      "type=f32 spec=acbd,cedf->abef a=5 b=6 c=7 d=8 e=9 f=10",
-      "type=f64 spec=ia,jb,kc,eabc,al,bm,cn,elmn->eijk e=3 i=2 j=2 k=2 a=3 b=3 c=3 l=2 m=2 n=2",
-      "type=f32 spec=eii->e e=300 i=4 align=4", "type=f64 spec=,->", "type=f64 spec=ij,jk->ik i=3 j=0 k=4");
+  const std::string sizes =
+      GENERATE("type=f64 spec=eij,ej->ei e=1001 i=3 j=3", "type=f64 spec=eqa,eq,eqb->eab e=19 q=27 a=20 b=20",
+               "type=f64 spec=ai,bj,ck,eijk->eabc e=5 a=10 b=10 c=10 i=8 j=8 k=8",
+               "type=f32 spec=abcd->dbca a=37 b=3 c=5 d=66", "type=f64 spec=abcd->ac a=5 b=33 c=7 d=70",
+               "type=f32 spec=ij,j->i i=5 j=20001", "type=f32 spec=acbd,cedf->abef a=5 b=6 c=7 d=8 e=9 f=10",
+               "type=f64 spec=ia,jb,kc,eabc,al,bm,cn,elmn->eijk e=3 i=2 j=2 k=2 a=3 b=3 c=3 l=2 m=2 n=2",
+               "type=f32 spec=eii->e e=300 i=4 align=4", "type=f64 spec=,->", "type=f64 spec=ij,jk->ik i=3 j=0 k=4");
   check_listed(gpu(), wn::ops::parse_problem("contract " + sizes));
 }
 
@@ -51,7 +52,8 @@ TEST_CASE("an infinite factor stays infinite when a chunk of the sum overhangs",
 }
 
 TEST_CASE("contract computes every place of a loop longer than a grid's y axis", "[gpu]") {
-  check_precompiled_and_favourites(cat("contract type=f32 spec=aeb,e,bc->cea a=3 b=2 c=5 e=", GENERATE(65535, 65537, 4200000)));
+  check_precompiled_and_favourites(
+      cat("contract type=f32 spec=aeb,e,bc->cea a=3 b=2 c=5 e=", GENERATE(65535, 65537, 4200000)));
 }
 
 TEST_CASE("contract reaches elements past 2^31", "[gpu][large]") {

@@ -62,7 +62,8 @@ void check_moments(const wn::context& where, int rows, int columns, int depth, i
   std::vector<long> expected;
   for (int j = 0; j < rows; ++j) {
     for (int i = 0; i < columns; ++i)
-      expected.insert(expected.end(), {7L + depth * width, 7 + (j + 2 * i) * total, 7 + depth * (depth - 1L) * width * (width - 1) / 4});
+      expected.insert(expected.end(), {7L + depth * width, 7 + (j + 2 * i) * total,
+                                       7 + depth * (depth - 1L) * width * (width - 1) / 4});
   }
   const wn::buffer<int> in(where, weights);
   wn::buffer<long> out(where, std::vector<long>(expected.size(), 7));
@@ -73,7 +74,8 @@ void check_moments(const wn::context& where, int rows, int columns, int depth, i
 TEST_CASE("nest sums a struct over inner loops, and stores each result once", "[kernels]") {
   const auto where = GENERATE(runnable_contexts());
   const auto adjacent = GENERATE(wn::nest_loop::last_inner, wn::nest_loop::last_outer);
-  for (const auto& [rows, columns, depth, width] : {std::array{300, 7, 1, 3}, {13, 11, 40, 40}, {1, 1, 900, 71}, {2, 3, 0, 5}, {0, 3, 2, 2}})
+  for (const auto& [rows, columns, depth, width] :
+       {std::array{300, 7, 1, 3}, {13, 11, 40, 40}, {1, 1, 900, 71}, {2, 3, 0, 5}, {0, 3, 2, 2}})
     check_moments(where, rows, columns, depth, width, {.adjacent = adjacent});
 }
 
@@ -118,7 +120,8 @@ TEST_CASE("nest is planned and run inside a capture", "[gpu]") {
   const wn::buffer<int> weights(where, std::vector(90000, 1));
   wn::buffer<long> out(where, std::vector<long>(3));
   const auto stream = wn::tuning::make_stream();
-  const auto graph = wn::tuning::capture(stream.get(), [&] { add_moments(where, weights.data(), out.data(), 1, 1, 300, 300, {.stream = stream.get()}); });
+  const auto graph = wn::tuning::capture(
+      stream.get(), [&] { add_moments(where, weights.data(), out.data(), 1, 1, 300, 300, {.stream = stream.get()}); });
   for (int replay = 0; replay < 2; ++replay) REQUIRE(cudaGraphLaunch(graph.get(), stream.get()) == cudaSuccess);
   CHECK(out.download().front() == 180000);
 }
@@ -127,8 +130,10 @@ TEST_CASE("nest refuses bad extents, and device lambdas on the reference context
   const wn::context host = wn::context::reference();
   long out = 5;
   CHECK_THAT(message_of([&] { collapse_only(host, nullptr, -4); }), ContainsSubstring("outer extent 1 is -4"));
-  CHECK_THAT(message_of([&] { sum_of_products(host, &out, 1L << 32); }, wn::errc::limit_exceeded), ContainsSubstring("63 bits"));
-  CHECK_THAT(message_of([&] { sum_of_products(host, &out, 3); }), ContainsSubstring("nest: the reference context needs"));
+  CHECK_THAT(message_of([&] { sum_of_products(host, &out, 1L << 32); }, wn::errc::limit_exceeded),
+             ContainsSubstring("63 bits"));
+  CHECK_THAT(message_of([&] { sum_of_products(host, &out, 3); }),
+             ContainsSubstring("nest: the reference context needs"));
   CHECK(out == 5);
 }
 

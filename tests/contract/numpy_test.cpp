@@ -17,7 +17,8 @@ wn::layout layout_of(const json& array) {
 /// Whether some output would make the subscripts and inputs valid, judging by the complaint about one of rank 0.
 bool only_output_is_wrong(const wn::contract_problem& given) {
   const std::string message = message_of([&] { wn::ops::contract::problem(wn::dtype::f64, given); });
-  if (message.ends_with("all of those axes")) return wn::ops::contract::parse_subscripts(given.subscripts)[0].find('.') != std::string::npos;
+  if (message.ends_with("all of those axes"))
+    return wn::ops::contract::parse_subscripts(given.subscripts)[0].find('.') != std::string::npos;
   return message == "no error" || message.starts_with("contract: out has the subscripts");
 }
 
@@ -43,7 +44,8 @@ TEST_CASE("the reference agrees with numpy.einsum on random subscripts, shapes a
     }
     given.out = layout_of(each["out"]);
     std::vector<double> out = each["out"]["memory"];
-    wn::contract(host, given.subscripts, inputs, {out.data() + each["out"]["origin"].get<int>(), given.out}, {.alpha = 2, .beta = -3});
+    wn::contract(host, given.subscripts, inputs, {out.data() + each["out"]["origin"].get<int>(), given.out},
+                 {.alpha = 2, .beta = -3});
     REQUIRE(out == each["expected"].get<std::vector<double>>());
 
     const std::string line = wn::ops::contract::problem(wn::dtype::f64, given).key().line;

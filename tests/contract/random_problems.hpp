@@ -35,7 +35,8 @@ class random_contraction {
     const std::string out = subset(used, 0.6);
     given.subscripts += "->" + out;
     given.out = layout_for(out, extents, true);
-    return std::make_shared<const wn::ops::contract::problem>(inputs > 4 || one_of({0, 1}) == 1 ? wn::dtype::f64 : wn::dtype::f32, given);
+    return std::make_shared<const wn::ops::contract::problem>(
+        inputs > 4 || one_of({0, 1}) == 1 ? wn::dtype::f64 : wn::dtype::f32, given);
   }
 
   /// Up to `count` legal candidates of the staged kernel, most of which the model would never list.
@@ -43,7 +44,8 @@ class random_contraction {
     std::vector<std::string> names{"plain"};
     for (int attempt = 0; attempt < 100 && names.size() <= count; ++attempt) {
       const wn::core::solver& kernel = *task.op().find_solver(one_of({0, 0, 1}) == 0 ? "staged" : "chained");
-      wn::core::parameters values{one_of({1, 1, 2, 3, 7, 24}), one_of({32, 96, 256, 1024}), one_of({1, 3, 8, 20}), one_of({1, 2, 3, 4}), one_of({0, 0, 1})};
+      wn::core::parameters values{one_of({1, 1, 2, 3, 7, 24}), one_of({32, 96, 256, 1024}), one_of({1, 3, 8, 20}),
+                                  one_of({1, 2, 3, 4}), one_of({0, 0, 1})};
       values.resize(kernel.parameter_names.size());
       if (const auto legal = wn::core::assess(task, device, kernel, values)) names.push_back(legal->name());
     }

@@ -36,6 +36,7 @@ loop_set axes_of(const form& f, const order& steps, int array);
 std::optional<per_loop> choose_box(const form& f, const order& steps, const staged_parameters& p);
 
 /// The lanes that read shared memory least. Nothing if the box has too many sums for a block to hold.
-std::optional<blocking> choose_lanes(const form& f, const order& steps, const staged_parameters& p, const per_loop& box);
+std::optional<blocking> choose_lanes(const form& f, const order& steps, const staged_parameters& p,
+                                     const per_loop& box);
 
 }  // namespace warpnest::ops::contract

@@ -48,7 +48,8 @@ std::optional<core::translation> gemm_translation(const form& f) {
     if (slot.extent > 1) return std::nullopt;
     slot = one;
   }
-  const gemm_problem product{layout_over({batch, m, k}, 1), layout_over({batch, k, n}, 2), layout_over({batch, m, n}, 0), f.alignment};
+  const gemm_problem product{layout_over({batch, m, k}, 1), layout_over({batch, k, n}, 2),
+                             layout_over({batch, m, n}, 0), f.alignment};
   return core::translation{std::make_shared<const gemm::problem>(f.type, product), same_operands(f)};
 }
 
@@ -58,7 +59,8 @@ std::optional<core::translation> reduce_translation(const form& f) {
   std::vector<core::location> operands = same_operands(f);
   std::ranges::stable_sort(operands.begin(), operands.end() - 1, std::greater{},
                            [&](const core::location& each) { return f.elements(1 + each.operand); });
-  reduce_problem sum{.op = std::array{reduce_op::sum, reduce_op::dot, reduce_op::weighted_dot}[f.inputs - 1], .alignment = f.alignment};
+  reduce_problem sum{.op = std::array{reduce_op::sum, reduce_op::dot, reduce_op::weighted_dot}[f.inputs - 1],
+                     .alignment = f.alignment};
   for (int i = 0; i < f.inputs; ++i) sum.inputs.push_back(layout_over(f.loops, 1 + operands[i].operand));
   std::vector<loop> kept;
   std::vector<int> summed;
@@ -80,9 +82,9 @@ std::vector<core::solver> borrowed_solvers() {
   const auto borrow = [&](const core::operation& lender, auto translation) {
     for (const core::solver& each : lender.solvers) {
       if (each.sort == kernel_sort::plain || each.name == "segments") continue;
-      all.push_back(core::borrowed(names.emplace_back(core::cat(lender.name, '_', each.name)), each, [translation](const core::problem& task) {
-        return (static_cast<const problem&>(task).*translation)();
-      }));
+      all.push_back(core::borrowed(
+          names.emplace_back(core::cat(lender.name, '_', each.name)), each,
+          [translation](const core::problem& task) { return (static_cast<const problem&>(task).*translation)(); }));
     }
   };
   borrow(gemm::operation(), &problem::as_gemm);

@@ -18,7 +18,8 @@ constexpr double chunk_overhead = 512;
 /// The next size of a piece: about double, with the pieces of a short loop evened out.
 index_t next_piece(index_t extent, int piece) {
   for (auto most = static_cast<index_t>(std::bit_ceil(static_cast<unsigned>(piece) + 1));; most *= 2) {
-    const index_t even = kernels::round_up(ceil_div(extent, ceil_div(extent, most)), std::gcd(extent, std::min<index_t>(most, 4)));
+    const index_t even =
+        kernels::round_up(ceil_div(extent, ceil_div(extent, most)), std::gcd(extent, std::min<index_t>(most, 4)));
     if (extent > 16 * most) return most;
     if (even > piece) return even;
   }
@@ -26,7 +27,8 @@ index_t next_piece(index_t extent, int piece) {
 
 class box_judge {
  public:
-  box_judge(const form& f, const order& steps, const staged_parameters& p) : form_(f), steps_(steps), limits_(p), kept_(f.loops_of(0)) {
+  box_judge(const form& f, const order& steps, const staged_parameters& p)
+      : form_(f), steps_(steps), limits_(p), kept_(f.loops_of(0)) {
     for (int array = 0; array <= f.inputs; ++array) {
       std::vector<int>& axes = operand_axes_.emplace_back();
       for (int i = 0; i < std::ssize(f.loops); ++i) {
@@ -122,7 +124,8 @@ std::optional<per_loop> choose_box(const form& f, const order& steps, const stag
         if (piece > longest) continue;
         grown[i] = static_cast<int>(piece);
         if (!judge.is_legal(grown)) continue;
-        const double yield = std::log(traffic / judge.traffic(grown)) / (0.01 + std::log(judge.footprint(grown) / footprint));
+        const double yield =
+            std::log(traffic / judge.traffic(grown)) / (0.01 + std::log(judge.footprint(grown) / footprint));
         if (yield > best_yield) {
           best_yield = yield;
           best = grown;

@@ -18,7 +18,8 @@ bool continues(const loop& faster, const loop& slower) {
 
 bool merge_a_pair(std::vector<loop>& loops) {
   for (loop& faster : loops) {
-    const auto slower = std::ranges::find_if(loops, [&](const loop& one) { return &one != &faster && continues(faster, one); });
+    const auto slower =
+        std::ranges::find_if(loops, [&](const loop& one) { return &one != &faster && continues(faster, one); });
     if (slower == loops.end()) continue;
     faster.extent *= slower->extent;
     faster.name.insert(0, slower->name);
@@ -53,10 +54,12 @@ form::form(dtype element, int input_count, int pointer_alignment, std::vector<lo
     }
     reduce_to_empty_sum(loops);
   }
-  while (std::ranges::count(loops, 0, &loop::extent) == 0 && merge_a_pair(loops)) {}
+  while (std::ranges::count(loops, 0, &loop::extent) == 0 && merge_a_pair(loops)) {
+  }
   if (std::ssize(loops) > kernels::contract_loops) {
-    throw error(errc::limit_exceeded, core::cat("contract: there are ", loops.size(),
-                                                " indices with an extent above 1, and the limit is ", kernels::contract_loops));
+    throw error(errc::limit_exceeded,
+                core::cat("contract: there are ", loops.size(), " indices with an extent above 1, and the limit is ",
+                          kernels::contract_loops));
   }
   std::vector<loop> sorted = loops;
   std::ranges::stable_sort(sorted, {}, [this](const loop& one) {
@@ -110,7 +113,11 @@ std::vector<int> form::by_pace(loop_set set) const {
 
 template <class T>
 kernels::contract_args<T> form::bind(const core::call& args) const {
-  kernels::contract_args<T> g{.alpha = core::typed<T>(args.alpha), .beta = core::typed<T>(args.beta), .outputs = 1, .terms = 1, .inputs = inputs};
+  kernels::contract_args<T> g{.alpha = core::typed<T>(args.alpha),
+                              .beta = core::typed<T>(args.beta),
+                              .outputs = 1,
+                              .terms = 1,
+                              .inputs = inputs};
   for (int array = 0; array <= inputs; ++array) g.data[array] = static_cast<T*>(args.data[operand_of(array)]);
   for (const loop& one : loops) {
     index_t& count = one.is_kept() ? g.outputs : g.terms;

@@ -96,7 +96,8 @@ class step_lanes {
 
 }  // namespace
 
-std::optional<blocking> choose_lanes(const form& f, const order& steps, const staged_parameters& p, const per_loop& box) {
+std::optional<blocking> choose_lanes(const form& f, const order& steps, const staged_parameters& p,
+                                     const per_loop& box) {
   blocking chosen{box, {}, warp_lanes};
   for (const order_step& step : steps) {
     step_lanes mine(f, steps, step, p, box);

@@ -67,7 +67,8 @@ core::problem_key problem::key() const {
       extents.push_back(f.loops[i].extent);
       strides.push_back(f.loops[i].stride[array]);
     }
-    if (layout(extents, strides) != row_major(extents)) strides_words += cat(' ', stride_keys[array], '=', core::join(strides, ","));
+    if (layout(extents, strides) != row_major(extents))
+      strides_words += cat(' ', stride_keys[array], '=', core::join(strides, ","));
   }
 
   std::string sizes;

@@ -15,7 +15,8 @@ constexpr double most_elements = 0x1p48;
 /// Builds the recipe of an order, step by step.
 class sequence {
  public:
-  sequence(const form& f, const core::device_info& device, bool specialised) : form_(f), device_(device), specialised_(specialised) {
+  sequence(const form& f, const core::device_info& device, bool specialised)
+      : form_(f), device_(device), specialised_(specialised) {
     for (int array = 0; array <= f.inputs; ++array) {
       arrays_[array].where = {f.operand_of(array)};
       for (const loop& one : f.loops) arrays_[array].strides.push_back(one.stride[array]);
@@ -36,7 +37,8 @@ class sequence {
       for (std::size_t k = 0; k < step.factors.size(); ++k) one.stride[1 + k] = arrays_[step.factors[k]].strides[i];
     }
     // Precompiled steps ask for no alignment, so that they can be a plan's fallback.
-    const form part(form_.type, static_cast<int>(step.factors.size()), specialised_ ? form_.alignment : form_.element_bytes(), loops);
+    const form part(form_.type, static_cast<int>(step.factors.size()),
+                    specialised_ ? form_.alignment : form_.element_bytes(), loops);
     std::optional<core::recipe> best = core::favourite_recipe(problem(part), device_, specialised_);
     failed_ = !best;
     if (!best) return;
@@ -63,7 +65,8 @@ class sequence {
     result.strides.resize(form_.loops.size());
     index_t size = 1;
     for (const int i : arrangement) result.strides[i] = std::exchange(size, size * form_.loops[i].extent);
-    result.where.bytes = workspace_.place(array, kernels::round_up<index_t>(size * form_.element_bytes(), core::workspace_alignment));
+    result.where.bytes =
+        workspace_.place(array, kernels::round_up<index_t>(size * form_.element_bytes(), core::workspace_alignment));
   }
 
   const form& form_;
@@ -76,7 +79,8 @@ class sequence {
 };
 
 template <bool Specialised>
-std::optional<core::recipe> design_pairwise(const problem& task, const core::device_info& device, const core::parameters& /*values*/) {
+std::optional<core::recipe> design_pairwise(const problem& task, const core::device_info& device,
+                                            const core::parameters& /*values*/) {
   const form& f = task.canonical();
   if (f.is_trivial() || task.cheapest().size() < 2) return std::nullopt;
   sequence steps(f, device, Specialised);
@@ -100,7 +104,8 @@ class gemm_axes {
   [[nodiscard]] bool merge_in(int array) const {
     return std::ranges::all_of(loops_, [&](const auto& axis) {
       return std::ranges::adjacent_find(axis.second, [&](int i, int j) {
-               return static_cast<__int128_t>(form_.loops[i].stride[array]) * form_.loops[i].extent != form_.loops[j].stride[array];
+               return static_cast<__int128_t>(form_.loops[i].stride[array]) * form_.loops[i].extent !=
+                      form_.loops[j].stride[array];
              }) == axis.second.end();
     });
   }
@@ -108,7 +113,8 @@ class gemm_axes {
   [[nodiscard]] std::vector<int> arrangement(int array) const {
     std::vector<int> all;
     for (auto axis = loops_.rbegin(); axis != loops_.rend(); ++axis) {
-      if (form_.loops[axis->second.front()].stride[array] != 0) all.insert(all.end(), axis->second.begin(), axis->second.end());
+      if (form_.loops[axis->second.front()].stride[array] != 0)
+        all.insert(all.end(), axis->second.begin(), axis->second.end());
     }
     return all;
   }
@@ -120,11 +126,13 @@ class gemm_axes {
 };
 
 /// Copies the operands whose loops do not make a batch of matrices into ones that do, round one matrix product.
-std::optional<core::recipe> design_transposed(const problem& task, const core::device_info& device, const core::parameters& /*values*/) {
+std::optional<core::recipe> design_transposed(const problem& task, const core::device_info& device,
+                                              const core::parameters& /*values*/) {
   const form& f = task.canonical();
   const gemm_axes axes(f);
   // The copies cannot pay unless the terms far outnumber the elements.
-  if (task.as_gemm() || !axes.is_product() || f.count(f.all()) * f.element_bytes() <= 4 * f.bytes()) return std::nullopt;
+  if (task.as_gemm() || !axes.is_product() || f.count(f.all()) * f.element_bytes() <= 4 * f.bytes())
+    return std::nullopt;
   sequence steps(f, device, true);
   order_step product = fused_order(f).front();
   std::string words;
@@ -144,8 +152,12 @@ std::optional<core::recipe> design_transposed(const problem& task, const core::d
 }  // namespace
 
 core::solver pairwise_solver(bool specialised) {
-  return {specialised ? "pairwise" : "pairwise_general", 1, specialised ? kernel_sort::specialised : kernel_sort::general, {},
-          core::no_parameters, core::downcasting(specialised ? design_pairwise<true> : design_pairwise<false>)};
+  return {specialised ? "pairwise" : "pairwise_general",
+          1,
+          specialised ? kernel_sort::specialised : kernel_sort::general,
+          {},
+          core::no_parameters,
+          core::downcasting(specialised ? design_pairwise<true> : design_pairwise<false>)};
 }
 
 core::solver transposed_solver() {

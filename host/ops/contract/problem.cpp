@@ -23,7 +23,8 @@ form validated(dtype type, const contract_problem& given) {
                 core::cat("contract: ", given.inputs.size(), " inputs came, and the limit is ", max_contract_inputs));
   }
   core::check_operands("contract", operands_of(type, given));
-  return {type, static_cast<int>(given.inputs.size()), core::checked_alignment("contract", given.alignment, type), loops_of(given)};
+  return {type, static_cast<int>(given.inputs.size()), core::checked_alignment("contract", given.alignment, type),
+          loops_of(given)};
 }
 
 }  // namespace

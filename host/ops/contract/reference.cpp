@@ -23,7 +23,11 @@ void contract_on_host(const kernels::contract_args<T>& g) {
 
 }  // namespace
 
-double error_factor(const form& f) { return std::min(f.terms() / 2, 6.0) + f.inputs; }
+double error_factor(const form& f) {
+  double repeats = 1;  // A term that is broadcast rounds the same way each time, so those errors do not cancel.
+  for (const loop& one : f.loops) repeats *= one.stride == decltype(one.stride){} ? static_cast<double>(one.extent) : 1;
+  return std::min(f.terms() / 2, 6 * repeats) + f.inputs;
+}
 
 void problem::run_reference(const core::call& args) const {
   core::with_real_type(form_.type, [&]<class T>(T) { contract_on_host(form_.bind<T>(args)); });
@@ -39,7 +43,8 @@ void problem::enqueue_expected(const core::device_info& /*device*/, const core::
     const kernels::contract_expectation to{outputs[0].value, outputs[0].tolerance,
                                            error_factor(form_) * std::numeric_limits<T>::epsilon(), block_each ? 1 : 0};
     const core::launch expected{kernels::contract_instances<T>::expected().function,
-                                static_cast<unsigned>(kernels::ceil_div<index_t>(g.outputs, block_each ? 1 : threads)), threads, 0};
+                                static_cast<unsigned>(kernels::ceil_div<index_t>(g.outputs, block_each ? 1 : threads)),
+                                threads, 0};
     expected.with_addresses({&g, &to}, args.stream);
   });
 }

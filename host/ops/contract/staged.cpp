@@ -10,7 +10,8 @@ namespace {
 /// Many bounds lead to one blocking, which is proposed with the least of them.
 class proposals {
  public:
-  proposals(const form& f, const order& steps, const core::device_info& device) : form_(f), steps_(steps), device_(device) {}
+  proposals(const form& f, const order& steps, const core::device_info& device)
+      : form_(f), steps_(steps), device_(device) {}
 
   /// False if no box is legal.
   bool add(int kib, int stages) {
@@ -25,7 +26,8 @@ class proposals {
         if (!chosen || !seen_.emplace(stages, *chosen).second) continue;
         const double blocks_per_sm = blocks(chosen->box) / device_.sm_count;
         if (stages == 1 || blocks_per_sm > 0.25) list_.push_back(core::members_of(p));
-        if (stages > 1 && blocks_per_sm < 4) list_.push_back(core::members_of(staged_parameters{kib, threads, tile, stages, 1}));
+        if (stages > 1 && blocks_per_sm < 4)
+          list_.push_back(core::members_of(staged_parameters{kib, threads, tile, stages, 1}));
       }
     }
     return box.has_value();
@@ -60,9 +62,11 @@ std::vector<core::parameters> propose_staged(const problem& task, const core::de
   return found.list();
 }
 
-std::optional<core::recipe> design_staged(const problem& task, const core::device_info& device, const core::parameters& values) {
+std::optional<core::recipe> design_staged(const problem& task, const core::device_info& device,
+                                          const core::parameters& values) {
   const form& f = task.canonical();
-  std::optional<core::recipe> made = staged_recipe(f, fused_order(f), device, core::from_members<staged_parameters>(values));
+  std::optional<core::recipe> made =
+      staged_recipe(f, fused_order(f), device, core::from_members<staged_parameters>(values));
   if (made && f.inputs > 2) made->order = spelt(f, fused_order(f)) + " as one fused loop";
   return made;
 }
@@ -76,9 +80,11 @@ std::vector<core::parameters> propose_chained(const problem& task, const core::d
   return list;
 }
 
-std::optional<core::recipe> design_chained(const problem& task, const core::device_info& device, const core::parameters& values) {
+std::optional<core::recipe> design_chained(const problem& task, const core::device_info& device,
+                                           const core::parameters& values) {
   if (task.cheapest().size() < 2) return std::nullopt;
-  std::optional<core::recipe> made = staged_recipe(task.canonical(), task.cheapest(), device, {values[0], values[1], values[2], 1, 0});
+  std::optional<core::recipe> made =
+      staged_recipe(task.canonical(), task.cheapest(), device, {values[0], values[1], values[2], 1, 0});
   if (made) made->order = spelt(task.canonical(), task.cheapest());
   return made;
 }
@@ -86,11 +92,21 @@ std::optional<core::recipe> design_chained(const problem& task, const core::devi
 }  // namespace
 
 core::solver staged_solver() {
-  return {"staged", 1, kernel_sort::specialised, {"kib", "threads", "tile", "stages", "waves"}, core::downcasting(propose_staged), core::downcasting(design_staged)};
+  return {"staged",
+          1,
+          kernel_sort::specialised,
+          {"kib", "threads", "tile", "stages", "waves"},
+          core::downcasting(propose_staged),
+          core::downcasting(design_staged)};
 }
 
 core::solver chained_solver() {
-  return {"chained", 1, kernel_sort::specialised, {"kib", "threads", "tile"}, core::downcasting(propose_chained), core::downcasting(design_chained)};
+  return {"chained",
+          1,
+          kernel_sort::specialised,
+          {"kib", "threads", "tile"},
+          core::downcasting(propose_chained),
+          core::downcasting(design_chained)};
 }
 
 }  // namespace warpnest::ops::contract

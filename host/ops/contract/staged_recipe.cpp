@@ -7,8 +7,6 @@
 #include "host/ops/contract/problem.hpp"
 #include "host/ops/contract/staged_shape.hpp"
 
-double K[] = {1.65, 1, 0.9, 8, 3, 40, 14, 55, 6, 0.1, 0.15, 48, 1};
-
 namespace warpnest::ops::contract {
 namespace {
 
@@ -20,8 +18,9 @@ using kernels::warp_lanes;
 constexpr int most_registers = 248;
 
 bool are_in_range(const staged_parameters& p) {
-  return p.kib >= 1 && p.kib <= 256 && p.threads >= warp_lanes && p.threads <= core::max_block && p.threads % warp_lanes == 0 &&
-         p.tile >= 1 && p.tile <= 64 && p.stages >= 1 && p.stages <= 4 && p.waves <= (p.stages > 1 ? 16 : 0);
+  return p.kib >= 1 && p.kib <= 256 && p.threads >= warp_lanes && p.threads <= core::max_block &&
+         p.threads % warp_lanes == 0 && p.tile >= 1 && p.tile <= 64 && p.stages >= 1 && p.stages <= 4 &&
+         p.waves <= (p.stages > 1 ? 16 : 0);
 }
 
 /// The values of the factors that one term of a tile needs.
@@ -50,12 +49,12 @@ core::piece_cost step_cost(const form& f, const core::device_info& device, const
   const double warps = std::ceil(static_cast<double>(step.places()) / warp_lanes);
   const double sums = step.turns(false), terms = step.turns(true) * chunks;
   const double products = terms * (step.factors > 2 ? sums + (step.factors - 2) * std::sqrt(sums) : sums);
-  core::piece_cost cost{
-      .instructions = products * (f.type == dtype::f64 ? K[0] : 1) + K[3] * step.loops + K[4] * sums,
-      .access_cycles = sums * bank_cycles(step, 0, f.element_bytes()),
-      .math_cycles = products * warp_lanes / (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm)};
+  core::piece_cost cost{.instructions = products * (f.type == dtype::f64 ? 0.6 : 1) + 18 * step.loops + sums,
+                        .access_cycles = sums * bank_cycles(step, 0, f.element_bytes()),
+                        .math_cycles = products * warp_lanes /
+                                       (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm)};
   for (int position = 1; position <= step.factors; ++position) {
-    cost.add({.instructions = K[1], .access_cycles = K[2] * bank_cycles(step, position, f.element_bytes())},
+    cost.add({.instructions = 0.23, .access_cycles = 0.78 * bank_cycles(step, position, f.element_bytes())},
              chunks * accesses_of(step, position));
   }
   core::piece_cost all;
@@ -67,25 +66,29 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   const contract_shape& s = laid.shape;
   const double warps = static_cast<double>(s.threads) / warp_lanes;
   const int layers = s.step[s.steps - 1].layers();
-  core::piece_cost cost{
-      .instructions = warps * (K[5] + K[6] * (s.inputs + s.cuts) + (s.stages > 1 ? K[7] * chunks : 0)),
-      .round_trips = std::ceil(chunks / std::max(1, s.stages - 1)) + K[9] * s.steps + K[10] * std::log2(layers)};
+  core::piece_cost cost{.instructions = warps * (27 + 15 * (s.inputs + s.cuts) + (s.stages > 1 ? 58 * chunks : 0)),
+                        .round_trips = (s.stages > 1 ? 1 + 0.33 * chunks / (s.stages - 1)
+                                                     : 0.66 + 0.12 * laid.shared_elements * f.element_bytes() / 16384) +
+                                       0.8 * s.steps + 0.087 * std::log2(layers)};
   for (int array = 0; array <= f.inputs; ++array)
-    cost.add(core::copy_cost(s.array[array].staged, laid.operands[array], s.threads, array > 0), array > 0 ? chunks : 1);
+    cost.add(core::copy_cost(s.array[array].staged, laid.operands[array], s.threads, array > 0),
+             array > 0 ? chunks : 1);
+  cost.instructions += 2.5 * cost.cached_bytes / 32;
   for (const contract_step& step : std::span(s.step, s.steps)) cost.add(step_cost(f, device, step, chunks));
-  cost.add({.instructions = K[8], .access_cycles = f.element_bytes() / 4.0},
+  cost.add({.instructions = 3.6, .access_cycles = f.element_bytes() / 4.0},
            (layers - 1.0) * s.array[0].staged.footprint / warp_lanes);
   return cost;
 }
 
-/// Memory serves short runs at less than its full rate.
+/// Memory serves short runs and large boxes at less than its full rate, and a stream of reads at more.
 double memory_bytes(const form& f, const staged_layout& laid) {
   double bytes = 0;
   for (int array = 0; array <= f.inputs; ++array) {
-    const double run = static_cast<double>(core::contiguous_run(laid.shape.array[array].staged, laid.operands[array])) * f.element_bytes();
-    bytes += f.elements(array) * f.element_bytes() * (1 + std::min(0.5, K[11] * (array == 0 ? K[12] : 0.5) / run));
+    const double run = static_cast<double>(core::contiguous_run(laid.shape.array[array].staged, laid.operands[array])) *
+                       f.element_bytes();
+    bytes += f.elements(array) * f.element_bytes() * (1 + std::min(0.5, (array == 0 ? 35 : 20) / run));
   }
-  return bytes;
+  return bytes * (laid.shape.stages > 1 ? 0.889 : 0.974 + 0.0081 * laid.shared_elements * f.element_bytes() / 16384);
 }
 
 /// Where the blocks that share a sum put their results: packed, in the output's order.
@@ -97,18 +100,22 @@ form partial_sums(form f) {
   return f;
 }
 
-std::optional<core::recipe> with_final_sum(core::recipe first, const form& f, const core::device_info& device, index_t splits, index_t split_stride) {
+std::optional<core::recipe> with_final_sum(core::recipe first, const form& f, const core::device_info& device,
+                                           index_t splits, index_t split_stride) {
   const form partial = partial_sums(f);
   std::vector<loop> loops{{splits, {0, split_stride}, "", 1}};
   core::step partials{std::move(first), {}};
   for (std::size_t i = 0; i < f.loops.size(); ++i) {
-    if (f.loops[i].is_kept()) loops.push_back({f.loops[i].extent, {f.loops[i].stride[0], partial.loops[i].stride[0]}, "", 1});
+    if (f.loops[i].is_kept())
+      loops.push_back({f.loops[i].extent, {f.loops[i].stride[0], partial.loops[i].stride[0]}, "", 1});
   }
   for (int input = 0; input < f.inputs; ++input) partials.operands.push_back({input});
   partials.operands.emplace_back();
-  std::optional<core::recipe> last = core::favourite_recipe(problem(form(f.type, 1, f.alignment, loops)), device, false);
+  std::optional<core::recipe> last =
+      core::favourite_recipe(problem(form(f.type, 1, f.alignment, loops)), device, false);
   if (!last) return std::nullopt;
-  return core::in_sequence({partials, {std::move(*last), {{}, {f.inputs}}}}, f.type, splits * split_stride * f.element_bytes());
+  return core::in_sequence({partials, {std::move(*last), {{}, {f.inputs}}}}, f.type,
+                           splits * split_stride * f.element_bytes());
 }
 
 /// All of the kernel's arguments but a call's own.
@@ -118,7 +125,8 @@ kernels::contract_staged_args<T> fixed_arguments(const form& f, const staged_lay
   for (int c = 0; c < laid.shape.cuts; ++c) {
     const loop& one = f.loops[laid.cut_loops[c]];
     const int piece = laid.shape.piece[c];
-    args.cut[c] = {static_cast<unsigned>(ceil_div<index_t>(one.extent, piece)), static_cast<int>((one.extent - 1) % piece + 1)};
+    args.cut[c] = {static_cast<unsigned>(ceil_div<index_t>(one.extent, piece)),
+                   static_cast<int>((one.extent - 1) % piece + 1)};
     for (int array = 0; array <= f.inputs; ++array) args.cut[c].step[array] = piece * one.stride[array];
   }
   for (int array = 0; array <= f.inputs; ++array) std::ranges::copy(laid.operands[array].stride, args.stride[array]);
@@ -142,7 +150,8 @@ std::optional<core::recipe> staged_recipe(const form& f, const order& steps, con
   shape.min_blocks = core::resident_blocks(device, {shape.threads, registers, 0, shared_bytes});
   double tiles = 1, chunks = 1;
   for (int c = 0; c < shape.cuts; ++c)
-    (c < shape.kept_cuts ? tiles : chunks) *= static_cast<double>(ceil_div<index_t>(f.loops[laid->cut_loops[c]].extent, shape.piece[c]));
+    (c < shape.kept_cuts ? tiles : chunks) *=
+        static_cast<double>(ceil_div<index_t>(f.loops[laid->cut_loops[c]].extent, shape.piece[c]));
   const double wanted_splits = std::max(1.0, std::floor(p.waves * shape.min_blocks * device.sm_count / tiles));
   const double chunks_each = std::ceil(chunks / wanted_splits);
   if (registers > most_registers || shape.min_blocks == 0 || std::max(tiles, chunks) > core::max_grid ||
@@ -159,7 +168,8 @@ std::optional<core::recipe> staged_recipe(const form& f, const order& steps, con
     made.alignment = std::max(made.alignment, needed);
     made.aligned_operands |= 1U << f.operand_of(array);
   }
-  made.launches.push_back({.source = core::specialisation{"cuda/contract/staged.cuh", "contract_staged", f.type, "contract_shape", core::members_of(shape), registers},
+  made.launches.push_back({.source = core::specialisation{"cuda/contract/staged.cuh", "contract_staged", f.type,
+                                                          "contract_shape", core::members_of(shape), registers},
                            .threads = shape.threads,
                            .shared_bytes = shared_bytes,
                            .pieces = static_cast<index_t>(tiles) * splits,

@@ -34,7 +34,8 @@ class designer {
  public:
   designer(const form& f, const order& steps, const blocking& chosen, int stages)
       : form_(f), steps_(steps), chosen_(chosen), width_(kernels::widest_access / f.element_bytes()) {
-    made_.shape = {.threads = chosen.threads, .inputs = f.inputs, .steps = static_cast<int>(steps.size()), .stages = stages};
+    made_.shape = {
+        .threads = chosen.threads, .inputs = f.inputs, .steps = static_cast<int>(steps.size()), .stages = stages};
     for (int input = 1; input <= f.inputs; ++input) hold(input);
     for (const order_step& step : steps) hold(step.result);
   }
@@ -57,7 +58,8 @@ class designer {
     held.source.box_extent.fill(1);
     index_t packed = 1;
     for (const int i : form_.by_pace(axes_of(form_, steps_, array))) {
-      const index_t stride = array < contract_arrays ? form_.loops[i].stride[array] : std::exchange(packed, packed * chosen_.box[i]);
+      const index_t stride =
+          array < contract_arrays ? form_.loops[i].stride[array] : std::exchange(packed, packed * chosen_.box[i]);
       if (chosen_.box[i] == 1) {
         held.source.other_strides |= stride;
         continue;
@@ -73,12 +75,14 @@ class designer {
   /// Blocks that follow each other share the largest operand's box if they can, and else have adjacent ones.
   bool list_cuts() {
     int largest = 0;
-    for (int array = 1; array <= form_.inputs; ++array) largest = form_.elements(array) >= form_.elements(largest) ? array : largest;
+    for (int array = 1; array <= form_.inputs; ++array)
+      largest = form_.elements(array) >= form_.elements(largest) ? array : largest;
     std::vector<int>& cuts = made_.cut_loops;
     for (const int i : form_.by_pace(form_.all())) {
       if (chosen_.box[i] < form_.loops[i].extent) cuts.push_back(i);
     }
-    std::ranges::stable_sort(cuts, {}, [&](int i) { return std::pair(!form_.loops[i].is_kept(), form_.loops[i].stride[largest] != 0); });
+    std::ranges::stable_sort(
+        cuts, {}, [&](int i) { return std::pair(!form_.loops[i].is_kept(), form_.loops[i].stride[largest] != 0); });
     if (std::ssize(cuts) > kernels::most_cuts) return false;
     for (const int i : cuts) {
       made_.shape.kept_cuts += form_.loops[i].is_kept() ? 1 : 0;
@@ -123,7 +127,8 @@ class designer {
     // The factors that differ least across a tile go first, so that its sums share their product.
     std::ranges::stable_sort(factor_order_.emplace_back(step.factors), {}, [&](int array) {
       int loads = 1;
-      for (const int i : arrays_[array].loops) loads *= contains(step.kept, i) ? kernels::ceil_div(chosen_.box[i], chosen_.lanes[s][i]) : 1;
+      for (const int i : arrays_[array].loops)
+        loads *= contains(step.kept, i) ? kernels::ceil_div(chosen_.box[i], chosen_.lanes[s][i]) : 1;
       return loads;
     });
     std::vector<int> best;
@@ -132,7 +137,8 @@ class designer {
     for (std::size_t k = 0; k <= step.factors.size(); ++k) {
       const held_array& leader = arrays_[k < step.factors.size() ? step.factors[k] : step.result];
       thread_order_[s] = loops;
-      std::ranges::stable_sort(thread_order_[s], {}, [&](int i) { return std::pair(leader.pitch(i) == 0, leader.pitch(i)); });
+      std::ranges::stable_sort(thread_order_[s], {},
+                               [&](int i) { return std::pair(leader.pitch(i) == 0, leader.pitch(i)); });
       const contract_step tried = described(s);
       int cycles = 0;
       for (int position = 0; position <= tried.factors; ++position) {
@@ -178,7 +184,8 @@ class designer {
       if (array >= contract_arrays) return conflict_cycles(array);
       set_widths(held, shifts);
       const core::piece_cost copy = core::copy_cost(held.box, held.source, chosen_.threads, array != 0);
-      return conflict_cycles(array) + static_cast<int>(copy.access_cycles + copy.instructions / 4 + (copy.bytes + copy.cached_bytes / 4) / 32);
+      return conflict_cycles(array) +
+             static_cast<int>(copy.access_cycles + copy.instructions / 4 + (copy.bytes + copy.cached_bytes / 4) / 32);
     };
     int fewest = cycles();
     deep_box best = held.box;
@@ -251,7 +258,8 @@ int bank_cycles(const contract_step& step, int position, int element_bytes) {
   int known = 1;  // The threads whose offsets the loops so far give.
   for (const kernels::step_loop& loop : std::span(step.loop, step.loops)) {
     const int more = std::min(kernels::warp_lanes, known * loop.lanes);
-    for (int thread = known; thread < more; ++thread) offsets[thread] = offsets[thread - known] + loop.pitch[position] * element_bytes;
+    for (int thread = known; thread < more; ++thread)
+      offsets[thread] = offsets[thread - known] + loop.pitch[position] * element_bytes;
     known = more;
   }
   return core::shared_access_cycles(offsets, element_bytes);

@@ -52,7 +52,8 @@ class index_table {
     const index_t extent = shape.extent(axis);
     const sighting here{extent, array, axis};
     if (array == 0 && !entries_.contains(index)) {
-      refuse("contract: out is ", core::extents_text(shape), ", which is more axes under the ellipsis than any input has");
+      refuse("contract: out is ", core::extents_text(shape),
+             ", which is more axes under the ellipsis than any input has");
     }
     entry& known = entries_.try_emplace(index, entry{{extent, {}, {index}, array}, here, here}).first->second;
     // An extent of 1 is broadcast between inputs, but not within one, nor into the output.
@@ -108,14 +109,16 @@ std::string array_name(int array) { return array == 0 ? "out" : cat("inputs[", a
 
 terms parse_subscripts(std::string_view text) {
   if (text.size() > core::max_line_bytes) {
-    throw error(errc::limit_exceeded, cat("contract: the subscripts have ", text.size(), " bytes, and the limit is ", core::max_line_bytes));
+    throw error(errc::limit_exceeded,
+                cat("contract: the subscripts have ", text.size(), " bytes, and the limit is ", core::max_line_bytes));
   }
   terms all(2);
   int array = 1;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const std::string_view rest = text.substr(at);
     const auto fault = [&](const auto&... what) {
-      refuse("contract: ", quote(text), " has ", what..., " at character ", at + 1, ", in the subscripts of ", array_name(array));
+      refuse("contract: ", quote(text), " has ", what..., " at character ", at + 1, ", in the subscripts of ",
+             array_name(array));
     };
     if (is_letter(rest[0])) {
       if (array == 0 && has(all[0], rest[0])) fault("the index ", rest[0], " a second time");
@@ -135,7 +138,8 @@ terms parse_subscripts(std::string_view text) {
     }
   }
   if (std::ssize(all) > 1 + max_contract_inputs) {
-    throw error(errc::limit_exceeded, cat("contract: ", quote(text), " has ", all.size() - 1, " inputs, and the limit is ", max_contract_inputs));
+    throw error(errc::limit_exceeded, cat("contract: ", quote(text), " has ", all.size() - 1,
+                                          " inputs, and the limit is ", max_contract_inputs));
   }
   const std::string inputs = core::join(std::span(all).subspan(1), "");
   if (array != 0) all[0] = implicit_output(inputs);
@@ -150,7 +154,8 @@ std::vector<loop> loops_of(const contract_problem& given) {
   const terms all = parse_subscripts(given.subscripts);
   const int inputs = static_cast<int>(all.size()) - 1;
   if (std::ssize(given.inputs) != inputs) {
-    refuse("contract: ", quote(given.subscripts), " has ", inputs, inputs == 1 ? " input" : " inputs", ", but ", given.inputs.size(), " came");
+    refuse("contract: ", quote(given.subscripts), " has ", inputs, inputs == 1 ? " input" : " inputs", ", but ",
+           given.inputs.size(), " came");
   }
   index_table table;
   const auto add = [&](int array, const layout& shape) {

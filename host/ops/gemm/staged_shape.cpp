@@ -75,9 +75,9 @@ void lay_out_inputs(gemm_shape& s, bool pad, const warp_places& warp, int elemen
     box& b = side->staged;
     if (pad) {
       core::pad_against_conflicts(b, std::max(core::padding_unit(b, element_bytes), side->width()), element_bytes,
-                            [&, side = side, lane_of = lane_of] {
-                              return read_cycles(*side, lane_of, s.k_width(), warp, element_bytes);
-                            });
+                                  [&, side = side, lane_of = lane_of] {
+                                    return read_cycles(*side, lane_of, s.k_width(), warp, element_bytes);
+                                  });
     }
     // Reads run on to the end of the last tile and the last step, and must not stray into a stage that is being filled.
     b.footprint = footprint(b, side->lanes * side->tile, round_up(s.chunk(), s.k_width()), element_bytes);

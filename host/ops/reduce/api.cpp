@@ -75,14 +75,16 @@ void detail::reduce_custom(const context& where, const kernels::custom_reduction
   const layout bytes = row_major(code.result_bytes);
   const any_view result(out, dtype::byte, bytes);
   where.state().run_kept(
-      variant_of('t', reinterpret_cast<std::uintptr_t>(&code), loops.results, loops.terms, loops.results_adjacent) + pin,
+      variant_of('t', reinterpret_cast<std::uintptr_t>(&code), loops.results, loops.terms, loops.results_adjacent) +
+          pin,
       {&result, code.result_bytes > 0 ? 1U : 0U}, {.stream = stream, .closure = &closure},
       [&](int /*alignment*/) { return std::make_shared<const ops::reduce::problem>(code, loops); }, {.pin = pin});
 }
 
 index_t detail::count_iterations(const char* which, const index_t* extents, int rank) {
   for (int i = 0; i < rank; ++i) {
-    if (extents[i] < 0) core::refuse("nest: ", which, " extent ", i + 1, " is ", extents[i], ", but cannot be negative");
+    if (extents[i] < 0)
+      core::refuse("nest: ", which, " extent ", i + 1, " is ", extents[i], ", but cannot be negative");
   }
   return packed(extents, rank, false).size();
 }

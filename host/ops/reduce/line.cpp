@@ -102,7 +102,9 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
 
 core::problem_key problem::key() const {
   const form& f = form_;
-  if (f.is_nest()) return {cat("nest outer=", f.results(), " inner=", f.length(), f.along_fast() ? "" : " adjacent=outer"), "nest", {}};
+  if (f.is_nest())
+    return {
+        cat("nest outer=", f.results(), " inner=", f.length(), f.along_fast() ? "" : " adjacent=outer"), "nest", {}};
   if (f.custom != nullptr) return {cat("transform_reduce n=", f.length()), "transform_reduce", {}};
 
   // An index counts through the reduced axes in the order in which they are listed.

@@ -33,7 +33,9 @@ double fastest_stride(const kernels::loop_nest& nest, int array) {
 /// The bytes of the sectors, and the cache lines, that one load of a warp touches in an input.
 std::pair<double, double> touched_by_warp(const form& f, const reduce_geometry& g, int input, int load_bytes) {
   const int lanes = 1 << g.lanes_log2;
-  const auto stride_bytes = [&](const kernels::loop_nest& nest) { return fastest_stride(nest, input) * f.element_bytes(); };
+  const auto stride_bytes = [&](const kernels::loop_nest& nest) {
+    return fastest_stride(nest, input) * f.element_bytes();
+  };
   const kernels::loop_nest& near = g.lanes_adjacent != 0 ? g.inner : g.outer;
   const kernels::loop_nest& far = g.lanes_adjacent != 0 ? g.outer : g.inner;
   const double side_by_side = std::min(warp_lanes, g.lanes_adjacent != 0 ? lanes : reduce_threads / lanes);
@@ -100,7 +102,9 @@ core::launch_spec launch_of(const form& f, const kernels::reduce_kernel& kernel,
   // A row that is read a little at a time, over several turns, makes poor use of memory's bursts.
   const double run_bytes = static_cast<double>(lanes) * s.width * s.unroll * f.element_bytes();
   const double scatter = g.lanes_adjacent != 0 && steps > 1 ? 0.11 * std::pow(64 / std::max(64.0, run_bytes), 0.75) : 0;
-  const double least = is_finish ? 0 : block_bytes(f, static_cast<double>(f.results()) / std::max(1U, g.tiles), static_cast<double>(f.length()) / g.splits);
+  const double least = is_finish ? 0
+                                 : block_bytes(f, static_cast<double>(f.results()) / std::max(1U, g.tiles),
+                                               static_cast<double>(f.length()) / g.splits);
   return {.source = kernel.code,
           .threads = reduce_threads,
           .pieces = pieces,

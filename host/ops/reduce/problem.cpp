@@ -131,7 +131,10 @@ double form::bytes() const {
 
 kernels::reducer_kernels form::code() const {
   if (custom != nullptr)
-    return {.brief = custom->brief, .strided = custom->strided, .finish = custom->finish, .partial_bytes = custom->partial_bytes};
+    return {.brief = custom->brief,
+            .strided = custom->strided,
+            .finish = custom->finish,
+            .partial_bytes = custom->partial_bytes};
   return core::with_type(
       type, [&]<class T>(T) { return kernels::reduce_instances<T>::of(family_of(op), inputs(), reproducible); });
 }
@@ -154,7 +157,8 @@ kernels::segment_geometry form::bind_segments(const core::call& args) const {
           .out = args.data[out_operand()]};
 }
 
-problem::problem(dtype type, const reduce_problem& given, bool scaled) : form_{.op = given.op, .type = type, .scaled = scaled} {
+problem::problem(dtype type, const reduce_problem& given, bool scaled)
+    : form_{.op = given.op, .type = type, .scaled = scaled} {
   check_inputs(type, given);
   const kernels::reduce_family family = family_of(given.op);
   form_.reproducible = given.reproducible && core::is_real(type) &&

@@ -119,7 +119,8 @@ void problem::run_reference(const core::call& args) const {
   }
   const auto& closure = *static_cast<const detail::custom_closure*>(args.closure);
   if (closure.on_host == nullptr) {
-    core::refuse(form_.is_nest() ? "nest" : "transform_reduce", ": the reference context needs lambdas that are __host__ __device__");
+    core::refuse(form_.is_nest() ? "nest" : "transform_reduce",
+                 ": the reference context needs lambdas that are __host__ __device__");
   }
   closure.on_host(closure, form_.results(), form_.length(), args.data[0]);
 }

@@ -62,7 +62,8 @@ struct same {
 };
 
 template <class T>
-inline constexpr bool is_term = std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && sizeof(T) <= 128;
+inline constexpr bool is_term =
+    std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && sizeof(T) <= 128;
 
 /// One result's terms from `begin` to `end`. Pairwise, so that the reference is accurate with an operator that rounds.
 template <class Source, class Reducer>

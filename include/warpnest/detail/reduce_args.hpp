@@ -36,8 +36,8 @@ struct reduce_kernel {
   reduce_schedule schedule;
 };
 
-/// What the host needs of a user's reduction. All but `finish` take a geometry, the source and the reducer; `finish` takes a
-/// geometry, the address of the partial results and the reducer.
+/// What the host needs of a user's reduction. All but `finish` take a geometry, the source and the reducer; `finish`
+/// takes a geometry, the address of the partial results and the reducer.
 struct custom_reduction {
   reduce_kernel strided;
   reduce_kernel brief;  ///< With several results a thread. It may be absent.
