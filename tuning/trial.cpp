@@ -28,17 +28,24 @@ void upload_indices(const std::vector<index_t>& indices, const core::operand& op
 
 trial::trial(const context& gpu, const core::problem& task) : gpu_(gpu), stream_(make_stream()), found_(gpu, 1) {
   args_.stream = stream();
-  args_.alpha = core::with_type(task.operands().front().type, []<class T>(T) { return scalar<T>(1).erased(); });
+  args_.alpha = core::one_of(task.operands().front().type);
 
   std::vector<core::expectation> expectations;
-  for (const core::operand& operand : task.operands()) {
-    const core::offset_range range = core::range_of(operand.shape);
+  const std::vector<core::operand>& operands = task.operands();
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    const core::operand& operand = operands[index];
     const int element = core::size_of(operand.type);
+    if (operand.after_previous > 0) {
+      args_.data[index] = static_cast<std::byte*>(args_.data[index - 1]) + operand.after_previous * element;
+      continue;
+    }
+    core::offset_range range = core::range_of(operand.shape);
+    for (std::size_t next = index + 1; next < operands.size() && operands[next].after_previous > 0; ++next)
+      range.end = core::checked_sum(range.end, operands[next].after_previous);
     // Element 0 gets the alignment that the problem states, and no more.
     const index_t origin = kernels::round_up(guard_elements - range.begin, guard_elements) +
                            task.alignment() % kernels::widest_access / element;
     const index_t count = core::checked_sum(origin + guard_elements, range.end);
-    const std::size_t index = storage_.size();
     std::byte* const begin = storage_.emplace_back(gpu, core::checked_product(count, element)).data();
     args_.data[index] = begin + origin * element;
     if (!operand.is_output) {

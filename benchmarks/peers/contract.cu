@@ -90,11 +90,8 @@ peer loop_peer(const ops::contract::form& f, const core::call& args, bool packed
 std::vector<peer> contract_peers(const context& /*gpu*/, const core::problem& task, const core::call& args) {
   const ops::contract::form& f = dynamic_cast<const ops::contract::problem&>(task).canonical();
   const auto kept = std::ranges::count_if(f.loops, &ops::contract::loop::is_kept);
-  const bool fits_ints = std::ranges::all_of(task.operands(), [](const core::operand& each) {
-    return core::range_of(each.shape).size() < std::numeric_limits<int>::max();
-  });
   if (f.is_trivial() || f.inputs > most_inputs || kept > most_kept || std::ssize(f.loops) - kept > most_summed ||
-      !fits_ints || f.terms() > std::numeric_limits<int>::max()) {
+      !fits_ints(task) || f.terms() > std::numeric_limits<int>::max()) {
     return {};
   }
   const layout& out = task.operands().back().shape;

@@ -21,6 +21,15 @@ __device__ void store_pack(T* address, const pack<T, Width>& value) {
   *reinterpret_cast<pack<T, Width>*>(address) = value;
 }
 
+/// The same global address, but the compiler cannot see how it came about. It then keeps it in a register, and reaches
+/// its neighbours by constant offsets, where it would otherwise work out each of their addresses afresh.
+template <class T>
+__device__ T* anchored(T* global) {
+  asm("" : "+l"(global));
+  __builtin_assume(__isGlobal(global));
+  return global;
+}
+
 template <class T>
 __device__ T* dynamic_shared() {
   extern __shared__ __align__(line_bytes) char dynamic_shared_bytes[];

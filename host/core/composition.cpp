@@ -30,15 +30,14 @@ recipe in_sequence(std::vector<step> steps, dtype type, std::size_t passed_bytes
     whole.workspace_bytes = std::max(whole.workspace_bytes, passed_bytes + one.part.workspace_bytes);
     add_needs(whole, one);
   }
-  const detail::any_scalar one = with_type(type, []<class T>(T) { return scalar<T>(1).erased(); });
-  whole.enqueue = [steps = std::move(steps), type, passed_bytes, one](std::span<const launch> launches,
+  whole.enqueue = [steps = std::move(steps), type, passed_bytes](std::span<const launch> launches,
                                                                       const call& args) {
     auto* const workspace = static_cast<std::byte*>(args.workspace);
     for (const step& each : steps) {
       call mine{static_cast<const detail::run_options&>(args)};
       mine.workspace = workspace + passed_bytes;
       if (&each != &steps.back()) {
-        if (!is_host_zero(type, args.alpha)) mine.alpha = one;
+        if (!is_host_zero(type, args.alpha)) mine.alpha = one_of(type);
         mine.beta = {};
       }
       for (std::size_t i = 0; i < each.operands.size(); ++i) {

@@ -41,6 +41,10 @@ kernels::scalar_arg<T> typed(const detail::any_scalar& scalar) {
   return {value, static_cast<const T*>(scalar.pointer), static_cast<const T*>(scalar.divisor)};
 }
 
+inline detail::any_scalar one_of(dtype type) {
+  return with_type(type, []<class T>(T) { return scalar<T>(1).erased(); });
+}
+
 inline bool is_host_zero(dtype type, const detail::any_scalar& scalar) {
   return scalar.pointer == nullptr && with_type(type, [&]<class T>(T) { return typed<T>(scalar).value == 0; });
 }

@@ -27,6 +27,8 @@ struct operand {
   dtype type;
   layout shape;
   bool is_output = false;
+  /// If above 0, an input that is usually in one array with the one before it, and starts this many elements later.
+  index_t after_previous = 0;
 };
 
 /// One run: the address of each operand, in the problem's order, and the options.

@@ -9,6 +9,8 @@ namespace {
 
 /// A neighbour's parameters can fit badly, as a tile of 4 does when 16 becomes 17. The model can tell.
 constexpr double tolerated_excess_over_model = 1.05;
+/// A fallback is seldom run, so it gives its plan a workspace only to keep a call from seeming to hang.
+constexpr double tolerated_slowness_without_workspace = 200;
 
 /// Nothing if the entry is stale, or illegal for this problem.
 std::optional<design> design_of(const table_index::match& found, const problem& task, const device_info& device,
@@ -70,16 +72,16 @@ choice choose(const problem& task, const device_info& device, const table_index&
   return {std::move(best), chooser::model, std::move(reason)};
 }
 
-design choose_fallback(const problem& task, const device_info& device, bool may_use_workspace) {
-  const auto precompiled = [](const solver& kernel) {
+design choose_fallback(const problem& task, const device_info& device, bool has_workspace) {
+  std::vector<design> ranking = ranked_designs(task, device, [](const solver& kernel) {
     return kernel.sort == kernel_sort::plain || kernel.sort == kernel_sort::general;
-  };
-  for (design& each : ranked_designs(task, device, precompiled)) {
-    if (each.steps.alignment == 1 && each.steps.accepts == nullptr &&
-        (may_use_workspace || each.steps.workspace_bytes == 0))
-      return std::move(each);
-  }
-  refuse("no precompiled kernel can run \"", task.key().line, "\" on ", device.name);
+  });
+  std::erase_if(ranking, [](const design& each) { return each.steps.alignment > 1 || each.steps.accepts != nullptr; });
+  if (ranking.empty()) refuse("no precompiled kernel can run \"", task.key().line, "\" on ", device.name);
+  const auto frugal = std::ranges::find(ranking, 0U, [](const design& each) { return each.steps.workspace_bytes; });
+  const bool goes_without = !has_workspace && frugal != ranking.end() &&
+                            frugal->microseconds < tolerated_slowness_without_workspace * ranking.front().microseconds;
+  return std::move(goes_without ? *frugal : ranking.front());
 }
 
 }  // namespace warpnest::core

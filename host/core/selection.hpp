@@ -20,7 +20,7 @@ solver_filter allowed_by(const settings& options);
 /// The choice when nothing is pinned, among the solvers that are `allowed`.
 choice choose(const problem& task, const device_info& device, const table_index& tables, const solver_filter& allowed);
 
-/// The best precompiled kernel that takes any call.
-design choose_fallback(const problem& task, const device_info& device, bool may_use_workspace);
+/// The best precompiled kernel that takes any call. Unless the plan has a workspace, it nearly always needs none.
+design choose_fallback(const problem& task, const device_info& device, bool has_workspace);
 
 }  // namespace warpnest::core

@@ -5,12 +5,13 @@
 #include "host/ops/contract/problem.hpp"
 #include "host/ops/gemm/problem.hpp"
 #include "host/ops/reduce/problem.hpp"
+#include "host/ops/spectral/problem.hpp"
 #include "host/ops/update/problem.hpp"
 
 namespace warpnest {
 
 const ops::operation_list& ops::operations() {
-  static const operation_list all{&gemm::operation(), &reduce::operation(), &contract::operation(),
+  static const operation_list all{&gemm::operation(), &reduce::operation(), &contract::operation(), &spectral::operation(),
                                   &update::fill_operation(), &update::axpby_operation()};
   return all;
 }

@@ -107,6 +107,12 @@ struct any_view {
   const layout* shape = nullptr;
 };
 
+/// Keeps an argument out of the deduction of a template's types.
+template <class T>
+struct same {
+  using type = T;
+};
+
 template <class Array>
 using element_of = std::remove_const_t<std::remove_pointer_t<decltype(view(std::declval<const Array&>()).data())>>;
 

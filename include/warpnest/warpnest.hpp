@@ -10,5 +10,6 @@
 #include "warpnest/plan.hpp"
 #include "warpnest/reduce.hpp"
 #include "warpnest/scalar.hpp"
+#include "warpnest/spectral.hpp"
 #include "warpnest/update.hpp"
 #include "warpnest/view.hpp"

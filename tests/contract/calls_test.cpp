@@ -129,6 +129,22 @@ TEST_CASE("a chain of eight large matrices is planned, though its terms cannot b
   CHECK(chain.workspace_bytes() < 4 * 1000 * 1000 * sizeof(float));
 }
 
+TEST_CASE("a long chain of small matrices never runs as one loop, nor falls back on one") {
+  const wn::context h100 = described("h100");
+  for (const int n : {16, 32, 35, 40}) {
+    std::string line = "contract type=f32 spec=ab,bc,cd,de,ef,fg,gh,hi->ai";
+    for (const char index : std::string("abcdefghi")) line += wn::core::cat(' ', index, '=', n);
+    CHECK_THAT(wn::candidates(h100, line).front().name, StartsWith("chained") || StartsWith("pairwise"));
+    if (n == 16) CHECK(wn::plan(h100, line, {.pin = "chained"}).report().fallback == "pairwise_general");
+  }
+}
+
+TEST_CASE("no order is taken whose workspace dwarfs the operands, while a fused loop will do") {
+  const wn::plan made(described("h100", {.allow_jit = false}), "contract type=f64 spec=b...,bj,bk->...jk b=1e7 ...=32 j=32 k=32");
+  CHECK(made.workspace_bytes() < 1 << 30);
+  CHECK(made.report().order == "b...,bj,bk->...jk as one fused loop");
+}
+
 TEST_CASE("each described GPU gets a legal launch of contract that fills it") {
   const wn::context where = described(GENERATE("t4", "a100", "l40", "h100-16sm", "h100"));
   check_launch(where, "contract type=f64 spec=ai,bj,ck,eijk->eabc e=2e4 a=10 b=10 c=10 i=8 j=8 k=8", true);

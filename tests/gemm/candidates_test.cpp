@@ -18,16 +18,9 @@ double error_factor(const wn::core::problem& task) {
   return std::min(static_cast<double>(a.extent(a.rank() - 1)) / 2 + 2, 8.0);
 }
 
-/// Also takes the candidates of a huge batch, which would be too slow to check at that size.
 void check_all_candidates(const std::string& sizes, index_t batch) {
-  const wn::context where = gpu();
-  const auto task = parse_problem(cat("gemm ", sizes, " batch=", batch));
-  std::set<std::string> names = listed(where, task->key().line);
-  for (const auto& huge :
-       wn::core::ranked_designs(*parse_problem(cat("gemm ", sizes, " batch=1e7")), where.state().where->device)) {
-    if (wn::core::assess(*task, where.state().where->device, *huge.kernel, huge.values)) names.insert(huge.name());
-  }
-  check_candidates(where, task, {names.begin(), names.end()}, error_factor(*task));
+  const std::string line = cat("gemm ", sizes, " batch=", batch);
+  check_with_those_of(line, cat("gemm ", sizes, " batch=1e7"), error_factor(*parse_problem(line)));
 }
 
 TEST_CASE("every gemm candidate is right on packed matrices", "[gpu][kernels]") {

@@ -185,6 +185,17 @@ void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::
   }
 }
 
+void check_with_those_of(const std::string& line, const std::string& larger, double error_factor) {
+  const wn::context where = gpu();
+  const core::device_info& device = where.state().where->device;
+  const auto task = wn::ops::parse_problem(line);
+  std::set<std::string> names = listed(where, line);
+  for (const core::design& each : core::ranked_designs(*wn::ops::parse_problem(larger), device)) {
+    if (core::assess(*task, device, *each.kernel, each.values)) names.insert(each.name());
+  }
+  check_candidates(where, task, {names.begin(), names.end()}, error_factor);
+}
+
 void check_precompiled_and_favourites(const std::string& line) {
   const wn::context where = gpu();
   const auto task = wn::ops::parse_problem(line);

@@ -18,6 +18,9 @@ namespace test {
 void check_candidates(const warpnest::context& gpu, const std::shared_ptr<const warpnest::core::problem>& task,
                       const std::vector<std::string>& pins, double error_factor, bool rounds_integers = false);
 
+/// Checks a problem's candidates, and those of a larger one, too slow to check at its size, that are legal for it.
+void check_with_those_of(const std::string& line, const std::string& larger, double error_factor);
+
 /// For problems too large for the reference: holds the precompiled candidates, and each specialised kernel's favourite,
 /// to the GPU's own exact sums.
 void check_precompiled_and_favourites(const std::string& line);

@@ -14,6 +14,8 @@ using kernels::ceil_div;
 /// What starting a run of adjacent bytes costs, and starting a chunk, each as bytes moved.
 constexpr double run_overhead = 32;
 constexpr double chunk_overhead = 512;
+/// Of one step on one box, which ints must count.
+constexpr double most_iterations = 1 << 24;
 
 /// The next size of a piece: about double, with the pieces of a short loop evened out.
 index_t next_piece(index_t extent, int piece) {
@@ -54,7 +56,7 @@ class box_judge {
     return footprint(box) <= 1024.0 * limits_.kib && std::ranges::all_of(operands_, fits_a_box) &&
            (limits_.stages == 1 || volume(box, kept_) <= limits_.threads * limits_.tile) &&
            std::ranges::all_of(steps_, [&](const order_step& step) {
-             return fits_a_box(step.kept) && std::popcount(step.loops & wide) <= kernels::most_step_loops;
+             return fits_a_box(step.kept) && volume(box, step.loops) <= most_iterations && std::popcount(step.loops & wide) <= kernels::most_step_loops;
            });
   }
 

@@ -94,6 +94,13 @@ std::string spelt(const form& f, const order& steps) {
     if (is_operand) std::ranges::stable_sort(numbers, {}, [&](int i) { return std::abs(f.loops[i].stride[array]); });
     std::string text;
     for (const int i : numbers) text.insert(0, f.loops[i].name);
+    // The axes of an ellipsis are named by digits.
+    const auto is_digit = [](char c) { return c <= '9'; };
+    if (const auto dots = std::ranges::find_if(text, is_digit); dots != text.end()) {
+      const std::size_t at = dots - text.begin();
+      std::erase_if(text, is_digit);
+      text.insert(at, "...");
+    }
     return text;
   };
   std::vector<std::string> parts;

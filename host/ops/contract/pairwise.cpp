@@ -29,6 +29,7 @@ class sequence {
     if (failed_) return;
     if (step.result != 0) allocate(step.result, arrangement);
     workspace_.release(step.factors);
+    iterations_ += form_.count(step.loops);
 
     std::vector<loop> loops;
     for (std::size_t i = 0; i < form_.loops.size(); ++i) {
@@ -48,7 +49,9 @@ class sequence {
   }
 
   [[nodiscard]] std::optional<core::recipe> recipe(std::string words) const {
-    if (failed_) return std::nullopt;
+    // Memory far beyond the operands' own may not be there, so it is taken only where a fused loop is hopeless.
+    const bool is_greedy = static_cast<double>(workspace_.size()) > std::max(0x1p30, 2 * form_.bytes());
+    if (failed_ || (is_greedy && form_.count(form_.all()) < 100 * iterations_)) return std::nullopt;
     core::recipe whole = core::in_sequence(steps_, form_.type, workspace_.size());
     whole.order = std::move(words);
     return whole;
@@ -75,6 +78,7 @@ class sequence {
   std::map<int, stored> arrays_;
   arena workspace_;
   std::vector<core::step> steps_;
+  double iterations_ = 0;
   bool failed_ = false;
 };
 

@@ -27,6 +27,16 @@ form validated(dtype type, const contract_problem& given) {
           loops_of(given)};
 }
 
+/// Makes a solver that keeps to the caller's own loop say so, where there was a choice.
+void name_fused_order(core::solver& kernel) {
+  kernel.design = [design = kernel.design](const core::problem& task, const core::device_info& device, const core::parameters& values) {
+    std::optional<core::recipe> made = design(task, device, values);
+    const form& f = static_cast<const problem&>(task).canonical();
+    if (made && made->order.empty() && f.inputs > 2) made->order = spelt(f, fused_order(f)) + " as one fused loop";
+    return made;
+  };
+}
+
 }  // namespace
 
 problem::problem(dtype type, const contract_problem& given) : problem(validated(type, given)) {
@@ -50,6 +60,7 @@ const core::operation& operation() {
     core::operation made{"contract", parse, borrowed_solvers()};
     made.solvers.insert(made.solvers.end(), {staged_solver(), chained_solver(), pairwise_solver(true),
                                              pairwise_solver(false), transposed_solver(), plain_solver()});
+    std::ranges::for_each(made.solvers, name_fused_order);
     return made;
   }();
   return op;

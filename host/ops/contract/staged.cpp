@@ -65,10 +65,7 @@ std::vector<core::parameters> propose_staged(const problem& task, const core::de
 std::optional<core::recipe> design_staged(const problem& task, const core::device_info& device,
                                           const core::parameters& values) {
   const form& f = task.canonical();
-  std::optional<core::recipe> made =
-      staged_recipe(f, fused_order(f), device, core::from_members<staged_parameters>(values));
-  if (made && f.inputs > 2) made->order = spelt(f, fused_order(f)) + " as one fused loop";
-  return made;
+  return staged_recipe(f, fused_order(f), device, core::from_members<staged_parameters>(values));
 }
 
 std::vector<core::parameters> propose_chained(const problem& task, const core::device_info& device) {

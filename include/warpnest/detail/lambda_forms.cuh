@@ -8,6 +8,7 @@
 #include "warpnest/detail/custom_reduce.hpp"
 #include "warpnest/detail/reduce_kernel.cuh"
 #include "warpnest/detail/sums.hpp"
+#include "warpnest/view.hpp"
 
 namespace warpnest {
 namespace kernels {
@@ -55,11 +56,6 @@ inline constexpr bool is_floating_sum =
     std::is_floating_point_v<T> &&
     (std::is_same_v<Combine, cuda::std::plus<>> || std::is_same_v<Combine, cuda::std::plus<T>> ||
      std::is_same_v<Combine, std::plus<>> || std::is_same_v<Combine, std::plus<T>>);
-
-template <class T>
-struct same {
-  using type = T;
-};
 
 template <class T>
 inline constexpr bool is_term =

@@ -1,0 +1,97 @@
+#pragma once
+
+#include "cuda/common/access.cuh"
+#include "cuda/common/mma.cuh"
+
+namespace warpnest::kernels {
+
+/// A small FP64 matrix in the registers of a warp, padded with zeros to blocks of 8x8. In each block, lane `4 g + t`
+/// has row g, at columns 2 t and 2 t + 1. The matrix instructions return that layout, and they accept it for both
+/// factors of `a bᵀ`, since the order of a sum's terms is free. So products chain without leaving the registers.
+template <int Rows, int Columns>
+struct warp_matrix {
+  static constexpr int row_blocks = ceil_div(Rows, 8), column_blocks = ceil_div(Columns, 8);
+
+  double item[row_blocks][column_blocks][2] = {};
+
+  /// Of this lane, in a block.
+  static __device__ int my_row() { return static_cast<int>(threadIdx.x / 4 % 8); }
+  static __device__ int my_column() { return static_cast<int>(threadIdx.x % 4 * 2); }
+
+  /// Calls `action(a, b, has_first, has_second)` for this lane's pair in block (a, b) of each.
+  template <class Action>
+  static __device__ void for_each_pair(const Action& action) {
+#pragma unroll
+    for (int a = 0; a < row_blocks; ++a) {
+#pragma unroll
+      for (int b = 0; b < column_blocks; ++b) {
+        const int row = 8 * a + my_row(), column = 8 * b + my_column();
+        const bool has_row = 8 * a + 8 <= Rows || row < Rows;
+        const bool has_first = has_row && (8 * b + 7 <= Columns || column < Columns);
+        action(a, b, has_first, has_first && (Columns % 2 == 0 || 8 * b + 8 <= Columns || column + 1 < Columns));
+      }
+    }
+  }
+
+  /// With `Paired`, each pair is one aligned access.
+  template <bool Paired, class Index>
+  static __device__ warp_matrix load(const double* first, Index row_stride, Index column_stride) {
+    const double* const mine = first + (my_row() * row_stride + my_column() * column_stride);
+    warp_matrix read;
+    for_each_pair([&](int a, int b, bool has_first, bool has_second) {
+      auto* const at = mine + 8 * (a * row_stride + b * column_stride);
+      pack<double, 2> two{};
+      if (Paired && has_second) two = load_pack<2>(at);
+      if (Paired ? Columns % 2 == 1 && has_first && !has_second : has_first) two.item[0] = *at;
+      if (!Paired && has_second) two.item[1] = at[column_stride];
+      read.item[a][b][0] = two.item[0];
+      read.item[a][b][1] = two.item[1];
+    });
+    return read;
+  }
+
+  template <bool Paired>
+  __device__ void store(double* first, int row_stride, int column_stride) const {
+    double* const mine = first + (my_row() * row_stride + my_column() * column_stride);
+    for_each_pair([&](int a, int b, bool has_first, bool has_second) {
+      auto* const at = mine + 8 * (a * row_stride + b * column_stride);
+      if (Paired && has_second) store_pack<2>(at, {{item[a][b][0], item[a][b][1]}});
+      if (Paired ? Columns % 2 == 1 && has_first && !has_second : has_first) *at = item[a][b][0];
+      if (!Paired && has_second) at[column_stride] = item[a][b][1];
+    });
+  }
+
+  /// Adds `x yᵀ`. All of the warp must call it.
+  template <int Terms>
+  __device__ warp_matrix& add_product(const warp_matrix<Rows, Terms>& x, const warp_matrix<Columns, Terms>& y) {
+#pragma unroll
+    for (int step = 0; step < 2 * (Terms / 8) + lesser(Terms % 8, 2); ++step) {
+      const int block = step / 2, half = step % 2;
+#pragma unroll
+      for (int b = 0; b < column_blocks; ++b) {
+#pragma unroll
+        for (int a = 0; a + 1 < row_blocks; a += 2)
+          mma_16x8x4(item[a][b], item[a + 1][b], x.item[a][block][half], x.item[a + 1][block][half], y.item[b][block][half]);
+        constexpr int last = row_blocks - 1;
+        if constexpr (last % 2 == 0) mma_8x8x4(item[last][b], x.item[last][block][half], y.item[b][block][half]);
+      }
+    }
+    return *this;
+  }
+
+  /// Makes the padding zero again, before a product is a factor. An infinite term would have left NaN there.
+  __device__ warp_matrix& clear_padding() {
+    for_each_pair([&](int a, int b, bool has_first, bool has_second) {
+      if (!has_first) item[a][b][0] = 0;
+      if (!has_second) item[a][b][1] = 0;
+    });
+    return *this;
+  }
+};
+
+template <int Rows, int Columns, int Terms>
+__device__ warp_matrix<Rows, Columns> times_transpose(const warp_matrix<Rows, Terms>& x, const warp_matrix<Columns, Terms>& y) {
+  return warp_matrix<Rows, Columns>{}.add_product(x, y);
+}
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,126 @@
+#pragma once
+
+#include "cuda/spectral/planes.cuh"
+#include "warpnest/detail/overlap.cuh"
+
+namespace warpnest::kernels {
+
+template <class Shape>
+__device__ void mma_sum(const plane_warp<Shape>& me) {
+  constexpr int n = Shape::value.n;
+  const auto d = me.matrix();
+  me.for_my_planes(n, [&](int j) {
+    me.held(0).at_j(j).store(times_transpose(d, me.template field<2>().at_j(j).transposed().template load<n>()));
+  });
+  __syncthreads();
+  me.for_my_planes(n, [&](int k) {
+    const auto u = me.template field<0>().at_k(k).template load<n>();
+    const auto v = me.template field<1>().at_k(k).transposed().template load<n>();
+    const auto mine = me.held(0).at_k(k);
+    me.template write_at_k<3>(k, mine.template load<n>().add_product(u, d).add_product(d, v), mine);
+  });
+}
+
+template <class Shape>
+__device__ void mma_gradient(const plane_warp<Shape>& me) {
+  constexpr int n = Shape::value.n;
+  const auto d = me.matrix();
+  const auto u = me.template field<0>();
+  me.template write_each_j<3>([&](int number) {
+    const auto along_i = u.at_k(number).template load<n>();
+    const auto along_j = u.at_k(number).transposed().template load<n>();
+    const auto along_k = u.at_j(number).transposed().template load<n>();
+    me.template write_at_k<1>(number, times_transpose(along_i, d), me.scratch(1));
+    me.template write_at_k<2>(number, times_transpose(d, along_j), me.scratch(1));
+    return times_transpose(d, along_k);
+  });
+}
+
+/// Takes a plane of u to its fluxes, and those along i and j back through D's transpose. The factors are applied in
+/// shared memory, point by point, so that they are read in whole lines and no lane holds any for the padding.
+template <bool Interleaved, class Shape, class Matrix>
+__device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Matrix& d) {
+  constexpr int n = Shape::value.n, turns = plane_warp<Shape>::turns, early = lesser(turns, 4);
+  point_factors<double> factors[turns];
+  const auto fetch = [&](int turn, int j, int i) { factors[turn] = me.template locate<1, mass_field>(k, turn, j, i, [&](node place, node further) { return me.element.template factors<Interleaved>(place, further); }); };
+  me.template for_my_points<0, early>(fetch);
+
+  const auto r = me.scratch(2), s = me.held(0).at_k(k), t = me.held(1).at_k(k);
+  r.store(times_transpose(s.template load<n>(), d));
+  const Matrix along_j = times_transpose(d, s.transposed().template load<n>());
+  __syncwarp();
+  s.store(along_j);
+  __syncwarp();
+  const auto apply = [&](int turn, int j, int i) {
+    double flux[3] = {r(j, i), s(j, i), t(j, i)};
+    factors[turn].apply(flux[0], flux[1], flux[2]);
+    r(j, i) = flux[0];
+    s(j, i) = flux[1];
+    t(j, i) = flux[2];
+  };
+  me.template for_my_points<0, early>(apply);
+  me.template for_my_points<early, turns>(fetch);
+  me.template for_my_points<early, turns>(apply);
+  __syncwarp();
+
+  const Matrix d_transposed = me.matrix(true);  // Holding it throughout would spill registers.
+  const Matrix result = times_transpose(r.template load<n>(), d_transposed).add_product(d_transposed, s.transposed().template load<n>());
+  __syncwarp();
+  s.store(result);
+}
+
+/// Cube 0 holds u and then the result so far. Cube 1 holds the derivative along k and then the flux along k.
+template <class Shape>
+__device__ void mma_laplacian(const plane_warp<Shape>& me) {
+  constexpr int n = Shape::value.n;
+  const auto d = me.matrix();
+  me.for_my_planes(n, [&](int j) {
+    const auto u = me.template field<0>().at_j(j).transposed().template load<n>();
+    me.held(0).at_j(j).transposed().store(u);
+    me.held(1).at_j(j).store(times_transpose(d, u));
+  });
+  __syncthreads();
+  me.element.with_factor_layout([&]<bool Interleaved> { me.for_my_planes(n, [&](int k) { laplacian_in_plane<Interleaved>(me, k, d); }); });
+  const auto d_transposed = me.matrix(true);
+  __syncthreads();
+
+  me.template write_each_j<element_view<double, Shape>::laplacian_out>([&](int j) {
+    auto result = me.held(0).at_j(j).template load<n>();
+    if constexpr (Shape::value.mass) {
+      const auto u = me.template field<0>().at_j(j).template load<n>(), mass = me.template field<mass_field>().at_j(j).template load<n>();
+      const double factor = me.element.args.mass_factor.get();
+      result.for_each_pair([&](int a, int b, auto... /*presence*/) {
+        for (int half = 0; half < 2; ++half) result.item[a][b][half] += factor * mass.item[a][b][half] * u.item[a][b][half];
+      });
+    }
+    return result.add_product(d_transposed, me.held(1).at_j(j).transposed().template load<n>());
+  });
+}
+
+template <class Shape>
+__device__ void mma_interpolate(const plane_warp<Shape>& me) {
+  constexpr int n = Shape::value.n, q = Shape::value.q;
+  const auto matrix = me.matrix();
+  me.for_my_planes(n, [&](int k) {
+    const auto u = me.template field<0>().at_k(k).transposed().template load<n>();
+    me.held(0).at_k(k).store(times_transpose(times_transpose(matrix, u).clear_padding(), matrix));
+  });
+  __syncthreads();
+  me.template write_each_j<1>([&](int j) { return times_transpose(matrix, me.held(0).at_j(j).transposed().template load<q, n>()); });
+}
+
+/// Any of the operators on the FP64 matrix units, for one element. A warp takes a plane at a time as a matrix in its
+/// registers, straight from global memory, so a derivative is one product with D. The planes of constant k serve the
+/// axes i and j, those of constant j serve k, and shared memory joins the two. Bound by memory bandwidth.
+template <class T, class Shape>
+__global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks) spectral_mma(const __grid_constant__ spectral_args<T> args) {
+  constexpr int op = Shape::value.op;
+  const plane_warp<Shape> me{{args, blockIdx.x}};
+  wait_for_previous_kernel();
+  if constexpr (op == spectral_sum) mma_sum(me);
+  if constexpr (op == spectral_gradient) mma_gradient(me);
+  if constexpr (op == spectral_laplacian) mma_laplacian(me);
+  if constexpr (op == spectral_interpolate) mma_interpolate(me);
+}
+
+}  // namespace warpnest::kernels

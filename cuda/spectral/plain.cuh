@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cuda/spectral/points.cuh"
+
+namespace warpnest::kernels {
+
+/// Any operator at any n. A thread works out one point after another from global memory, and repeats whatever it
+/// shares with other points. Bound by the rate of loads.
+template <class T>
+__global__ void __maxnreg__(2 * spectral_general_registers) spectral_plain(const __grid_constant__ spectral_args<T> g) {
+  for_each_result<T>(g, [](int /*output*/, T* data, index_t offset, T value) { data[offset] = value; });
+}
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,120 @@
+#pragma once
+
+#include "cuda/spectral/slab_thread.cuh"
+#include "warpnest/detail/overlap.cuh"
+
+namespace warpnest::kernels {
+
+/// The sum or the gradient, which differ only in their inputs and in whether the three derivatives stay apart.
+template <class T, class Shape>
+__device__ void slab_derivatives(slab_thread<T, Shape>& me) {
+  using thread = slab_thread<T, Shape>;
+  constexpr bool sums = Shape::value.op == spectral_sum;
+  typename thread::columns column;
+  if (me.active) {
+    if constexpr (sums || Shape::value.splits > 1) me.template stage<0>(0);
+    if constexpr (sums) me.template stage<1>(1);
+    me.template load<sums ? 2 : 0>(column);
+  }
+  me.stage_matrices();
+  if (me.active && !sums && Shape::value.splits == 1) me.hold(0, column);
+  commit_copies();
+  wait_for_copies<0>();
+  __syncthreads();
+  if (!me.active) return;
+
+  me.take_rows(false);
+  constexpr int unrolled = thread::n <= 6 ? thread::planes : 2 / thread::rows;
+#pragma unroll unrolled
+  for (int plane = 0; plane < me.last_plane - me.first_plane; ++plane) {
+    typename thread::values r{}, s{}, t{};
+    me.add_across(plane, 0, r, sums ? 1 : 0, s);
+    me.along_k(me.first_plane + plane, [&](int row, int l, T d) { t[row] = fma(d, column[row][l], t[row]); });
+    if constexpr (sums) {
+#pragma unroll
+      for (int row = 0; row < thread::rows; ++row) t[row] += r[row] + s[row];
+    } else {
+      me.template store<1>(plane, r);
+      me.template store<2>(plane, s);
+    }
+    me.template store<3>(plane, t);
+  }
+}
+
+/// The first sweep multiplies the gradient by the factors, which are loaded a plane ahead. The fluxes along i and j go
+/// to cubes 1 and 2, and that along k goes through D's transpose at once. The second sweep adds the other two.
+template <bool Interleaved, class T, class Shape>
+__device__ void slab_laplacian(slab_thread<T, Shape>& me) {
+  using thread = slab_thread<T, Shape>;
+  typename thread::columns u, result{};
+  point_factors<T> next[thread::rows];
+  const auto fetch = [&](int k) {
+#pragma unroll
+    for (int row = 0; row < thread::rows; ++row) next[row] = me.element.template factors<Interleaved>({0, me.j[row], me.i}, {k, 0, 0});
+  };
+  if (me.active) {
+    me.template load<0>(u);
+    fetch(0);
+  }
+  if constexpr (Shape::value.mass) {
+    if (me.active) me.template load<mass_field>(result);
+    const T factor = me.element.args.mass_factor.get();
+#pragma unroll
+    for (int at = 0; at < thread::rows * thread::n; ++at) result[at / thread::n][at % thread::n] *= factor * u[at / thread::n][at % thread::n];
+  }
+  me.stage_matrices();
+  if (me.active) me.hold(0, u);
+  __syncthreads();
+  if (me.active) {
+    me.take_rows(false);
+  constexpr int unrolled = thread::n <= 6 ? thread::n : 1;
+#pragma unroll unrolled
+  for (int k = 0; k < thread::n; ++k) {
+    typename thread::values r{}, s{}, t{};
+    me.add_across(k, 0, r, 0, s);
+    me.along_k(k, [&](int row, int l, T d) { t[row] = fma(d, u[row][l], t[row]); });
+#pragma unroll
+    for (int row = 0; row < thread::rows; ++row) next[row].apply(r[row], s[row], t[row]);
+    if (k + 1 < thread::n) fetch(k + 1);
+#pragma unroll
+    for (int row = 0; row < thread::rows; ++row) {
+      if (!me.owns(row)) continue;
+      me.held(1, k, row) = r[row];
+      me.held(2, k, row) = s[row];
+    }
+    me.along_k(k, [&](int row, int l, T d) { result[row][l] = fma(d, t[row], result[row][l]); });
+  }
+  }
+  __syncthreads();
+  if (!me.active) return;
+
+  me.hold(0, result);  // Where a loop that is not unrolled can index it.
+  me.take_rows(true);
+  constexpr int unrolled = thread::n <= 6 ? thread::n : 2;
+#pragma unroll unrolled
+  for (int k = 0; k < thread::n; ++k) {
+    typename thread::values r{}, s{};
+    me.add_across(k, 1, r, 2, s);
+#pragma unroll
+    for (int row = 0; row < thread::rows; ++row) {
+      if (me.owns(row)) r[row] += s[row] + me.held(0, k, row);
+    }
+    me.template store<element_view<T, Shape>::laplacian_out>(k, r);
+  }
+}
+
+/// The sum, the gradient or the Laplacian, for several small elements, one large one, or some planes of one.
+/// A slab of threads covers a plane, and each keeps its column along k and its rows of D in registers, so only the
+/// derivatives along i and j read shared memory. Bound by memory bandwidth, and from about n = 14 by shared memory's.
+template <class T, class Shape>
+__global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks) spectral_slab(const __grid_constant__ spectral_args<T> args) {
+  slab_thread<T, Shape> me(args);
+  wait_for_previous_kernel();
+  if constexpr (Shape::value.op == spectral_laplacian) {
+    me.element.with_factor_layout([&]<bool Interleaved> { slab_laplacian<Interleaved>(me); });
+  } else {
+    slab_derivatives(me);
+  }
+}
+
+}  // namespace warpnest::kernels

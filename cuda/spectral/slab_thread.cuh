@@ -1,0 +1,150 @@
+#pragma once
+
+#include "cuda/spectral/element.cuh"
+
+namespace warpnest::kernels {
+
+/// A thread of a slab: it has one i, `rows` values of j, and the whole column along k at each.
+template <class T, class Shape>
+class slab_thread {
+ public:
+  static constexpr int n = Shape::value.n, rows = Shape::value.rows;
+  static constexpr int planes = ceil_div(n, Shape::value.splits);  ///< Of a block.
+  using columns = T[rows][n];
+  using values = T[rows];
+
+  int i, j[rows];
+  int first_plane, last_plane;  ///< The block's planes end before the last.
+  element_view<T, Shape> element;
+  bool active;
+
+  __device__ explicit slab_thread(const spectral_args<T>& args) : element{args, 0} {
+    constexpr spectral_shape s = Shape::value;
+    const unsigned slot = threadIdx.x / (n * lines);
+    i = static_cast<int>(threadIdx.x % n);
+    line_ = static_cast<int>(threadIdx.x / n % lines);
+#pragma unroll
+    for (int row = 0; row < rows; ++row) j[row] = lesser(line_ + row * lines, n - 1);
+    first_plane = static_cast<int>(blockIdx.x % s.splits) * planes;
+    last_plane = n % planes == 0 ? first_plane + planes : lesser(first_plane + planes, +n);
+    element.number = static_cast<index_t>(blockIdx.x / s.splits) * s.elements + slot;
+    active = slot < s.elements && element.number < args.elements;
+    cubes_ = matrix(2) + slot * s.element_pitch;
+  }
+
+  /// A last row may only repeat another thread's.
+  [[nodiscard]] __device__ bool owns(int row) const { return (row + 1) * lines <= n || line_ + row * lines < n; }
+
+  /// D and its transpose, each with its rows on whole packs. All of the block must call it.
+  __device__ void stage_matrices() const {
+    for (int at = static_cast<int>(threadIdx.x); at < n * n; at += Shape::value.threads)
+      matrix(0)[at / n * pitch + at % n] = matrix(1)[at % n * pitch + at / n] = element.args.d(at / n, at % n);
+  }
+
+  /// This thread's point in a plane of the block, counted from its first, of a cube in shared memory.
+  [[nodiscard]] __device__ T& held(int cube, int plane, int row) const { return plane_of(cube, plane)[j[row] * pitch + i]; }
+
+  template <int Field>
+  __device__ void load(columns& to) const {
+#pragma unroll
+    for (int k = 0; k < n; ++k) {
+#pragma unroll
+      for (int row = 0; row < rows; ++row) to[row][k] = *element.template at<Field>({0, j[row], i}, {k, 0, 0});
+    }
+  }
+
+  /// Starts copying the block's planes of a field to a cube.
+  template <int Field>
+  __device__ void stage(int cube) const {
+#pragma unroll
+    for (int plane = 0; plane < planes; ++plane) {
+#pragma unroll
+      for (int row = 0; row < rows; ++row) {
+        if (owns(row) && first_plane + plane < last_plane)
+          copy_async<1>(&held(cube, plane, row), element.template at<Field>({first_plane, j[row], i}, {plane, 0, 0}), true);
+      }
+    }
+  }
+
+  __device__ void hold(int cube, const columns& from) const {
+#pragma unroll
+    for (int k = 0; k < n; ++k) {
+#pragma unroll
+      for (int row = 0; row < rows; ++row) {
+        if (owns(row)) held(cube, k, row) = from[row][k];
+      }
+    }
+  }
+
+  template <int Field>
+  __device__ void store(int plane, const values& from) const {
+#pragma unroll
+    for (int row = 0; row < rows; ++row) {
+      if (owns(row)) *element.template at<Field>({first_plane, j[row], i}, {plane, 0, 0}) = from[row];
+    }
+  }
+
+  /// Takes the rows for this thread's i and j into registers, from D or from its transpose.
+  __device__ void take_rows(bool transposed) {
+    const T* const other = matrix(transposed ? 0 : 1);
+#pragma unroll
+    for (int l = 0; l < n; ++l) {
+      d_i_[l] = other[l * pitch + i];
+#pragma unroll
+      for (int row = 0; row < rows; ++row) d_j_[row][l] = other[l * pitch + j[row]];
+    }
+  }
+
+  /// Adds the derivative along i of one cube to `r`, and that along j of another to `s`.
+  __device__ void add_across(int plane, int r_cube, values& r, int s_cube, values& s) const {
+#pragma unroll
+    for (int row = 0; row < rows; ++row)
+      for_each_in_line(plane_of(r_cube, plane) + j[row] * pitch, [&](int l, T value) { r[row] = fma(d_i_[l], value, r[row]); });
+#pragma unroll
+    for (int l = 0; l < n; ++l) {
+      const T value = plane_of(s_cube, plane)[l * pitch + i];
+#pragma unroll
+      for (int row = 0; row < rows; ++row) s[row] = fma(d_j_[row][l], value, s[row]);
+    }
+  }
+
+  /// Calls `action(row, l, D(k, l))` for all rows and l.
+  template <class Action>
+  __device__ void along_k(int k, const Action& action) const {
+    for_each_in_line(matrix(0) + k * pitch, [&](int l, T value) {
+#pragma unroll
+      for (int row = 0; row < rows; ++row) action(row, l, value);
+    });
+  }
+
+ private:
+  static constexpr int lines = ceil_div(n, rows), pitch = Shape::value.line_pitch;
+  static constexpr int width = lesser<int>(pitch & -pitch, widest_access / sizeof(T));
+
+  static __device__ T* matrix(int number) {
+    return dynamic_shared<T>() + number * round_up<int>(n * pitch, line_bytes / sizeof(T));
+  }
+
+  [[nodiscard]] __device__ T* plane_of(int cube, int plane) const {
+    constexpr spectral_shape s = Shape::value;
+    return cubes_ + cube * s.cube_pitch + plane * s.plane_pitch;
+  }
+
+  template <class Action>
+  static __device__ void for_each_in_line(const T* line, const Action& action) {
+#pragma unroll
+    for (int first = 0; first < n; first += width) {
+      const pack<T, width> some = load_pack<width>(line + first);
+#pragma unroll
+      for (int w = 0; w < width; ++w) {
+        if (first + w < n) action(first + w, some.item[w]);
+      }
+    }
+  }
+
+  int line_;
+  T* cubes_;
+  T d_i_[n], d_j_[rows][n];
+};
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,119 @@
+/// The solver on `spectral_mma`.
+#include <algorithm>
+#include <cmath>
+
+#include "host/core/launch_model.hpp"
+#include "host/ops/spectral/solvers.hpp"
+
+extern double K[];
+
+namespace warpnest::ops::spectral {
+namespace {
+
+using kernels::ceil_div;
+using kernels::round_up;
+using kernels::spectral_shape;
+using kernels::warp_lanes;
+
+constexpr int most_points = 24;
+
+/// Generous, since even one spilled register costs more than a block less on the SM.
+int registers_needed(const form& f) {
+  const int blocks = ceil_div(std::max(f.n, f.q), 8);
+  const int matrices = f.op == spectral_op::laplacian ? 3 : f.op == spectral_op::gradient ? 5 : 4;
+  const int factors = f.op == spectral_op::laplacian ? 12 * std::min(4, ceil_div(f.n * f.n, warp_lanes)) : 0;
+  return std::clamp(round_up(4 * blocks * blocks * matrices + factors + (f.q % 2 == 1 && f.q > 12 && f.op != spectral_op::interpolate ? 56 : 32), 8), 64, 255);
+}
+
+/// With pitches of twice an odd number, a plane can be read both ways with few bank conflicts.
+void set_pitches(spectral_shape& s) {
+  const auto padded = [](int length) { return round_up(length, 2) | 2; };
+  s.line_pitch = padded(s.q);
+  s.plane_pitch = padded(s.q * s.line_pitch);
+  s.cube_pitch = std::max(s.n, s.q) * s.plane_pitch;
+}
+
+/// Returns the operands whose points move in pairs, as bits. The factors never do.
+unsigned pair_fields(spectral_shape& s, const form& f) {
+  unsigned operands = 0;
+  for (int field = 0; field < std::ssize(f.fields) && f.alignment == kernels::widest_access; ++field) {
+    const bool is_factor = f.op == spectral_op::laplacian && field >= 1 && field < kernels::mass_field;
+    const auto [e, k, j, i] = f.fields[field];
+    if (is_factor || i != 1 || (e | k | j | f.points_along(field)) % 2 != 0) continue;
+    s.field[field].paired = 1;
+    operands |= 2U << field;
+  }
+  return operands;
+}
+
+/// Whether any output leaves by way of shared memory.
+bool stages_output(const form& f, const spectral_shape& s) {
+  return std::any_of(s.field + f.first_output(), s.field + f.fields.size(), [](const auto& field) { return field.paired == 0; });
+}
+
+int shared_elements(const form& f, const spectral_shape& s) {
+  const int scratch = s.threads / warp_lanes * s.plane_pitch;
+  if (f.op == spectral_op::gradient) return stages_output(f, s) ? s.cube_pitch + scratch : 0;
+  return f.op == spectral_op::laplacian ? 2 * s.cube_pitch + scratch : s.cube_pitch;
+}
+
+/// The coefficients were fitted to the times of some 1000 launches on an H100.
+core::piece_cost block_cost(const form& f, const core::device_info& device, const spectral_shape& s) {
+  const bool is_laplacian = f.op == spectral_op::laplacian;
+  const int points = std::max(f.n, f.q), blocks = ceil_div(points, 8), warps = s.threads / warp_lanes;
+  const double products = 3.0 * points * (is_laplacian ? 2 : 1), turns = ceil_div(points, warps);
+  const double steps = products * (2 * (f.n / 8) + std::min(f.n % 8, 2)) * blocks;
+  const double passes = (is_laplacian ? 16 : f.op == spectral_op::gradient ? 0 : 2) + (stages_output(f, s) ? 2.0 * (static_cast<double>(f.fields.size()) - f.first_output()) : 0);  // Through shared memory.
+  const double pairs = 1.0 * points * blocks * blocks;
+  const double narrow = s.field[f.fields.size() - 1].paired != 0 ? 1 : 1.5;
+  const double waits = is_laplacian ? 2 * K[22] : f.op == spectral_op::sum ? 2 : 1;
+  return {.bytes = f.bytes_of_an_element() * (1 + K[19] * narrow * 16 / points),
+          .cached_bytes = K[18] * f.bytes_of_an_element() * 0.3,
+          .instructions = K[10] * (steps + pairs * (passes + narrow * static_cast<double>(f.fields.size()))) + K[11] * products / 3 + K[12] * warps,
+          .access_cycles = pairs * (K[13] * 6 * passes + K[16] * field_cycles(f, 8 * narrow)),
+          .math_cycles = steps * (device.architecture >= 90 ? round_up(blocks, 2) : blocks) * 8 * 8 * 4 / device.fp64_matrix_lanes_per_sm(),
+          .round_trips = K[17] + turns * waits * K[14] * (is_laplacian && points > 11 ? 1 + K[15] : 1) + (stages_output(f, s) ? K[21] * 20 : 0)};
+}
+
+std::vector<core::parameters> propose(const problem& task, const core::device_info& /*device*/) {
+  const form& f = task.canonical();
+  std::vector<core::parameters> proposals;
+  const int points = std::max(f.n, f.q);
+  if (points < 5) return proposals;
+  for (const int turns : {1, 2, 3, 4, 6}) proposals.push_back({ceil_div(points, turns)});
+  return proposals;
+}
+
+std::optional<core::recipe> design(const problem& task, const core::device_info& device, const core::parameters& values) {
+  const form& f = task.canonical();
+  const int warps = values[0];
+  std::optional<spectral_shape> shape = common_shape(f, most_points);
+  if (!shape || f.type != dtype::f64 || device.fp64_matrix_lanes_per_sm() == 0 || warps < 1 || warps > std::max(f.n, f.q)) {
+    return std::nullopt;
+  }
+  spectral_shape& s = *shape;
+  s.threads = warps * warp_lanes;
+  set_pitches(s);
+  const unsigned paired = pair_fields(s, f);
+  const int shared_bytes = shared_elements(f, s) * f.element_bytes(), registers = registers_needed(f);
+  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes});
+  if (s.min_blocks == 0) return std::nullopt;
+  core::recipe made = single_launch(f, {.source = core::specialisation{"cuda/spectral/mma.cuh", "spectral_mma", f.type, "spectral_shape", core::members_of(s), registers},
+                                        .threads = s.threads,
+                                        .shared_bytes = shared_bytes,
+                                        .pieces = f.elements,
+                                        .cost = block_cost(f, device, s),
+                                        .memory_bytes = f.bytes() * (1 + K[20] * ceil_div(f.n, warps) / 4),
+                                        .overlaps_previous = true});
+  made.alignment = paired != 0 ? kernels::widest_access : 1;
+  made.aligned_operands = paired;
+  return made;
+}
+
+}  // namespace
+
+core::solver mma_solver() {
+  return {"mma", 1, kernel_sort::specialised, {"warps"}, core::downcasting(propose), core::downcasting(design)};
+}
+
+}  // namespace warpnest::ops::spectral

@@ -1,0 +1,102 @@
+/// The host helpers of spectral.hpp. They work in long double, so the results are good to a double's last digits.
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "host/core/text.hpp"
+#include "warpnest/spectral.hpp"
+
+namespace warpnest::spectral {
+namespace {
+
+constexpr int most_nodes = 1024;
+
+void check_count(std::string_view helper, index_t n, index_t least) {
+  if (n < least) core::refuse(helper, ": n is ", n, ", but must be at least ", least);
+  if (n > most_nodes) throw error(errc::limit_exceeded, core::cat(helper, ": n is ", n, ", and the limit is ", most_nodes));
+}
+
+struct legendre {
+  long double value = 1, previous = 0;  ///< Of the degree asked for, and of the one below.
+
+  legendre(int degree, long double x) {
+    for (int m = 1; m <= degree; ++m) previous = std::exchange(value, ((2 * m - 1) * x * value - (m - 1) * previous) / m);
+  }
+};
+
+/// With P the Legendre polynomials and N = n - 1, the nodes are the roots of x P_N - P_(N-1), whose slope is n P_N.
+long double gll_node(int n, int number) {
+  if (2 * number >= n) return -gll_node(n, n - 1 - number);
+  if (2 * number == n - 1) return 0;
+  long double x = -std::cos(std::numbers::pi_v<long double> * number / (n - 1));
+  for (int step = 0; step < 10; ++step) {
+    const legendre p(n - 1, x);
+    x -= (x * p.value - p.previous) / (n * p.value);
+  }
+  return x;
+}
+
+/// For each node, the product of its differences from the others.
+std::vector<long double> spreads(std::string_view helper, const std::vector<double>& nodes) {
+  check_count(helper, std::ssize(nodes), 1);
+  std::vector<long double> products(nodes.size(), 1);
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (!std::isfinite(nodes[i])) core::refuse(helper, ": node ", i, " is not finite");
+    for (std::size_t l = 0; l < nodes.size(); ++l) {
+      if (l > i && nodes[l] == nodes[i]) core::refuse(helper, ": nodes ", i, " and ", l, " are equal");
+      if (l != i) products[i] *= static_cast<long double>(nodes[i]) - nodes[l];
+    }
+  }
+  return products;
+}
+
+}  // namespace
+
+std::vector<double> gll_nodes(int n) {
+  check_count("gll_nodes", n, 2);
+  std::vector<double> nodes;
+  for (int i = 0; i < n; ++i) nodes.push_back(static_cast<double>(gll_node(n, i)));
+  return nodes;
+}
+
+std::vector<double> gll_weights(int n) {
+  check_count("gll_weights", n, 2);
+  std::vector<double> weights;
+  for (int i = 0; i < n; ++i) {
+    const long double p = legendre(n - 1, gll_node(n, i)).value;
+    weights.push_back(static_cast<double>(2 / (n * (n - 1) * p * p)));
+  }
+  return weights;
+}
+
+std::vector<double> derivative_matrix(const std::vector<double>& nodes) {
+  const std::vector<long double> spread = spreads("derivative_matrix", nodes);
+  const std::size_t n = nodes.size();
+  std::vector<double> d(n * n);
+  for (std::size_t i = 0; i < n; ++i) {
+    long double diagonal = 0;  // A row sums to 0, since a constant has no slope.
+    for (std::size_t l = 0; l < n; ++l) {
+      if (l == i) continue;
+      const long double weight = spread[i] / (spread[l] * (static_cast<long double>(nodes[i]) - nodes[l]));
+      d[i * n + l] = static_cast<double>(weight);
+      diagonal -= weight;
+    }
+    d[i * n + i] = static_cast<double>(diagonal);
+  }
+  return d;
+}
+
+std::vector<double> interpolation_matrix(const std::vector<double>& nodes, const std::vector<double>& targets) {
+  const std::vector<long double> spread = spreads("interpolation_matrix", nodes);
+  std::vector<double> matrix;
+  for (const long double x : targets) {
+    if (!std::isfinite(x)) core::refuse("interpolation_matrix: target ", matrix.size() / nodes.size(), " is not finite");
+    long double product = 1;
+    for (const double node : nodes) product *= x - node;
+    for (std::size_t l = 0; l < nodes.size(); ++l)
+      matrix.push_back(x == nodes[l] ? 1 : static_cast<double>(product / ((x - nodes[l]) * spread[l])));
+  }
+  return matrix;
+}
+
+}  // namespace warpnest::spectral

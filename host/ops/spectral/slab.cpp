@@ -1,0 +1,136 @@
+/// The solver on `spectral_slab`.
+#include <algorithm>
+#include <cmath>
+
+#include "host/core/launch_model.hpp"
+#include "host/ops/spectral/solvers.hpp"
+
+double K[] = {1.65, 1, 1, 120, 6, 0.3, 1, 0.15, 1, 0.02,  6, 60, 150, 1, 0.8, 0.6, 1, 0.5, 1, 0.02, 0.02, 0.01, 1};
+
+namespace warpnest::ops::spectral {
+namespace {
+
+using kernels::ceil_div;
+using kernels::round_up;
+using kernels::spectral_shape;
+using kernels::warp_lanes;
+
+constexpr int most_points = 32;
+constexpr int most_registers = 255;
+
+struct slab_parameters {
+  int elements, rows, splits;
+};
+
+/// Generous, since even one spilled register costs more than a block less on the SM.
+int registers_needed(const form& f, int rows) {
+  const int values = f.op == spectral_op::laplacian ? f.n * (1 + 3 * rows) + 12 * rows : f.n * (1 + 2 * rows) + 4 * rows;
+  return std::min(most_registers, round_up(values * f.element_bytes() / 4 + 28 + 8 * rows, 8));
+}
+
+int cubes_of(const form& f) { return f.op == spectral_op::laplacian ? 3 : f.op == spectral_op::sum ? 2 : 1; }
+
+void set_pitches(spectral_shape& s, const form& f) {
+  const int row = kernels::line_bytes / f.element_bytes();
+  s.line_pitch = f.n == 2 ? 2 : round_up(f.n, kernels::widest_access / f.element_bytes());
+  // Lines that all start in one bank would conflict.
+  if (s.line_pitch % row == 0 && f.n % 16 != 0) s.line_pitch += kernels::widest_access / f.element_bytes();
+  s.plane_pitch = f.n * s.line_pitch;
+  s.cube_pitch = ceil_div(f.n, s.splits) * s.plane_pitch;
+  // The same plane of the next element goes on in the banks where this one's ends.
+  s.element_pitch = s.plane_pitch + round_up(cubes_of(f) * s.cube_pitch - s.plane_pitch, row);
+}
+
+int shared_bytes(const spectral_shape& s, const form& f) {
+  return 2 * round_up(f.n * s.line_pitch * f.element_bytes(), kernels::line_bytes) + s.elements * s.element_pitch * f.element_bytes();
+}
+
+/// The cycles of shared memory for a warp's read along its lines, and for one across them.
+std::pair<double, double> read_cycles(const spectral_shape& s, int element_bytes, int width) {
+  const int lines = ceil_div(s.n, s.rows);
+  std::array<int, warp_lanes> along{}, across{};
+  for (int lane = 0; lane < warp_lanes; ++lane) {
+    const int element = lane / (s.n * lines) % s.elements * s.element_pitch;
+    along[lane] = (element + lane / s.n % lines * s.line_pitch) * element_bytes;
+    across[lane] = (element + lane % s.n) * element_bytes;
+  }
+  return {core::shared_access_cycles(along, width * element_bytes), core::shared_access_cycles(across, element_bytes)};
+}
+
+/// The coefficients were fitted to the times of some 1000 launches on an H100.
+core::piece_cost block_cost(const form& f, const core::device_info& device, const spectral_shape& s, double elements) {
+  const bool is_laplacian = f.op == spectral_op::laplacian;
+  const int width = std::min(s.line_pitch & -s.line_pitch, kernels::widest_access / f.element_bytes());
+  const auto [along, across] = read_cycles(s, f.element_bytes(), width);
+  const double n = f.n, planes = ceil_div(f.n, s.splits), packs = ceil_div(f.n, width), words = f.element_bytes() / 4.0;
+  const double warps = std::ceil(elements * n * ceil_div(f.n, s.rows) / warp_lanes);
+  const double sweeps = planes * (is_laplacian ? 2 : 1);
+  const double products = sweeps * s.rows * (3 * n + (is_laplacian ? 5 : 1));
+  const double fields = static_cast<double>(f.fields.size());
+  const double run_bytes = n * ceil_div(f.n, s.rows) * f.element_bytes();
+  const double column_again = (n - planes * (f.op == spectral_op::sum ? 1 : 0)) * n * n * f.element_bytes();
+
+  core::piece_cost cost{
+      .bytes = elements * (f.bytes_of_an_element() * planes / n + (s.splits > 1 ? column_again : 0)) * (1 + K[9] * 128 / run_bytes),
+      .cached_bytes = K[8] * elements * planes * n * n * f.element_bytes() * (f.first_output()),
+      .round_trips = K[6] + (is_laplacian ? K[5] * n : 0) + K[7] * planes};
+  cost.add({.instructions = products * (f.type == dtype::f64 ? K[0] : 1) + K[1] * sweeps * (n + packs * (1 + s.rows)) + K[3] + K[4] * s.rows * (n + planes * fields),
+            .access_cycles = K[2] * (sweeps * (packs * (s.rows * along + 2) + n * across) + n * (1 + s.rows) * words) +
+                             s.rows * (planes * (field_cycles(f, words + 1) + cubes_of(f) * words) + (n - planes) * words),
+            .math_cycles = products * warp_lanes / (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm)},
+           warps);
+  return cost;
+}
+
+std::vector<core::parameters> propose(const problem& task, const core::device_info& device) {
+  const form& f = task.canonical();
+  std::vector<core::parameters> proposals;
+  if (f.n > most_points) return proposals;
+  for (const int rows : {1, 2}) {
+    const int slab = f.n * ceil_div(f.n, rows);
+    for (const int threads : {32, 64, 128, 256}) {
+      const auto elements = static_cast<int>(std::min<index_t>(std::max(1, threads / slab), f.elements));
+      for (const int splits : {1, 2, 4, ceil_div(f.n, 2), f.n}) {
+        const bool pays = f.elements * splits <= index_t{4} * device.sm_count * elements || (splits == 2 && f.n >= 12);
+        if (splits == 1 || pays) proposals.push_back({elements, rows, splits});
+      }
+    }
+  }
+  return proposals;
+}
+
+std::optional<core::recipe> design(const problem& task, const core::device_info& device, const core::parameters& values) {
+  const form& f = task.canonical();
+  const auto p = core::from_members<slab_parameters>(values);
+  std::optional<spectral_shape> shape = common_shape(f, most_points);
+  if (!shape || f.op == spectral_op::interpolate || p.elements < 1 || p.elements > core::max_block || p.rows < 1 || p.rows > std::min(2, f.n) ||
+      p.splits < 1 || p.splits > (f.op == spectral_op::laplacian ? 1 : f.n) || p.splits != ceil_div(f.n, ceil_div(f.n, p.splits))) {
+    return std::nullopt;
+  }
+  spectral_shape& s = *shape;
+  s.elements = p.elements;
+  s.rows = p.rows;
+  s.splits = p.splits;
+  s.threads = round_up(p.elements * f.n * ceil_div(f.n, p.rows), warp_lanes);
+  set_pitches(s, f);
+  const int registers = registers_needed(f, p.rows);
+  if (s.threads > core::max_block || (registers == most_registers && p.rows > 1)) return std::nullopt;
+  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
+  if (s.min_blocks == 0) return std::nullopt;
+  const auto groups = ceil_div<index_t>(f.elements, p.elements);
+  return single_launch(f, {.source = core::specialisation{"cuda/spectral/slab.cuh", "spectral_slab", f.type, "spectral_shape", core::members_of(s), registers},
+                           .threads = s.threads,
+                           .shared_bytes = shared_bytes(s, f),
+                           .pieces = groups * p.splits,
+                           .cost = block_cost(f, device, s, static_cast<double>(f.elements) / static_cast<double>(groups)),
+                           .memory_bytes = f.bytes(),
+                           .overlaps_previous = true});
+}
+
+}  // namespace
+
+core::solver slab_solver() {
+  return {"slab", 1, kernel_sort::specialised, {"elements", "rows", "splits"}, core::downcasting(propose), core::downcasting(design)};
+}
+
+}  // namespace warpnest::ops::spectral

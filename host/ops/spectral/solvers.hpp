@@ -1,0 +1,23 @@
+#pragma once
+
+#include "host/ops/spectral/problem.hpp"
+
+namespace warpnest::ops::spectral {
+
+core::solver slab_solver();
+core::solver mma_solver();
+core::solver chained_solver();
+core::solver cubes_solver();
+core::solver plain_solver();
+
+/// One launch of a kernel that takes `spectral_args`.
+core::recipe single_launch(const form& f, core::launch_spec spec);
+
+/// The constants that the specialised kernels share. Nothing if there is no work, n is above `most_points`, or an
+/// element's offsets do not fit an int.
+std::optional<kernels::spectral_shape> common_shape(const form& f, int most_points);
+
+/// The L1 cache's cycles for a warp's accesses to all the fields at 32 points, given those for a contiguous field.
+double field_cycles(const form& f, double contiguous);
+
+}  // namespace warpnest::ops::spectral

@@ -1,0 +1,195 @@
+/// The tensor-product operators of spectral elements.
+///
+/// A field is (element, k, j, i), with n points along each of the last three axes. `d` is n x n, and `d(i, l)` is the
+/// weight of point l in the derivative at point i. All may have any strides.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "warpnest/context.hpp"
+#include "warpnest/plan.hpp"
+#include "warpnest/scalar.hpp"
+#include "warpnest/view.hpp"
+
+namespace warpnest {
+
+namespace detail {
+enum class spectral_op { sum, gradient, laplacian, interpolate };
+
+/// The operands are the matrix and then the fields, inputs first.
+std::shared_ptr<const core::plan_state> plan_spectral(const context& where, dtype type, spectral_op op,
+                                                      const std::vector<layout>& operands, int alignment,
+                                                      const plan_options& options);
+void run_spectral(const context& where, spectral_op op, const any_view* operands, std::size_t count, const run_options& options);
+inline void run_spectral(const context& where, spectral_op op, std::initializer_list<any_view> operands, cudaStream_t stream) {
+  run_spectral(where, op, operands.begin(), operands.size(), {{}, {}, stream});
+}
+
+struct laplacian_operands {
+  template <class T, class Factors>
+  laplacian_operands(any_view d, any_view u, const Factors& g, const std::optional<view<const T>>& mass, const view<T>& out)
+      : views{d, u, g.rr, g.rs, g.rt, g.ss, g.st, g.tt} {
+    if (mass) views[count++] = *mass;
+    views[count++] = output(out);
+  }
+
+  std::array<any_view, 10> views;
+  std::size_t count = 8;
+};
+}  // namespace detail
+
+namespace spectral {
+
+/// The six components of the symmetric matrix at each point, as layouts or as views.
+template <class Array>
+struct symmetric {
+  Array rr, rs, rt, ss, st, tt;
+};
+
+template <class T>
+using factors = symmetric<view<const T>>;
+
+/// An input, whose element type is taken from the output.
+template <class T>
+using input = typename detail::same<view<const T>>::type;
+
+// In each problem, `alignment` is the bytes that the fields will be aligned to. A run on less is right, but slower.
+
+struct sum_problem {
+  layout d{}, u{}, v{}, w{}, out{};
+  int alignment = 16;
+};
+
+struct gradient_problem {
+  layout d{}, u{}, ur{}, us{}, ut{};
+  int alignment = 16;
+};
+
+struct laplacian_problem {
+  layout d{}, u{};
+  symmetric<layout> g{};
+  layout out{};
+  std::optional<layout> mass{};
+  int alignment = 16;
+};
+
+struct interpolate_problem {
+  layout matrix{}, u{}, out{};
+  int alignment = 16;
+};
+
+struct run_options {
+  cudaStream_t stream = nullptr;
+};
+
+template <class T>
+struct laplacian_options {
+  /// With it, `mass_factor * mass * u` is added at each point, which makes the Helmholtz operator.
+  std::optional<view<const T>> mass{};
+  scalar<T> mass_factor = 1;
+  cudaStream_t stream = nullptr;
+};
+
+/// Enqueues `out` = the derivative of `u` along i, plus that of `v` along j, plus that of `w` along k.
+template <class T>
+void sum(const context& where, const input<T>& d, const input<T>& u, const input<T>& v, const input<T>& w, const view<T>& out,
+         const run_options& options = {}) {
+  detail::run_spectral(where, detail::spectral_op::sum, {d, u, v, w, detail::output(out)}, options.stream);
+}
+
+/// Enqueues the derivatives of `u` along i, j and k.
+template <class T>
+void gradient(const context& where, const input<T>& d, const input<T>& u, const view<T>& ur, const view<T>& us, const view<T>& ut,
+              const run_options& options = {}) {
+  detail::run_spectral(where, detail::spectral_op::gradient, {d, u, detail::output(ur), us, ut}, options.stream);
+}
+
+/// Enqueues the gradient of `u`, times `g` at each point, then `sum` with `d` transposed.
+template <class T>
+void laplacian(const context& where, const input<T>& d, const input<T>& u, const typename detail::same<factors<T>>::type& g,
+               const view<T>& out, const typename detail::same<laplacian_options<T>>::type& options = {}) {
+  const detail::laplacian_operands all(d, u, g, options.mass, out);
+  detail::run_spectral(where, detail::spectral_op::laplacian, all.views.data(), all.count, {options.mass_factor.erased(), {}, options.stream});
+}
+
+/// Enqueues a q x n `matrix` along all three axes of `u`, so that `out` has q points along each.
+template <class T>
+void interpolate(const context& where, const input<T>& matrix, const input<T>& u, const view<T>& out, const run_options& options = {}) {
+  detail::run_spectral(where, detail::spectral_op::interpolate, {matrix, u, detail::output(out)}, options.stream);
+}
+
+// The same four, planned once to run many times. The views must have the planned layouts.
+
+template <class T>
+class sum_plan : public plan {
+ public:
+  sum_plan(const context& where, const sum_problem& p, const plan_options& options = {})
+      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::sum, {p.d, p.u, p.v, p.w, p.out}, p.alignment, options)) {}
+
+  void operator()(const input<T>& d, const input<T>& u, const input<T>& v, const input<T>& w, const view<T>& out,
+                  const run_options& options = {}) const {
+    run({d, u, v, w, out}, {{}, {}, options.stream});
+  }
+};
+
+template <class T>
+class gradient_plan : public plan {
+ public:
+  gradient_plan(const context& where, const gradient_problem& p, const plan_options& options = {})
+      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::gradient, {p.d, p.u, p.ur, p.us, p.ut}, p.alignment, options)) {}
+
+  void operator()(const input<T>& d, const input<T>& u, const view<T>& ur, const view<T>& us, const view<T>& ut,
+                  const run_options& options = {}) const {
+    run({d, u, ur, us, ut}, {{}, {}, options.stream});
+  }
+};
+
+template <class T>
+class laplacian_plan : public plan {
+ public:
+  laplacian_plan(const context& where, const laplacian_problem& p, const plan_options& options = {})
+      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::laplacian, layouts_of(p), p.alignment, options)) {}
+
+  void operator()(const input<T>& d, const input<T>& u, const factors<T>& g, const view<T>& out,
+                  const laplacian_options<T>& options = {}) const {
+    const detail::laplacian_operands all(d, u, g, options.mass, out);
+    run(all.views.data(), all.count, {options.mass_factor.erased(), {}, options.stream});
+  }
+
+ private:
+  static std::vector<layout> layouts_of(const laplacian_problem& p) {
+    std::vector<layout> all{p.d, p.u, p.g.rr, p.g.rs, p.g.rt, p.g.ss, p.g.st, p.g.tt};
+    if (p.mass) all.push_back(*p.mass);
+    all.push_back(p.out);
+    return all;
+  }
+};
+
+template <class T>
+class interpolate_plan : public plan {
+ public:
+  interpolate_plan(const context& where, const interpolate_problem& p, const plan_options& options = {})
+      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::interpolate, {p.matrix, p.u, p.out}, p.alignment, options)) {}
+
+  void operator()(const input<T>& matrix, const input<T>& u, const view<T>& out, const run_options& options = {}) const {
+    run({matrix, u, out}, {{}, {}, options.stream});
+  }
+};
+
+// Helpers on the host. Matrices are row-major.
+
+/// The n Gauss-Lobatto-Legendre nodes on [-1, 1], rising, and their quadrature weights. n is from 2 to 1024.
+std::vector<double> gll_nodes(int n);
+std::vector<double> gll_weights(int n);
+/// The `d` that is exact for polynomials through these nodes, which must all differ.
+std::vector<double> derivative_matrix(const std::vector<double>& nodes);
+/// The matrix that takes such a polynomial's values at `nodes` to those at `targets`.
+std::vector<double> interpolation_matrix(const std::vector<double>& nodes, const std::vector<double>& targets);
+
+}  // namespace spectral
+}  // namespace warpnest
