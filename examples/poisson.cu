@@ -32,14 +32,16 @@ struct mesh {
   std::vector<int> copies;     ///< For each point, all those at its place, and then -1. None on the boundary.
   std::vector<double> share;   ///< One over their number.
 
-  mesh(int elements_along, int points) : n(points), shape(wn::row_major(elements_along * elements_along * elements_along, n, n, n)) {
+  mesh(int elements_along, int points)
+      : n(points), shape(wn::row_major(elements_along * elements_along * elements_along, n, n, n)) {
     const std::vector<double> nodes = wn::spectral::gll_nodes(n), weights = wn::spectral::gll_weights(n);
     std::map<std::array<int, 3>, std::vector<int>> at_place;
     for (int point = 0; point < shape.size(); ++point) {
       std::array<int, 3> place{};
       vector3 x{};
       double product = 1;
-      for (int axis = 0, node = point, element = point / (n * n * n); axis < 3; ++axis, node /= n, element /= elements_along) {
+      for (int axis = 0, node = point, element = point / (n * n * n); axis < 3;
+           ++axis, node /= n, element /= elements_along) {
         place[axis] = element % elements_along * (n - 1) + node % n;
         x[axis] = (element % elements_along + (1 + nodes[node % n]) / 2) / elements_along;
         product *= weights[node % n];
@@ -47,7 +49,8 @@ struct mesh {
       const double bulge = 0.04 * solution(x);  // It leaves the boundary in place.
       for (int axis = 0; axis < 3; ++axis) coordinates[axis].push_back(x[axis] + (axis + 1) * bulge);
       weight.push_back(product);
-      if (std::ranges::none_of(place, [&](int index) { return index % (elements_along * (n - 1)) == 0; })) at_place[place].push_back(point);
+      if (std::ranges::none_of(place, [&](int index) { return index % (elements_along * (n - 1)) == 0; }))
+        at_place[place].push_back(point);
     }
     copies.assign(most_copies * weight.size(), -1);
     share.assign(weight.size(), 0);
@@ -59,7 +62,9 @@ struct mesh {
     }
   }
 
-  [[nodiscard]] vector3 position(std::size_t point) const { return {coordinates[0][point], coordinates[1][point], coordinates[2][point]}; }
+  [[nodiscard]] vector3 position(std::size_t point) const {
+    return {coordinates[0][point], coordinates[1][point], coordinates[2][point]};
+  }
 };
 
 /// The factors, as [6][point], and the right-hand side before it is assembled.
@@ -80,11 +85,15 @@ discretisation discretise(const wn::context& where, const mesh& box, const wn::v
   discretisation made{std::vector<double>(6 * points), std::vector<double>(points)};
   for (std::size_t p = 0; p < points; ++p) {
     const auto jacobian = [&](int x, int r) { return slopes[x % 3][r % 3 * points + p]; };
-    const auto cofactor = [&](int x, int r) { return jacobian(x + 1, r + 1) * jacobian(x + 2, r + 2) - jacobian(x + 1, r + 2) * jacobian(x + 2, r + 1); };
-    const double volume = jacobian(0, 0) * cofactor(0, 0) + jacobian(1, 0) * cofactor(1, 0) + jacobian(2, 0) * cofactor(2, 0);
+    const auto cofactor = [&](int x, int r) {
+      return jacobian(x + 1, r + 1) * jacobian(x + 2, r + 2) - jacobian(x + 1, r + 2) * jacobian(x + 2, r + 1);
+    };
+    const double volume =
+        jacobian(0, 0) * cofactor(0, 0) + jacobian(1, 0) * cofactor(1, 0) + jacobian(2, 0) * cofactor(2, 0);
     for (int r = 0, component = 0; r < 3; ++r) {
       for (int s = r; s < 3; ++s, ++component) {
-        for (int x = 0; x < 3; ++x) made.factors[component * points + p] += box.weight[p] * cofactor(x, r) * cofactor(x, s) / volume;
+        for (int x = 0; x < 3; ++x)
+          made.factors[component * points + p] += box.weight[p] * cofactor(x, r) * cofactor(x, s) / volume;
       }
     }
     made.load[p] = box.weight[p] * volume * 3 * pi * pi * solution(box.position(p));
@@ -93,7 +102,8 @@ discretisation discretise(const wn::context& where, const mesh& box, const wn::v
 }
 
 /// Gives each point the sum over its copies.
-void assemble(const wn::context& where, const wn::buffer<int>& table, const double* from, double* to, cudaStream_t stream) {
+void assemble(const wn::context& where, const wn::buffer<int>& table, const double* from, double* to,
+              cudaStream_t stream) {
   const int* const copies = table.data();
   wn::nest<double>(
       where, wn::extents{table.size() / most_copies}, wn::extents{most_copies},
@@ -117,17 +127,21 @@ std::function<void()> captured(const std::function<void(cudaStream_t)>& enqueue)
   check(cudaStreamEndCapture(cudaStreamPerThread, &graph));
   check(cudaGraphInstantiate(&executable, graph, 0));
   check(cudaGraphDestroy(graph));
-  return [owner = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy)] { check(cudaGraphLaunch(owner.get(), nullptr)); };
+  return [owner = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy)] {
+    check(cudaGraphLaunch(owner.get(), nullptr));
+  };
 }
 
 /// Prints the iterations and the largest error, and returns that error.
 double solve(const wn::context& where, bool on_gpu, const mesh& box) {
-  const wn::buffer<double> d(where, wn::spectral::derivative_matrix(wn::spectral::gll_nodes(box.n))), share(where, box.share);
+  const wn::buffer<double> d(where, wn::spectral::derivative_matrix(wn::spectral::gll_nodes(box.n))),
+      share(where, box.share);
   const discretisation made = discretise(where, box, d.view(box.n, box.n));
   const wn::buffer<double> factors(where, made.factors);
   const wn::buffer<int> copies(where, box.copies);
   const std::vector<double> zeros(made.load.size());
-  wn::buffer<double> u(where, zeros), residual(where, zeros), direction(where, zeros), local(where, made.load), product(where, zeros);
+  wn::buffer<double> u(where, zeros), residual(where, zeros), direction(where, zeros), local(where, made.load),
+      product(where, zeros);
   wn::buffer<double> squared(where, 1), before(where, 1), curvature(where, 1);
   const auto field = [&](auto& values) { return values.view(box.shape); };
   const auto factor = [&](int number) { return wn::view{factors.data() + number * zeros.size(), box.shape}; };
@@ -139,8 +153,9 @@ double solve(const wn::context& where, bool on_gpu, const mesh& box) {
 
   const auto iterate = [&](cudaStream_t stream) {
     const auto ratio = wn::scalar<double>::ratio;
-    wn::spectral::laplacian(where, d.view(box.n, box.n), field(direction), {factor(0), factor(1), factor(2), factor(3), factor(4), factor(5)},
-                            field(local), {.stream = stream});
+    wn::spectral::laplacian(where, d.view(box.n, box.n), field(direction),
+                            {factor(0), factor(1), factor(2), factor(3), factor(4), factor(5)}, field(local),
+                            {.stream = stream});
     assemble(where, copies, local.data(), product.data(), stream);
     wn::weighted_dot(where, field(direction), field(product), field(share), curvature.view(), {.stream = stream});
     wn::axpby(where, field(direction), field(u), {ratio(squared.data(), curvature.data(), 1), 1, stream});
@@ -175,7 +190,8 @@ int main(int argc, char** argv) try {
   }
   const wn::context where = on_gpu ? wn::context() : wn::context::reference();
   const int elements_along = on_gpu ? 3 : 2;
-  std::printf("Poisson's equation on %d deformed elements\n  n  iterations      error\n", elements_along * elements_along * elements_along);
+  std::printf("Poisson's equation on %d deformed elements\n  n  iterations      error\n",
+              elements_along * elements_along * elements_along);
   bool converges = true;
   double before = 1;
   for (int n = 4; n <= (on_gpu ? 12 : 8); n += 2) {

@@ -22,14 +22,17 @@ struct array {
   T* data;
   int stride[4];
 
-  __device__ T& operator()(int e, int k, int j, int i) const { return data[e * stride[0] + k * stride[1] + j * stride[2] + i * stride[3]]; }
+  __device__ T& operator()(int e, int k, int j, int i) const {
+    return data[e * stride[0] + k * stride[1] + j * stride[2] + i * stride[3]];
+  }
   __device__ T& operator()(point p) const { return (*this)(p.e, p.k, p.j, p.i); }
 };
 
 template <class Body>
 __global__ void loop(point extent, Body body) {
   const unsigned at = blockIdx.x * threads + threadIdx.x, line = at / extent.i, plane = line / extent.j;
-  const point p{static_cast<int>(plane / extent.k), static_cast<int>(plane % extent.k), static_cast<int>(line % extent.j), static_cast<int>(at % extent.i)};
+  const point p{static_cast<int>(plane / extent.k), static_cast<int>(plane % extent.k),
+                static_cast<int>(line % extent.j), static_cast<int>(at % extent.i)};
   if (p.e < extent.e) body(p);
 }
 
@@ -68,7 +71,8 @@ struct gradient_body {
   __device__ void operator()(point p) const {
     T r, s, t;
     of.at(p, r, s, t);
-    if (g[0].data != nullptr) kernels::point_factors<T>{{g[0](p), g[1](p), g[2](p), g[3](p), g[4](p), g[5](p)}}.apply(r, s, t);
+    if (g[0].data != nullptr)
+      kernels::point_factors<T>{{g[0](p), g[1](p), g[2](p), g[3](p), g[4](p), g[5](p)}}.apply(r, s, t);
     ur(p) = r;
     us(p) = s;
     ut(p) = t;
@@ -99,17 +103,24 @@ void enqueue_loops(const spectral_args<T>& g, T* scratch, cudaStream_t stream) {
     std::copy_n(g.field[number].stride, 4, narrow.stride);
     return narrow;
   };
-  const auto spare = [&](index_t number, int k, int j) { return array<T>{scratch + number * e * most * most * most, {k * j * q, j * q, q, 1}}; };
+  const auto spare = [&](index_t number, int k, int j) {
+    return array<T>{scratch + number * e * most * most * most, {k * j * q, j * q, q, 1}};
+  };
   const int rows = static_cast<int>(g.row_stride), columns = static_cast<int>(g.column_stride);
-  const array<T> d{const_cast<T*>(g.matrix), {0, 0, rows, columns}}, transposed{d.data, {0, 0, columns, rows}}, u = field(0);
+  const array<T> d{const_cast<T*>(g.matrix), {0, 0, rows, columns}}, transposed{d.data, {0, 0, columns, rows}},
+      u = field(0);
   if (g.op == kernels::spectral_sum) {
     run({e, n, n, n}, sum_body<T>{{d, u, field(1), field(2), n}, field(3), {}, {}});
   } else if (g.op == kernels::spectral_gradient) {
     run({e, n, n, n}, gradient_body<T>{{d, u, u, u, n}, field(1), field(2), field(3), {}});
   } else if (g.op == kernels::spectral_laplacian) {
     const array<T> r = spare(0, n, n), s = spare(1, n, n), t = spare(2, n, n);
-    run({e, n, n, n}, gradient_body<T>{{d, u, u, u, n}, r, s, t, {field(1), field(2), field(3), field(4), field(5), field(6)}});
-    run({e, n, n, n}, sum_body<T>{{transposed, r, s, t, n}, field(kernels::mass_field + g.mass), g.mass != 0 ? field(kernels::mass_field) : array<T>{}, u});
+    run({e, n, n, n},
+        gradient_body<T>{{d, u, u, u, n}, r, s, t, {field(1), field(2), field(3), field(4), field(5), field(6)}});
+    run({e, n, n, n}, sum_body<T>{{transposed, r, s, t, n},
+                                  field(kernels::mass_field + g.mass),
+                                  g.mass != 0 ? field(kernels::mass_field) : array<T>{},
+                                  u});
   } else {
     run({e, n, n, q}, sweep_body<T, &point::i>{d, u, spare(0, n, n), n});
     run({e, n, q, q}, sweep_body<T, &point::j>{d, spare(0, n, n), spare(1, n, q), n});
@@ -125,7 +136,9 @@ std::vector<peer> spectral_peers(const context& gpu, const core::problem& task, 
   if (points == 0 || points > std::numeric_limits<int>::max() || !fits_ints(task)) return {};
   const auto scratch = std::make_shared<buffer<std::byte>>(gpu, 3 * points * f.element_bytes());
   return {{"loop", [f, args, scratch] {
-             core::with_real_type(f.type, [&]<class T>(T) { enqueue_loops(f.bind<T>(args), reinterpret_cast<T*>(scratch->data()), args.stream); });
+             core::with_real_type(f.type, [&]<class T>(T) {
+               enqueue_loops(f.bind<T>(args), reinterpret_cast<T*>(scratch->data()), args.stream);
+             });
            }}};
 }
 

@@ -71,7 +71,8 @@ struct warp_matrix {
       for (int b = 0; b < column_blocks; ++b) {
 #pragma unroll
         for (int a = 0; a + 1 < row_blocks; a += 2)
-          mma_16x8x4(item[a][b], item[a + 1][b], x.item[a][block][half], x.item[a + 1][block][half], y.item[b][block][half]);
+          mma_16x8x4(item[a][b], item[a + 1][b], x.item[a][block][half], x.item[a + 1][block][half],
+                     y.item[b][block][half]);
         constexpr int last = row_blocks - 1;
         if constexpr (last % 2 == 0) mma_8x8x4(item[last][b], x.item[last][block][half], y.item[b][block][half]);
       }
@@ -90,7 +91,8 @@ struct warp_matrix {
 };
 
 template <int Rows, int Columns, int Terms>
-__device__ warp_matrix<Rows, Columns> times_transpose(const warp_matrix<Rows, Terms>& x, const warp_matrix<Columns, Terms>& y) {
+__device__ warp_matrix<Rows, Columns> times_transpose(const warp_matrix<Rows, Terms>& x,
+                                                      const warp_matrix<Columns, Terms>& y) {
   return warp_matrix<Rows, Columns>{}.add_product(x, y);
 }
 

@@ -49,7 +49,9 @@ struct spectral_args {
   scalar_arg<T> mass_factor;
   field_view field[spectral_fields];
 
-  [[nodiscard]] WARPNEST_HD T d(index_t row, index_t column) const { return matrix[row * row_stride + column * column_stride]; }
+  [[nodiscard]] WARPNEST_HD T d(index_t row, index_t column) const {
+    return matrix[row * row_stride + column * column_stride];
+  }
   [[nodiscard]] WARPNEST_HD const field_view& laplacian_out() const { return field[mass_field + mass]; }
 };
 

@@ -19,14 +19,19 @@ __global__ void __maxnreg__(spectral_general_registers) spectral_cubes(const __g
     auto* const flux = dynamic_shared<vector3<T>>();
     for_each_point(n, n, n, [&](int at, point p) { flux[at] = flux_at<T>(g, p); });
     for_each_point(n, n, n, [&](int /*at*/, point p) {
-      g.laplacian_out().at(p.e, p.k, p.j, p.i) = laplacian_at<T>(g, p, [&](point on) { return flux[(on.k * n + on.j) * n + on.i]; });
+      g.laplacian_out().at(p.e, p.k, p.j, p.i) =
+          laplacian_at<T>(g, p, [&](point on) { return flux[(on.k * n + on.j) * n + on.i]; });
     });
     return;
   }
   T* const first = dynamic_shared<T>();
   T* const second = first + n * n * q;
-  for_each_point(n, n, q, [&](int at, point p) { first[at] = row_times<T>(g, p.i, [&](int l) { return g.field[0].at(p.e, p.k, p.j, l); }); });
-  for_each_point(n, q, q, [&](int at, point p) { second[at] = row_times<T>(g, p.j, [&](int l) { return first[(p.k * n + l) * q + p.i]; }); });
+  for_each_point(n, n, q, [&](int at, point p) {
+    first[at] = row_times<T>(g, p.i, [&](int l) { return g.field[0].at(p.e, p.k, p.j, l); });
+  });
+  for_each_point(n, q, q, [&](int at, point p) {
+    second[at] = row_times<T>(g, p.j, [&](int l) { return first[(p.k * n + l) * q + p.i]; });
+  });
   for_each_point(q, q, q, [&](int /*at*/, point p) {
     g.field[1].at(p.e, p.k, p.j, p.i) = row_times<T>(g, p.k, [&](int l) { return second[(l * q + p.j) * q + p.i]; });
   });

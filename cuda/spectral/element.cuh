@@ -25,7 +25,8 @@ struct element_view {
   [[nodiscard]] __device__ T* at(node place, node further = {}) const {
     constexpr field_shape stride = shape<Field>;
     const auto offset = [](node p, field_shape by) { return p.k * by.k + p.j * by.j + p.i * by.i; };
-    return anchored(args.field[Field].data + number * args.field[Field].stride[0] + offset(place, stride)) + offset(further, stride);
+    return anchored(args.field[Field].data + number * args.field[Field].stride[0] + offset(place, stride)) +
+           offset(further, stride);
   }
 
   /// Calls `action` with whether the factors are interleaved, as a constant.
@@ -41,8 +42,9 @@ struct element_view {
   [[nodiscard]] __device__ point_factors<T> factors(node place, node further) const {
     point_factors<T> all;
     for_each_constant<0, factor_count / 2>([&]<int Pair> {
-      const pack<T, 2> two = Interleaved ? load_pack<2>(at<1>(place, further) + 2 * Pair)
-                                         : pack<T, 2>{{*at<1 + 2 * Pair>(place, further), *at<2 + 2 * Pair>(place, further)}};
+      const pack<T, 2> two = Interleaved
+                                 ? load_pack<2>(at<1>(place, further) + 2 * Pair)
+                                 : pack<T, 2>{{*at<1 + 2 * Pair>(place, further), *at<2 + 2 * Pair>(place, further)}};
       all.of[2 * Pair] = two.item[0];
       all.of[2 * Pair + 1] = two.item[1];
     });

@@ -18,7 +18,8 @@ struct sized_number {
 
 /// The plain kernel in double precision, with how far a right result may be from each value. Its speed does not matter.
 template <class T>
-__global__ void __launch_bounds__(spectral_general_threads) spectral_expected(const __grid_constant__ spectral_args<T> g, spectral_expectation to) {
+__global__ void __launch_bounds__(spectral_general_threads)
+    spectral_expected(const __grid_constant__ spectral_args<T> g, spectral_expectation to) {
   for_each_result<sized_number>(g, [&](int output, T* /*data*/, index_t offset, sized_number result) {
     to.value[output][offset] = result.value;
     to.tolerance[output][offset] = to.relative_tolerance * result.magnitude;

@@ -42,7 +42,11 @@ template <bool Interleaved, class Shape, class Matrix>
 __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Matrix& d) {
   constexpr int n = Shape::value.n, turns = plane_warp<Shape>::turns, early = lesser(turns, 4);
   point_factors<double> factors[turns];
-  const auto fetch = [&](int turn, int j, int i) { factors[turn] = me.template locate<1, mass_field>(k, turn, j, i, [&](node place, node further) { return me.element.template factors<Interleaved>(place, further); }); };
+  const auto fetch = [&](int turn, int j, int i) {
+    factors[turn] = me.template locate<1, mass_field>(k, turn, j, i, [&](node place, node further) {
+      return me.element.template factors<Interleaved>(place, further);
+    });
+  };
   me.template for_my_points<0, early>(fetch);
 
   const auto r = me.scratch(2), s = me.held(0).at_k(k), t = me.held(1).at_k(k);
@@ -64,7 +68,8 @@ __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Mat
   __syncwarp();
 
   const Matrix d_transposed = me.matrix(true);  // Holding it throughout would spill registers.
-  const Matrix result = times_transpose(r.template load<n>(), d_transposed).add_product(d_transposed, s.transposed().template load<n>());
+  const Matrix result =
+      times_transpose(r.template load<n>(), d_transposed).add_product(d_transposed, s.transposed().template load<n>());
   __syncwarp();
   s.store(result);
 }
@@ -80,17 +85,20 @@ __device__ void mma_laplacian(const plane_warp<Shape>& me) {
     me.held(1).at_j(j).store(times_transpose(d, u));
   });
   __syncthreads();
-  me.element.with_factor_layout([&]<bool Interleaved> { me.for_my_planes(n, [&](int k) { laplacian_in_plane<Interleaved>(me, k, d); }); });
+  me.element.with_factor_layout(
+      [&]<bool Interleaved> { me.for_my_planes(n, [&](int k) { laplacian_in_plane<Interleaved>(me, k, d); }); });
   const auto d_transposed = me.matrix(true);
   __syncthreads();
 
   me.template write_each_j<element_view<double, Shape>::laplacian_out>([&](int j) {
     auto result = me.held(0).at_j(j).template load<n>();
     if constexpr (Shape::value.mass) {
-      const auto u = me.template field<0>().at_j(j).template load<n>(), mass = me.template field<mass_field>().at_j(j).template load<n>();
+      const auto u = me.template field<0>().at_j(j).template load<n>(),
+                 mass = me.template field<mass_field>().at_j(j).template load<n>();
       const double factor = me.element.args.mass_factor.get();
       result.for_each_pair([&](int a, int b, auto... /*presence*/) {
-        for (int half = 0; half < 2; ++half) result.item[a][b][half] += factor * mass.item[a][b][half] * u.item[a][b][half];
+        for (int half = 0; half < 2; ++half)
+          result.item[a][b][half] += factor * mass.item[a][b][half] * u.item[a][b][half];
       });
     }
     return result.add_product(d_transposed, me.held(1).at_j(j).transposed().template load<n>());
@@ -106,14 +114,16 @@ __device__ void mma_interpolate(const plane_warp<Shape>& me) {
     me.held(0).at_k(k).store(times_transpose(times_transpose(matrix, u).clear_padding(), matrix));
   });
   __syncthreads();
-  me.template write_each_j<1>([&](int j) { return times_transpose(matrix, me.held(0).at_j(j).transposed().template load<q, n>()); });
+  me.template write_each_j<1>(
+      [&](int j) { return times_transpose(matrix, me.held(0).at_j(j).transposed().template load<q, n>()); });
 }
 
 /// Any of the operators on the FP64 matrix units, for one element. A warp takes a plane at a time as a matrix in its
 /// registers, straight from global memory, so a derivative is one product with D. The planes of constant k serve the
 /// axes i and j, those of constant j serve k, and shared memory joins the two. Bound by memory bandwidth.
 template <class T, class Shape>
-__global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks) spectral_mma(const __grid_constant__ spectral_args<T> args) {
+__global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
+    spectral_mma(const __grid_constant__ spectral_args<T> args) {
   constexpr int op = Shape::value.op;
   const plane_warp<Shape> me{{args, blockIdx.x}};
   wait_for_previous_kernel();

@@ -29,8 +29,12 @@ template <field_shape Stride>
 struct cube {
   double* first;
 
-  [[nodiscard]] __device__ plane<Stride.j, Stride.i, Stride.paired != 0> at_k(int k) const { return {first + k * Stride.k}; }
-  [[nodiscard]] __device__ plane<Stride.k, Stride.i, Stride.paired != 0> at_j(int j) const { return {first + j * Stride.j}; }
+  [[nodiscard]] __device__ plane<Stride.j, Stride.i, Stride.paired != 0> at_k(int k) const {
+    return {first + k * Stride.k};
+  }
+  [[nodiscard]] __device__ plane<Stride.k, Stride.i, Stride.paired != 0> at_j(int j) const {
+    return {first + j * Stride.j};
+  }
 };
 
 /// A warp of a block that has one element.
@@ -53,7 +57,8 @@ struct plane_warp {
 
   [[nodiscard]] __device__ warp_matrix<q, n> matrix(bool transposed = false) const {
     const spectral_args<double>& g = element.args;
-    return warp_matrix<q, n>::template load<false>(g.matrix, transposed ? g.column_stride : g.row_stride, transposed ? g.row_stride : g.column_stride);
+    return warp_matrix<q, n>::template load<false>(g.matrix, transposed ? g.column_stride : g.row_stride,
+                                                   transposed ? g.row_stride : g.column_stride);
   }
 
   [[nodiscard]] static __device__ int first_plane() { return static_cast<int>(threadIdx.x / warp_lanes); }
@@ -74,7 +79,8 @@ struct plane_warp {
 #pragma unroll
     for (int turn = Begin; turn < End; ++turn) {
       const unsigned at = threadIdx.x % warp_lanes + turn * warp_lanes;
-      if ((turn + 1) * warp_lanes <= q * q || at < q * q) action(turn, static_cast<int>(at / q), static_cast<int>(at % q));
+      if ((turn + 1) * warp_lanes <= q * q || at < q * q)
+        action(turn, static_cast<int>(at / q), static_cast<int>(at % q));
     }
   }
 
@@ -97,7 +103,9 @@ struct plane_warp {
   __device__ void copy_out(int k, Plane from) const {
     __syncwarp();
     for_my_points<0, turns>([&](int turn, int j, int i) {
-      *locate<Field, Field + 1>(k, turn, j, i, [&](node place, node further) { return element.template at<Field>(place, further); }) = from(j, i);
+      *locate<Field, Field + 1>(k, turn, j, i, [&](node place, node further) {
+        return element.template at<Field>(place, further);
+      }) = from(j, i);
     });
     __syncwarp();
   }

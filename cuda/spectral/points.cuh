@@ -46,7 +46,9 @@ __device__ vector3<Number> flux_at(const spectral_args<T>& g, point p) {
 template <class Number, class T, class Flux>
 __device__ Number laplacian_at(const spectral_args<T>& g, point p, const Flux& flux) {
   Number sum{};
-  if (g.mass) sum = Number(g.mass_factor.get()) * Number(g.field[mass_field].at(p.e, p.k, p.j, p.i)) * Number(g.field[0].at(p.e, p.k, p.j, p.i));
+  if (g.mass)
+    sum = Number(g.mass_factor.get()) * Number(g.field[mass_field].at(p.e, p.k, p.j, p.i)) *
+          Number(g.field[0].at(p.e, p.k, p.j, p.i));
   for (int l = 0; l < g.n; ++l) {
     sum = sum + (Number(g.d(l, p.i)) * flux({p.e, p.k, p.j, l}).r + Number(g.d(l, p.j)) * flux({p.e, p.k, l, p.i}).s +
                  Number(g.d(l, p.k)) * flux({p.e, l, p.j, p.i}).t);
@@ -66,7 +68,9 @@ template <class Number, class T, class Store>
 __device__ void for_each_result(const spectral_args<T>& g, const Store& store) {
   for (index_t number = global_thread(); number < g.elements * g.q * g.q * g.q; number += grid_threads()) {
     const point p = point::nth(number, g.q);
-    const auto put = [&](int output, const auto& field, Number value) { store(output, field.data, &field.at(p.e, p.k, p.j, p.i) - field.data, value); };
+    const auto put = [&](int output, const auto& field, Number value) {
+      store(output, field.data, &field.at(p.e, p.k, p.j, p.i) - field.data, value);
+    };
     if (g.op == spectral_sum) {
       const vector3<Number> parts = derivatives_at<Number, 1>(g, p);
       put(0, g.field[3], parts.r + parts.s + parts.t);

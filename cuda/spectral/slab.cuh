@@ -50,7 +50,8 @@ __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
   point_factors<T> next[thread::rows];
   const auto fetch = [&](int k) {
 #pragma unroll
-    for (int row = 0; row < thread::rows; ++row) next[row] = me.element.template factors<Interleaved>({0, me.j[row], me.i}, {k, 0, 0});
+    for (int row = 0; row < thread::rows; ++row)
+      next[row] = me.element.template factors<Interleaved>({0, me.j[row], me.i}, {k, 0, 0});
   };
   if (me.active) {
     me.template load<0>(u);
@@ -60,30 +61,31 @@ __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
     if (me.active) me.template load<mass_field>(result);
     const T factor = me.element.args.mass_factor.get();
 #pragma unroll
-    for (int at = 0; at < thread::rows * thread::n; ++at) result[at / thread::n][at % thread::n] *= factor * u[at / thread::n][at % thread::n];
+    for (int at = 0; at < thread::rows * thread::n; ++at)
+      result[at / thread::n][at % thread::n] *= factor * u[at / thread::n][at % thread::n];
   }
   me.stage_matrices();
   if (me.active) me.hold(0, u);
   __syncthreads();
   if (me.active) {
     me.take_rows(false);
-  constexpr int unrolled = thread::n <= 6 ? thread::n : 1;
+    constexpr int unrolled = thread::n <= 6 ? thread::n : 1;
 #pragma unroll unrolled
-  for (int k = 0; k < thread::n; ++k) {
-    typename thread::values r{}, s{}, t{};
-    me.add_across(k, 0, r, 0, s);
-    me.along_k(k, [&](int row, int l, T d) { t[row] = fma(d, u[row][l], t[row]); });
+    for (int k = 0; k < thread::n; ++k) {
+      typename thread::values r{}, s{}, t{};
+      me.add_across(k, 0, r, 0, s);
+      me.along_k(k, [&](int row, int l, T d) { t[row] = fma(d, u[row][l], t[row]); });
 #pragma unroll
-    for (int row = 0; row < thread::rows; ++row) next[row].apply(r[row], s[row], t[row]);
-    if (k + 1 < thread::n) fetch(k + 1);
+      for (int row = 0; row < thread::rows; ++row) next[row].apply(r[row], s[row], t[row]);
+      if (k + 1 < thread::n) fetch(k + 1);
 #pragma unroll
-    for (int row = 0; row < thread::rows; ++row) {
-      if (!me.owns(row)) continue;
-      me.held(1, k, row) = r[row];
-      me.held(2, k, row) = s[row];
+      for (int row = 0; row < thread::rows; ++row) {
+        if (!me.owns(row)) continue;
+        me.held(1, k, row) = r[row];
+        me.held(2, k, row) = s[row];
+      }
+      me.along_k(k, [&](int row, int l, T d) { result[row][l] = fma(d, t[row], result[row][l]); });
     }
-    me.along_k(k, [&](int row, int l, T d) { result[row][l] = fma(d, t[row], result[row][l]); });
-  }
   }
   __syncthreads();
   if (!me.active) return;
@@ -107,7 +109,8 @@ __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
 /// A slab of threads covers a plane, and each keeps its column along k and its rows of D in registers, so only the
 /// derivatives along i and j read shared memory. Bound by memory bandwidth, and from about n = 14 by shared memory's.
 template <class T, class Shape>
-__global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks) spectral_slab(const __grid_constant__ spectral_args<T> args) {
+__global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
+    spectral_slab(const __grid_constant__ spectral_args<T> args) {
   slab_thread<T, Shape> me(args);
   wait_for_previous_kernel();
   if constexpr (Shape::value.op == spectral_laplacian) {

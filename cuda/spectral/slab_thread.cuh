@@ -42,7 +42,9 @@ class slab_thread {
   }
 
   /// This thread's point in a plane of the block, counted from its first, of a cube in shared memory.
-  [[nodiscard]] __device__ T& held(int cube, int plane, int row) const { return plane_of(cube, plane)[j[row] * pitch + i]; }
+  [[nodiscard]] __device__ T& held(int cube, int plane, int row) const {
+    return plane_of(cube, plane)[j[row] * pitch + i];
+  }
 
   template <int Field>
   __device__ void load(columns& to) const {
@@ -61,7 +63,8 @@ class slab_thread {
 #pragma unroll
       for (int row = 0; row < rows; ++row) {
         if (owns(row) && first_plane + plane < last_plane)
-          copy_async<1>(&held(cube, plane, row), element.template at<Field>({first_plane, j[row], i}, {plane, 0, 0}), true);
+          copy_async<1>(&held(cube, plane, row), element.template at<Field>({first_plane, j[row], i}, {plane, 0, 0}),
+                        true);
       }
     }
   }
@@ -99,7 +102,8 @@ class slab_thread {
   __device__ void add_across(int plane, int r_cube, values& r, int s_cube, values& s) const {
 #pragma unroll
     for (int row = 0; row < rows; ++row)
-      for_each_in_line(plane_of(r_cube, plane) + j[row] * pitch, [&](int l, T value) { r[row] = fma(d_i_[l], value, r[row]); });
+      for_each_in_line(plane_of(r_cube, plane) + j[row] * pitch,
+                       [&](int l, T value) { r[row] = fma(d_i_[l], value, r[row]); });
 #pragma unroll
     for (int l = 0; l < n; ++l) {
       const T value = plane_of(s_cube, plane)[l * pitch + i];

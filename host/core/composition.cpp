@@ -30,8 +30,7 @@ recipe in_sequence(std::vector<step> steps, dtype type, std::size_t passed_bytes
     whole.workspace_bytes = std::max(whole.workspace_bytes, passed_bytes + one.part.workspace_bytes);
     add_needs(whole, one);
   }
-  whole.enqueue = [steps = std::move(steps), type, passed_bytes](std::span<const launch> launches,
-                                                                      const call& args) {
+  whole.enqueue = [steps = std::move(steps), type, passed_bytes](std::span<const launch> launches, const call& args) {
     auto* const workspace = static_cast<std::byte*>(args.workspace);
     for (const step& each : steps) {
       call mine{static_cast<const detail::run_options&>(args)};

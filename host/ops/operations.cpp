@@ -11,8 +11,8 @@
 namespace warpnest {
 
 const ops::operation_list& ops::operations() {
-  static const operation_list all{&gemm::operation(), &reduce::operation(), &contract::operation(), &spectral::operation(),
-                                  &update::fill_operation(), &update::axpby_operation()};
+  static const operation_list all{&gemm::operation(),     &reduce::operation(),      &contract::operation(),
+                                  &spectral::operation(), &update::fill_operation(), &update::axpby_operation()};
   return all;
 }
 

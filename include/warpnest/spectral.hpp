@@ -25,14 +25,17 @@ enum class spectral_op { sum, gradient, laplacian, interpolate };
 std::shared_ptr<const core::plan_state> plan_spectral(const context& where, dtype type, spectral_op op,
                                                       const std::vector<layout>& operands, int alignment,
                                                       const plan_options& options);
-void run_spectral(const context& where, spectral_op op, const any_view* operands, std::size_t count, const run_options& options);
-inline void run_spectral(const context& where, spectral_op op, std::initializer_list<any_view> operands, cudaStream_t stream) {
+void run_spectral(const context& where, spectral_op op, const any_view* operands, std::size_t count,
+                  const run_options& options);
+inline void run_spectral(const context& where, spectral_op op, std::initializer_list<any_view> operands,
+                         cudaStream_t stream) {
   run_spectral(where, op, operands.begin(), operands.size(), {{}, {}, stream});
 }
 
 struct laplacian_operands {
   template <class T, class Factors>
-  laplacian_operands(any_view d, any_view u, const Factors& g, const std::optional<view<const T>>& mass, const view<T>& out)
+  laplacian_operands(any_view d, any_view u, const Factors& g, const std::optional<view<const T>>& mass,
+                     const view<T>& out)
       : views{d, u, g.rr, g.rs, g.rt, g.ss, g.st, g.tt} {
     if (mass) views[count++] = *mass;
     views[count++] = output(out);
@@ -97,29 +100,32 @@ struct laplacian_options {
 
 /// Enqueues `out` = the derivative of `u` along i, plus that of `v` along j, plus that of `w` along k.
 template <class T>
-void sum(const context& where, const input<T>& d, const input<T>& u, const input<T>& v, const input<T>& w, const view<T>& out,
-         const run_options& options = {}) {
+void sum(const context& where, const input<T>& d, const input<T>& u, const input<T>& v, const input<T>& w,
+         const view<T>& out, const run_options& options = {}) {
   detail::run_spectral(where, detail::spectral_op::sum, {d, u, v, w, detail::output(out)}, options.stream);
 }
 
 /// Enqueues the derivatives of `u` along i, j and k.
 template <class T>
-void gradient(const context& where, const input<T>& d, const input<T>& u, const view<T>& ur, const view<T>& us, const view<T>& ut,
-              const run_options& options = {}) {
+void gradient(const context& where, const input<T>& d, const input<T>& u, const view<T>& ur, const view<T>& us,
+              const view<T>& ut, const run_options& options = {}) {
   detail::run_spectral(where, detail::spectral_op::gradient, {d, u, detail::output(ur), us, ut}, options.stream);
 }
 
 /// Enqueues the gradient of `u`, times `g` at each point, then `sum` with `d` transposed.
 template <class T>
-void laplacian(const context& where, const input<T>& d, const input<T>& u, const typename detail::same<factors<T>>::type& g,
-               const view<T>& out, const typename detail::same<laplacian_options<T>>::type& options = {}) {
+void laplacian(const context& where, const input<T>& d, const input<T>& u,
+               const typename detail::same<factors<T>>::type& g, const view<T>& out,
+               const typename detail::same<laplacian_options<T>>::type& options = {}) {
   const detail::laplacian_operands all(d, u, g, options.mass, out);
-  detail::run_spectral(where, detail::spectral_op::laplacian, all.views.data(), all.count, {options.mass_factor.erased(), {}, options.stream});
+  detail::run_spectral(where, detail::spectral_op::laplacian, all.views.data(), all.count,
+                       {options.mass_factor.erased(), {}, options.stream});
 }
 
 /// Enqueues a q x n `matrix` along all three axes of `u`, so that `out` has q points along each.
 template <class T>
-void interpolate(const context& where, const input<T>& matrix, const input<T>& u, const view<T>& out, const run_options& options = {}) {
+void interpolate(const context& where, const input<T>& matrix, const input<T>& u, const view<T>& out,
+                 const run_options& options = {}) {
   detail::run_spectral(where, detail::spectral_op::interpolate, {matrix, u, detail::output(out)}, options.stream);
 }
 
@@ -129,7 +135,8 @@ template <class T>
 class sum_plan : public plan {
  public:
   sum_plan(const context& where, const sum_problem& p, const plan_options& options = {})
-      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::sum, {p.d, p.u, p.v, p.w, p.out}, p.alignment, options)) {}
+      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::sum, {p.d, p.u, p.v, p.w, p.out},
+                                   p.alignment, options)) {}
 
   void operator()(const input<T>& d, const input<T>& u, const input<T>& v, const input<T>& w, const view<T>& out,
                   const run_options& options = {}) const {
@@ -141,7 +148,8 @@ template <class T>
 class gradient_plan : public plan {
  public:
   gradient_plan(const context& where, const gradient_problem& p, const plan_options& options = {})
-      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::gradient, {p.d, p.u, p.ur, p.us, p.ut}, p.alignment, options)) {}
+      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::gradient, {p.d, p.u, p.ur, p.us, p.ut},
+                                   p.alignment, options)) {}
 
   void operator()(const input<T>& d, const input<T>& u, const view<T>& ur, const view<T>& us, const view<T>& ut,
                   const run_options& options = {}) const {
@@ -153,7 +161,8 @@ template <class T>
 class laplacian_plan : public plan {
  public:
   laplacian_plan(const context& where, const laplacian_problem& p, const plan_options& options = {})
-      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::laplacian, layouts_of(p), p.alignment, options)) {}
+      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::laplacian, layouts_of(p), p.alignment,
+                                   options)) {}
 
   void operator()(const input<T>& d, const input<T>& u, const factors<T>& g, const view<T>& out,
                   const laplacian_options<T>& options = {}) const {
@@ -174,9 +183,11 @@ template <class T>
 class interpolate_plan : public plan {
  public:
   interpolate_plan(const context& where, const interpolate_problem& p, const plan_options& options = {})
-      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::interpolate, {p.matrix, p.u, p.out}, p.alignment, options)) {}
+      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::interpolate, {p.matrix, p.u, p.out},
+                                   p.alignment, options)) {}
 
-  void operator()(const input<T>& matrix, const input<T>& u, const view<T>& out, const run_options& options = {}) const {
+  void operator()(const input<T>& matrix, const input<T>& u, const view<T>& out,
+                  const run_options& options = {}) const {
     run({matrix, u, out}, {{}, {}, options.stream});
   }
 };

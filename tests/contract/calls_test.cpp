@@ -140,7 +140,8 @@ TEST_CASE("a long chain of small matrices never runs as one loop, nor falls back
 }
 
 TEST_CASE("no order is taken whose workspace dwarfs the operands, while a fused loop will do") {
-  const wn::plan made(described("h100", {.allow_jit = false}), "contract type=f64 spec=b...,bj,bk->...jk b=1e7 ...=32 j=32 k=32");
+  const wn::plan made(described("h100", {.allow_jit = false}),
+                      "contract type=f64 spec=b...,bj,bk->...jk b=1e7 ...=32 j=32 k=32");
   CHECK(made.workspace_bytes() < 1 << 30);
   CHECK(made.report().order == "b...,bj,bk->...jk as one fused loop");
 }

@@ -19,24 +19,32 @@ TEST_CASE("a matrix or a field of the wrong extents gets an error that names it"
         "spectral sum: d is 4x5, but must be 4x4, since u is 9x4x4x4");
   CHECK(message_of([&] { spectral::gradient_plan<float>(host, {d, field, field, row_major(8, 4, 4, 4), field}); }) ==
         "spectral gradient: us is 8x4x4x4, but must be 9x4x4x4, since u is 9x4x4x4");
-  CHECK_THAT(message_of([&] { spectral::laplacian_plan<double>(host, {d, field, {field, field, field, field, row_major(9, 64), field}, field}); }),
+  CHECK_THAT(message_of([&] {
+               spectral::laplacian_plan<double>(
+                   host, {d, field, {field, field, field, field, row_major(9, 64), field}, field});
+             }),
              ContainsSubstring("st is 9x64"));
-  CHECK_THAT(message_of([&] { spectral::interpolate_plan<double>(host, {row_major(6, 4), field, field}); }), ContainsSubstring("out is 9x4x4x4, but must be 9x6x6x6"));
-  CHECK_THAT(message_of([&] { spectral::interpolate_plan<double>(host, {d, row_major(9, 4, 3, 4), field}); }), ContainsSubstring("as many points along k and j as along i"));
+  CHECK_THAT(message_of([&] { spectral::interpolate_plan<double>(host, {row_major(6, 4), field, field}); }),
+             ContainsSubstring("out is 9x4x4x4, but must be 9x6x6x6"));
+  CHECK_THAT(message_of([&] { spectral::interpolate_plan<double>(host, {d, row_major(9, 4, 3, 4), field}); }),
+             ContainsSubstring("as many points along k and j as along i"));
 }
 
 TEST_CASE("a spectral output may interleave with another, but not overwrite an input") {
   const auto where = GENERATE(runnable_contexts());
-  auto d = upload(where, {-1, 1, -1, 1}), u = upload(where, {0, 1, 2, 3, 4, 5, 6, 7}), out = upload(where, std::vector(24, nan));
+  auto d = upload(where, {-1, 1, -1, 1}), u = upload(where, {0, 1, 2, 3, 4, 5, 6, 7}),
+       out = upload(where, std::vector(24, nan));
   const auto part = [&](int c) { return wn::view{out.data() + c, wn::layout{{1, 2, 2, 2}, {24, 12, 6, 3}}}; };
   spectral::gradient(where, d.view(2, 2), u.view(1, 2, 2, 2), part(0), part(1), part(2));
   CHECK(out.download() == std::vector<double>{1, 2, 4, 1, 2, 4, 1, 2, 4, 1, 2, 4, 1, 2, 4, 1, 2, 4, 1, 2, 4, 1, 2, 4});
-  CHECK_THAT(message_of([&] { spectral::interpolate(where, d.view(2, 2), u.view(1, 2, 2, 2), u.view(1, 2, 2, 2)); }), ContainsSubstring("out shares memory with u"));
+  CHECK_THAT(message_of([&] { spectral::interpolate(where, d.view(2, 2), u.view(1, 2, 2, 2), u.view(1, 2, 2, 2)); }),
+             ContainsSubstring("out shares memory with u"));
 }
 
 TEST_CASE("no elements is no work and no error") {
   const auto where = GENERATE(runnable_contexts());
-  const wn::view<double> none{static_cast<double*>(nullptr), row_major(0, 3, 3, 3)}, d{static_cast<double*>(nullptr), row_major(3, 3)};
+  const wn::view<double> none{static_cast<double*>(nullptr), row_major(0, 3, 3, 3)},
+      d{static_cast<double*>(nullptr), row_major(3, 3)};
   CHECK_NOTHROW(spectral::sum(where, d, none, none, none, none));
   CHECK_NOTHROW(spectral::interpolate(where, d, none, none));
 }
@@ -47,24 +55,32 @@ TEST_CASE("a spectral plan that prefers alignment is right on fields that lack i
   const auto ones = upload(where, std::vector(field.size() + 1, 1.0));
   auto out = upload(where, std::vector(field.size() + 1, 48.0));
   const wn::view in{ones.data() + 1, field};
-  spectral::sum_plan<double>(where, {row_major(16, 16), field, field, field, field})(ones.view(16, 16), in, in, in, {out.data() + 1, field});
-  spectral::interpolate_plan<double>(where, {row_major(16, 16), field, field})(ones.view(16, 16), {out.data() + 1, field}, {const_cast<double*>(in.data()), field});
+  spectral::sum_plan<double>(where, {row_major(16, 16), field, field, field, field})(ones.view(16, 16), in, in, in,
+                                                                                     {out.data() + 1, field});
+  spectral::interpolate_plan<double>(where, {row_major(16, 16), field, field})(
+      ones.view(16, 16), {out.data() + 1, field}, {const_cast<double*>(in.data()), field});
   CHECK(std::ranges::count(ones.download(), 48.0 * 4096) == field.size());
 }
 
 TEST_CASE("a spectral problem survives the trip through its line") {
-  for (const char* words : {"op=sum type=f32 n=4 elements=10", "op=gradient type=f64 n=2 elements=3 d_strides=1,2 us_strides=24,12,6,3 align=8",
-                            "op=laplacian type=f64 n=8 elements=9 mass=1 factors=interleaved", "op=laplacian type=f64 n=2 elements=9 g_strides=56,4,2,1",
-                            "op=laplacian type=f64 n=2 elements=9 st_strides=1,0,0,0", "op=interpolate type=f64 n=4 q=6 elements=0"}) {
+  for (const char* words :
+       {"op=sum type=f32 n=4 elements=10",
+        "op=gradient type=f64 n=2 elements=3 d_strides=1,2 us_strides=24,12,6,3 align=8",
+        "op=laplacian type=f64 n=8 elements=9 mass=1 factors=interleaved",
+        "op=laplacian type=f64 n=2 elements=9 g_strides=56,4,2,1",
+        "op=laplacian type=f64 n=2 elements=9 st_strides=1,0,0,0", "op=interpolate type=f64 n=4 q=6 elements=0"}) {
     CHECK(wn::ops::parse_problem(cat("spectral ", words))->key().line == cat("spectral ", words));
   }
-  CHECK_THAT(message_of([] { wn::ops::parse_problem("spectral op=sum type=f64 n=4 q=5 elements=1"); }), ContainsSubstring("has no key \"q\""));
-  CHECK_THAT(message_of([] { wn::ops::parse_problem("spectral op=sum type=f64 n=0 elements=1"); }), ContainsSubstring("from 1 to"));
+  CHECK_THAT(message_of([] { wn::ops::parse_problem("spectral op=sum type=f64 n=4 q=5 elements=1"); }),
+             ContainsSubstring("has no key \"q\""));
+  CHECK_THAT(message_of([] { wn::ops::parse_problem("spectral op=sum type=f64 n=0 elements=1"); }),
+             ContainsSubstring("from 1 to"));
 }
 
 TEST_CASE("each described GPU gets one legal spectral launch with no workspace") {
   const wn::context where = described(GENERATE("t4", "a100", "l40", "h100"));
-  for (const char* words : {"op=sum type=f64 n=16", "op=laplacian type=f64 n=16", "op=gradient type=f32 n=3", "op=interpolate type=f64 n=8 q=9"}) {
+  for (const char* words : {"op=sum type=f64 n=16", "op=laplacian type=f64 n=16", "op=gradient type=f32 n=3",
+                            "op=interpolate type=f64 n=8 q=9"}) {
     check_launch(where, cat("spectral ", words, " elements=1e5"), true);
     const wn::plan made(where, cat("spectral ", words, " elements=1e5"));
     CHECK(made.report().launches.size() == 1);

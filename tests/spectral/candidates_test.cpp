@@ -9,35 +9,41 @@ namespace {
 using wn::core::cat;
 
 void check_all_candidates(const std::string& words, index_t elements) {
-  check_with_those_of(cat("spectral ", words, " elements=", elements), cat("spectral ", words, " elements=1e5"), wn::ops::spectral::error_factor);
+  check_with_those_of(cat("spectral ", words, " elements=", elements), cat("spectral ", words, " elements=1e5"),
+                      wn::ops::spectral::error_factor);
 }
 
 TEST_CASE("every spectral candidate is right at each n from 1 to 16", "[gpu][kernels]") {
   const int n = GENERATE(range(1, 17));
   const int turn = GENERATE(range(0, 4));
   // Each operator meets odd and even n in both types.
-  const std::string op = std::array<std::string, 4>{"sum", "gradient", cat("laplacian mass=", n % 3 == 0 ? 1 : 0), cat("interpolate q=", n % 4 == 2 ? n - 1 : n + 1 + n % 2)}[turn];
+  const std::string op = std::array<std::string, 4>{"sum", "gradient", cat("laplacian mass=", n % 3 == 0 ? 1 : 0),
+                                                    cat("interpolate q=", n % 4 == 2 ? n - 1 : n + 1 + n % 2)}[turn];
   check_all_candidates(cat("op=", op, " type=", (n + turn) % 5 == 2 ? "f32" : "f64", " n=", n), 3 + 600 / (n * n));
 }
 
 TEST_CASE("every spectral candidate is right on odd layouts and large n", "[gpu][kernels]") {
-  check_all_candidates(GENERATE("op=sum type=f64 n=6 align=8 d_strides=-1,7 u_strides=-400,1,7,50 v_strides=0,36,0,1",
-                                "op=gradient type=f64 n=10 ur_strides=3000,300,30,3 us_strides=1200,120,12,1 ut_strides=1001,100,10,1",
-                                "op=laplacian type=f64 n=10 factors=interleaved mass=1 mass_strides=0,100,10,1",
-                                "op=laplacian type=f32 n=5 g_strides=6,0,0,0 rs_strides=125,1,5,25 align=4",
-                                "op=interpolate type=f64 n=9 q=6 matrix_strides=1,6 out_strides=700,100,-12,2",
-                                "op=sum type=f32 n=16", "op=laplacian type=f64 n=19", "op=gradient type=f64 n=24",
-                                "op=interpolate type=f64 n=3 q=21", "op=sum type=f64 n=37", "op=laplacian type=f32 n=33"),
-                       2);
+  check_all_candidates(
+      GENERATE("op=sum type=f64 n=6 align=8 d_strides=-1,7 u_strides=-400,1,7,50 v_strides=0,36,0,1",
+               "op=gradient type=f64 n=10 ur_strides=3000,300,30,3 us_strides=1200,120,12,1 ut_strides=1001,100,10,1",
+               "op=laplacian type=f64 n=10 factors=interleaved mass=1 mass_strides=0,100,10,1",
+               "op=laplacian type=f32 n=5 g_strides=6,0,0,0 rs_strides=125,1,5,25 align=4",
+               "op=interpolate type=f64 n=9 q=6 matrix_strides=1,6 out_strides=700,100,-12,2", "op=sum type=f32 n=16",
+               "op=laplacian type=f64 n=19", "op=gradient type=f64 n=24", "op=interpolate type=f64 n=3 q=21",
+               "op=sum type=f64 n=37", "op=laplacian type=f32 n=33"),
+      2);
 }
 
 TEST_CASE("the spectral operators compute every element round the limit of a grid's y axis", "[gpu]") {
-  check_precompiled_and_favourites(cat("spectral op=", GENERATE("sum", "laplacian factors=interleaved", "interpolate q=6"), " type=f64 n=5 elements=65537"));
+  check_precompiled_and_favourites(
+      cat("spectral op=", GENERATE("sum", "laplacian factors=interleaved", "interpolate q=6"),
+          " type=f64 n=5 elements=65537"));
 }
 
 TEST_CASE("the spectral operators reach elements past 2^31", "[gpu][large]") {
   require_gpu_memory(48);
-  check_precompiled_and_favourites(cat("spectral op=", GENERATE("gradient", "interpolate q=8"), " type=f64 n=6 elements=3 u_strides=1100000000,36,6,1"));
+  check_precompiled_and_favourites(cat("spectral op=", GENERATE("gradient", "interpolate q=8"),
+                                       " type=f64 n=6 elements=3 u_strides=1100000000,36,6,1"));
 }
 
 }  // namespace

@@ -30,18 +30,22 @@ values sampled(std::size_t n, const Function& function) {
 }
 
 double distance(const values& x, const values& y) {
-  return std::sqrt(std::inner_product(x.begin(), x.end(), y.begin(), 0.0, std::plus{}, [](double a, double b) { return (a - b) * (a - b); }));
+  return std::sqrt(std::inner_product(x.begin(), x.end(), y.begin(), 0.0, std::plus{},
+                                      [](double a, double b) { return (a - b) * (a - b); }));
 }
 double dot(const values& x, const values& y) { return std::inner_product(x.begin(), x.end(), y.begin(), 0.0); }
 
 /// On one element, with the factors as [6][point].
 values laplacian_of(const wn::context& where, int n, const values& u, const values& g, const values& mass = {}) {
-  const auto d = upload(where, spectral::derivative_matrix(spectral::gll_nodes(n))), in = upload(where, u), all = upload(where, g), m = upload(where, mass);
+  const auto d = upload(where, spectral::derivative_matrix(spectral::gll_nodes(n))), in = upload(where, u),
+             all = upload(where, g), m = upload(where, mass);
   auto out = upload(where, values(u.size(), nan));
   const auto factor = [&](int c) { return all.view(6, n, n, n).sliced(0, c, c + 1); };
   spectral::laplacian_options<double> options{.mass_factor = 3};
   if (!mass.empty()) options.mass = m.view(1, n, n, n);
-  spectral::laplacian(where, d.view(n, n), in.view(1, n, n, n), {factor(0), factor(1), factor(2), factor(3), factor(4), factor(5)}, out.view(1, n, n, n), options);
+  spectral::laplacian(where, d.view(n, n), in.view(1, n, n, n),
+                      {factor(0), factor(1), factor(2), factor(3), factor(4), factor(5)}, out.view(1, n, n, n),
+                      options);
   return out.download();
 }
 
@@ -62,23 +66,29 @@ TEST_CASE("the gradient and the interpolation are exact for polynomials of degre
   const values x = spectral::gll_nodes(n), y = spectral::gll_nodes(q);
   const auto polynomial = [n](double r, double s, double t) { return std::pow(r, n - 1) + s * s * r + 5 * t * t * t; };
   const auto u = upload(where, sampled(n, [&](int i, int j, int k) { return polynomial(x[i], x[j], x[k]); }));
-  const auto d = upload(where, spectral::derivative_matrix(x)), matrix = upload(where, spectral::interpolation_matrix(x, y));
+  const auto d = upload(where, spectral::derivative_matrix(x)),
+             matrix = upload(where, spectral::interpolation_matrix(x, y));
   wn::buffer<double> ur(where, u.size()), us(where, u.size()), ut(where, u.size()), out(where, q * q * q);
-  spectral::gradient(where, d.view(n, n), u.view(1, n, n, n), ur.view(1, n, n, n), us.view(1, n, n, n), ut.view(1, n, n, n));
+  spectral::gradient(where, d.view(n, n), u.view(1, n, n, n), ur.view(1, n, n, n), us.view(1, n, n, n),
+                     ut.view(1, n, n, n));
   spectral::interpolate(where, matrix.view(q, n), u.view(1, n, n, n), out.view(1, q, q, q));
-  CHECK(distance(ur.download(), sampled(n, [&](int i, int j, int) { return (n - 1) * std::pow(x[i], n - 2) + x[j] * x[j]; })) < 1e-11);
+  CHECK(distance(ur.download(),
+                 sampled(n, [&](int i, int j, int) { return (n - 1) * std::pow(x[i], n - 2) + x[j] * x[j]; })) < 1e-11);
   CHECK(distance(us.download(), sampled(n, [&](int i, int j, int) { return 2 * x[j] * x[i]; })) < 1e-11);
   CHECK(distance(ut.download(), sampled(n, [&](int, int, int k) { return 15 * x[k] * x[k]; })) < 1e-11);
-  CHECK(distance(out.download(), sampled(q, [&](int i, int j, int k) { return polynomial(y[i], y[j], y[k]); })) < 1e-12);
+  CHECK(distance(out.download(), sampled(q, [&](int i, int j, int k) { return polynomial(y[i], y[j], y[k]); })) <
+        1e-12);
 }
 
 TEST_CASE("the Laplacian is symmetric, sends constants to 0, and adds its mass term") {
   const auto where = GENERATE(runnable_contexts());
   const int n = GENERATE(3, 10);
-  const values g = random_values(6 * n * n * n, 1), u = random_values(n * n * n, 2), v = random_values(n * n * n, 3), ones(u.size(), 1);
+  const values g = random_values(6 * n * n * n, 1), u = random_values(n * n * n, 2), v = random_values(n * n * n, 3),
+               ones(u.size(), 1);
   CHECK_THAT(dot(u, laplacian_of(where, n, v, g)), WithinAbs(dot(v, laplacian_of(where, n, u, g)), 1e-9));
   CHECK(distance(laplacian_of(where, n, ones, g), values(u.size())) < 1e-11);
-  CHECK(distance(laplacian_of(where, n, ones, g, v), sampled(n, [&](int i, int j, int k) { return 3 * v[(k * n + j) * n + i]; })) < 1e-11);
+  CHECK(distance(laplacian_of(where, n, ones, g, v),
+                 sampled(n, [&](int i, int j, int k) { return 3 * v[(k * n + j) * n + i]; })) < 1e-11);
 }
 
 TEST_CASE("each factor of the Laplacian joins the two axes of its name") {
@@ -87,12 +97,16 @@ TEST_CASE("each factor of the Laplacian joins the two axes of its name") {
   const values x = spectral::gll_nodes(n), w = spectral::gll_weights(n);
   values g;
   for (const double constant : {1, 2, 3, 4, 5, 6}) {
-    for (const double value : sampled(n, [&](int i, int j, int k) { return constant * w[i] * w[j] * w[k]; })) g.push_back(value);
+    for (const double value : sampled(n, [&](int i, int j, int k) { return constant * w[i] * w[j] * w[k]; }))
+      g.push_back(value);
   }
-  const auto coordinate = [&](int axis) { return sampled(n, [&](int i, int j, int k) { return x[std::array{i, j, k}[axis]]; }); };
+  const auto coordinate = [&](int axis) {
+    return sampled(n, [&](int i, int j, int k) { return x[std::array{i, j, k}[axis]]; });
+  };
   // The first is u·Au = 8 for u = r.
   for (int a = 0, constant = 1; a < 3; ++a) {
-    for (int b = a; b < 3; ++b) CHECK_THAT(dot(coordinate(a), laplacian_of(where, n, coordinate(b), g)), WithinAbs(8 * constant++, 1e-12));
+    for (int b = a; b < 3; ++b)
+      CHECK_THAT(dot(coordinate(a), laplacian_of(where, n, coordinate(b), g)), WithinAbs(8 * constant++, 1e-12));
   }
 }
 
@@ -106,17 +120,24 @@ TEST_CASE("the layouts of Nekbone, libParanumal, nekRS and Neko give one result,
   const code kept = GENERATE(code{1, 6, {0, 1, 2, 3, 4, 5}, true}, code{6, 1, {0, 1, 2, 3, 4, 5}, false},
                              code{7, 1, {0, 1, 4, 2, 3, 5}, false}, code{1, 1, {0, 3, 4, 1, 5, 2}, true});
   const index_t n = GENERATE(7, 10), points = n * n * n, elements = 2;
-  const values plain = random_values(elements * 6 * points, 4), u = random_values(elements * points, 5), d = spectral::derivative_matrix(spectral::gll_nodes(n));
+  const values plain = random_values(elements * 6 * points, 4), u = random_values(elements * points, 5),
+               d = spectral::derivative_matrix(spectral::gll_nodes(n));
 
-  const index_t step = kept.per_point, between_factors = step > 1 ? 1 : kept.per_element > 1 ? points : elements * points;
+  const index_t step = kept.per_point, between_factors = step > 1               ? 1
+                                                         : kept.per_element > 1 ? points
+                                                                                : elements * points;
   const wn::layout shape{{elements, n, n, n}, {kept.per_element * step * points, step * n * n, step * n, step}};
   values g(7 * u.size(), nan), stored_d(d.size()), expected;
   for (index_t at = 0; at < std::ssize(plain); ++at)
-    g[at / points / 6 * shape.stride(0) + kept.place[at / points % 6] * between_factors + at % points * step] = plain[at];
+    g[at / points / 6 * shape.stride(0) + kept.place[at / points % 6] * between_factors + at % points * step] =
+        plain[at];
   for (index_t at = 0; at < n * n; ++at) stored_d[kept.d_by_columns ? at % n * n + at / n : at] = d[at];
   for (index_t e = 0; e < elements; ++e) {
-    const auto part = [&](const values& all, index_t size) { return values(all.begin() + e * size, all.begin() + (e + 1) * size); };
-    for (const double value : laplacian_of(wn::context::reference(), n, part(u, points), part(plain, 6 * points))) expected.push_back(value);
+    const auto part = [&](const values& all, index_t size) {
+      return values(all.begin() + e * size, all.begin() + (e + 1) * size);
+    };
+    for (const double value : laplacian_of(wn::context::reference(), n, part(u, points), part(plain, 6 * points)))
+      expected.push_back(value);
   }
 
   const auto all = upload(where, g), in = upload(where, u), matrix = upload(where, stored_d);
@@ -127,7 +148,8 @@ TEST_CASE("the layouts of Nekbone, libParanumal, nekRS and Neko give one result,
   for (const wn::candidate& each : spectral::laplacian_plan<double>(where, given).candidates()) {
     INFO(each.name);
     auto out = upload(where, values(u.size(), nan));
-    spectral::laplacian_plan<double>(where, given, {.pin = each.name})(d_view, in.view(field), {factor(0), factor(1), factor(2), factor(3), factor(4), factor(5)}, out.view(field));
+    spectral::laplacian_plan<double>(where, given, {.pin = each.name})(
+        d_view, in.view(field), {factor(0), factor(1), factor(2), factor(3), factor(4), factor(5)}, out.view(field));
     CHECK(distance(out.download(), expected) < 1e-10);
   }
 }
@@ -144,7 +166,8 @@ TEST_CASE("the Gauss-Lobatto-Legendre helpers give the known nodes, weights and 
     CHECK_THAT(integral * (2 * n - 3), WithinAbs(2, 1e-12));
   }
   CHECK_THAT(message_of([] { spectral::gll_nodes(1); }), ContainsSubstring("n is 1, but must be at least 2"));
-  CHECK_THAT(message_of([] { spectral::gll_weights(1025); }, wn::errc::limit_exceeded), ContainsSubstring("the limit is 1024"));
+  CHECK_THAT(message_of([] { spectral::gll_weights(1025); }, wn::errc::limit_exceeded),
+             ContainsSubstring("the limit is 1024"));
   CHECK_THAT(message_of([] { spectral::derivative_matrix({0, 1, 0}); }), ContainsSubstring("nodes 0 and 2 are equal"));
 }
 

@@ -56,7 +56,8 @@ class box_judge {
     return footprint(box) <= 1024.0 * limits_.kib && std::ranges::all_of(operands_, fits_a_box) &&
            (limits_.stages == 1 || volume(box, kept_) <= limits_.threads * limits_.tile) &&
            std::ranges::all_of(steps_, [&](const order_step& step) {
-             return fits_a_box(step.kept) && volume(box, step.loops) <= most_iterations && std::popcount(step.loops & wide) <= kernels::most_step_loops;
+             return fits_a_box(step.kept) && volume(box, step.loops) <= most_iterations &&
+                    std::popcount(step.loops & wide) <= kernels::most_step_loops;
            });
   }
 

@@ -29,7 +29,8 @@ form validated(dtype type, const contract_problem& given) {
 
 /// Makes a solver that keeps to the caller's own loop say so, where there was a choice.
 void name_fused_order(core::solver& kernel) {
-  kernel.design = [design = kernel.design](const core::problem& task, const core::device_info& device, const core::parameters& values) {
+  kernel.design = [design = kernel.design](const core::problem& task, const core::device_info& device,
+                                           const core::parameters& values) {
     std::optional<core::recipe> made = design(task, device, values);
     const form& f = static_cast<const problem&>(task).canonical();
     if (made && made->order.empty() && f.inputs > 2) made->order = spelt(f, fused_order(f)) + " as one fused loop";

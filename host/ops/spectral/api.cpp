@@ -10,12 +10,14 @@ std::shared_ptr<const core::plan_state> detail::plan_spectral(const context& whe
   return where.state().plan(std::make_shared<const ops::spectral::problem>(type, op, operands, alignment), options);
 }
 
-void detail::run_spectral(const context& where, spectral_op op, const any_view* first, std::size_t count, const run_options& options) {
+void detail::run_spectral(const context& where, spectral_op op, const any_view* first, std::size_t count,
+                          const run_options& options) {
   const std::span operands(first, count);
   // Only fields that are contiguous along i gain from alignment, and interleaved factors would always spoil it.
   int alignment = kernels::widest_access;
   for (const any_view& each : operands) {
-    if (each.shape->rank() == 4 && each.shape->stride(3) == 1) alignment = std::min(alignment, core::common_alignment({&each, 1}));
+    if (each.shape->rank() == 4 && each.shape->stride(3) == 1)
+      alignment = std::min(alignment, core::common_alignment({&each, 1}));
   }
   const std::array variant{'s', static_cast<char>(op), static_cast<char>(alignment)};
   where.state().run_kept({variant.data(), variant.size()}, operands, options, [&](int /*alignment of all operands*/) {

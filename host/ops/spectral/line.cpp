@@ -11,14 +11,17 @@ namespace {
 using core::cat;
 using kernels::factor_count;
 
-bool is_factor(spectral_op op, std::size_t operand) { return op == spectral_op::laplacian && operand >= 2 && operand < 2 + factor_count; }
+bool is_factor(spectral_op op, std::size_t operand) {
+  return op == spectral_op::laplacian && operand >= 2 && operand < 2 + factor_count;
+}
 
 /// Fields are packed, and the factors are one array: [e][6][point], or with `interleaved` [e][point][6].
 layout usual_layout(spectral_op op, std::size_t operand, const std::vector<index_t>& extents, bool interleaved) {
   const layout packed = row_major(extents);
   if (!is_factor(op, operand)) return packed;
   std::vector<index_t> stride;
-  for (int axis = 0; axis < 4; ++axis) stride.push_back(core::checked_product(packed.stride(axis), axis == 0 || interleaved ? factor_count : 1));
+  for (int axis = 0; axis < 4; ++axis)
+    stride.push_back(core::checked_product(packed.stride(axis), axis == 0 || interleaved ? factor_count : 1));
   return {extents, stride};
 }
 
@@ -43,8 +46,10 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
   line.allow_keys(keys);
 
   const bool interleaved = line.has("factors") && line.choice("factors", {"planar", "interleaved"}) == 1;
-  if (line.has("factors") && line.has("g_strides")) core::refuse("spectral: factors and g_strides each give that layout, so give one");
-  const index_t n = line.count("n"), q = op == spectral_op::interpolate ? line.count("q") : n, elements = line.count("elements");
+  if (line.has("factors") && line.has("g_strides"))
+    core::refuse("spectral: factors and g_strides each give that layout, so give one");
+  const index_t n = line.count("n"), q = op == spectral_op::interpolate ? line.count("q") : n,
+                elements = line.count("elements");
   std::vector<layout> layouts{line.strided(stride_keys[0], {q, n})};
   for (std::size_t i = 1; i < stride_keys.size(); ++i) {
     const index_t points = i == 1 ? n : q;
@@ -60,21 +65,25 @@ core::problem_key problem::key() const {
   const auto is_usual = [&](std::size_t i, bool interleaved) {
     return operands_[i].shape == usual_layout(f.op, i, extents_of(operands_[i].shape), interleaved);
   };
-  const bool factors_alike = is_factor(f.op, 2) && std::count(&f.fields[1], &f.fields[1] + factor_count, f.fields[1]) == factor_count;
+  const bool factors_alike =
+      is_factor(f.op, 2) && std::count(&f.fields[1], &f.fields[1] + factor_count, f.fields[1]) == factor_count;
   std::string tail = f.mass ? " mass=1" : "";
   for (std::size_t i = 1; i < operands_.size(); ++i) {
     const bool for_all_six = factors_alike && is_factor(f.op, i);
     if (is_usual(i, false) || (for_all_six && i > 2)) continue;
-    tail += for_all_six && is_usual(i, true) ? " factors=interleaved"
-                                             : cat(' ', for_all_six ? "g" : operands_[i].name, "_strides=", core::join(f.fields[i - 1], ","));
+    tail += for_all_six && is_usual(i, true)
+                ? " factors=interleaved"
+                : cat(' ', for_all_six ? "g" : operands_[i].name, "_strides=", core::join(f.fields[i - 1], ","));
   }
   tail += core::alignment_word(f.alignment);
-  const std::string head = cat("spectral op=", op_names()[static_cast<int>(f.op)], " type=", core::name_of(f.type), " n=", f.n,
-                               f.op == spectral_op::interpolate ? cat(" q=", f.q) : "");
-  const std::string matrix = is_usual(0, false) ? "" : cat(' ', operands_[0].name, "_strides=", core::join(f.matrix, ","));
+  const std::string head = cat("spectral op=", op_names()[static_cast<int>(f.op)], " type=", core::name_of(f.type),
+                               " n=", f.n, f.op == spectral_op::interpolate ? cat(" q=", f.q) : "");
+  const std::string matrix =
+      is_usual(0, false) ? "" : cat(' ', operands_[0].name, "_strides=", core::join(f.matrix, ","));
   // The best launch follows the count of elements closely until they fill the GPU many times over.
   const double points = static_cast<double>(f.elements) * f.n * f.n * f.n;
-  return {cat(head, " elements=", f.elements, matrix, tail), head + tail,
+  return {cat(head, " elements=", f.elements, matrix, tail),
+          head + tail,
           {2 * core::octaves(static_cast<index_t>(std::min(points, 0x1p23)))}};
 }
 

@@ -5,8 +5,6 @@
 #include "host/core/launch_model.hpp"
 #include "host/ops/spectral/solvers.hpp"
 
-extern double K[];
-
 namespace warpnest::ops::spectral {
 namespace {
 
@@ -22,7 +20,13 @@ int registers_needed(const form& f) {
   const int blocks = ceil_div(std::max(f.n, f.q), 8);
   const int matrices = f.op == spectral_op::laplacian ? 3 : f.op == spectral_op::gradient ? 5 : 4;
   const int factors = f.op == spectral_op::laplacian ? 12 * std::min(4, ceil_div(f.n * f.n, warp_lanes)) : 0;
-  return std::clamp(round_up(4 * blocks * blocks * matrices + factors + (f.q % 2 == 1 && f.q > 12 && f.op != spectral_op::interpolate ? 56 : 32), 8), 64, 255);
+  return std::clamp(
+      round_up(4 * blocks * blocks * matrices + factors +
+                   (f.q % 2 == 1 && f.q > (f.op == spectral_op::laplacian ? 10 : 12) && f.op != spectral_op::interpolate
+                        ? 56
+                        : 32),
+               8),
+      64, 255);
 }
 
 /// With pitches of twice an odd number, a plane can be read both ways with few bank conflicts.
@@ -48,7 +52,8 @@ unsigned pair_fields(spectral_shape& s, const form& f) {
 
 /// Whether any output leaves by way of shared memory.
 bool stages_output(const form& f, const spectral_shape& s) {
-  return std::any_of(s.field + f.first_output(), s.field + f.fields.size(), [](const auto& field) { return field.paired == 0; });
+  return std::any_of(s.field + f.first_output(), s.field + f.fields.size(),
+                     [](const auto& field) { return field.paired == 0; });
 }
 
 int shared_elements(const form& f, const spectral_shape& s) {
@@ -63,16 +68,23 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   const int points = std::max(f.n, f.q), blocks = ceil_div(points, 8), warps = s.threads / warp_lanes;
   const double products = 3.0 * points * (is_laplacian ? 2 : 1), turns = ceil_div(points, warps);
   const double steps = products * (2 * (f.n / 8) + std::min(f.n % 8, 2)) * blocks;
-  const double passes = (is_laplacian ? 16 : f.op == spectral_op::gradient ? 0 : 2) + (stages_output(f, s) ? 2.0 * (static_cast<double>(f.fields.size()) - f.first_output()) : 0);  // Through shared memory.
+  const double passes = (is_laplacian                    ? 16
+                         : f.op == spectral_op::gradient ? 0
+                                                         : 2) +
+                        (stages_output(f, s) ? 2.0 * (static_cast<double>(f.fields.size()) - f.first_output())
+                                             : 0);  // Through shared memory.
   const double pairs = 1.0 * points * blocks * blocks;
   const double narrow = s.field[f.fields.size() - 1].paired != 0 ? 1 : 1.5;
-  const double waits = is_laplacian ? 2 * K[22] : f.op == spectral_op::sum ? 2 : 1;
-  return {.bytes = f.bytes_of_an_element() * (1 + K[19] * narrow * 16 / points),
-          .cached_bytes = K[18] * f.bytes_of_an_element() * 0.3,
-          .instructions = K[10] * (steps + pairs * (passes + narrow * static_cast<double>(f.fields.size()))) + K[11] * products / 3 + K[12] * warps,
-          .access_cycles = pairs * (K[13] * 6 * passes + K[16] * field_cycles(f, 8 * narrow)),
-          .math_cycles = steps * (device.architecture >= 90 ? round_up(blocks, 2) : blocks) * 8 * 8 * 4 / device.fp64_matrix_lanes_per_sm(),
-          .round_trips = K[17] + turns * waits * K[14] * (is_laplacian && points > 11 ? 1 + K[15] : 1) + (stages_output(f, s) ? K[21] * 20 : 0)};
+  const double waits = is_laplacian ? 5 : f.op == spectral_op::sum ? 2 : 1;
+  return {.bytes = f.bytes_of_an_element() * (1 + narrow / points),
+          .cached_bytes = 0.58 * f.bytes_of_an_element(),
+          .instructions = 2.8 * (steps + pairs * (passes + narrow * static_cast<double>(f.fields.size()))) +
+                          11 * products + 150 * warps,
+          .access_cycles = pairs * (1.3 * passes + 0.54 * field_cycles(f, 8 * narrow)),
+          .math_cycles = steps * (device.architecture >= 90 ? round_up(blocks, 2) : blocks) * 8 * 8 * 4 /
+                         device.fp64_matrix_lanes_per_sm(),
+          .round_trips =
+              0.41 + turns * waits * 0.26 * (is_laplacian && points > 11 ? 2.2 : 1) + (stages_output(f, s) ? 0.2 : 0)};
 }
 
 std::vector<core::parameters> propose(const problem& task, const core::device_info& /*device*/) {
@@ -84,11 +96,13 @@ std::vector<core::parameters> propose(const problem& task, const core::device_in
   return proposals;
 }
 
-std::optional<core::recipe> design(const problem& task, const core::device_info& device, const core::parameters& values) {
+std::optional<core::recipe> design(const problem& task, const core::device_info& device,
+                                   const core::parameters& values) {
   const form& f = task.canonical();
   const int warps = values[0];
   std::optional<spectral_shape> shape = common_shape(f, most_points);
-  if (!shape || f.type != dtype::f64 || device.fp64_matrix_lanes_per_sm() == 0 || warps < 1 || warps > std::max(f.n, f.q)) {
+  if (!shape || f.type != dtype::f64 || device.fp64_matrix_lanes_per_sm() == 0 || warps < 1 ||
+      warps > std::max(f.n, f.q)) {
     return std::nullopt;
   }
   spectral_shape& s = *shape;
@@ -98,13 +112,15 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   const int shared_bytes = shared_elements(f, s) * f.element_bytes(), registers = registers_needed(f);
   s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes});
   if (s.min_blocks == 0) return std::nullopt;
-  core::recipe made = single_launch(f, {.source = core::specialisation{"cuda/spectral/mma.cuh", "spectral_mma", f.type, "spectral_shape", core::members_of(s), registers},
-                                        .threads = s.threads,
-                                        .shared_bytes = shared_bytes,
-                                        .pieces = f.elements,
-                                        .cost = block_cost(f, device, s),
-                                        .memory_bytes = f.bytes() * (1 + K[20] * ceil_div(f.n, warps) / 4),
-                                        .overlaps_previous = true});
+  core::recipe made =
+      single_launch(f, {.source = core::specialisation{"cuda/spectral/mma.cuh", "spectral_mma", f.type,
+                                                       "spectral_shape", core::members_of(s), registers},
+                        .threads = s.threads,
+                        .shared_bytes = shared_bytes,
+                        .pieces = f.elements,
+                        .cost = block_cost(f, device, s),
+                        .memory_bytes = f.bytes() * (1 + 0.014 * ceil_div(f.n, warps)),
+                        .overlaps_previous = true});
   made.alignment = paired != 0 ? kernels::widest_access : 1;
   made.aligned_operands = paired;
   return made;

@@ -13,14 +13,16 @@ constexpr int most_nodes = 1024;
 
 void check_count(std::string_view helper, index_t n, index_t least) {
   if (n < least) core::refuse(helper, ": n is ", n, ", but must be at least ", least);
-  if (n > most_nodes) throw error(errc::limit_exceeded, core::cat(helper, ": n is ", n, ", and the limit is ", most_nodes));
+  if (n > most_nodes)
+    throw error(errc::limit_exceeded, core::cat(helper, ": n is ", n, ", and the limit is ", most_nodes));
 }
 
 struct legendre {
   long double value = 1, previous = 0;  ///< Of the degree asked for, and of the one below.
 
   legendre(int degree, long double x) {
-    for (int m = 1; m <= degree; ++m) previous = std::exchange(value, ((2 * m - 1) * x * value - (m - 1) * previous) / m);
+    for (int m = 1; m <= degree; ++m)
+      previous = std::exchange(value, ((2 * m - 1) * x * value - (m - 1) * previous) / m);
   }
 };
 
@@ -90,7 +92,8 @@ std::vector<double> interpolation_matrix(const std::vector<double>& nodes, const
   const std::vector<long double> spread = spreads("interpolation_matrix", nodes);
   std::vector<double> matrix;
   for (const long double x : targets) {
-    if (!std::isfinite(x)) core::refuse("interpolation_matrix: target ", matrix.size() / nodes.size(), " is not finite");
+    if (!std::isfinite(x))
+      core::refuse("interpolation_matrix: target ", matrix.size() / nodes.size(), " is not finite");
     long double product = 1;
     for (const double node : nodes) product *= x - node;
     for (std::size_t l = 0; l < nodes.size(); ++l)

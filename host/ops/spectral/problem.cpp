@@ -17,37 +17,43 @@ using kernels::factor_count;
 constexpr index_t most_points = 1 << 20;
 
 void check_extents(spectral_op op, const std::vector<core::operand>& operands) {
-  const auto refuse = [op](const auto&... parts) { core::refuse("spectral ", op_names()[static_cast<int>(op)], ": ", parts...); };
+  const auto refuse = [op](const auto&... parts) {
+    core::refuse("spectral ", op_names()[static_cast<int>(op)], ": ", parts...);
+  };
   const layout &matrix = operands[0].shape, &u = operands[1].shape;
   if (u.rank() != 4 || u.extent(1) != u.extent(3) || u.extent(2) != u.extent(3))
     refuse("u is ", extents_text(u), ", but must be (element, k, j, i), with as many points along k and j as along i");
   const index_t n = u.extent(3);
   const bool interpolates = op == spectral_op::interpolate;
   if (matrix.rank() != 2 || matrix.extent(1) != n || (!interpolates && matrix.extent(0) != n)) {
-    refuse(operands[0].name, " is ", extents_text(matrix), ", but must be ", interpolates ? "q" : std::to_string(n), 'x', n,
-           ", since u is ", extents_text(u));
+    refuse(operands[0].name, " is ", extents_text(matrix), ", but must be ", interpolates ? "q" : std::to_string(n),
+           'x', n, ", since u is ", extents_text(u));
   }
   const index_t q = matrix.extent(0);
   if (std::min(n, q) < 1 || std::max(n, q) > most_points)
-    refuse(operands[0].name, " is ", extents_text(matrix), ", but an axis must have from 1 to ", most_points, " points");
+    refuse(operands[0].name, " is ", extents_text(matrix), ", but an axis must have from 1 to ", most_points,
+           " points");
   const layout expected = row_major(u.extent(0), q, q, q);
   for (const core::operand& field : std::span(operands).subspan(2)) {
     if (core::same_extents(field.shape, expected)) continue;
-    refuse(field.name, " is ", extents_text(field.shape), ", but must be ", extents_text(expected), ", since u is ", extents_text(u),
-           interpolates ? " and matrix is " + extents_text(matrix) : "");
+    refuse(field.name, " is ", extents_text(field.shape), ", but must be ", extents_text(expected), ", since u is ",
+           extents_text(u), interpolates ? " and matrix is " + extents_text(matrix) : "");
   }
 }
 
 template <std::size_t Rank>
 std::array<index_t, Rank> strides_of(const layout& shape) {
   std::array<index_t, Rank> all{};
-  for (int axis = 0; axis < shape.rank(); ++axis) all[axis] = shape.extent(axis) > 1 && shape.size() > 0 ? shape.stride(axis) : 0;
+  for (int axis = 0; axis < shape.rank(); ++axis)
+    all[axis] = shape.extent(axis) > 1 && shape.size() > 0 ? shape.stride(axis) : 0;
   return all;
 }
 
 /// How far apart a code keeps its factors when they are one array, as their strides suggest. 0 if they do not.
 index_t factor_spacing(const form& f) {
-  if (f.op != spectral_op::laplacian || std::count(&f.fields[1], &f.fields[1] + factor_count, f.fields[1]) != factor_count) return 0;
+  if (f.op != spectral_op::laplacian ||
+      std::count(&f.fields[1], &f.fields[1] + factor_count, f.fields[1]) != factor_count)
+    return 0;
   if (f.may_interleave()) return 1;
   const index_t points = index_t{f.n} * f.n * f.n;
   const auto [e, k, j, i] = f.fields[1];
@@ -99,7 +105,9 @@ double form::products_of_an_element() const {
 
 template <class T>
 kernels::spectral_args<T> form::bind(const core::call& args) const {
-  kernels::spectral_args<T> g{static_cast<const T*>(args.data[0]), matrix[0], matrix[1], elements, static_cast<int>(op), n, q, mass ? 1 : 0, 0, core::typed<T>(args.alpha), {}};
+  kernels::spectral_args<T> g{
+      static_cast<const T*>(args.data[0]), matrix[0], matrix[1], elements, static_cast<int>(op), n, q, mass ? 1 : 0, 0,
+      core::typed<T>(args.alpha),          {}};
   for (std::size_t i = 0; i < fields.size(); ++i) {
     g.field[i].data = static_cast<T*>(args.data[1 + i]);
     std::ranges::copy(fields[i], g.field[i].stride);
@@ -118,7 +126,8 @@ problem::problem(dtype type, spectral_op op, const std::vector<layout>& layouts,
   if (!core::is_real(type)) core::refuse("spectral: u is ", core::name_of(type), ", but must be f32 or f64");
   form_.fields.resize(layouts.size() - 1);
   for (const std::string_view name : operand_names(op, form_.mass))
-    operands_.push_back({std::string(name), type, layouts.at(operands_.size()), std::ssize(operands_) > form_.first_output()});
+    operands_.push_back(
+        {std::string(name), type, layouts.at(operands_.size()), std::ssize(operands_) > form_.first_output()});
   check_extents(op, operands_);
   core::check_operands("spectral", operands_);
 
@@ -128,16 +137,19 @@ problem::problem(dtype type, spectral_op op, const std::vector<layout>& layouts,
   form_.alignment = core::checked_alignment("spectral", alignment, type);
   form_.matrix = strides_of<2>(layouts[0]);
   std::ranges::transform(layouts.begin() + 1, layouts.end(), form_.fields.begin(), strides_of<4>);
-  for (int c = 1; c < factor_count && op == spectral_op::laplacian; ++c) operands_[2 + c].after_previous = factor_spacing(form_);
+  for (int c = 1; c < factor_count && op == spectral_op::laplacian; ++c)
+    operands_[2 + c].after_previous = factor_spacing(form_);
 }
 
 core::least_work problem::work() const {
   const double pointwise = form_.op == spectral_op::laplacian ? 15 * std::pow(form_.n, 3) : 0;
-  return {form_.bytes(), (2 * form_.products_of_an_element() + pointwise) * static_cast<double>(form_.elements), form_.type};
+  return {form_.bytes(), (2 * form_.products_of_an_element() + pointwise) * static_cast<double>(form_.elements),
+          form_.type};
 }
 
 const core::operation& operation() {
-  static const core::operation op{"spectral", parse, {slab_solver(), mma_solver(), chained_solver(), cubes_solver(), plain_solver()}};
+  static const core::operation op{
+      "spectral", parse, {slab_solver(), mma_solver(), chained_solver(), cubes_solver(), plain_solver()}};
   return op;
 }
 

@@ -33,7 +33,9 @@ struct form {
   std::vector<strides> fields;
 
   [[nodiscard]] int element_bytes() const { return core::size_of(type); }
-  [[nodiscard]] int first_output() const { return op == spectral_op::gradient ? 1 : static_cast<int>(fields.size()) - 1; }
+  [[nodiscard]] int first_output() const {
+    return op == spectral_op::gradient ? 1 : static_cast<int>(fields.size()) - 1;
+  }
   [[nodiscard]] int points_along(int field) const { return field < first_output() ? n : q; }
   /// Whether the six factors have strides that would let them lie side by side.
   [[nodiscard]] bool may_interleave() const;

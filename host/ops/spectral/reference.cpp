@@ -17,7 +17,9 @@ struct cube {
     for (index_t at = 0; at < std::ssize(values); ++at)
       action(values[at], std::array{at / extent[2] / extent[1], at / extent[2] % extent[1], at % extent[2]});
   }
-  [[nodiscard]] long double at(const std::array<index_t, 3>& p) const { return values[(p[0] * extent[1] + p[1]) * extent[2] + p[2]]; }
+  [[nodiscard]] long double at(const std::array<index_t, 3>& p) const {
+    return values[(p[0] * extent[1] + p[1]) * extent[2] + p[2]];
+  }
 
   cube& operator+=(const cube& more) {
     for (std::size_t i = 0; i < values.size(); ++i) values[i] += more.values[i];
@@ -46,7 +48,9 @@ class element_on_host {
   }
 
  private:
-  [[nodiscard]] T& in_memory(int field, const std::array<index_t, 3>& p) const { return g_.field[field].at(element_, p[0], p[1], p[2]); }
+  [[nodiscard]] T& in_memory(int field, const std::array<index_t, 3>& p) const {
+    return g_.field[field].at(element_, p[0], p[1], p[2]);
+  }
 
   [[nodiscard]] cube read(int field) const {
     cube all{{g_.n, g_.n, g_.n}};
@@ -64,7 +68,8 @@ class element_on_host {
     cube to{extent};
     to.each([&](long double& sum, std::array<index_t, 3> p) {
       const index_t row = p[axis];
-      for (p[axis] = 0; p[axis] < g_.n; ++p[axis]) sum += (transposed ? g_.d(p[axis], row) : g_.d(row, p[axis])) * from.at(p);
+      for (p[axis] = 0; p[axis] < g_.n; ++p[axis])
+        sum += (transposed ? g_.d(p[axis], row) : g_.d(row, p[axis])) * from.at(p);
     });
     return to;
   }
@@ -73,11 +78,15 @@ class element_on_host {
     constexpr int field_of[3][3] = {{1, 2, 3}, {2, 4, 5}, {3, 5, 6}};
     const std::array gradient{swept(u, along_i), swept(u, along_j), swept(u, along_k)};
     cube result{u.extent};
-    if (g_.mass != 0) result.each([&](long double& value, const auto& p) { value = u.at(p) * in_memory(kernels::mass_field, p) * g_.mass_factor.get(); });
+    if (g_.mass != 0)
+      result.each([&](long double& value, const auto& p) {
+        value = u.at(p) * in_memory(kernels::mass_field, p) * g_.mass_factor.get();
+      });
     for (int row = 0; row < 3; ++row) {
       cube flux{u.extent};
       flux.each([&](long double& value, const auto& p) {
-        for (int column = 0; column < 3; ++column) value += in_memory(field_of[row][column], p) * gradient[column].at(p);
+        for (int column = 0; column < 3; ++column)
+          value += in_memory(field_of[row][column], p) * gradient[column].at(p);
       });
       result += swept(flux, along_i - row, true);
     }
@@ -97,7 +106,8 @@ void problem::run_reference(const core::call& args) const {
   });
 }
 
-void problem::enqueue_expected(const core::device_info& device, const core::call& args, std::span<const core::expectation> outputs) const {
+void problem::enqueue_expected(const core::device_info& device, const core::call& args,
+                               std::span<const core::expectation> outputs) const {
   core::with_real_type(form_.type, [&]<class T>(T) {
     kernels::spectral_expectation to{.relative_tolerance = error_factor * std::numeric_limits<T>::epsilon()};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -105,7 +115,8 @@ void problem::enqueue_expected(const core::device_info& device, const core::call
       to.tolerance[i] = outputs[i].tolerance;
     }
     const kernels::spectral_args<T> g = form_.bind<T>(args);
-    const core::launch expected{kernels::spectral_instances<T>::expected().function, static_cast<unsigned>(16 * device.sm_count), kernels::spectral_general_threads, 0};
+    const core::launch expected{kernels::spectral_instances<T>::expected().function,
+                                static_cast<unsigned>(16 * device.sm_count), kernels::spectral_general_threads, 0};
     expected.with_addresses({&g, &to}, args.stream);
   });
 }

@@ -5,8 +5,6 @@
 #include "host/core/launch_model.hpp"
 #include "host/ops/spectral/solvers.hpp"
 
-double K[] = {1.65, 1, 1, 120, 6, 0.3, 1, 0.15, 1, 0.02,  6, 60, 150, 1, 0.8, 0.6, 1, 0.5, 1, 0.02, 0.02, 0.01, 1};
-
 namespace warpnest::ops::spectral {
 namespace {
 
@@ -24,7 +22,8 @@ struct slab_parameters {
 
 /// Generous, since even one spilled register costs more than a block less on the SM.
 int registers_needed(const form& f, int rows) {
-  const int values = f.op == spectral_op::laplacian ? f.n * (1 + 3 * rows) + 12 * rows : f.n * (1 + 2 * rows) + 4 * rows;
+  const int values =
+      f.op == spectral_op::laplacian ? f.n * (1 + 3 * rows) + 12 * rows : f.n * (1 + 2 * rows) + 4 * rows;
   return std::min(most_registers, round_up(values * f.element_bytes() / 4 + 28 + 8 * rows, 8));
 }
 
@@ -42,7 +41,8 @@ void set_pitches(spectral_shape& s, const form& f) {
 }
 
 int shared_bytes(const spectral_shape& s, const form& f) {
-  return 2 * round_up(f.n * s.line_pitch * f.element_bytes(), kernels::line_bytes) + s.elements * s.element_pitch * f.element_bytes();
+  return 2 * round_up(f.n * s.line_pitch * f.element_bytes(), kernels::line_bytes) +
+         s.elements * s.element_pitch * f.element_bytes();
 }
 
 /// The cycles of shared memory for a warp's read along its lines, and for one across them.
@@ -70,15 +70,18 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   const double run_bytes = n * ceil_div(f.n, s.rows) * f.element_bytes();
   const double column_again = (n - planes * (f.op == spectral_op::sum ? 1 : 0)) * n * n * f.element_bytes();
 
-  core::piece_cost cost{
-      .bytes = elements * (f.bytes_of_an_element() * planes / n + (s.splits > 1 ? column_again : 0)) * (1 + K[9] * 128 / run_bytes),
-      .cached_bytes = K[8] * elements * planes * n * n * f.element_bytes() * (f.first_output()),
-      .round_trips = K[6] + (is_laplacian ? K[5] * n : 0) + K[7] * planes};
-  cost.add({.instructions = products * (f.type == dtype::f64 ? K[0] : 1) + K[1] * sweeps * (n + packs * (1 + s.rows)) + K[3] + K[4] * s.rows * (n + planes * fields),
-            .access_cycles = K[2] * (sweeps * (packs * (s.rows * along + 2) + n * across) + n * (1 + s.rows) * words) +
-                             s.rows * (planes * (field_cycles(f, words + 1) + cubes_of(f) * words) + (n - planes) * words),
-            .math_cycles = products * warp_lanes / (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm)},
-           warps);
+  core::piece_cost cost{.bytes = elements * (f.bytes_of_an_element() * planes / n + (s.splits > 1 ? column_again : 0)) *
+                                 (1 + 3.2 / run_bytes),
+                        .cached_bytes = 2.9 * elements * planes * n * n * f.element_bytes() * f.first_output(),
+                        .round_trips = 0.28 + (is_laplacian ? n : 0) + 0.18 * planes};
+  cost.add(
+      {.instructions = products * (f.type == dtype::f64 ? 1.3 : 1) + 0.67 * sweeps * (n + packs * (1 + s.rows)) + 100 +
+                       1.9 * s.rows * (n + planes * fields),
+       .access_cycles = 0.45 * (sweeps * (packs * (s.rows * along + 2) + n * across) + n * (1 + s.rows) * words) +
+                        s.rows * (planes * (field_cycles(f, words + 1) + cubes_of(f) * words) + (n - planes) * words),
+       .math_cycles =
+           products * warp_lanes / (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm)},
+      warps);
   return cost;
 }
 
@@ -99,12 +102,14 @@ std::vector<core::parameters> propose(const problem& task, const core::device_in
   return proposals;
 }
 
-std::optional<core::recipe> design(const problem& task, const core::device_info& device, const core::parameters& values) {
+std::optional<core::recipe> design(const problem& task, const core::device_info& device,
+                                   const core::parameters& values) {
   const form& f = task.canonical();
   const auto p = core::from_members<slab_parameters>(values);
   std::optional<spectral_shape> shape = common_shape(f, most_points);
-  if (!shape || f.op == spectral_op::interpolate || p.elements < 1 || p.elements > core::max_block || p.rows < 1 || p.rows > std::min(2, f.n) ||
-      p.splits < 1 || p.splits > (f.op == spectral_op::laplacian ? 1 : f.n) || p.splits != ceil_div(f.n, ceil_div(f.n, p.splits))) {
+  if (!shape || f.op == spectral_op::interpolate || p.elements < 1 || p.elements > core::max_block || p.rows < 1 ||
+      p.rows > std::min(2, f.n) || p.splits < 1 || p.splits > (f.op == spectral_op::laplacian ? 1 : f.n) ||
+      p.splits != ceil_div(f.n, ceil_div(f.n, p.splits))) {
     return std::nullopt;
   }
   spectral_shape& s = *shape;
@@ -118,19 +123,26 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
   if (s.min_blocks == 0) return std::nullopt;
   const auto groups = ceil_div<index_t>(f.elements, p.elements);
-  return single_launch(f, {.source = core::specialisation{"cuda/spectral/slab.cuh", "spectral_slab", f.type, "spectral_shape", core::members_of(s), registers},
-                           .threads = s.threads,
-                           .shared_bytes = shared_bytes(s, f),
-                           .pieces = groups * p.splits,
-                           .cost = block_cost(f, device, s, static_cast<double>(f.elements) / static_cast<double>(groups)),
-                           .memory_bytes = f.bytes(),
-                           .overlaps_previous = true});
+  return single_launch(
+      f, {.source = core::specialisation{"cuda/spectral/slab.cuh", "spectral_slab", f.type, "spectral_shape",
+                                         core::members_of(s), registers},
+          .threads = s.threads,
+          .shared_bytes = shared_bytes(s, f),
+          .pieces = groups * p.splits,
+          .cost = block_cost(f, device, s, static_cast<double>(f.elements) / static_cast<double>(groups)),
+          .memory_bytes = f.bytes(),
+          .overlaps_previous = true});
 }
 
 }  // namespace
 
 core::solver slab_solver() {
-  return {"slab", 1, kernel_sort::specialised, {"elements", "rows", "splits"}, core::downcasting(propose), core::downcasting(design)};
+  return {"slab",
+          1,
+          kernel_sort::specialised,
+          {"elements", "rows", "splits"},
+          core::downcasting(propose),
+          core::downcasting(design)};
 }
 
 }  // namespace warpnest::ops::spectral

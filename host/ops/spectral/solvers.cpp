@@ -14,29 +14,41 @@ constexpr int threads = kernels::spectral_general_threads;
 
 /// A warp that does this many multiply-adds, each with its own two loads.
 core::piece_cost looped_cost(double bytes, double warps, double products, double loads_in_turn) {
-  return {.bytes = bytes, .instructions = warps * (150 + 12 * products), .access_cycles = 3 * warps * products, .round_trips = 1 + loads_in_turn / 16};
+  return {.bytes = bytes,
+          .instructions = warps * (150 + 12 * products),
+          .access_cycles = 3 * warps * products,
+          .round_trips = 1 + loads_in_turn / 16};
 }
 
-std::optional<core::recipe> design_plain(const problem& task, const core::device_info& /*device*/, const core::parameters& /*values*/) {
+std::optional<core::recipe> design_plain(const problem& task, const core::device_info& /*device*/,
+                                         const core::parameters& /*values*/) {
   const form& f = task.canonical();
   const double n = f.n, points = std::pow(f.q, 3);
-  const double products = f.op == spectral_op::interpolate ? n * n * n : f.op == spectral_op::laplacian ? 9 * n * (n + 1) : 3 * n;
+  const double products = f.op == spectral_op::interpolate ? n * n * n
+                          : f.op == spectral_op::laplacian ? 9 * n * (n + 1)
+                                                           : 3 * n;
   const auto pieces = static_cast<index_t>(std::ceil(static_cast<double>(f.elements) * points / threads));
-  const core::piece_cost cost = looped_cost(f.bytes_of_an_element() / points * threads, 1.0 * threads / kernels::warp_lanes, products, products);
+  const core::piece_cost cost =
+      looped_cost(f.bytes_of_an_element() / points * threads, 1.0 * threads / kernels::warp_lanes, products, products);
   return core::with_real_type(f.type, [&]<class T>(T) {
     return single_launch(f, {kernels::spectral_instances<T>::plain(), threads, 0, pieces, true, cost, f.bytes()});
   });
 }
 
-std::optional<core::recipe> design_cubes(const problem& task, const core::device_info& device, const core::parameters& /*values*/) {
+std::optional<core::recipe> design_cubes(const problem& task, const core::device_info& device,
+                                         const core::parameters& /*values*/) {
   const form& f = task.canonical();
   const double n = f.n, q = f.q, points = std::pow(std::max(n, q), 3);
   const double shared_bytes = (f.op == spectral_op::laplacian ? 3 * points : n * q * (n + q)) * f.element_bytes();
-  if (f.op == spectral_op::sum || f.op == spectral_op::gradient || f.elements == 0 || shared_bytes > device.shared_bytes_per_block) return std::nullopt;
+  if (f.op == spectral_op::sum || f.op == spectral_op::gradient || f.elements == 0 ||
+      shared_bytes > device.shared_bytes_per_block)
+    return std::nullopt;
   const double products = f.products_of_an_element() / points;
-  const core::piece_cost cost = looped_cost(f.bytes_of_an_element(), std::max(8.0, points / kernels::warp_lanes), products, products * std::ceil(points / threads));
+  const core::piece_cost cost = looped_cost(f.bytes_of_an_element(), std::max(8.0, points / kernels::warp_lanes),
+                                            products, products * std::ceil(points / threads));
   return core::with_real_type(f.type, [&]<class T>(T) {
-    return single_launch(f, {kernels::spectral_instances<T>::cubes(), threads, static_cast<int>(shared_bytes), f.elements, false, cost, f.bytes()});
+    return single_launch(f, {kernels::spectral_instances<T>::cubes(), threads, static_cast<int>(shared_bytes),
+                             f.elements, false, cost, f.bytes()});
   });
 }
 
@@ -44,7 +56,8 @@ std::optional<core::translation> as_contraction(const core::problem& task) {
   const form& f = static_cast<const problem&>(task).canonical();
   if (f.op != spectral_op::interpolate) return std::nullopt;
   const layout& matrix = task.operands()[0].shape;
-  const contract_problem sum{"ai,bj,ck,ekji->ecba", {matrix, matrix, matrix, task.operands()[1].shape}, task.operands()[2].shape, f.alignment};
+  const contract_problem sum{
+      "ai,bj,ck,ekji->ecba", {matrix, matrix, matrix, task.operands()[1].shape}, task.operands()[2].shape, f.alignment};
   return core::translation{std::make_shared<const contract::problem>(f.type, sum), {{0}, {0}, {0}, {1}, {2}}};
 }
 
@@ -52,7 +65,8 @@ std::optional<core::translation> as_contraction(const core::problem& task) {
 
 core::recipe single_launch(const form& f, core::launch_spec spec) {
   return core::with_real_type(f.type, [&]<class T>(T) {
-    return core::recipe{.launches = {std::move(spec)}, .enqueue = [f](std::span<const core::launch> launches, const core::call& args) {
+    return core::recipe{.launches = {std::move(spec)},
+                        .enqueue = [f](std::span<const core::launch> launches, const core::call& args) {
                           launches[0](f.bind<T>(args), args.stream);
                         }};
   });
@@ -63,7 +77,8 @@ std::optional<kernels::spectral_shape> common_shape(const form& f, int most_poin
   kernels::spectral_shape shape{static_cast<int>(f.op), f.n, f.q, f.mass ? 1 : 0, f.may_interleave() ? 1 : 0};
   for (std::size_t field = 0; field < f.fields.size(); ++field) {
     const auto [e, k, j, i] = f.fields[field];
-    if (std::max({std::abs(k), std::abs(j), std::abs(i)}) > std::numeric_limits<int>::max() / (4 * most_points)) return std::nullopt;
+    if (std::max({std::abs(k), std::abs(j), std::abs(i)}) > std::numeric_limits<int>::max() / (4 * most_points))
+      return std::nullopt;
     shape.field[field] = {static_cast<int>(k), static_cast<int>(j), static_cast<int>(i), 0};
   }
   return shape;
@@ -72,23 +87,31 @@ std::optional<kernels::spectral_shape> common_shape(const form& f, int most_poin
 double field_cycles(const form& f, double contiguous) {
   double cycles = 0;
   for (const strides& stride : f.fields) {
-    const double spread = f.may_interleave() && stride == f.fields[1] ? 3 : std::clamp(std::abs(static_cast<double>(stride[3])), 1.0, 16.0);
+    const double spread = f.may_interleave() && stride == f.fields[1]
+                              ? 3
+                              : std::clamp(std::abs(static_cast<double>(stride[3])), 1.0, 16.0);
     cycles += spread * contiguous;
   }
   return cycles;
 }
 
-core::solver plain_solver() { return {"plain", 1, kernel_sort::plain, {}, core::no_parameters, core::downcasting(design_plain)}; }
+core::solver plain_solver() {
+  return {"plain", 1, kernel_sort::plain, {}, core::no_parameters, core::downcasting(design_plain)};
+}
 
-core::solver cubes_solver() { return {"cubes", 1, kernel_sort::general, {}, core::no_parameters, core::downcasting(design_cubes)}; }
+core::solver cubes_solver() {
+  return {"cubes", 1, kernel_sort::general, {}, core::no_parameters, core::downcasting(design_cubes)};
+}
 
 core::solver chained_solver() {
   core::solver chained = core::borrowed("chained", contract::chained_solver(), as_contraction);
   // A contraction heeds a call's alpha and beta, and an interpolation has neither.
-  chained.design = [scaled = chained.design](const core::problem& task, const core::device_info& device, const core::parameters& values) {
+  chained.design = [scaled = chained.design](const core::problem& task, const core::device_info& device,
+                                             const core::parameters& values) {
     std::optional<core::recipe> made = scaled(task, device, values);
     if (!made) return made;
-    made->enqueue = [enqueue = made->enqueue, one = core::one_of(task.operands()[0].type)](std::span<const core::launch> launches, core::call args) {
+    made->enqueue = [enqueue = made->enqueue, one = core::one_of(task.operands()[0].type)](
+                        std::span<const core::launch> launches, core::call args) {
       args.alpha = one;
       args.beta = {};
       enqueue(launches, args);
