@@ -27,6 +27,8 @@ void upload_indices(const std::vector<index_t>& indices, const core::operand& op
 }  // namespace
 
 trial::trial(const context& gpu, const core::problem& task) : gpu_(gpu), stream_(make_stream()), found_(gpu, 1) {
+  constants_ = task.sample_constants(gpu);
+  args_.closure = constants_.get();
   args_.stream = stream();
   args_.alpha = core::one_of(task.operands().front().type);
 

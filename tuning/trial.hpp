@@ -44,6 +44,7 @@ class trial {
   std::vector<buffer<std::byte>> storage_;
   std::vector<output> outputs_;
   buffer<mismatches> found_;
+  std::shared_ptr<const void> constants_;
   core::call args_;
 };
 

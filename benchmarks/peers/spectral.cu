@@ -5,6 +5,7 @@
 #include "benchmarks/peers/peers.hpp"
 #include "host/ops/spectral/problem.hpp"
 #include "warpnest/buffer.hpp"
+#include "warpnest/contract.hpp"
 
 namespace warpnest::bench {
 namespace {
@@ -93,7 +94,7 @@ struct sweep_body {
 };
 
 template <class T>
-void enqueue_loops(const spectral_args<T>& g, T* scratch, cudaStream_t stream) {
+void enqueue_loops(const spectral_args<T>& g, T* matrices, T* scratch, cudaStream_t stream) {
   const int e = static_cast<int>(g.elements), n = g.n, q = g.q, most = std::max(n, q);
   const auto run = [&](point extent, const auto& body) {
     loop<<<kernels::ceil_div(extent.e * extent.k * extent.j * extent.i, threads), threads, 0, stream>>>(extent, body);
@@ -106,9 +107,7 @@ void enqueue_loops(const spectral_args<T>& g, T* scratch, cudaStream_t stream) {
   const auto spare = [&](index_t number, int k, int j) {
     return array<T>{scratch + number * e * most * most * most, {k * j * q, j * q, q, 1}};
   };
-  const int rows = static_cast<int>(g.row_stride), columns = static_cast<int>(g.column_stride);
-  const array<T> d{const_cast<T*>(g.matrix), {0, 0, rows, columns}}, transposed{d.data, {0, 0, columns, rows}},
-      u = field(0);
+  const array<T> d{matrices, {0, 0, 1, q}}, transposed{matrices + n * q, {0, 0, 1, n}}, u = field(0);
   if (g.op == kernels::spectral_sum) {
     run({e, n, n, n}, sum_body<T>{{d, u, field(1), field(2), n}, field(3), {}, {}});
   } else if (g.op == kernels::spectral_gradient) {
@@ -134,12 +133,17 @@ std::vector<peer> spectral_peers(const context& gpu, const core::problem& task, 
   const ops::spectral::form f = dynamic_cast<const ops::spectral::problem&>(task).canonical();
   const index_t most = std::max(f.n, f.q), points = f.elements * most * most * most;
   if (points == 0 || points > std::numeric_limits<int>::max() || !fits_ints(task)) return {};
-  const auto scratch = std::make_shared<buffer<std::byte>>(gpu, 3 * points * f.element_bytes());
-  return {{"loop", [f, args, scratch] {
-             core::with_real_type(f.type, [&]<class T>(T) {
-               enqueue_loops(f.bind<T>(args), reinterpret_cast<T*>(scratch->data()), args.stream);
-             });
-           }}};
+  return core::with_real_type(f.type, [&]<class T>(T) -> std::vector<peer> {
+    // The loops get the matrix and its transpose by columns, which adjacent threads read fastest.
+    const spectral_args<T> g = f.bind<T>(args);
+    const auto matrices = std::make_shared<buffer<T>>(gpu, 2 * f.n * f.q),
+               scratch = std::make_shared<buffer<T>>(gpu, 3 * points);
+    const view<const T> given{g.matrix, task.operands().front().shape};
+    contract(gpu, "il->li", {given}, view{matrices->data(), row_major(f.n, f.q)});
+    contract(gpu, "il->il", {given}, view{matrices->data() + f.n * f.q, row_major(f.q, f.n)});
+    gpu.wait();
+    return {{"loop", [=] { enqueue_loops(g, matrices->data(), scratch->data(), args.stream); }}};
+  });
 }
 
 }  // namespace warpnest::bench

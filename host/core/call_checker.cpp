@@ -122,6 +122,7 @@ void call_checker::check_addresses(const call& args) const {
 void call_checker::check_overlap(const call& args, std::size_t output, std::size_t other) const {
   const index_t gap =
       reinterpret_cast<std::intptr_t>(args.data[other]) - reinterpret_cast<std::intptr_t>(args.data[output]);
+  if (gap == 0 && other == 0 && operands_[output].in_place && operands_[output].shape == operands_[0].shape) return;
   const extent_in_bytes& mine = extents_[output];
   const extent_in_bytes& theirs = extents_[other];
   // Arrays with gaps may interleave, so only a range without gaps proves anything, and only of elements known to exist.

@@ -29,6 +29,8 @@ struct operand {
   bool is_output = false;
   /// If above 0, an input that is usually in one array with the one before it, and starts this many elements later.
   index_t after_previous = 0;
+  /// For an output: whether it may be the first operand itself, where their layouts are equal.
+  bool in_place = false;
 };
 
 /// One run: the address of each operand, in the problem's order, and the options.
@@ -96,6 +98,9 @@ class problem {
   /// Valid values to tune and test with, for a one-axis operand that holds indices. Nothing for one that holds any
   /// numbers.
   [[nodiscard]] virtual std::vector<index_t> sample_indices(std::size_t /*operand*/) const { return {}; }
+
+  /// Constant data of this problem's structure to tune and test with, for a call's `closure`. Null if it takes none.
+  [[nodiscard]] virtual std::shared_ptr<const void> sample_constants(const context& /*where*/) const { return {}; }
 
   /// Plain loops on host memory.
   virtual void run_reference(const call& args) const = 0;

@@ -96,4 +96,30 @@ template <int Axes>
 piece_cost copy_cost(const kernels::basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads,
                      bool inwards);
 
+/// Pads a box that is copied in or out where its bank conflicts, which `conflicts` gives in cycles, cost more than the
+/// dearer copies do. Then sets its widths, and shifts it if `may_shift`.
+template <int Axes, class Conflicts>
+void pad_and_widen(kernels::basic_box<Axes>& b, const basic_boxed_array<Axes>& array, int threads, bool inwards,
+                   bool may_shift, const Conflicts& conflicts) {
+  const auto cycles = [&] {
+    b.shifted = 0;
+    set_widths(b, array);
+    if (may_shift) shift_if_useful(b, array, 1);
+    const piece_cost copy = copy_cost(b, array, threads, inwards);
+    return conflicts() +
+           static_cast<int>(copy.access_cycles + copy.instructions / 4 + (copy.bytes + copy.cached_bytes / 4) / 32);
+  };
+  int fewest = cycles();
+  if (conflicts() == 0) return;
+  kernels::basic_box<Axes> best = b;
+  for (const int unit : {padding_unit(b, array.element_bytes), 1}) {
+    pad_against_conflicts(b, unit, array.element_bytes, cycles);
+    if (const int count = cycles(); count < fewest) {
+      fewest = count;
+      best = b;
+    }
+  }
+  b = best;
+}
+
 }  // namespace warpnest::core

@@ -85,7 +85,7 @@ struct run_options {
   any_scalar beta{};
   cudaStream_t stream = nullptr;
   void* workspace = nullptr;
-  const void* closure = nullptr;  ///< The caller's own functions, for the operations that take them.
+  const void* closure = nullptr;  ///< The caller's own functions or constant data, for the operations that take them.
 };
 
 template <class T>

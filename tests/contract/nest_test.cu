@@ -54,7 +54,8 @@ void sum_of_products(const wn::context& where, long* out, index_t n) {
       [=] __device__(long sum) { *out = sum; });
 }
 
-void check_moments(const wn::context& where, int rows, int columns, int depth, int width, wn::nest_options options) {
+void check_moments(const wn::context& where, int rows, int columns, int depth, int width,
+                   const wn::nest_options& options) {
   std::mt19937 generator(rows);
   std::vector<int> weights(depth * width);
   long total = 0;

@@ -20,7 +20,8 @@ class random_contraction {
     std::vector<index_t> extents;
     for (index_t count = 1; extents.size() < 7;) {
       const index_t extent = one_of({2, 3, 4, 5, 8, 12, 17, 32, 70, 300});
-      if ((count *= extent) > 200000) break;
+      count *= extent;
+      if (count > 200000) break;
       extents.push_back(extent);
     }
     scrambled_ = one_of({0, 0, 1}) == 1;

@@ -54,11 +54,12 @@ TEST_CASE("a spectral plan that prefers alignment is right on fields that lack i
   const wn::layout field = row_major(3, 16, 16, 16);
   const auto ones = upload(where, std::vector(field.size() + 1, 1.0));
   auto out = upload(where, std::vector(field.size() + 1, 48.0));
+  const auto d = upload(where, std::vector(256, 1.0));
   const wn::view in{ones.data() + 1, field};
-  spectral::sum_plan<double>(where, {row_major(16, 16), field, field, field, field})(ones.view(16, 16), in, in, in,
+  spectral::sum_plan<double>(where, {row_major(16, 16), field, field, field, field})(d.view(16, 16), in, in, in,
                                                                                      {out.data() + 1, field});
-  spectral::interpolate_plan<double>(where, {row_major(16, 16), field, field})(
-      ones.view(16, 16), {out.data() + 1, field}, {const_cast<double*>(in.data()), field});
+  spectral::interpolate_plan<double>(where, {row_major(16, 16), field, field})(d.view(16, 16), {out.data() + 1, field},
+                                                                               {const_cast<double*>(in.data()), field});
   CHECK(std::ranges::count(ones.download(), 48.0 * 4096) == field.size());
 }
 

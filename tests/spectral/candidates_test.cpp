@@ -13,13 +13,27 @@ void check_all_candidates(const std::string& words, index_t elements) {
                       wn::ops::spectral::error_factor);
 }
 
-TEST_CASE("every spectral candidate is right at each n from 1 to 16", "[gpu][kernels]") {
-  const int n = GENERATE(range(1, 17));
-  const int turn = GENERATE(range(0, 4));
-  // Each operator meets odd and even n in both types.
-  const std::string op = std::array<std::string, 4>{"sum", "gradient", cat("laplacian mass=", n % 3 == 0 ? 1 : 0),
-                                                    cat("interpolate q=", n % 4 == 2 ? n - 1 : n + 1 + n % 2)}[turn];
+/// The operators take turns at FP32, so that each meets odd and even n in both types.
+void check_at(const std::string& op, int turn, int n) {
   check_all_candidates(cat("op=", op, " type=", (n + turn) % 5 == 2 ? "f32" : "f64", " n=", n), 3 + 600 / (n * n));
+}
+
+TEST_CASE("every spectral sum is right at each n from 1 to 16", "[gpu][kernels]") {
+  check_at("sum", 0, GENERATE(range(1, 17)));
+}
+
+TEST_CASE("every spectral gradient is right at each n from 1 to 16", "[gpu][kernels]") {
+  check_at("gradient", 1, GENERATE(range(1, 17)));
+}
+
+TEST_CASE("every spectral Laplacian is right at each n from 1 to 16", "[gpu][kernels]") {
+  const int n = GENERATE(range(1, 17));
+  check_at(cat("laplacian mass=", n % 3 == 0 ? 1 : 0), 2, n);
+}
+
+TEST_CASE("every spectral interpolation is right at each n from 1 to 16", "[gpu][kernels]") {
+  const int n = GENERATE(range(1, 17));
+  check_at(cat("interpolate q=", n % 4 == 2 ? n - 1 : n + 1 + n % 2), 3, n);
 }
 
 TEST_CASE("every spectral candidate is right on odd layouts and large n", "[gpu][kernels]") {

@@ -166,42 +166,23 @@ class designer {
     return cycles;
   }
 
-  void set_widths(held_array& held, bool may_shift) const {
-    held.box.shifted = 0;
-    core::set_widths(held.box, held.source);
-    if (may_shift) core::shift_if_useful(held.box, held.source, 1);
-  }
-
-  [[nodiscard]] bool may_shift(int array) const {
-    return array == 0 ? described(steps_.size() - 1).layers() == 1 : made_.shape.stages == 1;
-  }
-
-  /// Padding removes conflicts, but makes an operand's copies dearer.
   void pad(int array, held_array& held) {
-    if (conflict_cycles(array) == 0) return;
-    const bool shifts = may_shift(array);
-    const auto cycles = [&] {
-      if (array >= contract_arrays) return conflict_cycles(array);
-      set_widths(held, shifts);
-      const core::piece_cost copy = core::copy_cost(held.box, held.source, chosen_.threads, array != 0);
-      return conflict_cycles(array) +
-             static_cast<int>(copy.access_cycles + copy.instructions / 4 + (copy.bytes + copy.cached_bytes / 4) / 32);
-    };
-    int fewest = cycles();
-    deep_box best = held.box;
-    for (const int unit : {core::padding_unit(held.box, form_.element_bytes()), 1}) {
-      core::pad_against_conflicts(held.box, unit, form_.element_bytes(), cycles);
-      if (const int count = cycles(); count < fewest) {
-        fewest = count;
-        best = held.box;
-      }
+    const auto conflicts = [&] { return conflict_cycles(array); };
+    if (array >= contract_arrays) {
+      if (conflicts() == 0) return;
+      core::pad_against_conflicts(held.box, core::padding_unit(held.box, form_.element_bytes()), form_.element_bytes(),
+                                  conflicts);
+      const std::pair wide(conflicts(), held.box);
+      core::pad_against_conflicts(held.box, 1, form_.element_bytes(), conflicts);
+      if (wide.first <= conflicts()) held.box = wide.second;
+      return;
     }
-    held.box = best;
+    const bool may_shift = array == 0 ? described(steps_.size() - 1).layers() == 1 : made_.shape.stages == 1;
+    core::pad_and_widen(held.box, held.source, chosen_.threads, array != 0, may_shift, conflicts);
   }
 
   void finish_operand(int array) {
     held_array& held = arrays_[array];
-    set_widths(held, may_shift(array));
     held.box.footprint = array == 0 ? layer_pitch() : held.span();
     kernels::staged_array& staged = made_.shape.array[array];
     for (std::size_t axis = 0; axis < held.loops.size(); ++axis) staged.cut[axis] = short_cut(held.loops[axis]);

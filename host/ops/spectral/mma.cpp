@@ -67,7 +67,8 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   const bool is_laplacian = f.op == spectral_op::laplacian;
   const int points = std::max(f.n, f.q), blocks = ceil_div(points, 8), warps = s.threads / warp_lanes;
   const double products = 3.0 * points * (is_laplacian ? 2 : 1), turns = ceil_div(points, warps);
-  const double steps = products * (2 * (f.n / 8) + std::min(f.n % 8, 2)) * blocks;
+  const int steps_of_a_sum = 2 * (f.n / 8) + std::min(f.n % 8, 2);
+  const double steps = products * steps_of_a_sum * blocks;
   const double passes = (is_laplacian                    ? 16
                          : f.op == spectral_op::gradient ? 0
                                                          : 2) +

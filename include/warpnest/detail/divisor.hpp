@@ -11,6 +11,7 @@ struct divisor {
   unsigned narrow_magic;
   int shift;
 
+#ifndef __CUDACC_RTC__
   /// `by` must be above 0.
   static WARPNEST_HD constexpr divisor of(index_t by) {
     __extension__ using wide = unsigned __int128;
@@ -19,6 +20,7 @@ struct divisor {
     return {by, static_cast<unsigned long long>((wide{1} << (63 + bits)) / by + 1),
             static_cast<unsigned>((wide{1} << (31 + bits)) / by + 1), bits};
   }
+#endif
 
   [[nodiscard]] WARPNEST_HD index_t quotient(index_t x) const {
 #ifdef __CUDA_ARCH__
