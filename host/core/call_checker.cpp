@@ -20,12 +20,9 @@ bool driver_is_loaded() {
 
 /// Why the context cannot use this memory, or nothing.
 std::string unreachable(const runtime& where, const void* pointer) {
+  if (where.kind == context_kind::reference)
+    return is_device_memory(pointer) ? "is GPU memory, but the reference context works on host memory" : "";
   cudaPointerAttributes memory{};
-  if (where.kind == context_kind::reference) {
-    const bool on_device = driver_is_loaded() && cudaPointerGetAttributes(&memory, pointer) == cudaSuccess &&
-                           memory.type == cudaMemoryTypeDevice;
-    return on_device ? "is GPU memory, but the reference context works on host memory" : "";
-  }
   check(cudaPointerGetAttributes(&memory, pointer), "asking where a pointer leads");
   if (memory.type != cudaMemoryTypeUnregistered && memory.devicePointer == pointer) return {};
   if (memory.type == cudaMemoryTypeDevice) {
@@ -39,6 +36,12 @@ std::string unreachable(const runtime& where, const void* pointer) {
 }
 
 }  // namespace
+
+bool is_device_memory(const void* pointer) {
+  cudaPointerAttributes memory{};
+  return driver_is_loaded() && cudaPointerGetAttributes(&memory, pointer) == cudaSuccess &&
+         memory.type == cudaMemoryTypeDevice;
+}
 
 void check_operands(std::string_view op, const std::vector<operand>& operands) {
   for (const operand& each : operands) {

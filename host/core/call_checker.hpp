@@ -11,6 +11,9 @@
 
 namespace warpnest::core {
 
+/// Whether the host cannot read it.
+bool is_device_memory(const void* pointer);
+
 /// Refuses a problem whose bytes overflow, or that has an output whose elements overlap.
 void check_operands(std::string_view op, const std::vector<operand>& operands);
 

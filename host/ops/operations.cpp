@@ -4,6 +4,7 @@
 #include "host/core/text.hpp"
 #include "host/ops/contract/problem.hpp"
 #include "host/ops/gemm/problem.hpp"
+#include "host/ops/lines/problem.hpp"
 #include "host/ops/reduce/problem.hpp"
 #include "host/ops/spectral/problem.hpp"
 #include "host/ops/update/problem.hpp"
@@ -11,8 +12,9 @@
 namespace warpnest {
 
 const ops::operation_list& ops::operations() {
-  static const operation_list all{&gemm::operation(),     &reduce::operation(),      &contract::operation(),
-                                  &spectral::operation(), &update::fill_operation(), &update::axpby_operation()};
+  static const operation_list all{&gemm::operation(),        &reduce::operation(), &contract::operation(),
+                                  &spectral::operation(),    &lines::operation(),  &update::fill_operation(),
+                                  &update::axpby_operation()};
   return all;
 }
 

@@ -7,6 +7,7 @@
 #include "warpnest/error.hpp"
 #include "warpnest/gemm.hpp"
 #include "warpnest/layout.hpp"
+#include "warpnest/lines.hpp"
 #include "warpnest/plan.hpp"
 #include "warpnest/reduce.hpp"
 #include "warpnest/scalar.hpp"

@@ -1,0 +1,134 @@
+/// The constant data, arguments and constants of the line kernels.
+#pragma once
+
+#include "cuda/common/box.hpp"
+#include "warpnest/detail/loop_nest.hpp"
+
+namespace warpnest::kernels {
+
+/// The limits of the kernels that hold a line on the SM.
+inline constexpr int most_tabled_length = 8192;
+inline constexpr int most_width = 7, most_border = 8, most_edge = 8;
+inline constexpr int shortest_segment = 4, longest_segment = 40;
+inline constexpr int most_dense_length = 64;
+
+/// What planning found in the operators of an axis, as the most that any of them needs, and where that puts each part
+/// of an operator's table.
+///
+/// In the line's own indices, an operator is `Eᵀ (L D Lᵀ)⁻¹ E + Z Zᵀ`. E is the identity but for its first and last
+/// `edge` rows. L is a unit band with `width` entries below the diagonal. Z has a column for each of the factor's last
+/// `border` rows, which are too long for that band.
+struct line_structure {
+  int length, operators;
+  int width, border, edge;
+
+  [[nodiscard]] WARPNEST_HD constexpr bool is_banded() const {
+    return length <= most_tabled_length && width <= most_width && border <= most_border && edge <= most_edge;
+  }
+  [[nodiscard]] WARPNEST_HD constexpr int edge_rows() const { return lesser(2 * edge, length); }
+  [[nodiscard]] WARPNEST_HD constexpr int edge_row(int number) const {
+    return number < edge ? number : length - edge_rows() + number;
+  }
+
+  /// A row holds L(m, m - 1), L(m, m - 2) and so on, and then 1 / D(m). Rows of zeros follow the last.
+  [[nodiscard]] WARPNEST_HD constexpr int row_pitch() const { return round_up(width + 1, 2); }
+  [[nodiscard]] WARPNEST_HD constexpr int border_pitch() const { return round_up(border, 2); }
+  [[nodiscard]] WARPNEST_HD constexpr int rows() const {
+    return is_banded() ? round_up(length + longest_segment + 4, 4) : 0;
+  }
+  [[nodiscard]] WARPNEST_HD constexpr int border_at() const { return rows() * row_pitch(); }
+  [[nodiscard]] WARPNEST_HD constexpr int edges_at() const { return border_at() + rows() * border_pitch(); }
+  /// For segments of this length, the matrix that takes the state across each when the right-hand side is zero.
+  [[nodiscard]] WARPNEST_HD constexpr int transfers_at(int segment) const {
+    if (!is_banded()) return 0;
+    int at = edges_at() + round_up(edge_rows() * edge_rows(), 4);
+    for (int shorter = shortest_segment; shorter < segment; ++shorter)
+      at += round_up(ceil_div(length, shorter) * width * width, 4);
+    return at;
+  }
+  /// The whole operator of a short line, in rows padded to a multiple of 8.
+  [[nodiscard]] WARPNEST_HD constexpr int dense_at() const { return transfers_at(longest_segment + 1); }
+  [[nodiscard]] WARPNEST_HD constexpr int dense_pitch() const {
+    return length <= most_dense_length ? round_up(length, 8) : 0;
+  }
+  [[nodiscard]] WARPNEST_HD constexpr int table_size() const { return dense_at() + dense_pitch() * dense_pitch(); }
+};
+
+/// The operators of an axis on the device.
+template <class T>
+struct line_tables {
+  const int* operator_of;  ///< For each variable.
+  const T* tables;
+  /// For each operator Γ, L, Lᵀ and Γᵀ in compressed rows, with `length + 1` starts each. The factors' rows end with
+  /// the diagonal.
+  const index_t* starts;
+  const int* columns;
+  const double* values;
+  const int* ranks;
+};
+
+/// The arrays of the nests below.
+inline constexpr int line_in = 0, line_out = 1;
+inline constexpr int line_variable = 2;  ///< Its remainder by the count of variables is a line's variable.
+inline constexpr int line_cut = 3;       ///< The index along the loop of which a tile may have only some.
+
+template <class T>
+struct lines_args {
+  const T* in;
+  T* out;
+  line_tables<T> constants;
+  int length, variables;
+  loop_nest places;   ///< Of the lines, or of the tiles.
+  offsets stride[3];  ///< Along a line, and between the lines of a tile.
+  index_t cut_extent;
+};
+
+/// The constants of the specialised kernels. A tile's axes are along its lines, and two across them.
+struct lines_shape {
+  line_structure structure;
+  int inner, outer;       ///< The extents of a tile across its lines.
+  int cut_axis;           ///< The one of those, 1 or 2, that may overhang the array.
+  int segment, segments;  ///< The rows that a thread holds, and the threads of a line.
+  int cycle;              ///< Lines this far apart in a tile have one operator.
+  int threads;
+  int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
+  int staged;      ///< Whether the tile passes through shared memory, at its start.
+  /// In shared memory: the threads' exchanges, and the operators' tables unless their pitch is 0.
+  int exchange_at, tables_at, table_pitch;
+  box in, out;
+
+  [[nodiscard]] WARPNEST_HD constexpr int lines() const { return inner * outer; }
+  /// With the empty segments of the threads that round the block up to whole warps.
+  [[nodiscard]] WARPNEST_HD constexpr int slots() const { return ceil_div(threads, lines()); }
+  /// The sizes of a table's parts that these segments use: rows, border, edges and transfers.
+  [[nodiscard]] WARPNEST_HD constexpr int table_part(int part) const {
+    const line_structure& s = structure;
+    const int sizes[] = {segment * segments * s.row_pitch(), segment * segments * s.border_pitch(),
+                         s.edge_rows() * s.edge_rows(), segments > 1 ? segments * s.width * s.width : 0};
+    return round_up(sizes[part], 4);
+  }
+  [[nodiscard]] WARPNEST_HD constexpr int table_parts_before(int part) const {
+    return part == 0 ? 0 : table_parts_before(part - 1) + table_part(part - 1);
+  }
+  [[nodiscard]] WARPNEST_HD constexpr int table_source(int part) const {
+    const int starts[] = {0, structure.border_at(), structure.edges_at(), structure.transfers_at(segment)};
+    return starts[part];
+  }
+  /// The values that a line's threads exchange: edge rows, sums against the border, and the state between segments.
+  [[nodiscard]] WARPNEST_HD constexpr int exchanged() const {
+    return structure.edge_rows() + slots() * (structure.border + structure.width);
+  }
+};
+
+inline constexpr int lines_plain_threads = 128;
+inline constexpr int lines_plain_registers = 64;
+
+template <class T>
+struct lines_instances {
+  /// Takes `lines_args` and a scratch array with an element for each of the state's.
+  static instance plain();
+  /// Takes `lines_args`, the values, the tolerances, whether it goes on from those values, and the tolerance.
+  static instance expected();
+};
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,110 @@
+#pragma once
+
+#include "cuda/lines/segment.cuh"
+#include "cuda/lines/tile.cuh"
+#include "warpnest/detail/overlap.cuh"
+
+namespace warpnest::kernels {
+
+/// Starts copying the parts of every operator's table that these segments use.
+template <class Shape, class T>
+__device__ void stage_tables(const T* tables) {
+  constexpr int width = widest_access / sizeof(T), size = Shape::value.structure.table_size();
+#pragma unroll 1
+  for (int number = 0; number < Shape::value.structure.operators; ++number) {
+    for_each_constant<0, 4>([&]<int Part> {
+      constexpr int count = Shape::value.table_part(Part), source = Shape::value.table_source(Part);
+      constexpr int target = Shape::value.tables_at + Shape::value.table_parts_before(Part);
+#pragma unroll 1
+      for (int at = static_cast<int>(threadIdx.x) * width; at < count; at += Shape::value.threads * width)
+        copy_async<width>(dynamic_shared<T>() + target + number * Shape::value.table_pitch + at,
+                          tables + number * size + source + at, true);
+    });
+  }
+}
+
+/// All of the block must call it, and meets in it at least once.
+template <class T, class Shape>
+__device__ void solve_segments(line_segment<T, Shape>& mine) {
+  constexpr bool cut = Shape::value.segments > 1, has_edges = Shape::value.structure.edge > 0,
+                 has_border = Shape::value.structure.border > 0;
+  const auto meet = [] {
+    if (cut) __syncthreads();
+  };
+  if (has_border) mine.share_border();
+  if (has_edges) mine.share_edges();
+  if (has_edges) meet();
+  if (has_edges) mine.mix_edges(false);
+
+  if (cut) mine.template forward<true>();
+  meet();
+  if (cut) mine.template carry<false>();
+  if (cut && has_border) mine.gather_border();
+  meet();
+  mine.template forward<false>();
+  __syncthreads();  // Without it the compiler keeps every factor for the way back, and spills them.
+
+  if (cut) mine.template backward<true>();
+  meet();
+  if (cut) mine.template carry<true>();
+  meet();
+  mine.template backward<false>();
+
+  if (has_edges) mine.share_edges();
+  if (has_edges) meet();
+  if (has_edges) mine.mix_edges(true);
+  if (has_border) mine.add_border();
+}
+
+/// Applies banded operators to a tile of lines, in one pass over memory. A thread holds a whole short line in
+/// registers, or a segment of a long one. Each substitution then runs twice: first from a state of zero, to learn what
+/// the segment passes on, and again from the true state, which precomputed matrices carry from segment to segment.
+/// Adjacent threads have adjacent lines, so lines along the fast axis are turned through shared memory. Bound by memory
+/// bandwidth.
+template <class T, class Shape>
+__global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
+    lines_segments(const __grid_constant__ lines_args<T> args) {
+  constexpr lines_shape s = Shape::value;
+  constexpr int lines = s.lines(), table_size = s.structure.table_size();
+  const line_tile<T, Shape> tile(args);
+  const unsigned line = threadIdx.x % lines;
+  const int number = s.threads == lines ? 0 : static_cast<int>(threadIdx.x / lines), first_row = number * s.segment;
+  if constexpr (s.table_pitch > 0) stage_tables<Shape>(args.constants.tables);
+  const int which = tile.operator_of(line);
+  line_segment<T, Shape> mine(line, number,
+                              s.table_pitch > 0 ? dynamic_shared<T>() + s.tables_at + which * s.table_pitch
+                                                : args.constants.tables + static_cast<index_t>(which) * table_size);
+  const auto for_my_rows = [&](auto* first, auto stride, const auto& action) {
+#pragma unroll
+    for (int row = 0; row < Shape::value.segment; ++row, first += stride) {
+      if (mine.has_row(row)) action(mine.x[row], *first);
+    }
+  };
+  const auto read = [](T& held, const T& from) { held = from; };
+  const auto write = [](const T& held, T& to) { to = held; };
+
+  wait_for_previous_kernel();
+  if constexpr (s.staged) {
+    tile.start_copy_in();
+  } else if (tile.has(line)) {
+    const index_t stride = args.stride[0].of[line_in];
+    for_my_rows(args.in + tile.offset_of(line, line_in) + first_row * stride, stride, read);
+  }
+  commit_copies();
+  wait_for_copies<0>();
+  __syncthreads();
+  if (s.staged) for_my_rows(tile.staged_in(line, first_row), s.in.pitch[0], read);
+
+  solve_segments(mine);
+
+  if constexpr (s.staged) {
+    for_my_rows(tile.staged_out(line, first_row), s.out.pitch[0], write);
+    __syncthreads();
+    tile.copy_out();
+  } else if (tile.has(line)) {
+    const index_t stride = args.stride[0].of[line_out];
+    for_my_rows(args.out + tile.offset_of(line, line_out) + first_row * stride, stride, write);
+  }
+}
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,144 @@
+/// Line solves to and from their problem line.
+#include <algorithm>
+
+#include "host/core/dtype.hpp"
+#include "host/core/text.hpp"
+#include "host/ops/lines/problem.hpp"
+
+namespace warpnest::ops::lines {
+namespace {
+
+using core::cat;
+using kernels::line_structure;
+
+/// The axes of the grid, the fastest first.
+constexpr std::string_view axis_letters = "ijklmnop";
+
+/// The keys that have a number for each sweep, or one for all.
+struct structure_key {
+  std::string_view name;
+  int line_structure::* member;
+  int least, excess;  ///< The key's value is the member's plus the excess.
+};
+constexpr std::array<structure_key, 4> structure_keys{{{"band", &line_structure::width, 1, 1},
+                                                       {"operators", &line_structure::operators, 1, 0},
+                                                       {"edge", &line_structure::edge, 0, 0},
+                                                       {"border", &line_structure::border, 0, 0}}};
+
+/// What a line means where it says no more: cubic splines whose third variable is held at both ends along k.
+line_structure usual_structure(int length, int width, index_t variables, char axis, bool periodic) {
+  const bool is_held = axis == 'k' && variables > 2 && width == 3 && !periodic;
+  return {length, is_held ? 2 : 1, width, periodic ? width : 0, is_held || periodic ? width : 0};
+}
+
+int number_for(const core::problem_line& line, const structure_key& key, std::size_t sweep, std::size_t sweeps,
+               index_t most) {
+  const std::vector<index_t> values = line.integers(key.name);
+  const index_t value = values[std::min(sweep, values.size() - 1)];
+  if ((values.size() != 1 && values.size() != sweeps) || value < key.least || value > most) {
+    core::refuse("lines: ", key.name, " is ", core::quote(line.text(key.name)), ", but must be a number from ",
+                 key.least, " to ", most, ", or one for each of the axes");
+  }
+  return std::max(key.least, static_cast<int>(value) - key.excess);
+}
+
+std::string letters_of(const core::problem_line& line, std::string_view key, std::size_t rank) {
+  std::string letters = core::lower(line.text(key));
+  std::erase(letters, ',');
+  if (letters.find_first_not_of(axis_letters.substr(0, rank)) != std::string::npos) {
+    core::refuse("lines: ", key, " is ", core::quote(line.text(key)), ", but the axes of this grid are ",
+                 axis_letters.substr(0, rank));
+  }
+  return letters;
+}
+
+/// Lines list the variables and then the grid from its fastest axis on, so their layouts are column-major.
+layout state_layout(const core::problem_line& line, std::string_view key, const std::vector<index_t>& extents) {
+  return line.has(key) ? line.strided(key, extents) : column_major(extents);
+}
+
+}  // namespace
+
+std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
+  line.allow_keys({"type", "grid", "variables", "band", "axes", "periodic", "operators", "edge", "border", "in_strides",
+                   "out_strides", "align"});
+  std::vector<index_t> extents = line.extents("grid");
+  const std::string axes = letters_of(line, "axes", extents.size());
+  const std::string periodic = line.has("periodic") ? letters_of(line, "periodic", extents.size()) : "";
+  const index_t variables = line.count("variables", 1);
+  const int first_axis = variables != 1 ? 1 : 0;
+  if (variables != 1) extents.insert(extents.begin(), variables);
+  const layout in = state_layout(line, "in_strides", extents);
+
+  constexpr index_t most = 1 << 30;
+  std::vector<sweep_structure> sweeps;
+  for (const char letter : axes) {
+    const int axis = first_axis + static_cast<int>(axis_letters.find(letter));
+    if (std::max(extents[axis], variables) > most)
+      throw error(errc::limit_exceeded, cat("lines: a line's length and the variables are each limited to ", most));
+    const auto number = [&](const structure_key& key) {
+      const bool counts_operators = key.member == &line_structure::operators;
+      return number_for(line, key, sweeps.size(), axes.size(),
+                        counts_operators ? std::max<index_t>(variables, 1) : most);
+    };
+    line_structure s = usual_structure(static_cast<int>(extents[axis]), number(structure_keys[0]), variables, letter,
+                                       periodic.find(letter) != std::string::npos);
+    for (const structure_key& key : structure_keys) {
+      if (line.has(key.name)) s.*key.member = number(key);
+    }
+    sweeps.push_back({axis, s});
+  }
+  return std::make_shared<const problem>(line.type({dtype::f32, dtype::f64}), sweeps, in,
+                                         state_layout(line, "out_strides", extents),
+                                         variables != 1 ? std::optional(0) : std::nullopt, line.alignment());
+}
+
+core::problem_key problem::key() const {
+  const layout& out = operands_[1].shape;
+  const index_t variables = variable_axis_ ? out.extent(*variable_axis_) : 1;
+  std::vector<int> grid;
+  for (int axis = out.rank() - 1; axis >= 0; --axis) {
+    if (axis != variable_axis_) grid.push_back(axis);
+  }
+  // An axis of one index may have any stride, and an empty array too.
+  std::ranges::sort(grid, {}, [&](int axis) {
+    return std::pair(out.extent(axis) == 1 || out.size() == 0 ? 0 : std::abs(out.stride(axis)), axis);
+  });
+
+  std::vector<int> order = grid;
+  if (variable_axis_ && variables != 1) order.insert(order.begin(), *variable_axis_);
+  std::vector<index_t> extents;
+  for (const int axis : order) extents.push_back(out.extent(axis));
+  std::string strides_words;
+  for (const core::operand& each : operands_) {
+    std::vector<index_t> strides;
+    for (const int axis : order) strides.push_back(each.shape.stride(axis));
+    if (layout(extents, strides) != column_major(extents))
+      strides_words += cat(' ', each.name, "_strides=", core::join(strides, ","));
+  }
+
+  std::string axes, words;
+  std::vector<double> position{core::octaves(out.size()) / 3};
+  for (const sweep_structure& sweep : sweeps_) {
+    axes += axis_letters[std::ranges::find(grid, sweep.axis) - grid.begin()];
+    position.push_back(10 * core::octaves(sweep.operators.length));
+  }
+  for (const structure_key& key : structure_keys) {
+    std::vector<int> values;
+    bool is_usual = key.excess == 0;
+    for (const auto& [axis, s] : sweeps_) {
+      is_usual = is_usual &&
+                 s.*key.member == usual_structure(s.length, s.width, variables, axes[values.size()], false).*key.member;
+      values.push_back(s.*key.member + key.excess);
+    }
+    if (std::ranges::count(values, values.front()) == std::ssize(values)) values.resize(1);
+    if (!is_usual) words += cat(' ', key.name, '=', core::join(values, ","));
+  }
+  const std::string head = cat("lines type=", core::name_of(operands_[0].type));
+  const std::string tail =
+      cat(" variables=", variables, words, " axes=", axes, strides_words, core::alignment_word(alignment()));
+  return {cat(head, " grid=", core::join(std::span(extents).last(grid.size()), "x"), tail),
+          cat(head, " rank=", grid.size(), tail), position};
+}
+
+}  // namespace warpnest::ops::lines

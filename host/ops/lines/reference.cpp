@@ -1,0 +1,65 @@
+/// The two sources of right answers: the plain formula with a dense Γ on the host, and sparse solves on the GPU.
+#include <cmath>
+#include <limits>
+
+#include "host/core/dtype.hpp"
+#include "host/ops/lines/problem.hpp"
+
+namespace warpnest::ops::lines {
+namespace {
+
+using kernels::line_in;
+using kernels::line_out;
+
+template <class T>
+void sweep_on_host(const form& f, const operator_set& set, const T* in, T* out) {
+  vector line(f.structure.length);
+  core::for_each_place(f.across, [&](const kernels::offsets& at) {
+    for (index_t i = 0; i < std::ssize(line); ++i) line[i] = in[at.of[line_in] + i * f.along.stride[line_in]];
+    line = set.operators[set.operator_of[at.of[kernels::line_variable] % f.variables]].apply(line);
+    for (index_t i = 0; i < std::ssize(line); ++i)
+      out[at.of[line_out] + i * f.along.stride[line_out]] = static_cast<T>(line[i]);
+  });
+}
+
+/// The operators' largest norm, judged by the smoothest line and the roughest.
+double norm_of(const operator_set& set) {
+  long double largest = 0;
+  for (const line_matrices& m : set.operators) {
+    for (const int ratio : {1, -1}) {
+      vector line(m.length, 1);
+      for (int i = 1; i < m.length; i += 2) line[i] = ratio;
+      for (const long double value : m.apply(line)) largest = std::max(largest, std::abs(value));
+    }
+  }
+  return static_cast<double>(largest);
+}
+
+}  // namespace
+
+void problem::run_reference(const core::call& args) const {
+  for (const form& f : forms_) {
+    core::with_real_type(f.type, [&]<class T>(T) {
+      sweep_on_host(f, f.operators(args), static_cast<const T*>(args.data[&f == &forms_.front() ? 0 : 1]),
+                    static_cast<T*>(args.data[1]));
+    });
+  }
+}
+
+void problem::enqueue_expected(const core::device_info& device, const core::call& args,
+                               std::span<const core::expectation> outputs) const {
+  double norm = 1;
+  for (const form& f : forms_) {
+    core::with_real_type(f.type, [&]<class T>(T) {
+      norm *= norm_of(f.operators(args));
+      const double tolerance = error_factor * std::numeric_limits<T>::epsilon() * norm;
+      const kernels::lines_args<T> g = f.bind<T>(args, core::collapse(f.across));
+      const int goes_on = &f == &forms_.front() ? 0 : 1;
+      const core::launch expected{kernels::lines_instances<T>::expected().function,
+                                  static_cast<unsigned>(16 * device.sm_count), kernels::lines_plain_threads, 0};
+      expected.with_addresses({&g, &outputs[0].value, &outputs[0].tolerance, &goes_on, &tolerance}, args.stream);
+    });
+  }
+}
+
+}  // namespace warpnest::ops::lines

@@ -1,0 +1,133 @@
+/// The solvers on `lines_segments`: straight from global memory, and through a tile in shared memory.
+#include <algorithm>
+#include <cmath>
+
+#include "host/core/launch_model.hpp"
+#include "host/ops/lines/solvers.hpp"
+#include "host/ops/lines/tiling.hpp"
+
+namespace warpnest::ops::lines {
+namespace {
+
+using kernels::ceil_div;
+using kernels::lines_shape;
+using kernels::round_up;
+using kernels::warp_lanes;
+
+constexpr int most_segments = 256;
+
+/// Generous, since even one spilled register costs more than a block less on the SM.
+int registers_needed(const lines_shape& s, int element_bytes) {
+  return round_up(
+      s.segment * element_bytes / 4 + 8 * s.structure.width + 2 * s.structure.border + (s.table_pitch > 0 ? 32 : 48),
+      8);
+}
+
+/// The tables go to shared memory unless they would crowd out the tile.
+int place_tables(lines_shape& s, int element_bytes) {
+  const int row = kernels::line_bytes / element_bytes;
+  s.tables_at = round_up(s.exchange_at + s.exchanged() * s.lines(), row);
+  const int pitch =
+      round_up(s.table_parts_before(4), row) + kernels::widest_access / element_bytes;  // Each starts in other banks.
+  const index_t all = index_t{pitch} * s.structure.operators;
+  if (all * element_bytes > std::clamp(4 * s.lines() * s.structure.length * element_bytes, 16 << 10, 80 << 10))
+    return s.tables_at;
+  s.table_pitch = pitch;
+  return s.tables_at + static_cast<int>(all);
+}
+
+/// The cycles for a warp's read of one number from the table.
+double table_cycles(const lines_shape& s, int element_bytes) {
+  std::array<int, warp_lanes> offsets{};
+  for (int lane = 0; lane < warp_lanes; ++lane)
+    offsets[lane] = (lane / s.lines() % s.segments * s.segment * s.structure.row_pitch() +
+                     lane % s.lines() % s.structure.operators * 16 / element_bytes) *
+                    element_bytes;
+  return core::shared_access_cycles(offsets, 2 * element_bytes) / 2.0;
+}
+
+/// The coefficients were fitted to the times of some 800 launches on an H100.
+core::piece_cost solving_cost(const form& f, const core::device_info& device, const lines_shape& s) {
+  const kernels::line_structure& op = s.structure;
+  const double warps = static_cast<double>(s.threads) / warp_lanes, passes = s.segments > 1 ? 4 : 2;
+  const double products =
+      s.segment * (passes * op.width + 1 + 2 * op.border) + 2.0 * op.edge_rows() * op.edge_rows() / s.segments;
+  const double table_bytes = 1.0 * s.table_parts_before(4) * op.operators * f.element_bytes();
+  core::piece_cost cost{.bytes = table_bytes * (s.table_pitch > 0 ? 2.8 : 1),
+                        .round_trips = 3.5 + 0.019 * passes * s.segment * (s.table_pitch > 0 ? 1 : 3) +
+                                       (s.segments > 1 ? 0.12 * s.segments : 0) + (op.edge > 0 ? 0.26 : 0)};
+  cost.add({.instructions = 0.6 * products + 40,
+            .access_cycles = 1.08 * products * table_cycles(s, f.element_bytes()),
+            .math_cycles =
+                products * warp_lanes / (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm)},
+           warps);
+  return cost;
+}
+
+core::piece_cost direct_cost(const form& f, const lines_shape& s) {
+  const double bytes = filled_share(s, f) * s.lines() * s.structure.length * f.element_bytes();
+  core::piece_cost cost{.cached_bytes = 0.45 * bytes};
+  for (const int array : {kernels::line_in, kernels::line_out}) {
+    // A warp's access covers one row of its lines, whatever lies beyond them.
+    const double run = std::abs(f.across[0].stride[array]) == 1 ? std::min(s.inner, warp_lanes) * f.element_bytes()
+                                                                : f.element_bytes();
+    cost.add({.bytes = bytes * (1 + 2 / run),
+              .instructions = 3.0 * s.segment * s.threads / warp_lanes,
+              .access_cycles = bytes / run * (1 + run / kernels::line_bytes)});
+  }
+  return cost;
+}
+
+std::vector<core::parameters> propose(const problem& task, const core::device_info& /*device*/) {
+  std::vector<core::parameters> proposals;
+  const form& f = task.canonical().front();
+  if (task.canonical().size() > 1 || f.lines() == 0) return proposals;
+  const int length = f.structure.length, inner = static_cast<int>(std::min<index_t>(f.across[0].extent, 1024));
+  for (const int longest : {8, 12, 18, 25, 32, 40}) {
+    const int even = std::max(kernels::shortest_segment, ceil_div(length, ceil_div(length, longest)));
+    // Segments of an odd length start in different banks.
+    for (const int segment : {even, even < length ? even | 1 : even}) {
+      for (const int lines : {4, 8, 16, 32, 64, 128, 256}) {
+        const int held = tile_of(f, inner < 16 ? ceil_div(lines, inner + 1) * inner : lines).lines(),
+                  threads = held * ceil_div(length, segment);
+        if ((threads >= 48 || lines == 256) && (threads <= 640 || lines == 4)) proposals.push_back({held, segment});
+      }
+    }
+  }
+  return proposals;
+}
+
+template <bool Staged>
+std::optional<core::recipe> design(const problem& task, const core::device_info& device,
+                                   const core::parameters& values) {
+  const form& f = task.canonical().front();
+  const int lines = values[0], segment = values[1];
+  if (task.canonical().size() > 1 || f.lines() == 0 || !f.structure.is_banded() || lines < 1 ||
+      lines > core::max_block || segment < kernels::shortest_segment || segment > kernels::longest_segment) {
+    return std::nullopt;
+  }
+  lines_shape s = tile_of(f, lines);
+  s.segment = segment;
+  s.segments = ceil_div(f.structure.length, segment);
+  s.threads = round_up(s.lines() * s.segments, warp_lanes);
+  if (s.segments > most_segments || s.threads > core::max_block) return std::nullopt;
+  const core::piece_cost moving = !Staged ? direct_cost(f, s) : stage_tile(s, f, segment, [&](int lane) {
+    return std::pair(lane % s.lines(), lane / s.lines() % s.segments * segment);
+  });
+  const int shared_elements = place_tables(s, f.element_bytes());
+  core::piece_cost cost = solving_cost(f, device, s);
+  cost.add(moving);
+  return tile_recipe(
+      f, device, s,
+      {"cuda/lines/segments.cuh", "lines_segments", registers_needed(s, f.element_bytes()), shared_elements, cost});
+}
+
+}  // namespace
+
+core::solver segments_solver(bool staged) {
+  return {staged ? "tiles" : "registers", 1,
+          kernel_sort::specialised,       {"lines", "segment"},
+          core::downcasting(propose),     core::downcasting(staged ? design<true> : design<false>)};
+}
+
+}  // namespace warpnest::ops::lines
