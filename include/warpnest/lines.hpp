@@ -23,7 +23,7 @@ enum class band_kind {
   positive_definite,  ///< The lower half of `L Lᵀ`, which the library factors.
 };
 
-/// One variable's system, in host memory.
+/// One variable's system, in host or device memory.
 template <class T>
 struct line_system {
   /// rank x band. Element (m, d) is the matrix's (m, m - d), so column 0 is the diagonal. Those with d > m are not

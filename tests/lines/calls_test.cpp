@@ -23,6 +23,7 @@ TEST_CASE("a bad diagonal or rank gets an error that names the variable and the 
                ContainsSubstring("in variable 1, row 2 of the band has"));
   CHECK(complaint({matrix{3, 1, {1, -2, 1}}.view()}) ==
         "line operator: in variable 1, row 1 of the band has the diagonal -2, but it must be above 0");
+  CHECK_THAT(complaint({matrix{3, 1, {1, 1, 1e-200}}.view()}), ContainsSubstring("row 2 of L has the diagonal 1e-200"));
   CHECK_THAT(complaint({matrix{4, 1, {1, 1, 1, 1}}.view(), matrix{4, 3}.view()}),
              ContainsSubstring("in variable 1, the rank is 4, which is above the length of 3, so row 3"));
   CHECK_THAT(complaint({matrix{3, 2, {1, 0, 1, 2, 1, 0}}.view(), {}, wn::band_kind::positive_definite}),
@@ -53,14 +54,15 @@ TEST_CASE("sweeps that do not fit the state are refused, and leave it as it was"
   CHECK_NOTHROW(wn::solve_lines(where, {{pair, 0}}, none, none, {.variable_axis = 2}));
 }
 
-TEST_CASE("a GPU refuses an operator of another context, and an operator refuses GPU memory", "[gpu]") {
+TEST_CASE("a GPU refuses an operator of another context, and takes one made from its own memory", "[gpu]") {
   const wn::context where = gpu();
   auto state = upload(where, {1.0});
   const wn::line_operator<double> on_host(wn::context::reference(), {{matrix{1, 1, {1}}.view()}});
   CHECK_THAT(message_of([&] { wn::solve_lines(where, {{on_host, 0}}, state.view(1), state.view(1)); }),
              ContainsSubstring("was not made for GPU"));
-  CHECK_THAT(message_of([&] { wn::line_operator<double>(where, {{state.view(1, 1)}}); }),
-             ContainsSubstring("must be on the host"));
+  const auto two = upload(where, {2.0});
+  wn::solve_lines(where, {{wn::line_operator<double>(where, {{two.view(1, 1)}}), 0}}, state.view(1), state.view(1));
+  CHECK(state.download().front() == 0.25);
 }
 
 TEST_CASE("planning finds the zeros of gamma and of L, and the variables that share an operator") {
@@ -94,6 +96,12 @@ TEST_CASE("a lines problem survives the trip through its line") {
              ContainsSubstring("the axes of this grid are ij"));
   CHECK_THAT(message_of([] { wn::ops::parse_problem("lines type=f64 grid=4x4 band=2,2,2 axes=ij"); }),
              ContainsSubstring("one for each of the axes"));
+}
+
+TEST_CASE("long lines with many variables still get a kernel that holds them on the SM") {
+  for (const char* words : {"type=f64 band=8 grid=1024x512 variables=15 axes=i",
+                            "type=f64 band=4 grid=15x2048x64 axes=j", "type=f64 band=4 grid=8192x512 axes=i"})
+    CHECK(wn::candidates(described("h100"), cat("lines ", words)).front().sort == wn::kernel_sort::specialised);
 }
 
 TEST_CASE("each described GPU gets a legal launch of lines that fills it") {

@@ -97,7 +97,7 @@ void check_line(const std::string& words, const std::vector<std::string>& pins =
 TEST_CASE("every lines candidate is right on splines with each end condition", "[gpu][kernels]") {
   const wn::context where = gpu();
   const auto [axis, periodic] = GENERATE(table<int, bool>({{0, false}, {1, true}, {2, false}, {2, true}}));
-  const wn::layout state = wn::row_major(13, 35, 67, 7);
+  const wn::layout state = wn::row_major(11, 19, 67, 7);
   std::vector<splines::filter> filters;
   for (int v = 0; v < 7; ++v)
     filters.emplace_back(state.extent(axis), periodic && v != 4 ? end::periodic : end(v),
@@ -124,7 +124,7 @@ TEST_CASE("every lines candidate is right on packed grids", "[gpu][kernels]") {
   check_line(GENERATE("type=f64 grid=35x9x39 variables=7 band=4 axes=kji", "type=f32 grid=256x41 band=2 axes=i",
                       "type=f32 grid=45x243 variables=3 band=4 axes=j periodic=j",
                       "type=f64 grid=1024x5 variables=7 band=4 axes=i", "type=f64 grid=70x1 band=2 axes=j",
-                      "type=f64 grid=9000x2 band=3 axes=i"));
+                      "type=f32 grid=3000x2 band=3 axes=i", "type=f64 grid=9000x2 band=3 axes=i"));
 }
 
 TEST_CASE("every lines candidate is right on odd layouts and parameters", "[gpu][kernels]") {

@@ -25,7 +25,7 @@ class operator_set {
   template <class T>
   [[nodiscard]] kernels::line_tables<T> on_device() const {
     const auto& [of_variable, tables, starts, columns, values, ranks] = addresses_;
-    return {of_variable, static_cast<const T*>(static_cast<const void*>(tables)), starts, columns, values, ranks};
+    return {of_variable, reinterpret_cast<const T*>(tables), starts, columns, values, ranks};
   }
 
  private:

@@ -57,7 +57,9 @@ void problem::enqueue_expected(const core::device_info& device, const core::call
       const int goes_on = &f == &forms_.front() ? 0 : 1;
       const core::launch expected{kernels::lines_instances<T>::expected().function,
                                   static_cast<unsigned>(16 * device.sm_count), kernels::lines_plain_threads, 0};
-      expected.with_addresses({&g, &outputs[0].value, &outputs[0].tolerance, &goes_on, &tolerance}, args.stream);
+      expected.with_addresses({&g, static_cast<const void*>(&outputs[0].value),
+                               static_cast<const void*>(&outputs[0].tolerance), &goes_on, &tolerance},
+                              args.stream);
     });
   }
 }

@@ -87,10 +87,12 @@ std::vector<core::parameters> propose(const problem& task, const core::device_in
     const int even = std::max(kernels::shortest_segment, ceil_div(length, ceil_div(length, longest)));
     // Segments of an odd length start in different banks.
     for (const int segment : {even, even < length ? even | 1 : even}) {
-      for (const int lines : {4, 8, 16, 32, 64, 128, 256}) {
-        const int held = tile_of(f, inner < 16 ? ceil_div(lines, inner + 1) * inner : lines).lines(),
-                  threads = held * ceil_div(length, segment);
-        if ((threads >= 48 || lines == 256) && (threads <= 640 || lines == 4)) proposals.push_back({held, segment});
+      const int segments = ceil_div(length, segment);
+      for (const int lines : {1, 2, 4, 8, 16, 32, 64, 128, 256}) {
+        // A short inner loop, such as that over the variables, stays whole unless it would swamp a block.
+        const bool keeps_inner = inner < 16 && (lines >= 8 || inner * segments <= 256);
+        const int held = tile_of(f, keeps_inner ? ceil_div(lines, inner + 1) * inner : lines).lines();
+        if ((held * segments >= 48 || lines == 256) && held * segments <= 640) proposals.push_back({held, segment});
       }
     }
   }

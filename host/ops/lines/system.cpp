@@ -27,13 +27,20 @@ template <class Columns>
 std::vector<double> copy_of(const detail::any_view& matrix, std::string_view name, int variable, index_t pitch,
                             const Columns& columns) {
   const layout& shape = *matrix.shape;
-  if (shape.size() > 0 && (matrix.data == nullptr || core::is_device_memory(matrix.data)))
-    refuse(variable, name, matrix.data == nullptr ? " is a null pointer" : " is GPU memory, but must be on the host");
+  if (shape.size() > 0 && matrix.data == nullptr) refuse(variable, name, " is a null pointer");
   std::vector<double> copy(shape.extent(0) * pitch);
   core::with_real_type(matrix.type, [&]<class T>(T) {
+    const core::offset_range range = core::range_of(shape);
+    const T* first = static_cast<const T*>(matrix.data);
+    std::vector<T> downloaded(shape.size() > 0 && core::is_device_memory(first) ? range.size() : 0);
+    if (!downloaded.empty()) {
+      core::check(cudaMemcpy(downloaded.data(), first + range.begin, downloaded.size() * sizeof(T), cudaMemcpyDefault),
+                  "copying an operator to the host");
+      first = downloaded.data() - range.begin;
+    }
     for (index_t row = 0; row < shape.extent(0); ++row) {
       for (index_t column = 0; column < columns(row); ++column) {
-        const double value = static_cast<const T*>(matrix.data)[row * shape.stride(0) + column * shape.stride(1)];
+        const double value = first[row * shape.stride(0) + column * shape.stride(1)];
         if (!std::isfinite(value))
           refuse(variable, "row ", row, " of ", name, " has ", spelt(value), " in column ", column,
                  ", but must be finite");
@@ -143,6 +150,14 @@ line_matrices read_system(const detail::any_line_system& given, int variable) {
       refuse(variable, "row ", row, " of the band has the diagonal ", spelt(m.l(row, 0)), ", but it must be above 0");
   }
   if (given.kind == band_kind::positive_definite) factorise(m, variable);
+  // The kernels multiply by the inverse of the diagonal's square.
+  const double largest = given.band.type == dtype::f32 ? 1e18 : 1e150;
+  for (int row = 0; row < m.rank; ++row) {
+    if (m.l(row, 0) > largest || m.l(row, 0) < 1 / largest) {
+      refuse(variable, "row ", row, " of L has the diagonal ", spelt(m.l(row, 0)), ", but in ",
+             core::name_of(given.band.type), " it must be from ", spelt(1 / largest), " to ", spelt(largest));
+    }
+  }
   return m;
 }
 

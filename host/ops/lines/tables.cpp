@@ -12,20 +12,21 @@ struct placement {
   int shift, edge;
 };
 
+/// Where Γ is near an identity, its middle row shows the shift.
 placement placement_of(const line_matrices& m) {
-  placement best{0, m.gamma.empty() ? 0 : m.length};
-  for (int shift = 0; !m.gamma.empty() && shift <= m.length - m.rank; ++shift) {
-    const auto depth = [&](int index) { return 1 + std::min(index, m.length - 1 - index); };
-    int edge = 0;
-    for (int row = 0; row < m.rank && edge < best.edge; ++row) {
-      for (int column = 0; column < m.length; ++column) {
-        if (m.g(row, column) != (column == row + shift ? 1 : 0))
-          edge = std::max({edge, depth(row + shift), depth(column)});
-      }
-    }
-    if (edge < best.edge) best = {shift, edge};
+  placement found{0, 0};
+  if (m.gamma.empty()) return found;
+  for (int shift = 0; shift <= m.length - m.rank; ++shift) {
+    if (m.g(m.rank / 2, m.rank / 2 + shift) == 1) found.shift = shift;
   }
-  return best;
+  const auto depth = [&](int index) { return 1 + std::min(index, m.length - 1 - index); };
+  for (int row = 0; row < m.rank; ++row) {
+    for (int column = 0; column < m.length; ++column) {
+      if (m.g(row, column) != (column == row + found.shift ? 1 : 0))
+        found.edge = std::max({found.edge, depth(row + found.shift), depth(column)});
+    }
+  }
+  return found;
 }
 
 /// The band that holds all but the last `border` rows of L.
