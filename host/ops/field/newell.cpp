@@ -1,0 +1,154 @@
+/// Newell's formula cancels about six digits for each tenfold distance. So it serves only cells that nearly touch, and
+/// the others integrate the field of a dipole.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "host/core/text.hpp"
+#include "warpnest/demag.hpp"
+#include "warpnest/spectral.hpp"
+
+namespace warpnest {
+namespace {
+
+using real = long double;
+using triple = std::array<real, 3>;
+using tensor = std::array<real, 6>;
+
+constexpr std::array<std::array<int, 2>, 6> axes_of{{{0, 0}, {0, 1}, {0, 2}, {1, 1}, {1, 2}, {2, 2}}};
+constexpr real pi = std::numbers::pi_v<real>;
+constexpr int most_nodes = 14;
+constexpr double most_aspect = 1000;
+
+/// A term whose denominator is 0 vanishes.
+real asinh_of(real x, real y, real z) { return y == 0 && z == 0 ? 0 : std::asinh(x / std::hypot(y, z)); }
+real atan_of(real numerator, real denominator) { return denominator == 0 ? 0 : std::atan(numerator / denominator); }
+
+real newell_f(real x, real y, real z) {
+  const real r = std::hypot(x, y, z);
+  return y * (z * z - x * x) / 2 * asinh_of(y, x, z) + z * (y * y - x * x) / 2 * asinh_of(z, x, y) -
+         x * y * z * atan_of(y * z, x * r) + (2 * x * x - y * y - z * z) * r / 6;
+}
+
+real newell_g(real x, real y, real z) {
+  const real r = std::hypot(x, y, z);
+  return x * y * z * asinh_of(z, x, y) + y * (3 * z * z - y * y) / 6 * asinh_of(x, y, z) +
+         x * (3 * z * z - x * x) / 6 * asinh_of(y, x, z) - z * z * z / 6 * atan_of(x * y, z * r) -
+         z * y * y / 2 * atan_of(x * z, y * r) - z * x * x / 2 * atan_of(y * z, x * r) - x * y * r / 3;
+}
+
+tensor by_formula(const triple& offset, const triple& cell) {
+  tensor sum{};
+  for (int corner = 0; corner < 27; ++corner) {
+    triple at{};
+    real weight = 1 / (4 * pi * cell[0] * cell[1] * cell[2]);
+    for (int axis = 0, rest = corner; axis < 3; ++axis, rest /= 3) {
+      at[axis] = (offset[axis] + rest % 3 - 1) * cell[axis];
+      weight *= rest % 3 == 1 ? 2 : -1;
+    }
+    for (std::size_t c = 0; c < sum.size(); ++c) {
+      const auto [p, q] = axes_of[c];
+      sum[c] +=
+          weight * (p == q ? newell_f(at[p], at[(p + 1) % 3], at[(p + 2) % 3]) : newell_g(at[p], at[q], at[3 - p - q]));
+    }
+  }
+  return sum;
+}
+
+struct node {
+  double place, weight;
+};
+
+/// A rule for the distance between a point of one unit cell and a point of another, whose density is a triangle.
+const std::vector<node>& triangle_rule(int nodes_a_side) {
+  static const auto rules = [] {
+    std::array<std::vector<node>, most_nodes + 1> all;
+    for (int n = 3; n <= most_nodes; ++n) {
+      const std::vector<double> x = spectral::gll_nodes(n), w = spectral::gll_weights(n);
+      all[n].push_back({0, w[0]});
+      for (int i = 1; i < n - 1; ++i) {
+        for (const double side : {-1, 1}) all[n].push_back({side * (1 + x[i]) / 2, w[i] * (1 - x[i]) / 4});
+      }
+    }
+    return all;
+  }();
+  return rules[nodes_a_side];
+}
+
+tensor by_quadrature(const triple& offset, const triple& cell, real gap) {
+  // Each node gains twice the digits of the ratio of the gap to a side.
+  const auto rule = [&](int axis) -> const std::vector<node>& {
+    return triangle_rule(
+        std::min(most_nodes, 2 + static_cast<int>(std::ceil(6 / std::log10(1 + 4 * gap / cell[axis])))));
+  };
+  const std::vector<node>&along_x = rule(0), &along_y = rule(1), &along_z = rule(2);
+  // Little cancels here, so doubles will do, and they are many times faster.
+  std::array<double, 3> side{}, centre{};
+  for (int axis = 0; axis < 3; ++axis) {
+    side[axis] = static_cast<double>(cell[axis]);
+    centre[axis] = static_cast<double>(offset[axis] * cell[axis]);
+  }
+  demag_tensor moment{};
+  for (const node& i : along_x) {
+    for (const node& j : along_y) {
+      for (const node& k : along_z) {
+        const double x = centre[0] + i.place * side[0], y = centre[1] + j.place * side[1],
+                     z = centre[2] + k.place * side[2];
+        const double squared = x * x + y * y + z * z;
+        const double w = i.weight * j.weight * k.weight / (squared * squared * std::sqrt(squared));
+        moment = {moment.xx + w * x * x, moment.xy + w * x * y, moment.xz + w * x * z,
+                  moment.yy + w * y * y, moment.yz + w * y * z, moment.zz + w * z * z};
+      }
+    }
+  }
+  const double trace = moment.xx + moment.yy + moment.zz;
+  tensor sum{trace - 3 * moment.xx, -3 * moment.xy, -3 * moment.xz,
+             trace - 3 * moment.yy, -3 * moment.yz, trace - 3 * moment.zz};
+  for (real& each : sum) each *= cell[0] * cell[1] * cell[2] / (4 * pi);
+  return sum;
+}
+
+tensor tensor_at(const triple& offset, const triple& cell) {
+  const auto apart = [&](int axis) { return std::max<real>(0, std::abs(offset[axis]) - 1) * cell[axis]; };
+  const real gap = std::hypot(apart(0), apart(1), apart(2));
+  const auto longest = static_cast<int>(std::ranges::max_element(cell) - cell.begin());
+  if (gap >= cell[longest]) return by_quadrature(offset, cell, gap);
+  if (cell[longest] <= 2 * std::max(cell[(longest + 1) % 3], cell[(longest + 2) % 3])) return by_formula(offset, cell);
+
+  // The formula cancels worst for a needle, so two needles are taken as four pairs of halves.
+  triple half = cell, between = offset;
+  half[longest] /= 2;
+  tensor sum{};
+  for (const int step : {-1, 0, 1}) {
+    between[longest] = 2 * offset[longest] + step;
+    const tensor part = tensor_at(between, half);
+    for (std::size_t c = 0; c < sum.size(); ++c) sum[c] += step == 0 ? part[c] : part[c] / 2;
+  }
+  return sum;
+}
+
+}  // namespace
+
+demag_tensor newell_tensor(const std::array<index_t, 3>& offset, const std::array<double, 3>& cell) {
+  triple distance{}, sides{};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!std::isfinite(cell[axis]) || cell[axis] <= 0)
+      core::refuse("newell_tensor: the cell's side along ", "xyz"[axis], " must be finite and above 0");
+    distance[axis] = std::abs(static_cast<real>(offset[axis]));
+    sides[axis] = static_cast<real>(cell[axis]) / cell[0];
+  }
+  if (std::ranges::max(cell) / std::ranges::min(cell) > most_aspect * (1 + 1e-9))
+    throw error(errc::limit_exceeded,
+                "newell_tensor: one side of the cell is over 1000 times another, which is the limit");
+
+  const tensor n = tensor_at(distance, sides);
+  const auto sign = [&](int axis) { return offset[axis] < 0 ? -1 : offset[axis] > 0 ? 1 : 0; };
+  const auto component = [&](int c) {
+    const auto [p, q] = axes_of[c];
+    return static_cast<double>(p == q ? n[c] : n[c] * sign(p) * sign(q));
+  };
+  return {component(0), component(1), component(2), component(3), component(4), component(5)};
+}
+
+}  // namespace warpnest
