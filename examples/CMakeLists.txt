@@ -3,3 +3,4 @@ warpnest_executable(stream_dot SOURCES stream_dot.cu LIBRARIES warpnest::warpnes
 warpnest_executable(poisson SOURCES poisson.cu LIBRARIES warpnest::warpnest)
 target_compile_options(poisson PRIVATE --extended-lambda)
 warpnest_executable(spline_smoother SOURCES spline_smoother.cpp LIBRARIES warpnest::warpnest)
+warpnest_executable(demag SOURCES demag.cpp LIBRARIES warpnest::warpnest)

@@ -14,4 +14,4 @@ target_include_directories(warpnest PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(warpnest PUBLIC cxx_std_17)
 target_link_libraries(warpnest
   PUBLIC CUDA::cudart
-  PRIVATE CUDA::nvrtc CUDA::cublas nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE CUDA::nvrtc CUDA::cublas CUDA::cufft nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})

@@ -9,6 +9,8 @@ template class warpnest::reduce_plan<int>;
 template class warpnest::spectral::laplacian_plan<float>;
 template class warpnest::line_operator<float>;
 template class warpnest::lines_plan<double>;
+template class warpnest::field_tables<float>;
+template class warpnest::field_plan<double>;
 template class warpnest::fill_plan<long>;
 template class warpnest::axpby_plan<float>;
 

@@ -19,12 +19,6 @@ cuda_owner<cudaEvent_t> make_event() {
 
 }  // namespace
 
-cuda_owner<cudaStream_t> make_stream() {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
-  return {stream, cudaStreamDestroy};
-}
-
 cuda_owner<cudaGraphExec_t> capture(cudaStream_t stream, const std::function<void()>& enqueue) {
   cudaGraph_t graph = nullptr;
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "starting a capture");

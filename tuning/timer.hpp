@@ -4,15 +4,14 @@
 #include <cuda_runtime_api.h>
 
 #include <functional>
-#include <memory>
 #include <vector>
+
+#include "host/core/cuda.hpp"
 
 namespace warpnest::tuning {
 
-template <class Handle>
-using cuda_owner = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
-
-cuda_owner<cudaStream_t> make_stream();
+using core::cuda_owner;
+using core::make_stream;
 
 /// Captures what `enqueue` puts on a stream.
 cuda_owner<cudaGraphExec_t> capture(cudaStream_t stream, const std::function<void()>& enqueue);

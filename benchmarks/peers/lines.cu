@@ -66,14 +66,14 @@ template <class T>
 class loops_on_gpu {
  public:
   loops_on_gpu(const context& gpu, const ops::lines::problem& task, const core::call& args)
-      : gpu_(gpu), scratch_(gpu, task.operands().back().shape.size()), stream_(args.stream) {
+      : memory_(gpu), scratch_(gpu, task.operands().back().shape.size()), stream_(args.stream) {
     core::call now = args;
     for (const ops::lines::form& f : task.canonical()) {
       const ops::lines::operator_set& set = f.operators(args);
       std::vector<system_on_gpu<T>> distinct, of_variable;
       for (const ops::lines::line_matrices& m : set.operators) distinct.push_back(upload_system(m));
       for (const int number : set.operator_of) of_variable.push_back(distinct[number]);
-      sweeps_.emplace_back(f.bind<T>(now, core::collapse(f.across)), upload(of_variable));
+      sweeps_.emplace_back(f.bind<T>(now, core::collapse(f.across)), memory_.add(of_variable));
       now.data[0] = now.data[1];
     }
   }
@@ -86,13 +86,6 @@ class loops_on_gpu {
   }
 
  private:
-  template <class Value>
-  const Value* upload(const std::vector<Value>& values) {
-    const auto copy = std::make_shared<const buffer<Value>>(gpu_, values);
-    memory_.push_back(copy);
-    return copy->data();
-  }
-
   /// The rows of Γ's transpose follow its own.
   system_on_gpu<T> upload_system(const ops::lines::line_matrices& m) {
     std::vector<int> starts{0}, columns;
@@ -108,17 +101,16 @@ class loops_on_gpu {
     }
     return {m.rank,
             m.band,
-            upload(std::vector<T>(m.factor.begin(), m.factor.end())),
-            upload(std::vector<T>(m.gamma.begin(), m.gamma.end())),
-            upload(starts),
-            upload(columns),
-            upload(values)};
+            memory_.add(std::vector<T>(m.factor.begin(), m.factor.end())),
+            memory_.add(std::vector<T>(m.gamma.begin(), m.gamma.end())),
+            memory_.add(starts),
+            memory_.add(columns),
+            memory_.add(values)};
   }
 
-  context gpu_;
+  core::uploads memory_;
   buffer<T> scratch_;
   cudaStream_t stream_;
-  std::vector<std::shared_ptr<const void>> memory_;
   std::vector<std::pair<kernels::lines_args<T>, const system_on_gpu<T>*>> sweeps_;
 };
 

@@ -25,6 +25,7 @@ std::vector<peer> gemm_peers(const context& gpu, const core::problem& task, cons
 std::vector<peer> contract_peers(const context& gpu, const core::problem& task, const core::call& args);
 std::vector<peer> spectral_peers(const context& gpu, const core::problem& task, const core::call& args);
 std::vector<peer> lines_peers(const context& gpu, const core::problem& task, const core::call& args);
+std::vector<peer> field_peers(const context& gpu, const core::problem& task, const core::call& args);
 std::vector<peer> reduce_peers(const context& gpu, const core::problem& task, const core::call& args);
 
 }  // namespace warpnest::bench

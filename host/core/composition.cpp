@@ -17,7 +17,7 @@ void add_needs(recipe& whole, const step& one) {
   }
   whole.vendor_microseconds += part.vendor_microseconds;
   if (part.accepts != nullptr) whole.accepts = part.accepts;
-  if (part.prepare != nullptr) whole.prepare = part.prepare;
+  if (part.prepare) whole.prepare = part.prepare;
 }
 
 }  // namespace

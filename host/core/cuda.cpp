@@ -10,4 +10,10 @@ void throw_cuda_error(cudaError_t status, std::string_view doing) {
               cat("CUDA failed while ", doing, ": ", cudaGetErrorString(status)));
 }
 
+cuda_owner<cudaStream_t> make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
+  return {stream, cudaStreamDestroy};
+}
+
 }  // namespace warpnest::core

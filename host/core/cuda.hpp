@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <memory>
 #include <string_view>
 
 namespace warpnest::core {
@@ -13,6 +14,12 @@ namespace warpnest::core {
 inline void check(cudaError_t status, std::string_view doing) {
   if (status != cudaSuccess) throw_cuda_error(status, doing);
 }
+
+template <class Handle>
+using cuda_owner = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
+
+/// A stream of the current device that waits for no other.
+cuda_owner<cudaStream_t> make_stream();
 
 /// Makes a device current for a scope.
 class device_scope {

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/core/constants.hpp"
 #include "host/core/device.hpp"
 #include "host/core/launch.hpp"
 #include "host/core/problem_line.hpp"
@@ -36,6 +37,7 @@ struct operand {
 /// One run: the address of each operand, in the problem's order, and the options.
 struct call : detail::run_options {
   std::array<void*, max_operands> data{};
+  std::array<const void*, 2> derived{};  ///< The recipe's derived arrays, which the program finds.
 };
 
 /// How a candidate runs.
@@ -47,11 +49,22 @@ struct recipe {
   int alignment = 1;
   unsigned aligned_operands = ~0U;  ///< A bit for each operand that `alignment` holds for.
   bool (*accepts)(const call&) = nullptr;
-  /// For a vendor's work: the estimate of its time, and what planning does first, with the device current.
+  /// For a vendor's work: the estimate of its time, and what planning does first, with the device current. That
+  /// returns the bytes of the vendor's work area, which follows the recipe's own workspace.
   double vendor_microseconds = 0;
-  void (*prepare)() = nullptr;
+  std::function<std::size_t()> prepare;
   std::string order;  ///< The steps in words, where there is a choice of them.
+  /// With any of these, a call's closure must point to a `constant_data`.
+  std::vector<derived_array> derived;
 };
+
+/// The recipe of one kernel, whose arguments `form.bind<T>` makes from a call.
+template <class T, class Form>
+recipe single_launch(const Form& form, launch_spec spec) {
+  return {.launches = {std::move(spec)}, .enqueue = [form](std::span<const launch> launches, const call& args) {
+            launches[0](form.template bind<T>(args), args.stream);
+          }};
+}
 
 /// What a table entry is found by.
 struct problem_key {

@@ -28,6 +28,7 @@ std::string core::explain(const plan_report& report) {
                 " blocks on an SM, in ", fixed(launch.waves, 2), " waves\n");
   }
   if (!report.fallback.empty()) text += cat("  fallback   ", report.fallback, '\n');
+  if (report.constant_bytes > 0) text += cat("  constants  ", report.constant_bytes, " bytes\n");
   return text + cat("  workspace  ", report.workspace_bytes, " bytes\n");
 }
 

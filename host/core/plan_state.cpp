@@ -18,6 +18,17 @@ choice pinned_choice(const runtime& where, const problem& task, const std::strin
   return {std::move(pinned), chooser::pinned, "the caller asked for it"};
 }
 
+/// Refuses a recipe that the current GPU could not hold even if it were empty.
+void check_size(const plan_report& report, std::size_t workspace_bytes) {
+  if (workspace_bytes + report.constant_bytes == 0) return;
+  std::size_t free_bytes = 0, all_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &all_bytes), "asking for the size of the GPU's memory");
+  if (workspace_bytes + report.constant_bytes <= all_bytes) return;
+  throw error(errc::out_of_memory,
+              cat('"', report.problem, "\" needs ", workspace_bytes, " bytes of workspace and ", report.constant_bytes,
+                  " of constants with ", report.kernel.name, ", but ", report.device, " has ", all_bytes));
+}
+
 }  // namespace
 
 plan_state::plan_state(std::shared_ptr<const runtime> where, std::shared_ptr<const problem> task,
@@ -52,6 +63,9 @@ plan_state::built plan_state::build(const runtime& where, const problem& task, c
     report.kernel = made.chosen.summary();
     report.chosen_by = made.by;
     report.reason = std::move(made.reason);
+    report.constant_bytes = 0;
+    for (const derived_array& each : made.chosen.steps.derived) report.constant_bytes += each.bytes;
+    if (where.kind == context_kind::gpu) check_size(report, made.chosen.steps.workspace_bytes);
     return &result.first.emplace(where, std::move(made.chosen.steps));
   };
   settings rules = where.options;
@@ -78,6 +92,19 @@ plan_state::built plan_state::build(const runtime& where, const problem& task, c
     result.fallback.emplace(where, std::move(fallback.steps));
   }
   return result;
+}
+
+void plan_state::derive_from(const constant_data& data) const {
+  if (where_->kind != context_kind::gpu) return;
+  const device_scope current(where_->ordinal);
+  call args{{.closure = &data}};
+  try {
+    if (built_.first) built_.first->derive(args);
+    if (built_.fallback) built_.fallback->derive(args);
+  } catch (const error& cause) {
+    throw error(cause.code(), cat('"', report().problem, "\" needs ", report().constant_bytes,
+                                  " bytes of constants, and could not make them: ", cause.what()));
+  }
 }
 
 void plan_state::run(std::span<const detail::any_view> views, const detail::run_options& options) const {

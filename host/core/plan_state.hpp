@@ -15,6 +15,9 @@ class plan_state {
  public:
   plan_state(std::shared_ptr<const runtime> where, std::shared_ptr<const problem> task, const plan_options& options);
 
+  /// Makes what the plan needs of this data now, so that its first run need not.
+  void derive_from(const constant_data& data) const;
+
   void run(std::span<const detail::any_view> views, const detail::run_options& options) const;
   /// For callers whose operands have the problem's layouts by construction.
   void run(call args) const;

@@ -94,8 +94,13 @@ program::program(const runtime& where, recipe from) : steps(std::move(from)) {
                        .occupancy = static_cast<double>(resident) * spec.threads / device.threads_per_sm,
                        .waves = static_cast<double>(grid) / resident / device.sm_count});
   }
-  if (live && steps.prepare != nullptr) steps.prepare();
+  if (live && steps.prepare) steps.workspace_bytes += steps.prepare();
   if (live && steps.workspace_bytes > 0) static_cast<void>(where.workspace_pool());
+}
+
+void program::derive(call& args) const {
+  for (std::size_t i = 0; i < steps.derived.size(); ++i)
+    args.derived.at(i) = static_cast<const constant_data*>(args.closure)->derived(steps.derived[i]);
 }
 
 }  // namespace warpnest::core

@@ -12,7 +12,12 @@ struct program {
   /// On a GPU, the device must be current. Throws `errc::compile_failed` if a kernel cannot be had.
   program(const runtime& where, recipe from);
 
-  void enqueue(const call& args) const { steps.enqueue(launches, args); }
+  /// Finds the derived arrays for a call's closure, and makes those that are missing.
+  void derive(call& args) const;
+  void enqueue(call& args) const {
+    derive(args);
+    steps.enqueue(launches, args);
+  }
 
   recipe steps;
   std::vector<launch> launches;

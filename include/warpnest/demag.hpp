@@ -2,8 +2,9 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
-#include "warpnest/layout.hpp"
+#include "warpnest/field.hpp"
 
 namespace warpnest {
 
@@ -15,5 +16,25 @@ struct demag_tensor {
 /// The tensor for the mean field in a cell that lies `offset` cells from its source, along x, y and z. `cell` has the
 /// sides in any one unit, and none may be over 1000 times another. Good to 1e-9 of the largest component.
 demag_tensor newell_tensor(const std::array<index_t, 3>& offset, const std::array<double, 3>& cell = {1, 1, 1});
+
+/// The six tables of N, with their parities, for a grid of `cells` along x, y and z. Its arrays are (z, y, x), and
+/// their components are x, y and z. A field sum with an alpha of -1 then gives H.
+template <class T>
+field_tables<T> demag_tables(const context& where, const std::array<index_t, 3>& cells,
+                             const std::array<double, 3>& cell = {1, 1, 1}) {
+  const layout all = row_major(cells[2], cells[1], cells[0], 6);
+  std::vector<T> values;
+  values.reserve(static_cast<std::size_t>(all.size()));
+  for (index_t at = 0; at < all.size() / 6; ++at) {
+    const demag_tensor n = newell_tensor({at % cells[0], at / cells[0] % cells[1], at / cells[0] / cells[1]}, cell);
+    for (const double component : {n.xx, n.xy, n.xz, n.yy, n.yz, n.zz}) values.push_back(static_cast<T>(component));
+  }
+  std::vector<view<const T>> tables;
+  for (int i = 0; i < 6; ++i)
+    tables.push_back({values.data() + (values.empty() ? 0 : i),
+                      {{cells[2], cells[1], cells[0]}, {all.stride(0), all.stride(1), all.stride(2)}}});
+  constexpr parity e = parity::even, o = parity::odd;
+  return {where, tables, {{{e, e, e}, {e, o, o}, {o, e, o}, {e, e, e}, {o, o, e}, {e, e, e}}}};
+}
 
 }  // namespace warpnest

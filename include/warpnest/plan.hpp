@@ -16,8 +16,9 @@
 namespace warpnest {
 
 namespace core {
+class constant_data;
 class plan_state;
-}
+}  // namespace core
 
 /// What the caller decides about a plan.
 struct plan_options {
@@ -67,6 +68,7 @@ struct plan_report {
   std::vector<launch_report> launches;
   std::string fallback;  ///< The kernel for calls that the first cannot take, such as less aligned ones. May be empty.
   std::size_t workspace_bytes = 0;
+  std::size_t constant_bytes = 0;  ///< Of the form that it keeps its tables or its filter in.
 };
 
 /// For the operations that compute `out = alpha * result + beta * out`.

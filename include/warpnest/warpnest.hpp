@@ -6,6 +6,7 @@
 #include "warpnest/contract.hpp"
 #include "warpnest/demag.hpp"
 #include "warpnest/error.hpp"
+#include "warpnest/field.hpp"
 #include "warpnest/gemm.hpp"
 #include "warpnest/layout.hpp"
 #include "warpnest/lines.hpp"

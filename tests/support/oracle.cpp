@@ -78,6 +78,8 @@ wn::detail::any_scalar host_scalar(wn::dtype type, double value) {
 
 host_arrays after_reference(const core::problem& task, host_arrays arrays, double alpha, double beta) {
   core::call args{{host_scalar(arrays[0].type, alpha), host_scalar(arrays[0].type, beta)}};
+  const std::shared_ptr<const void> constants = task.sample_constants(wn::context::reference());
+  args.closure = constants.get();
   for (std::size_t i = 0; i < arrays.size(); ++i)
     args.data[i] = arrays[i].bytes.data() + arrays[i].origin * core::size_of(arrays[i].type);
   task.run_reference(args);
@@ -91,10 +93,24 @@ host_arrays absolute(host_arrays arrays) {
   return arrays;
 }
 
+/// Sets every element to the largest of any output.
+host_arrays largest(const core::problem& task, host_arrays arrays) {
+  double most = 0;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    for (index_t j = 0; j < arrays[i].size() && task.operands()[i].is_output; ++j)
+      most = std::fmax(most, std::abs(arrays[i].get(j)));
+  }
+  for (host_array& array : arrays) {
+    for (index_t j = 0; j < array.size(); ++j) array.set(j, most);
+  }
+  return arrays;
+}
+
 struct run_style {
   double alpha, beta;
   bool scalars_on_device, captured;
   double error_factor;
+  rounding measure;
 };
 
 class scenario {
@@ -104,7 +120,10 @@ class scenario {
         style_(style),
         before_(std::move(before)),
         expected_(after_reference(task, before_, style.alpha, style.beta)),
-        magnitude_(style.error_factor > 0 ? after_reference(task, absolute(before_), 1, 0) : expected_),
+        magnitude_(style.error_factor == 0                 ? expected_
+                   : style.measure == rounding::of_largest ? largest(task, expected_)
+                                                           : after_reference(task, absolute(before_), 1, 0)),
+        constants_(task.sample_constants(gpu)),
         scalars_(gpu, std::vector{host_scalar(before_[0].type, style.alpha).bits,
                                   host_scalar(before_[0].type, style.beta).bits}) {
     for (const host_array& array : before_) {
@@ -112,6 +131,7 @@ class scenario {
       args_.data[i] = device_.emplace_back(gpu, array.bytes).data() + array.origin * core::size_of(array.type);
     }
     args_.stream = stream_.get();
+    args_.closure = constants_.get();
     args_.alpha = host_scalar(before_[0].type, style.scalars_on_device ? 1 : style.alpha);
     args_.beta = host_scalar(before_[0].type, style.scalars_on_device ? 1 : style.beta);
     if (style.scalars_on_device) {
@@ -154,6 +174,7 @@ class scenario {
   const core::problem& task_;
   run_style style_;
   host_arrays before_, expected_, magnitude_;
+  std::shared_ptr<const void> constants_;
   wn::buffer<std::uint64_t> scalars_;
   std::vector<wn::buffer<std::byte>> device_;
   wn::tuning::cuda_owner<cudaStream_t> stream_ = wn::tuning::make_stream();
@@ -163,7 +184,7 @@ class scenario {
 }  // namespace
 
 void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::problem>& task,
-                      const std::vector<std::string>& pins, double error_factor, bool rounds_integers) {
+                      const std::vector<std::string>& pins, double error_factor, rounding measure) {
   INFO(task->key().line);
   REQUIRE(!pins.empty());
   std::vector<std::shared_ptr<const core::plan_state>> plans(pins.size());
@@ -173,10 +194,11 @@ void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::
   const auto real = [&] { return std::uniform_real_distribution<double>(-1, 1)(generator); };
   const auto integer = [&] { return std::uniform_int_distribution<int>(-4, 4)(generator); };
   const auto poison = [] { return nan; };
-  scenario on_reals(gpu, *task, make_arrays(*task, real, poison), {1, 0, false, false, error_factor});
-  scenario on_integers_in_a_graph(gpu, *task, make_arrays(*task, integer, integer),
-                                  {2, -3, false, true, rounds_integers ? error_factor : 0});
-  scenario with_zero_alpha(gpu, *task, make_arrays(*task, poison, integer), {0, 5, true, false, 0});
+  scenario on_reals(gpu, *task, make_arrays(*task, real, poison), {1, 0, false, false, error_factor, measure});
+  scenario on_integers_in_a_graph(
+      gpu, *task, make_arrays(*task, integer, integer),
+      {2, -3, false, true, measure == rounding::exact_on_integers ? 0 : error_factor, measure});
+  scenario with_zero_alpha(gpu, *task, make_arrays(*task, poison, integer), {0, 5, true, false, 0, measure});
   for (std::size_t i = 0; i < pins.size(); ++i) {
     INFO(pins[i]);
     CHECK(on_reals.wrong_elements(*plans[i]) == 0);

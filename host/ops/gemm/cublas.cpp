@@ -68,7 +68,10 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
                       .enqueue = enqueue,
                       .accepts = f.type == dtype::f32 ? accepts<float> : accepts<double>,
                       .vendor_microseconds = estimate(f, device),
-                      .prepare = [] { current_handle(); }};
+                      .prepare = [] {
+                        current_handle();
+                        return std::size_t{0};
+                      }};
 }
 
 }  // namespace

@@ -16,14 +16,6 @@ double lines_touched(const form& f, index_t stride, double lanes = kernels::warp
   return std::clamp(lanes * std::abs(static_cast<double>(stride)) * f.element_bytes() / 128, 1.0, lanes);
 }
 
-template <class T>
-core::recipe single_launch(const form& f, core::launch_spec spec) {
-  return {.launches = {std::move(spec)},
-          .enqueue = [f](std::span<const core::launch> launches, const core::call& args) {
-            launches[0](f.bind<T>(args), args.stream);
-          }};
-}
-
 std::optional<core::recipe> design_plain(const problem& task, const core::device_info& /*device*/,
                                          const core::parameters& /*values*/) {
   const form& f = task.canonical();
@@ -39,7 +31,7 @@ std::optional<core::recipe> design_plain(const problem& task, const core::device
                               .access_cycles = warps * k * (2 + lines),
                               .round_trips = 1 + k / 8};
   return core::with_real_type(f.type, [&]<class T>(T) {
-    return single_launch<T>(f, {kernels::gemm_instances<T>::plain(), threads, 0, pieces, true, cost, f.bytes()});
+    return core::single_launch<T>(f, {kernels::gemm_instances<T>::plain(), threads, 0, pieces, true, cost, f.bytes()});
   });
 }
 
@@ -57,8 +49,8 @@ std::optional<core::recipe> design_block_dot(const problem& task, const core::de
                               .access_cycles = warps * steps * (lines_touched(f, f.a[2]) + lines_touched(f, f.b[2])),
                               .round_trips = 1 + steps / 4};
   return core::with_real_type(f.type, [&]<class T>(T) {
-    return single_launch<T>(f,
-                            {kernels::gemm_instances<T>::block_dot(), threads, 0, f.outputs(), true, cost, f.bytes()});
+    return core::single_launch<T>(
+        f, {kernels::gemm_instances<T>::block_dot(), threads, 0, f.outputs(), true, cost, f.bytes()});
   });
 }
 

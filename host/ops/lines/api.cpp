@@ -16,12 +16,8 @@ std::vector<sweep_structure> structures_of(const context& where, dtype type, con
   std::vector<sweep_structure> all;
   for (const line_sweep& sweep : sweeps) {
     const auto fault = [&](const auto&... parts) { refuse("lines: the operator of sweep ", all.size(), parts...); };
-    if (!sweep.operators) fault(" is empty, since it was moved from");
+    core::check_constants(core::cat("lines: the operator of sweep ", all.size()), sweep.operators.get(), where, type);
     const ops::lines::operator_set& set = *sweep.operators;
-    const core::runtime &mine = *where.state().where, &its = *set.owner.state().where;
-    if (mine.kind == context_kind::gpu && (its.kind != mine.kind || its.ordinal != mine.ordinal))
-      fault(" was not made for GPU ", mine.ordinal);
-    if (set.type != type) fault(" is ", core::name_of(set.type), ", but the state is ", core::name_of(type));
     const index_t variables = std::ssize(set.operator_of);
     if (variables > 1 && !variable_axis)
       fault(" has ", variables, " variables, so variable_axis must say where they lie");

@@ -38,11 +38,11 @@ line_matrices sample(const kernels::line_structure& s, int number) {
 
 operator_set::operator_set(const context& where, dtype element, const kernels::line_structure& found,
                            std::vector<line_matrices> distinct, std::vector<int> of_variable)
-    : owner(where),
-      type(element),
+    : constant_data(where, element),
       structure(found),
       operators(std::move(distinct)),
-      operator_of(std::move(of_variable)) {
+      operator_of(std::move(of_variable)),
+      memory_(where) {
   if (where.kind() != context_kind::gpu) return;
   compressed_rows sparse;
   std::vector<int> ranks;
@@ -53,18 +53,11 @@ operator_set::operator_set(const context& where, dtype element, const kernels::l
       sparse.append(m);
       ranks.push_back(m.rank);
     }
-    return upload(all);
+    return memory_.add(all);
   });
-  addresses_ = {upload(operator_of),   static_cast<const std::byte*>(tables),
-                upload(sparse.starts), upload(sparse.columns),
-                upload(sparse.values), upload(ranks)};
-}
-
-template <class Value>
-const Value* operator_set::upload(const std::vector<Value>& values) {
-  const auto copy = std::make_shared<const buffer<Value>>(owner, values);
-  memory_.push_back(copy);
-  return copy->data();
+  addresses_ = {memory_.add(operator_of),   static_cast<const std::byte*>(tables),
+                memory_.add(sparse.starts), memory_.add(sparse.columns),
+                memory_.add(sparse.values), memory_.add(ranks)};
 }
 
 detail::line_operators sample_operators(const context& where, dtype type, const kernels::line_structure& s,

@@ -4,20 +4,18 @@
 #include <vector>
 
 #include "cuda/lines/args.hpp"
+#include "host/core/constants.hpp"
 #include "host/ops/lines/system.hpp"
-#include "warpnest/buffer.hpp"
 
 namespace warpnest::ops::lines {
 
 /// What a `line_operator` holds: the distinct operators of an axis, on the host and on the context's GPU.
-class operator_set {
+class operator_set : public core::constant_data {
  public:
   /// `structure` must hold the operators, and `operator_of` has an entry for each variable.
   operator_set(const context& where, dtype element, const kernels::line_structure& found,
                std::vector<line_matrices> distinct, std::vector<int> of_variable);
 
-  const context owner;
-  const dtype type;
   const kernels::line_structure structure;
   const std::vector<line_matrices> operators;
   const std::vector<int> operator_of;
@@ -29,10 +27,7 @@ class operator_set {
   }
 
  private:
-  template <class Value>
-  const Value* upload(const std::vector<Value>& values);
-
-  std::vector<std::shared_ptr<const void>> memory_;
+  core::uploads memory_;
   kernels::line_tables<std::byte> addresses_{};
 };
 

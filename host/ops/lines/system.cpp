@@ -30,14 +30,8 @@ std::vector<double> copy_of(const detail::any_view& matrix, std::string_view nam
   if (shape.size() > 0 && matrix.data == nullptr) refuse(variable, name, " is a null pointer");
   std::vector<double> copy(shape.extent(0) * pitch);
   core::with_real_type(matrix.type, [&]<class T>(T) {
-    const core::offset_range range = core::range_of(shape);
-    const T* first = static_cast<const T*>(matrix.data);
-    std::vector<T> downloaded(shape.size() > 0 && core::is_device_memory(first) ? range.size() : 0);
-    if (!downloaded.empty()) {
-      core::check(cudaMemcpy(downloaded.data(), first + range.begin, downloaded.size() * sizeof(T), cudaMemcpyDefault),
-                  "copying an operator to the host");
-      first = downloaded.data() - range.begin;
-    }
+    const core::host_readable readable(matrix);
+    const T* const first = readable.data<T>();
     for (index_t row = 0; row < shape.extent(0); ++row) {
       for (index_t column = 0; column < columns(row); ++column) {
         const double value = first[row * shape.stride(0) + column * shape.stride(1)];

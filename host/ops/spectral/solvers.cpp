@@ -63,13 +63,8 @@ std::optional<core::translation> as_contraction(const core::problem& task) {
 
 }  // namespace
 
-core::recipe single_launch(const form& f, core::launch_spec spec) {
-  return core::with_real_type(f.type, [&]<class T>(T) {
-    return core::recipe{.launches = {std::move(spec)},
-                        .enqueue = [f](std::span<const core::launch> launches, const core::call& args) {
-                          launches[0](f.bind<T>(args), args.stream);
-                        }};
-  });
+core::recipe single_launch(const form& f, const core::launch_spec& spec) {
+  return core::with_real_type(f.type, [&]<class T>(T) { return core::single_launch<T>(f, spec); });
 }
 
 std::optional<kernels::spectral_shape> common_shape(const form& f, int most_points) {

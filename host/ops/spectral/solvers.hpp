@@ -11,7 +11,7 @@ core::solver cubes_solver();
 core::solver plain_solver();
 
 /// One launch of a kernel that takes `spectral_args`.
-core::recipe single_launch(const form& f, core::launch_spec spec);
+core::recipe single_launch(const form& f, const core::launch_spec& spec);
 
 /// The constants that the specialised kernels share. Nothing if there is no work, n is above `most_points`, or an
 /// element's offsets do not fit an int.

@@ -1,0 +1,210 @@
+/// The arguments of the field kernels, and the precompiled ones.
+#pragma once
+
+#include "cuda/common/box.hpp"
+#include "cuda/common/scalar_arg.hpp"
+#include "warpnest/detail/divisor.hpp"
+
+namespace warpnest::kernels {
+
+/// The axes of a grid.
+inline constexpr int layer_axis = 0, row_axis = 1, column_axis = 2;
+
+/// All about a set of tables but their values and sizes.
+struct table_symmetry {
+  int tables;       ///< 9, 6 or 1.
+  int by_pair;      ///< Whether each pair of layers has its own.
+  int odd[3];       ///< For each axis, a bit for each table.
+  int periodic[3];  ///< For each axis.
+
+  [[nodiscard]] WARPNEST_HD constexpr int components() const { return tables == 1 ? 1 : 3; }
+  /// The table that takes component `q` of a source to component `p` of a target.
+  [[nodiscard]] WARPNEST_HD constexpr int table_of(int p, int q) const {
+    if (tables == 9) return 3 * p + q;
+    const int low = lesser(p, q);
+    return low * (5 - low) / 2 + greater(p, q);
+  }
+};
+
+/// Where an offset between two cells leads in the tables, and the tables whose entry changes sign or vanishes there.
+struct table_place {
+  index_t at;
+  int negated, zeroed;
+
+  [[nodiscard]] WARPNEST_HD table_place operator+(table_place other) const {
+    return {at + other.at, negated ^ other.negated, zeroed | other.zeroed};
+  }
+};
+
+/// The tables as they were given, seen from a grid.
+template <class T>
+struct table_view {
+  const T* values;
+  index_t table_stride, target_stride;
+  index_t stride[3];  ///< With tables by pair, the first is that of the source layer.
+  index_t cells[3];
+  table_symmetry symmetry;
+
+  [[nodiscard]] WARPNEST_HD table_place place(int axis, index_t target, index_t source) const {
+    const index_t period = symmetry.periodic[axis] != 0 ? cells[axis] : 0;
+    index_t offset = target - source;
+    if (2 * offset > period) offset -= period;
+    if (2 * offset < -period) offset += period;
+    const index_t distance = offset < 0 ? -offset : offset;
+    const bool paired = axis == layer_axis && symmetry.by_pair != 0;
+    return {paired ? target * target_stride + source * stride[axis] : distance * stride[axis],
+            offset < 0 ? symmetry.odd[axis] : 0, offset == 0 || 2 * distance == period ? symmetry.odd[axis] : 0};
+  }
+
+  [[nodiscard]] WARPNEST_HD T weight(int table, table_place where) const {
+    const T value = (where.zeroed >> table & 1) != 0 ? T{0} : values[table * table_stride + where.at];
+    return (where.negated >> table & 1) != 0 ? -value : value;
+  }
+};
+
+/// The caller's arrays. A scale that is absent has no data.
+template <class T>
+struct field_arrays {
+  strided<const T> m[3];
+  strided<const T> scale;
+  strided<T> h[3];
+  scalar_arg<T> alpha;
+  scalar_arg<T> beta;
+
+  [[nodiscard]] WARPNEST_HD T scale_at(index_t layer, index_t row, index_t column) const {
+    return scale.data == nullptr ? T{1} : *scale.at(layer, row, column);
+  }
+};
+
+/// Turns the number of a point of a packed three-axis array into its indices.
+struct point_counter {
+  divisor fast, middle;
+  index_t count;
+
+  struct point {
+    index_t slow, middle, fast;
+  };
+  [[nodiscard]] WARPNEST_HD point at(index_t number) const {
+    const index_t line = fast.quotient(number), plane = middle.quotient(line);
+    return {plane, line - plane * middle.value, number - line * fast.value};
+  }
+};
+
+template <class T>
+struct field_args {
+  field_arrays<T> arrays;
+  table_view<T> tables;
+  point_counter cells;
+};
+
+/// The right values, and their tolerance, with the strides of each h.
+struct field_expectation {
+  double* value[3];
+  double* tolerance[3];
+  double allowed;
+  index_t every;  ///< The exact sum is taken for one cell in this many.
+};
+
+/// A real array that holds the grid and zeros round it.
+template <class T>
+struct padded_grid {
+  strided<T> first;  ///< The first component.
+  index_t component_stride;
+  point_counter points;  ///< Those that a kernel visits, as (layer, row, column).
+};
+
+/// Tables laid out at signed offsets, as circular convolution takes them, for some of the arrays [plane][table].
+/// A plane is a pair of layers, an offset between layers, or all there is if `points` has layers.
+struct circular_tables {
+  double* values;
+  point_counter points;
+  index_t layers, pitch;  ///< The length along layers, and the elements from row to row.
+  index_t first, count;
+};
+
+/// Where the frequencies lie in a transformed table, which keeps those up to half the length along each axis.
+struct folded_order {
+  point_counter points;
+  bool rows_fastest;  ///< (layer, column, row) in place of (layer, row, column).
+};
+
+/// `out = tables * in` at every frequency. Both arrays have these strides.
+template <class T>
+struct multiply_args {
+  const T* spectra;
+  const T* in;
+  T* out;
+  index_t stride[3], component_stride;
+  table_symmetry symmetry;
+  folded_order order;  ///< Its count is of all frequencies along layers, and of the folded ones along the others.
+  index_t layer_length, row_length;
+  index_t table_stride;
+  divisor layers;  ///< Those that are summed here, since they were not transformed.
+  int split;       ///< Warps that share out a sum over layers: a power of two.
+};
+
+/// The constants of `field_tiled`.
+struct tiled_shape {
+  table_symmetry symmetry;
+  int cells[3];
+  int scaled;
+  int targets, sources;  ///< Of a thread's tile.
+  int groups;            ///< Tiles of targets in a block.
+  int slices;            ///< Threads that share out the sources.
+  int min_blocks;
+
+  [[nodiscard]] WARPNEST_HD constexpr int threads() const { return groups * slices; }
+  [[nodiscard]] WARPNEST_HD constexpr int outputs() const { return groups * targets; }
+  [[nodiscard]] WARPNEST_HD constexpr int blocks_of_row() const { return ceil_div(cells[column_axis], outputs()); }
+  [[nodiscard]] WARPNEST_HD constexpr int segments() const { return ceil_div(cells[column_axis], sources); }
+  /// Rows of sources, over all layers and components.
+  [[nodiscard]] WARPNEST_HD constexpr int rows() const {
+    return symmetry.components() * cells[layer_axis] * cells[row_axis];
+  }
+  [[nodiscard]] WARPNEST_HD constexpr int pitch() const { return segments() * sources | 1; }
+  /// The distances along a row that the arranged tables have. Those past the grid hold zeros.
+  [[nodiscard]] WARPNEST_HD constexpr int reach() const {
+    return greater(blocks_of_row() * outputs(), segments() * sources);
+  }
+  /// Threads that add up one output's partial sums.
+  [[nodiscard]] WARPNEST_HD constexpr int adders() const {
+    int lanes = warp_lanes;
+    while (lanes > 1 && lanes * outputs() > threads()) lanes /= 2;
+    return lanes;
+  }
+  [[nodiscard]] WARPNEST_HD constexpr int partial_pitch() const { return slices + adders(); }
+  [[nodiscard]] WARPNEST_HD constexpr int shared_elements() const {
+    return rows() * pitch() + outputs() * partial_pitch();
+  }
+};
+
+template <class T>
+struct tiled_args {
+  field_arrays<T> arrays;
+  const T* tables;  ///< [p][target layer][|column offset|][q][source layer][|row offset|].
+};
+
+inline constexpr int field_threads = 256;  ///< The block of every precompiled kernel.
+inline constexpr int field_registers = 80;
+inline constexpr int field_pass_registers = 40;  ///< Of `pad` and `crop`.
+
+/// Where there is a choice, a function takes the number of components.
+template <class T>
+struct field_instances {
+  static instance plain(int components);
+  static instance block(int components);
+  static instance expected(int components);
+  static instance arrange();
+  static instance circular();
+  static instance fold();
+  static instance multiply(int components);
+  /// With `in_double`, the padded array is of doubles.
+  static instance pad(bool in_double);
+  static instance crop();
+  static instance crop_expected();
+  /// For the usual pipeline, which knows of no symmetry.
+  static instance narrow();
+  static instance multiply_complex();
+};
+
+}  // namespace warpnest::kernels

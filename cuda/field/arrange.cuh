@@ -1,0 +1,66 @@
+/// Tables in the forms that the kernels read. These run once for a plan, so their speed hardly matters.
+#pragma once
+
+#include "cuda/field/args.hpp"
+#include "cuda/field/complex.cuh"
+
+namespace warpnest::kernels {
+
+/// The tables of `tiled_args`, with `reach` column offsets. `points` counts (p and target layer, column offset, the
+/// rest).
+template <class T>
+__global__ void field_arrange(const __grid_constant__ table_view<T> tables, point_counter points, T* out) {
+  const index_t layers = tables.cells[layer_axis], rows = tables.cells[row_axis];
+  for (index_t number = global_thread(); number < points.count; number += grid_threads()) {
+    const auto [target, column, source] = points.at(number);
+    const int table =
+        tables.symmetry.table_of(static_cast<int>(target / layers), static_cast<int>(source / rows / layers));
+    out[number] =
+        column >= tables.cells[column_axis]
+            ? T{0}
+            : tables.weight(table, tables.place(layer_axis, target % layers, source / rows % layers) +
+                                       tables.place(row_axis, source % rows, 0) + tables.place(column_axis, column, 0));
+  }
+}
+
+template <class T>
+__global__ void field_circular(const __grid_constant__ table_view<T> tables,
+                               const __grid_constant__ circular_tables out) {
+  const index_t layers = tables.cells[layer_axis];
+  for (index_t number = global_thread(); number < out.count * out.points.count; number += grid_threads()) {
+    const index_t array = out.first + number / out.points.count, plane = array / tables.symmetry.tables;
+    const auto [layer, row, column] = out.points.at(number % out.points.count);
+    bool is_padding = false;
+    const auto place = [&](int axis, index_t index, index_t length) {
+      if (index < tables.cells[axis]) return tables.place(axis, index, 0);
+      is_padding = is_padding || length - index >= tables.cells[axis];
+      return tables.place(axis, 0, length - index);
+    };
+    const table_place between_layers = tables.symmetry.by_pair != 0
+                                           ? tables.place(layer_axis, plane / layers, plane % layers)
+                                           : place(layer_axis, layer + plane, out.layers);
+    const table_place where = between_layers + place(row_axis, row, out.points.middle.value) +
+                              place(column_axis, column, out.points.fast.value);
+    out.values[number / out.points.fast.value * out.pitch + column] =
+        is_padding ? 0 : tables.weight(static_cast<int>(array % tables.symmetry.tables), where);
+  }
+}
+
+/// Keeps the part of each transformed table that is not zero, divided by the number of points.
+template <class T>
+__global__ void field_fold(const __grid_constant__ circular_tables in, table_symmetry symmetry, folded_order order,
+                           T* out) {
+  const int imaginary =
+      (in.layers > 1 ? symmetry.odd[layer_axis] : 0) ^ symmetry.odd[row_axis] ^ symmetry.odd[column_axis];
+  for (index_t number = global_thread(); number < in.count * order.points.count; number += grid_threads()) {
+    const index_t array = number / order.points.count;
+    const auto [layer, middle, fast] = order.points.at(number % order.points.count);
+    const index_t row = order.rows_fastest ? fast : middle, column = order.rows_fastest ? middle : fast;
+    const double* const value =
+        in.values + ((array * in.layers + layer) * in.points.middle.value + row) * in.pitch + 2 * column;
+    out[in.first * order.points.count + number] = static_cast<T>(
+        value[imaginary >> (in.first + array) % symmetry.tables & 1] / static_cast<double>(in.points.count));
+  }
+}
+
+}  // namespace warpnest::kernels

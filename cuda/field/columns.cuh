@@ -1,0 +1,106 @@
+#pragma once
+
+#include "cuda/field/fft.cuh"
+#include "cuda/field/products.cuh"
+#include "warpnest/detail/overlap.cuh"
+
+namespace warpnest::kernels {
+
+/// The product with the tables, in place. A thread takes a frequency and its mirror image for one target layer. The
+/// layers of a frequency go in the same round, since each reads what the others overwrite.
+template <class T, class Shape>
+__device__ void multiply_in_block(const block_fft<T, Shape>& fft, const T* spectra) {
+  constexpr columns_shape s = Shape::value;
+  constexpr table_symmetry symmetry = s.symmetry;
+  constexpr int components = symmetry.components(), layers = s.members / components;
+  constexpr unsigned length = s.fft.length, kept = length / 2 + 1, groups = s.groups_of_block();
+  constexpr unsigned count = groups * kept, at_once = s.fft.threads / layers;
+  constexpr bool along_layers = s.axis == layer_axis;
+  constexpr int imaginary =
+      (along_layers ? symmetry.odd[layer_axis] : 0) ^ symmetry.odd[row_axis] ^ symmetry.odd[column_axis];
+  const int target = layers == 1 ? 0 : threadIdx.x / at_once;
+
+#pragma unroll(layers == 1 ? 2 : 1)
+  for (unsigned first = 0; first < count; first += at_once) {
+    const unsigned number = first + threadIdx.x % at_once, mine = lesser(number, count - 1);
+    const unsigned k = s.fft.across ? mine / groups : mine % kept, member = s.fft.across ? mine % groups : mine / kept;
+    const unsigned group = lesser<unsigned>(blockIdx.x * groups + member, s.groups - 1);
+    const unsigned row = group % s.inner, kept_rows = s.inner / 2 + 1;
+    const bool beyond_half = 2 * row > s.inner;
+    const T* const entries = spectra + (!along_layers ? group * kept + k
+                                                      : (k * (s.groups / s.inner) + group / s.inner) * kept_rows +
+                                                            (beyond_half ? s.inner - row : row));
+    complex<T>* const lines[2] = {&fft.at(member, k), &fft.at(member, k == 0 ? 0 : length - k)};
+    constexpr int pitch = groups * s.fft.line_pitch;
+    const bool works = number < count && target < layers;
+
+    mirrored_field<T, components> sum;
+    if (works) {
+#pragma unroll(lesser(layers, 4))
+      for (int source = 0; source < layers; ++source) {
+        const layer_plane plane(symmetry, layers, target, source);
+        sum.add(symmetry, entries + static_cast<index_t>(plane.number * symmetry.tables) * s.table_stride,
+                index_t{s.table_stride}, imaginary, beyond_half ? symmetry.odd[row_axis] : plane.negated,
+                symmetry.odd[s.axis], [&](int q, int side) { return lines[side][(source * components + q) * pitch]; });
+      }
+    }
+    if (layers > 1) __syncthreads();
+    if (works) {
+#pragma unroll
+      for (int p = 0; p < components; ++p) {
+        lines[1][(target * components + p) * pitch] = sum.at[1][p];
+        lines[0][(target * components + p) * pitch] = sum.at[0][p];
+      }
+    }
+  }
+}
+
+/// Transforms along the rows' or the layers' index. Along the last of them a block does the forward transform, the
+/// product and the inverse together, so the padded spectrum never leaves shared memory. Bound by the bandwidth of
+/// memory and of shared memory.
+template <class T, class Shape>
+__global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min_blocks)
+    field_columns(const __grid_constant__ columns_args<T> args) {
+  constexpr columns_shape s = Shape::value;
+  constexpr unsigned length = s.fft.length, groups = s.groups_of_block(), items = s.fft.lines * length;
+  constexpr int entry_stride = s.entry_stride;
+  const block_fft<T, Shape> fft(args.roots);
+  const auto exists = [](unsigned line) {
+    return Shape::value.groups % groups == 0 || blockIdx.x * groups + line % groups < Shape::value.groups;
+  };
+  const auto cells_of = [&](unsigned line) {
+    constexpr columns_shape s = Shape::value;
+    const unsigned group = blockIdx.x * groups + line % groups;
+    return reinterpret_cast<complex<T>*>(args.cells) +
+           (group / s.inner * s.outer_stride + group % s.inner * s.inner_stride + line / groups * s.member_stride);
+  };
+  complex<T>* const frequencies = reinterpret_cast<complex<T>*>(args.frequencies) + blockIdx.x * items;
+
+  wait_for_previous_kernel();
+  if constexpr (s.job == inverse_job) {
+    for_items<items, s.fft.threads>(
+        [&](unsigned number) { return exists(number / length) ? frequencies[number] : complex<T>{}; },
+        [&](unsigned number, complex<T> z) { fft.at(number / length, number % length) = z; });
+  } else {
+    fft.forward([&](unsigned line) {
+      return [there = exists(line), cells = cells_of(line)](unsigned i) {
+        return there ? cells[i * entry_stride] : complex<T>{};
+      };
+    });
+  }
+  if constexpr (s.job == convolve_job) multiply_in_block(fft, args.spectra);
+  if constexpr (s.job == forward_job) {
+#pragma unroll 4
+    for (unsigned number = threadIdx.x; number < items; number += s.fft.threads) {
+      if (exists(number / length)) frequencies[number] = fft.at(number / length, number % length);
+    }
+  } else {
+    fft.inverse([&](unsigned line) {
+      return [there = exists(line), cells = cells_of(line)](unsigned i, complex<T> z) {
+        if (there) cells[i * entry_stride] = z;
+      };
+    });
+  }
+}
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,82 @@
+#include "cuda/field/arrange.cuh"
+#include "cuda/field/direct.cuh"
+#include "cuda/field/passes.cuh"
+#include "cuda/field/usual.cuh"
+
+namespace warpnest::kernels {
+namespace {
+
+template <class Kernel>
+instance instance_of(Kernel* kernel, int registers = field_registers, unsigned static_shared_bytes = 0) {
+  return {reinterpret_cast<const void*>(kernel), registers, static_cast<int>(static_shared_bytes)};
+}
+
+}  // namespace
+
+template <class T>
+instance field_instances<T>::plain(int components) {
+  return instance_of(components == 1 ? field_plain<T, 1> : field_plain<T, 3>);
+}
+
+template <class T>
+instance field_instances<T>::block(int components) {
+  return instance_of(components == 1 ? field_block<T, 1> : field_block<T, 3>, field_registers,
+                     components * sizeof(typename field_block_sum<T>::TempStorage));
+}
+
+template <class T>
+instance field_instances<T>::expected(int components) {
+  return instance_of(components == 1 ? field_expected<T, 1> : field_expected<T, 3>);
+}
+
+template <class T>
+instance field_instances<T>::arrange() {
+  return instance_of(field_arrange<T>);
+}
+
+template <class T>
+instance field_instances<T>::circular() {
+  return instance_of(field_circular<T>);
+}
+
+template <class T>
+instance field_instances<T>::fold() {
+  return instance_of(field_fold<T>);
+}
+
+template <class T>
+instance field_instances<T>::multiply(int components) {
+  return instance_of(components == 1 ? field_multiply<T, 1> : field_multiply<T, 3>, field_registers,
+                     2 * components * field_threads * sizeof(complex<T>));
+}
+
+template <class T>
+instance field_instances<T>::pad(bool in_double) {
+  return in_double ? instance_of(field_pad<T, double>, field_pass_registers)
+                   : instance_of(field_pad<T, T>, field_pass_registers);
+}
+
+template <class T>
+instance field_instances<T>::crop() {
+  return instance_of(field_crop<T>, field_pass_registers);
+}
+
+template <class T>
+instance field_instances<T>::crop_expected() {
+  return instance_of(field_crop_expected<T>);
+}
+
+template <class T>
+instance field_instances<T>::narrow() {
+  return instance_of(field_narrow<T>);
+}
+
+template <class T>
+instance field_instances<T>::multiply_complex() {
+  return instance_of(field_multiply_complex<T>);
+}
+
+template struct field_instances<float>;
+template struct field_instances<double>;
+
+}  // namespace warpnest::kernels

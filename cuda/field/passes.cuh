@@ -1,0 +1,100 @@
+/// The passes over memory round cuFFT's transforms, for any sizes. Each is bound by memory bandwidth.
+#pragma once
+
+#include "cuda/common/blend.cuh"
+#include "cuda/field/products.cuh"
+#include "warpnest/detail/overlap.cuh"
+
+namespace warpnest::kernels {
+
+/// Writes the scaled sources into a padded grid, and zeros at its other points. A thread takes a point.
+template <class T, class Padded>
+__global__ void __maxnreg__(field_pass_registers)
+    field_pad(const __grid_constant__ field_args<T> g, const __grid_constant__ padded_grid<Padded> out) {
+  const int components = g.tables.symmetry.components();
+  for (index_t number = global_thread(); number < out.points.count; number += grid_threads()) {
+    const auto [layer, row, column] = out.points.at(number);
+    T moment[3] = {};
+    if (layer < g.tables.cells[layer_axis] && row < g.tables.cells[row_axis] && column < g.tables.cells[column_axis]) {
+      const T scale = g.arrays.scale_at(layer, row, column);
+#pragma unroll
+      for (int q = 0; q < 3; ++q) moment[q] = q < components ? scale * *g.arrays.m[q].at(layer, row, column) : T{0};
+    }
+#pragma unroll
+    for (int q = 0; q < 3; ++q) {
+      if (q < components) out.first.at(layer, row, column)[q * out.component_stride] = moment[q];
+    }
+  }
+}
+
+/// Blends the cells of a padded grid into h. A thread takes a cell.
+template <class T>
+__global__ void __maxnreg__(field_pass_registers)
+    field_crop(const __grid_constant__ field_args<T> g, const __grid_constant__ padded_grid<T> in) {
+  const int components = g.tables.symmetry.components();
+  const blend<T> factors{g.arrays.alpha.get(), g.arrays.beta.get()};
+  for (index_t number = global_thread(); number < g.cells.count; number += grid_threads()) {
+    const auto [layer, row, column] = g.cells.at(number);
+    T field[3] = {}, old[3] = {};
+#pragma unroll
+    for (int p = 0; p < 3; ++p) {
+      if (p < components) field[p] = in.first.at(layer, row, column)[p * in.component_stride];
+      if (p < components && factors.reads_output()) old[p] = *g.arrays.h[p].at(layer, row, column);
+    }
+#pragma unroll
+    for (int p = 0; p < 3; ++p) {
+      if (p < components) *g.arrays.h[p].at(layer, row, column) = factors.mixed(field[p], old[p]);
+    }
+  }
+}
+
+/// The product with the transformed tables. A warp takes adjacent frequencies, with their mirror images along rows, for
+/// one target layer. Its neighbours take other parts of the sum, and then other layers, which read the same sources.
+template <class T, int Components>
+__global__ void __maxnreg__(field_registers) field_multiply(const __grid_constant__ multiply_args<T> g) {
+  __shared__ complex<T> parts[2 * Components][field_threads];
+  const index_t warp = global_thread() / warp_lanes, task = warp >> (__ffs(g.split) - 1);
+  const index_t stretch = g.layers.quotient(task), target = task - stretch * g.layers.value;
+  const index_t number = stretch * warp_lanes + threadIdx.x % warp_lanes;
+  const int part = static_cast<int>(warp) & (g.split - 1);
+  const bool exists = number < g.order.points.count;
+
+  const auto [layer, middle, fast] = g.order.points.at(exists ? number : 0);
+  const index_t row = g.order.rows_fastest ? fast : middle, column = g.order.rows_fastest ? middle : fast;
+  const bool beyond_half = 2 * layer > g.layer_length;
+  const index_t folded_layer = beyond_half ? g.layer_length - layer : layer;
+  const T* const entries =
+      g.spectra + (folded_layer * g.order.points.middle.value + middle) * g.order.points.fast.value + fast;
+  const index_t first = layer * g.stride[layer_axis] + column * g.stride[column_axis];
+  const index_t at[2] = {first + row * g.stride[row_axis],
+                         first + (row == 0 ? 0 : g.row_length - row) * g.stride[row_axis]};
+  const int odd_layers = g.layer_length > 1 ? g.symmetry.odd[layer_axis] : 0;
+  const int imaginary = odd_layers ^ g.symmetry.odd[row_axis] ^ g.symmetry.odd[column_axis];
+
+  wait_for_previous_kernel();
+  mirrored_field<T, Components> sum;
+#pragma unroll 1
+  for (index_t source = exists ? part : g.layers.value; source < g.layers.value; source += g.split) {
+    const layer_plane plane(g.symmetry, g.layers.value, target, source);
+    const complex<T>* const in = reinterpret_cast<const complex<T>*>(g.in) + source * g.stride[layer_axis];
+    sum.add(g.symmetry, entries + plane.number * g.symmetry.tables * g.table_stride, g.table_stride, imaginary,
+            beyond_half ? odd_layers : plane.negated, g.symmetry.odd[row_axis],
+            [&](int q, int side) { return in[q * g.component_stride + at[side]]; });
+  }
+  if (g.split > 1) {
+#pragma unroll
+    for (int i = 0; i < 2 * Components; ++i) parts[i][threadIdx.x] = sum.at[i % 2][i / 2];
+    __syncthreads();
+  }
+  if (!exists || part > 0) return;
+  complex<T>* const out = reinterpret_cast<complex<T>*>(g.out) + target * g.stride[layer_axis];
+#pragma unroll
+  for (int i = 0; i < 2 * Components; ++i) {
+    complex<T> total = sum.at[i % 2][i / 2];
+#pragma unroll 1
+    for (int other = 1; other < g.split; ++other) total = total + parts[i][threadIdx.x + other * warp_lanes];
+    if (i % 2 == 0 || at[1] != at[0]) out[i / 2 * g.component_stride + at[i % 2]] = total;
+  }
+}
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,56 @@
+/// The kernels that only the usual pipeline has. It uses no symmetry, and so can check the paths that do.
+#pragma once
+
+#include "cuda/field/args.hpp"
+#include "cuda/field/complex.cuh"
+
+namespace warpnest::kernels {
+
+/// Keeps all of each transformed table, divided by the number of points.
+template <class T>
+__global__ void field_narrow(const __grid_constant__ circular_tables in, T* out) {
+  const index_t size = in.layers * in.points.middle.value * in.pitch;
+  for (index_t number = global_thread(); number < in.count * size; number += grid_threads())
+    out[in.first * size + number] = static_cast<T>(in.values[number] / static_cast<double>(in.points.count));
+}
+
+/// Arrays are [layer][component][frequency], and spectra [pair of layers][table][frequency]. A thread takes a frequency
+/// of a target layer, and the blocks for one frequency are neighbours.
+template <class T>
+__global__ void field_multiply_complex(const complex<T>* __restrict__ spectra, const complex<T>* __restrict__ in,
+                                       complex<T>* __restrict__ out, table_symmetry symmetry, unsigned layers,
+                                       index_t frequencies) {
+  const index_t target = blockIdx.x % layers, k = static_cast<index_t>(blockIdx.x / layers) * blockDim.x + threadIdx.x;
+  if (k >= frequencies) return;
+  const auto multiply = [&]<int Components>() {
+    complex<T> sum[Components] = {};
+    for (index_t source = 0; source < layers; ++source) {
+      const complex<T>* const tables = spectra + (target * layers + source) * symmetry.tables * frequencies + k;
+#pragma unroll
+      for (int q = 0; q < Components; ++q) {
+        const complex<T> moment = in[(source * Components + q) * frequencies + k];
+#pragma unroll
+        for (int p = 0; p < Components; ++p) sum[p] = sum[p] + tables[symmetry.table_of(p, q) * frequencies] * moment;
+      }
+    }
+#pragma unroll
+    for (int p = 0; p < Components; ++p) out[(target * Components + p) * frequencies + k] = sum[p];
+  };
+  symmetry.components() == 1 ? multiply.template operator()<1>() : multiply.template operator()<3>();
+}
+
+template <class T>
+__global__ void field_crop_expected(const __grid_constant__ field_args<T> g,
+                                    const __grid_constant__ padded_grid<double> in,
+                                    const __grid_constant__ field_expectation out) {
+  for (index_t number = global_thread(); number < g.cells.count; number += grid_threads()) {
+    const auto [layer, row, column] = g.cells.at(number);
+    for (int p = 0; p < g.tables.symmetry.components(); ++p) {
+      const index_t at = g.arrays.h[p].at(layer, row, column) - g.arrays.h[p].data;
+      out.value[p][at] = in.first.at(layer, row, column)[p * in.component_stride];
+      out.tolerance[p][at] = out.allowed;
+    }
+  }
+}
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,83 @@
+/// Constant data: what a caller copies into the library once, and what plans derive from it.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "warpnest/buffer.hpp"
+
+namespace warpnest::core {
+
+/// A view's elements where the host can read them: a copy, if they are in device memory.
+class host_readable {
+ public:
+  explicit host_readable(const detail::any_view& given);
+
+  /// Element 0. The others lie at the view's strides.
+  template <class T>
+  [[nodiscard]] const T* data() const {
+    return static_cast<const T*>(first_);
+  }
+
+ private:
+  std::vector<std::byte> copy_;
+  const void* first_;
+};
+
+/// Arrays in a context's memory, which live as long as this does.
+class uploads {
+ public:
+  explicit uploads(context where) : where_(std::move(where)) {}
+
+  template <class Value>
+  const Value* add(const std::vector<Value>& values) {
+    const auto copy = std::make_shared<const buffer<Value>>(where_, values);
+    memory_.push_back(copy);
+    return copy->data();
+  }
+
+ private:
+  context where_;
+  std::vector<std::shared_ptr<const void>> memory_;
+};
+
+class constant_data;
+
+/// A device array that a recipe needs, made from a call's constant data.
+struct derived_array {
+  std::string key;  ///< Tells it from all others that are made from the same data.
+  std::size_t bytes;
+  std::function<void(const constant_data& from, void* memory, cudaStream_t stream)> fill;
+};
+
+/// The base of an immutable object of a caller's, such as field tables. It keeps what plans derive from it.
+class constant_data {
+ public:
+  constant_data(context where, dtype element) : owner(std::move(where)), type(element) {}
+  virtual ~constant_data() = default;
+  constant_data(const constant_data&) = delete;
+  constant_data& operator=(const constant_data&) = delete;
+
+  /// The first request makes the array on a stream of its own, and waits for it. The device must be current.
+  [[nodiscard]] const void* derived(const derived_array& wanted) const;
+
+  const context owner;
+  const dtype type;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, detail::memory> derived_;
+};
+
+/// Refuses data that is gone, or that does not belong with a context and its operands' type. `name` opens the message.
+void check_constants(std::string_view name, const constant_data* data, const context& where, dtype type);
+
+}  // namespace warpnest::core

@@ -1,0 +1,101 @@
+/// The two sources of right answers: the six loops on the host, and exact sums or the usual pipeline on the GPU.
+#include <cmath>
+#include <limits>
+
+#include "host/core/loops.hpp"
+#include "host/ops/field/solvers.hpp"
+#include "host/ops/field/usual_pipeline.hpp"
+
+namespace warpnest::ops::field {
+namespace {
+
+/// Larger grids have this many cells summed exactly, and the others checked by transforms.
+constexpr index_t most_exact_cells = 1 << 14, sampled_cells = 251;
+
+template <class Action>
+void for_each_cell(const triple& cells, const Action& action) {
+  core::for_each_place({{cells[2], {0, 0, 1}}, {cells[1], {0, 1, 0}}, {cells[0], {1, 0, 0}}},
+                       [&](const kernels::offsets& at) { action(triple{at.of[0], at.of[1], at.of[2]}); });
+}
+
+/// Written from the definition, and sharing no index maths with the kernels.
+template <class T>
+long double weight(const kernels::table_view<T>& tables, int table, const triple& target, const triple& source) {
+  const kernels::table_symmetry& symmetry = tables.symmetry;
+  index_t at = table * tables.table_stride;
+  int sign = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const index_t cells = tables.cells[axis], offset = target[axis] - source[axis];
+    index_t distance = std::abs(offset);
+    int direction = offset == 0 ? 0 : offset > 0 ? 1 : -1;
+    if (symmetry.periodic[axis] != 0 && 2 * distance >= cells) {
+      direction = 2 * distance == cells ? 0 : -direction;
+      distance = cells - distance;
+    }
+    if ((symmetry.odd[axis] >> table & 1) != 0) sign *= direction;
+    const bool paired = axis == layer_axis && symmetry.by_pair != 0;
+    at += paired ? target[axis] * tables.target_stride + source[axis] * tables.stride[axis]
+                 : distance * tables.stride[axis];
+  }
+  return sign == 0 ? 0 : sign * static_cast<long double>(tables.values[at]);
+}
+
+template <class T>
+void sum_on_host(const form& f, const kernels::field_args<T>& g) {
+  const long double alpha = g.arrays.alpha.get(), beta = g.arrays.beta.get();
+  for (int p = 0; p < f.components(); ++p) {
+    for_each_cell(f.cells, [&](const triple& target) {
+      long double sum = 0;
+      for (int q = 0; q < f.components() && alpha != 0; ++q) {
+        for_each_cell(f.cells, [&](const triple& source) {
+          const auto [layer, row, column] = source;
+          sum += weight(g.tables, f.symmetry.table_of(p, q), target, source) * g.arrays.scale_at(layer, row, column) *
+                 *g.arrays.m[q].at(layer, row, column);
+        });
+      }
+      T& out = *g.arrays.h[p].at(target[0], target[1], target[2]);
+      out = static_cast<T>(beta != 0 ? alpha * sum + beta * out : alpha * sum);
+    });
+  }
+}
+
+/// For terms of random sign and at most 1. Errors grow with the passes of a transform, or with the chains of a plain
+/// sum.
+double allowed_error(const form& f, double epsilon) {
+  const auto cells = static_cast<double>(f.count()), columns = static_cast<double>(f.cells[column_axis]);
+  const double chain = f.components() * columns + cells / columns;
+  return epsilon * std::sqrt(f.components() * cells) * (2 * std::log2(4 * cells) + 0.5 * std::sqrt(chain));
+}
+
+}  // namespace
+
+void problem::run_reference(const core::call& args) const {
+  core::with_real_type(given_.type, [&]<class T>(T) { sum_on_host(given_, given_.bind<T>(args)); });
+}
+
+void problem::enqueue_expected(const core::device_info& /*device*/, const core::call& args,
+                               std::span<const core::expectation> outputs) const {
+  const form& f = form_;
+  if (f.count() == 0) return;
+  core::with_real_type(f.type, [&]<class T>(T) {
+    using instances = kernels::field_instances<T>;
+    kernels::field_expectation out{.allowed = allowed_error(f, std::numeric_limits<T>::epsilon()),
+                                   .every = f.count() > most_exact_cells ? f.count() / sampled_cells : 1};
+    for (int p = 0; p < f.components(); ++p) {
+      out.value[p] = outputs[p].value;
+      out.tolerance[p] = outputs[p].tolerance;
+    }
+    const kernels::field_args<T> g = f.bind<T>(args);
+    if (out.every > 1) {
+      usual_pipeline pipeline(f, dtype::f64, args);
+      pipeline.enqueue_transforms();
+      const kernels::padded_grid<double> result = pipeline.result<double>();
+      launch_over(instances::crop_expected(), f.count()).with_addresses({&g, &result, &out}, args.stream);
+      core::check(cudaStreamSynchronize(args.stream), "working out the right field");
+    }
+    launch_over(instances::expected(f.components()), f.count() / out.every * kernels::field_threads)
+        .with_addresses({&g, &out}, args.stream);
+  });
+}
+
+}  // namespace warpnest::ops::field

@@ -1,0 +1,172 @@
+#include "host/ops/field/spectra.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "host/core/text.hpp"
+#include "host/ops/field/solvers.hpp"
+#include "host/ops/field/transform.hpp"
+
+namespace warpnest::ops::field {
+namespace {
+
+using kernels::ceil_div;
+using kernels::warp_lanes;
+
+constexpr index_t longest_axis = 1 << 28;
+constexpr index_t batch_bytes = 256 << 20;
+
+/// Even tables are the same at the two farthest offsets, which may then share a place.
+index_t least_padded(const form& f, int axis) {
+  return std::max<index_t>(1, 2 * f.cells[axis] - (f.symmetry.odd[axis] != 0 ? 1 : 2));
+}
+
+bool is_legal(const form& f, int axis, index_t length) {
+  const index_t cells = f.cells[axis];
+  if (axis == layer_axis && (length == 1 || f.symmetry.by_pair != 0)) return length == 1;
+  if (length == cells && f.symmetry.periodic[axis] != 0) return true;
+  return length >= least_padded(f, axis) && length < 4 * cells && (cells > 1 || length == 1);
+}
+
+/// The least `factor * 2^n` that is enough.
+index_t doubled_up_to(index_t factor, index_t least) {
+  return factor * static_cast<index_t>(std::bit_ceil(static_cast<std::size_t>(ceil_div(least, factor))));
+}
+
+}  // namespace
+
+int largest_factor(index_t length) {
+  int largest = 1;
+  for (const int prime : {2, 3, 5, 7}) {
+    for (; length % prime == 0; length /= prime) largest = prime;
+  }
+  return length > 1 ? 11 : largest;
+}
+
+index_t fast_length(const form& f, int axis) {
+  if (f.symmetry.periodic[axis] != 0 && largest_factor(f.cells[axis]) <= 7) return f.cells[axis];
+  index_t length = least_padded(f, axis);
+  while (length > 1 && (length % 2 != 0 || largest_factor(length) > 7)) ++length;
+  return length;
+}
+
+std::vector<core::parameters> propose_lengths(const form& f) {
+  std::vector<core::parameters> proposals;
+  if (f.count() == 0 || std::ranges::max(f.cells) > longest_axis) return proposals;
+  for (int rule = 0; rule < 4; ++rule) {
+    core::parameters lengths;
+    for (int axis = column_axis; axis >= 0; --axis) {
+      const index_t least = least_padded(f, axis), fast = fast_length(f, axis);
+      const std::array by_rule{fast,
+                               std::min({doubled_up_to(1, least), doubled_up_to(3, least), doubled_up_to(5, least)}),
+                               doubled_up_to(1, least), f.symmetry.periodic[axis] != 0 ? f.cells[axis] : fast};
+      lengths.push_back(static_cast<int>(fast == f.cells[axis] ? fast : by_rule[rule]));
+    }
+    if (f.symmetry.by_pair == 0) proposals.push_back(lengths);
+    lengths.back() = 1;
+    proposals.push_back(lengths);
+  }
+  std::ranges::sort(proposals);
+  proposals.erase(std::unique(proposals.begin(), proposals.end()), proposals.end());
+  return proposals;
+}
+
+std::optional<fourier_form> fourier_form::of(const form& f, const core::parameters& values) {
+  const fourier_form made{f, {values[2], values[1], values[0]}};
+  if (f.count() == 0) return std::nullopt;
+  auto points = static_cast<double>(f.cells[layer_axis]) * static_cast<double>(made.summed_layers());
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!is_legal(f, axis, made.length[axis])) return std::nullopt;
+    points *= static_cast<double>(made.length[axis]);
+  }
+  return points < 0x1p54 ? std::optional(made) : std::nullopt;  // No count of bytes can overflow.
+}
+
+std::string fourier_form::description() const {
+  const std::string plane = core::cat("FFT of ", length[column_axis], 'x', length[row_axis]);
+  if (length[layer_axis] > 1) return core::cat(plane, 'x', length[layer_axis]);
+  return summed_layers() > 1 ? core::cat(plane, ", with a sum over ", summed_layers(), " layers") : plane;
+}
+
+void transform_tables(const fourier_form& f, const core::constant_data& tables, cudaStream_t stream,
+                      const std::function<void(const kernels::circular_tables&)>& keep) {
+  const index_t arrays = f.planes() * f.grid.symmetry.tables, pitch = 2 * f.kept(column_axis);
+  const index_t size = f.length[layer_axis] * f.length[row_axis] * pitch;
+  const index_t batch = std::clamp<index_t>(batch_bytes / 8 / size, 1, arrays);
+  const transform forward(dtype::f64, transform::kind::real_forward, {f.length.begin(), f.length.end()}, batch,
+                          {1, size, pitch}, {1, size / 2, pitch / 2});
+  buffer<double> values(tables.owner, batch * size);
+  buffer<std::byte> work(tables.owner, forward.work_bytes());
+  core::with_real_type(f.grid.type, [&]<class T>(T) {
+    const kernels::table_view<T> given = f.grid.tables<T>(tables);
+    for (index_t first = 0; first < arrays; first += batch) {
+      // The last batch overlaps the one before it, so that all are of one size.
+      const kernels::circular_tables part{
+          values.data(), counter_of(f.length), f.length[layer_axis], pitch, std::min(first, arrays - batch), batch};
+      launch_over(kernels::field_instances<T>::circular(), batch * size).with_addresses({&given, &part}, stream);
+      if (part.points.count > 1) forward.enqueue(values.data(), values.data(), work.data(), stream);
+      keep(part);
+    }
+  });
+  core::check(cudaStreamSynchronize(stream), "transforming field tables");
+}
+
+core::derived_array folded_spectra(const fourier_form& f, bool rows_fastest) {
+  const auto fill = [f, rows_fastest](const core::constant_data& from, void* memory, cudaStream_t stream) {
+    triple kept{f.kept(0), f.kept(1), f.kept(2)};
+    if (rows_fastest) std::swap(kept[1], kept[2]);
+    const kernels::folded_order order{counter_of(kept), rows_fastest};
+    const kernels::instance fold =
+        core::with_real_type(f.grid.type, []<class T>(T) { return kernels::field_instances<T>::fold(); });
+    transform_tables(f, from, stream, [&](const kernels::circular_tables& part) {
+      launch_over(fold, part.count * order.points.count)
+          .with_addresses({&part, &f.grid.symmetry, &order, static_cast<const void*>(&memory)}, stream);
+    });
+  };
+  return {core::cat(f.grid.grid_key(), core::join(f.length, "x"), rows_fastest ? " by rows" : " by columns"),
+          f.spectra_bytes(), fill};
+}
+
+multiply_step::multiply_step(const fourier_form& f, const core::device_info& device, const triple& stride,
+                             index_t component_stride, bool rows_fastest) {
+  constexpr int warps = kernels::field_threads / warp_lanes;
+  triple visited{f.length[layer_axis], f.kept(1), f.kept(2)};
+  if (rows_fastest) std::swap(visited[1], visited[2]);
+  const kernels::point_counter points = counter_of(visited);
+  const index_t layers = f.summed_layers(), tasks = ceil_div<index_t>(points.count, warp_lanes) * layers;
+  int split = 1;
+  while (split < warps && 2 * split <= layers && tasks * split < index_t{24} * device.sm_count) split *= 2;
+  args = {nullptr,
+          nullptr,
+          nullptr,
+          {stride[0], stride[1], stride[2]},
+          component_stride,
+          f.grid.symmetry,
+          {points, rows_fastest},
+          f.length[layer_axis],
+          f.length[row_axis],
+          f.frequencies_kept(),
+          kernels::divisor::of(layers),
+          split};
+
+  const double components = f.grid.components(), element = f.grid.element_bytes();
+  const auto steps = static_cast<double>(ceil_div<index_t>(layers, split));
+  const double numbers = f.grid.symmetry.tables + 4 * components;  // That a thread reads in a step.
+  const double spectrum_bytes = 4 * components * element * static_cast<double>(points.count * layers);
+  const index_t pieces = ceil_div<index_t>(tasks * split, warps);
+  const double read_by_neighbours = std::min(static_cast<double>(layers), static_cast<double>(warps) / split);
+  spec = {.source = core::with_real_type(
+              f.grid.type, [&]<class T>(T) { return kernels::field_instances<T>::multiply(f.grid.components()); }),
+          .threads = kernels::field_threads,
+          .pieces = pieces,
+          .cost = {.bytes = kernels::field_threads * element *
+                            (steps * (f.grid.symmetry.tables + 4 * components / read_by_neighbours) +
+                             4 * components / split),
+                   .instructions = warps * (200 + steps * 22 * components * components),
+                   .access_cycles = warps * steps * numbers * element / 3,
+                   .round_trips = steps},
+          .memory_bytes = static_cast<double>(f.spectra_bytes()) + 2 * spectrum_bytes,
+          .overlaps_previous = true};
+}
+
+}  // namespace warpnest::ops::field

@@ -1,0 +1,67 @@
+/// What the paths by Fourier transform share: their lengths, the transformed tables, and the product with those.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "host/ops/field/problem.hpp"
+
+namespace warpnest::ops::field {
+
+/// The largest prime factor of a length above 0, or 11 for any above 7.
+int largest_factor(index_t length);
+
+/// The least length with no prime factor above 7 that keeps the sum along an axis from wrapping round wrongly.
+index_t fast_length(const form& f, int axis);
+
+/// Sets of lengths worth trying, as the parameters columns, rows and layers.
+std::vector<core::parameters> propose_lengths(const form& f);
+
+/// A grid with the lengths of its transforms. A length of 1 along layers sums them one by one, at each frequency.
+struct fourier_form {
+  form grid;
+  triple length;
+
+  /// Nothing if the first three parameters are not legal lengths.
+  static std::optional<fourier_form> of(const form& f, const core::parameters& values);
+
+  /// The frequencies from 0 to half the length.
+  [[nodiscard]] index_t kept(int axis) const { return length[axis] / 2 + 1; }
+  [[nodiscard]] index_t frequencies_kept() const { return kept(0) * kept(1) * kept(2); }
+  [[nodiscard]] index_t summed_layers() const { return length[layer_axis] > 1 ? 1 : grid.cells[layer_axis]; }
+  /// The sets of transformed tables: one for each pair of summed layers, or for each offset between them.
+  [[nodiscard]] index_t planes() const { return summed_layers() * (grid.symmetry.by_pair != 0 ? summed_layers() : 1); }
+  [[nodiscard]] std::size_t spectra_bytes() const {
+    return planes() * grid.symmetry.tables * frequencies_kept() * grid.element_bytes();
+  }
+  /// "FFT of 80x80", the fastest axis first.
+  [[nodiscard]] std::string description() const;
+};
+
+/// Transforms every table in double precision, a few at a time, and gives each batch to `keep`. Waits for the stream.
+void transform_tables(const fourier_form& f, const core::constant_data& tables, cudaStream_t stream,
+                      const std::function<void(const kernels::circular_tables&)>& keep);
+
+/// The transformed tables as [plane][table] and then the frequencies that are kept, in `folded_order`.
+core::derived_array folded_spectra(const fourier_form& f, bool rows_fastest);
+
+/// A launch of `field_multiply`, on spectra with these strides. In and out may be one array if one layer is summed.
+struct multiply_step {
+  multiply_step(const fourier_form& f, const core::device_info& device, const triple& stride, index_t component_stride,
+                bool rows_fastest);
+
+  template <class T>
+  [[nodiscard]] kernels::multiply_args<T> bind(const void* spectra, const void* in, void* out) const {
+    auto g = std::bit_cast<kernels::multiply_args<T>>(args);
+    g.spectra = static_cast<const T*>(spectra);
+    g.in = static_cast<const T*>(in);
+    g.out = static_cast<T*>(out);
+    return g;
+  }
+
+  kernels::multiply_args<void> args;
+  core::launch_spec spec;
+};
+
+}  // namespace warpnest::ops::field

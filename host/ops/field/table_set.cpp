@@ -1,0 +1,112 @@
+#include "host/ops/field/table_set.hpp"
+
+#include <random>
+
+#include "host/core/dtype.hpp"
+#include "host/core/geometry.hpp"
+#include "host/core/loops.hpp"
+#include "host/core/text.hpp"
+#include "warpnest/field.hpp"
+
+namespace warpnest {
+namespace ops::field {
+namespace {
+
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... parts) {
+  core::refuse("field tables: ", parts...);
+}
+
+std::vector<std::byte> storage_for(dtype type, int tables, const table_set::extents& sizes) {
+  index_t bytes = index_t{tables} * core::size_of(type);
+  for (const index_t size : sizes) bytes = core::checked_product(bytes, size);
+  try {
+    return std::vector<std::byte>(bytes);
+  } catch (const std::bad_alloc&) {
+    throw error(errc::out_of_memory, core::cat("field tables: the host cannot give ", bytes, " bytes for ", tables,
+                                               " tables of ", core::join(sizes, "x")));
+  }
+}
+
+kernels::table_symmetry symmetry_of(const std::vector<detail::any_view>& tables, const field_table_options& options) {
+  const int count = static_cast<int>(tables.size());
+  if (count != 9 && count != 6 && count != 1)
+    refuse(count, " came, but there must be 9, 6 symmetric ones, or 1 for a scalar field");
+  const layout& first = *tables.front().shape;
+  if (first.rank() < 2 || first.rank() > 4) {
+    refuse("table 0 has rank ", first.rank(), ", but must be (target layer, source layer, row, column), ",
+           "(layer, row, column) or (row, column)");
+  }
+  if (!options.parities.empty() && std::ssize(options.parities) != count)
+    refuse("there are parities for ", options.parities.size(), " tables, but ", count, " tables came");
+  kernels::table_symmetry symmetry{count, first.rank() == 4 ? 1 : 0, {}, {}};
+  if (symmetry.by_pair != 0 && options.periodic[kernels::layer_axis])
+    refuse("the layers cannot be periodic, since tables by pair of layers have no offset to wrap round");
+  for (int table = 0; table < count; ++table) {
+    const layout& shape = *tables[table].shape;
+    if (!core::same_extents(shape, first))
+      refuse("table ", table, " is ", core::extents_text(shape), ", but table 0 is ", core::extents_text(first));
+    if (shape.size() > 0 && tables[table].data == nullptr) refuse("table ", table, " is a null pointer");
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!options.parities.empty() && options.parities[table][axis] == parity::odd) symmetry.odd[axis] |= 1 << table;
+      symmetry.periodic[axis] = options.periodic[axis] ? 1 : 0;
+    }
+  }
+  return symmetry;
+}
+
+}  // namespace
+
+table_set::table_set(const context& where, dtype element, const kernels::table_symmetry& form, const extents& sizes,
+                     std::vector<std::byte> packed)
+    : constant_data(where, element), symmetry(form), extent(sizes) {
+  if (where.kind() == context_kind::gpu) {
+    on_device_.emplace(where, packed);
+  } else {
+    on_host_ = std::move(packed);
+  }
+}
+
+index_t entries_needed(index_t cells, bool periodic) { return periodic ? std::min(cells, cells / 2 + 1) : cells; }
+
+std::shared_ptr<const core::constant_data> sample_tables(const context& where, dtype type,
+                                                         const kernels::table_symmetry& symmetry,
+                                                         const std::array<index_t, 3>& cells) {
+  table_set::extents sizes{symmetry.by_pair != 0 ? cells[kernels::layer_axis] : 1};
+  for (int axis = 0; axis < 3; ++axis) sizes[1 + axis] = entries_needed(cells[axis], symmetry.periodic[axis] != 0);
+  std::vector<std::byte> packed = storage_for(type, symmetry.tables, sizes);
+  core::with_real_type(type, [&]<class T>(T) {
+    std::minstd_rand generator(11);  // NOLINT(*-random-generator-seed): a check must be repeatable.
+    std::generate_n(reinterpret_cast<T*>(packed.data()), packed.size() / sizeof(T),
+                    [&] { return static_cast<T>(generator() % 33) / 16 - 1; });
+  });
+  return std::make_shared<const table_set>(where, type, symmetry, sizes, std::move(packed));
+}
+
+}  // namespace ops::field
+
+detail::constants detail::make_field_tables(const context& where, const std::vector<any_view>& tables,
+                                            const field_table_options& options) {
+  const kernels::table_symmetry symmetry = ops::field::symmetry_of(tables, options);
+  const dtype type = tables.front().type;
+  if (!core::is_real(type)) ops::field::refuse("they are ", core::name_of(type), ", but must be f32 or f64");
+  const layout& first = *tables.front().shape;
+  ops::field::table_set::extents sizes{1, 1, 1, 1};
+  for (int axis = 0; axis < first.rank(); ++axis) sizes[4 - first.rank() + axis] = first.extent(axis);
+
+  std::vector<std::byte> packed = ops::field::storage_for(type, symmetry.tables, sizes);
+  if (where.kind() == context_kind::gpu) where.wait();  // Work on any stream may still be writing the arrays.
+  core::with_real_type(type, [&]<class T>(T) {
+    T* next = reinterpret_cast<T*>(packed.data());
+    for (const any_view& table : tables) {
+      const core::host_readable readable(table);
+      core::loops nest;
+      for (int axis = first.rank() - 1; axis >= 0; --axis)
+        nest.push_back({first.extent(axis), {table.shape->stride(axis)}});
+      core::for_each_place(nest, [&](const kernels::offsets& at) { *next++ = readable.data<T>()[at.of[0]]; });
+    }
+  });
+  return std::make_shared<const ops::field::table_set>(where, type, symmetry, sizes, std::move(packed));
+}
+
+}  // namespace warpnest

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cufft.h>
+
+#include <vector>
+
+#include "warpnest/view.hpp"
+
+namespace warpnest::ops::field {
+
+/// A batch of cuFFT's transforms on the current device. It owns no work area, and only one thread may use it at a time.
+class transform {
+ public:
+  enum class kind { real_forward, real_inverse, complex };
+
+  /// Where a side's arrays lie, counted in its own elements.
+  struct side {
+    index_t stride;    ///< Between neighbours along the last axis.
+    index_t distance;  ///< Between arrays.
+    index_t pitch;     ///< The last axis with its padding.
+  };
+
+  transform(dtype type, kind what, const std::vector<index_t>& lengths, index_t batch, side in, side out);
+  ~transform() { cufftDestroy(handle_); }
+  transform(const transform&) = delete;
+  transform& operator=(const transform&) = delete;
+
+  [[nodiscard]] std::size_t work_bytes() const { return work_bytes_; }
+  /// `direction` counts only for complex transforms. A real inverse overwrites its input.
+  void enqueue(void* in, void* out, void* work, cudaStream_t stream, int direction = CUFFT_FORWARD) const;
+
+ private:
+  cufftHandle handle_ = 0;
+  std::size_t work_bytes_ = 0;
+};
+
+}  // namespace warpnest::ops::field

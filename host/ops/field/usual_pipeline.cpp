@@ -1,0 +1,77 @@
+#include "host/ops/field/usual_pipeline.hpp"
+
+#include "host/ops/field/solvers.hpp"
+
+namespace warpnest::ops::field {
+namespace {
+
+const core::constant_data& tables_of(const core::call& args) {
+  return *static_cast<const core::constant_data*>(args.closure);
+}
+
+fourier_form usual_lengths(const form& f) {
+  return {f,
+          {f.symmetry.by_pair != 0 ? 1 : fast_length(f, layer_axis), fast_length(f, row_axis),
+           std::max<index_t>(2, fast_length(f, column_axis))}};
+}
+
+}  // namespace
+
+usual_pipeline::usual_pipeline(const form& f, dtype precision, const core::call& args)
+    : f_(usual_lengths(f)),
+      precision_(precision),
+      args_(args),
+      points_(counter_of(f_.length).count),
+      frequencies_(f_.length[layer_axis] * f_.length[row_axis] * f_.kept(column_axis)),
+      arrays_(f_.summed_layers() * f.components()),
+      forward_(precision, transform::kind::real_forward, {f_.length.begin(), f_.length.end()}, arrays_,
+               {1, points_, f_.length[column_axis]}, {1, frequencies_, f_.kept(column_axis)}),
+      inverse_(precision, transform::kind::real_inverse, {f_.length.begin(), f_.length.end()}, arrays_,
+               {1, frequencies_, f_.kept(column_axis)}, {1, points_, f_.length[column_axis]}),
+      padded_(tables_of(args).owner, arrays_ * points_ * core::size_of(precision)),
+      result_(tables_of(args).owner, padded_.size()),
+      sources_(tables_of(args).owner, 2 * arrays_ * frequencies_ * core::size_of(precision)),
+      fields_(tables_of(args).owner, sources_.size()),
+      spectra_(tables_of(args).owner, 2 * f_.planes() * f.symmetry.tables * frequencies_ * core::size_of(precision)),
+      work_(tables_of(args).owner, std::max(forward_.work_bytes(), inverse_.work_bytes())) {
+  core::check(cudaMemsetAsync(padded_.data(), 0, padded_.size(), args.stream), "clearing a padded grid");
+  const kernels::instance narrow =
+      core::with_real_type(precision, []<class T>(T) { return kernels::field_instances<T>::narrow(); });
+  const void* const spectra = spectra_.data();
+  transform_tables(f_, tables_of(args), args.stream, [&](const kernels::circular_tables& part) {
+    launch_over(narrow, 2 * part.count * frequencies_)
+        .with_addresses({&part, static_cast<const void*>(&spectra)}, args.stream);
+  });
+}
+
+void usual_pipeline::enqueue_transforms() {
+  const form& f = f_.grid;
+  core::with_real_type(f.type, [&]<class T>(T) {
+    const kernels::field_args<T> g = f.bind<T>(args_);
+    const kernels::padded_grid<void> padded = grid_in<void>(padded_);
+    launch_over(kernels::field_instances<T>::pad(precision_ == dtype::f64), f.count())
+        .with_addresses({&g, &padded}, args_.stream);
+  });
+  forward_.enqueue(padded_.data(), sources_.data(), work_.data(), args_.stream);
+
+  const std::array<const void*, 3> arrays{spectra_.data(), sources_.data(), fields_.data()};
+  const auto layers = static_cast<unsigned>(f_.summed_layers());
+  const core::launch multiply{
+      core::with_real_type(precision_,
+                           []<class T>(T) { return kernels::field_instances<T>::multiply_complex().function; }),
+      static_cast<unsigned>(kernels::ceil_div<index_t>(frequencies_, kernels::field_threads)) * layers,
+      kernels::field_threads, 0};
+  const auto address = [&](std::size_t i) -> const void* { return &arrays[i]; };
+  multiply.with_addresses({address(0), address(1), address(2), &f.symmetry, &layers, &frequencies_}, args_.stream);
+  inverse_.enqueue(fields_.data(), result_.data(), work_.data(), args_.stream);
+}
+
+void usual_pipeline::enqueue_crop() {
+  core::with_real_type(precision_, [&]<class T>(T) {
+    const kernels::field_args<T> g = f_.grid.bind<T>(args_);
+    const kernels::padded_grid<T> padded = result<T>();
+    launch_over(kernels::field_instances<T>::crop(), f_.grid.count()).with_addresses({&g, &padded}, args_.stream);
+  });
+}
+
+}  // namespace warpnest::ops::field

@@ -1,0 +1,304 @@
+#include <catch2/matchers/catch_matchers_vector.hpp>
+#include <cmath>
+#include <future>
+#include <numeric>
+#include <random>
+
+#include "host/core/text.hpp"
+#include "host/ops/operations.hpp"
+#include "tests/support/oracle.hpp"
+#include "tests/support/support.hpp"
+#include "tuning/timer.hpp"
+
+namespace test {
+namespace {
+
+using wn::parity;
+using wn::row_major;
+using wn::core::cat;
+using values = std::vector<double>;
+
+auto near(const values& expected, double margin) { return Catch::Matchers::Approx(expected).epsilon(0).margin(margin); }
+
+values random_values(std::size_t count) {
+  std::mt19937 generator(count);
+  values all(count);
+  for (double& value : all) value = std::uniform_real_distribution(-1.0, 1.0)(generator);
+  return all;
+}
+
+template <class T>
+std::vector<wn::view<T>> parts(T* data, const wn::layout& shape, int count, index_t distance) {
+  std::vector<wn::view<T>> all;
+  for (int i = 0; i < count; ++i) all.emplace_back(data + i * distance, shape);
+  return all;
+}
+
+std::vector<std::string> kernels_of(const wn::context& where) {
+  if (where.kind() == wn::context_kind::reference) return {""};
+  return {"plain", "block", "tiled", "cufft", "fused"};
+}
+
+TEST_CASE("a field plan accumulates the motivating loop on its own arrays") {
+  // Fortran's m(nx + 1, nz + 1, ny) for each component, and w(nx, nz, ny, ny) for each table.
+  constexpr index_t nx = 7, nz = 5, ny = 3, plane = (nx + 1) * (nz + 1), size = plane * ny, table = nx * nz * ny * ny;
+  const values w = random_values(9 * table), host_m = random_values(3 * size), before = random_values(3 * size + 1),
+               host_scale = random_values(size);
+  values expected = before;
+  for (index_t target = 0; target < size; ++target) {
+    for (index_t source = 0; source < size; ++source) {
+      const index_t i = target % (nx + 1), j = target % plane / (nx + 1), k = source % (nx + 1),
+                    l = source % plane / (nx + 1);
+      if (i == nx || k == nx || j == nz || l == nz) continue;
+      const index_t at = std::abs(i - k) + nx * (std::abs(j - l) + nz * (source / plane + ny * (target / plane)));
+      for (int pq = 0; pq < 9; ++pq)
+        expected[pq / 3 * size + target] += host_scale[source] * w[pq * table + at] * host_m[pq % 3 * size + source];
+    }
+  }
+
+  const auto where = GENERATE(runnable_contexts());
+  const wn::layout grid{{ny, nz, nx}, {plane, nx + 1, 1}};
+  const auto m = upload(where, host_m), scale = upload(where, host_scale), own_w = upload(where, w);
+  const wn::field_tables<double> tables(where, parts(own_w.data(), row_major(ny, ny, nz, nx), 9, table));
+  for (const std::string& pin : kernels_of(where)) {
+    auto h = upload(where, before);
+    const wn::field_plan<double> plan(where, tables, {{3, grid}, {3, grid}, grid}, {.pin = pin});
+    plan(parts(m.data(), grid, 3, size), parts(h.data(), grid, 3, size), {.scale = scale.view(grid), .beta = 1});
+    CHECK_THAT(h.download(), near(expected, 1e-13));
+  }
+}
+
+TEST_CASE("an odd table takes the sign of the offset, and a periodic axis the nearest image") {
+  const auto where = GENERATE(runnable_contexts());
+  const values table{1, 2, 4, 8};
+  const auto m = upload(where, {0, 1, 0, 0});
+  const auto field_with = [&](parity along_row, bool periodic) {
+    auto h = upload(where, values(4, nan));
+    const wn::field_tables<double> tables(where, {{table.data(), row_major(1, periodic ? 3 : 4)}},
+                                          {{{parity::even, parity::even, along_row}}, {false, false, periodic}});
+    wn::field_sum(where, tables, {m.view(1, 4)}, {h.view(1, 4)});
+    return h.download();
+  };
+  CHECK_THAT(field_with(parity::even, false), near({2, 1, 2, 4}, 1e-14));
+  CHECK_THAT(field_with(parity::odd, false), near({-2, 0, 2, 4}, 1e-14));
+  CHECK_THAT(field_with(parity::odd, true), near({-2, 0, 2, 0}, 1e-14));
+  const auto at_end = upload(where, {0, 0, 0, 0, 1});
+  auto h = upload(where, values(5, nan));
+  wn::field_sum(where,
+                wn::field_tables<double>(where, {{table.data(), row_major(3, 1)}},
+                                         {{{parity::even, parity::odd, parity::even}}, {false, true, false}}),
+                {at_end.view(5, 1)}, {h.view(5, 1)});
+  CHECK_THAT(h.download(), near({2, 4, -4, -2, 0}, 1e-14));
+}
+
+TEST_CASE("a uniform film has Aharoni's factors, and no mean field across them unless the signs are left out") {
+  const auto where = GENERATE(runnable_contexts());
+  const auto means = [&](const wn::field_tables<double>& tables, index_t side, const values& direction) {
+    values host_m;
+    for (index_t cell = 0; cell < side * side; ++cell) host_m.insert(host_m.end(), direction.begin(), direction.end());
+    const auto m = upload(where, host_m);
+    auto h = upload(where, values(m.size(), nan));
+    const wn::layout interleaved{{side, side}, {3 * side, 3}};
+    wn::field_sum(where, tables, parts(m.data(), interleaved, 3, 1), parts(h.data(), interleaved, 3, 1));
+    values mean(3);
+    for (std::size_t i = 0; const double value : h.download())
+      mean[i++ % 3] += value / static_cast<double>(side * side);
+    return mean;
+  };
+  CHECK_THAT(means(wn::demag_tables<double>(where, {40, 40, 1}), 40, {1, 1, 1}),
+             near({0.035198671185357, 0.035198671185357, 0.92960265762929}, 1e-11));
+  CHECK(std::abs(means(wn::demag_tables<double>(where, {6, 6, 1}), 6, {1, 0, 0})[1]) < 1e-15);
+
+  values xy;
+  for (index_t at = 0; at < 36; ++at) xy.push_back(wn::newell_tensor({at % 6, at / 6, 0}).xy);
+  const wn::field_tables<double> unsigned_xy(where, parts(std::as_const(xy).data(), row_major(6, 6), 6, 0));
+  CHECK(std::abs(means(unsigned_xy, 6, {1, 0, 0})[1] + 0.1955) < 1e-4);
+}
+
+TEST_CASE("the tables of Newell's tensor have its signs along every axis") {
+  const auto where = GENERATE(runnable_contexts());
+  values host_m(81), expected(81);
+  host_m[13] = 1, host_m[27 + 13] = 10, host_m[54 + 13] = 100;
+  for (index_t at = 0; at < 27; ++at) {
+    const wn::demag_tensor n = wn::newell_tensor({at % 3 - 1, at / 3 % 3 - 1, at / 9 - 1}, {1, 2, 3});
+    expected[at] = n.xx + 10 * n.xy + 100 * n.xz;
+    expected[27 + at] = n.xy + 10 * n.yy + 100 * n.yz;
+    expected[54 + at] = n.xz + 10 * n.yz + 100 * n.zz;
+  }
+  const auto m = upload(where, host_m);
+  auto h = upload(where, values(81, nan));
+  wn::field_sum(where, wn::demag_tables<double>(where, {3, 3, 3}, {1, 2, 3}),
+                parts(m.data(), row_major(3, 3, 3), 3, 27), parts(h.data(), row_major(3, 3, 3), 3, 27));
+  CHECK_THAT(h.download(), near(expected, 1e-12));
+}
+
+TEST_CASE("bad tables get an error that says what is wrong") {
+  const values w(16, 1);
+  const auto refusal = [&](const std::vector<wn::view<const double>>& tables,
+                           const wn::field_table_options& options = {}) {
+    return message_of([&] { wn::field_tables<double>(wn::context::reference(), tables, options); });
+  };
+  auto six = parts(w.data(), row_major(2, 2, 2, 2), 6, 0);
+  CHECK_THAT(refusal({six[0], six[1]}), ContainsSubstring("2 came, but there must be 9, 6"));
+  CHECK_THAT(refusal({{w.data(), row_major(4)}}), ContainsSubstring("table 0 has rank 1"));
+  CHECK_THAT(refusal({{static_cast<const double*>(nullptr), row_major(2, 2)}}), ContainsSubstring("is a null pointer"));
+  CHECK_THAT(refusal(six, {.parities = {{}}}), ContainsSubstring("parities for 1 tables, but 6"));
+  CHECK_THAT(refusal(six, {.periodic = {true}}), ContainsSubstring("the layers cannot be periodic"));
+  six[4] = {w.data(), row_major(2, 2, 2, 1)};
+  CHECK_THAT(refusal(six), ContainsSubstring("table 4 is 2x2x2x1, but table 0 is 2x2x2x2"));
+}
+
+TEST_CASE("arrays that do not fit the tables are refused, and leave h as it was") {
+  const auto where = GENERATE(runnable_contexts());
+  const values w(16, 1);
+  const wn::field_tables<double> tables(where, {{w.data(), row_major(2, 2, 2, 2)}});
+  const auto m = upload(where, values(12, 1));
+  auto h = upload(where, values(12, 5));
+  const auto refusal = [&](const std::vector<wn::view<const double>>& in, const wn::view<double>& out) {
+    return message_of([&] { wn::field_sum(where, tables, in, {out}); });
+  };
+  CHECK(refusal({m.view(2, 2, 3)}, h.view(2, 2, 3)) ==
+        "field: the tables are 2x2x2x2, but a grid of 2x2x3 needs at least 2x2x2x3");
+  CHECK_THAT(refusal({m.view(3, 2, 2)}, h.view(3, 2, 2)), ContainsSubstring("needs at least 3x3x2x2"));
+  CHECK_THAT(refusal({m.view(2, 2)}, h.view(2, 1)), ContainsSubstring("h[0] is 2x1, but m[0] is 2x2"));
+  CHECK_THAT(refusal({m.view(2, 2), m.view(2, 2)}, h.view(2, 2)), ContainsSubstring("m has 2 components"));
+  CHECK_THAT(refusal({h.view(2, 2)}, h.view(2, 2)), ContainsSubstring("h[0] shares memory with m[0]"));
+  CHECK_THAT(refusal({m.view(2, 2)}, h.view({{2, 2}, {0, 1}})), ContainsSubstring("would share an address"));
+  const wn::field_plan<double> plan(where, tables, {{row_major(2, 2)}, {row_major(2, 2)}});
+  CHECK_THAT(message_of([&] { plan({m.view(2, 2)}, {h.view(2, 2)}, {.scale = m.view(2, 2)}); }),
+             ContainsSubstring("a scale came, but the plan has none"));
+  CHECK(h.download() == values(12, 5));
+  const wn::view<double> none{static_cast<double*>(nullptr), row_major(3, 0, 9)};
+  CHECK_NOTHROW(wn::field_sum(where, tables, {none}, {none}));
+}
+
+TEST_CASE("a field plan too large for the GPU gets an error with the sizes", "[gpu]") {
+  const wn::context where = gpu();
+  CHECK_THAT(message_of([&] { wn::plan(where, "field type=f64 grid=65536x65536 layers=2"); }, wn::errc::out_of_memory),
+             ContainsSubstring("grid=65536x65536 layers=2\" needs ") && ContainsSubstring("bytes of workspace"));
+  CHECK_NOTHROW(wn::plan(where, "field type=f64 grid=8x8"));
+}
+
+/// A periodic film with constant tables and sources, each of whose results is the same.
+struct constant_film {
+  constant_film(const wn::context& where, index_t side, double weight, double moment = 1)
+      : grid(row_major(side, side)),
+        tables(where, {{&weight, {{side, side}, {0, 0}}}}, {.periodic = {false, true, true}}),
+        m(where, values(grid.size(), moment)),
+        h(where, values(grid.size(), nan)),
+        expected(grid.size(), weight * moment * static_cast<double>(grid.size())) {}
+
+  [[nodiscard]] wn::field_plan<double> plan(const wn::context& where, const std::string& pin) const {
+    return {where, tables, {{grid}, {grid}}, {.pin = pin}};
+  }
+  void run(const wn::field_plan<double>& with, cudaStream_t stream) {
+    with({m.view(grid)}, {h.view(grid)}, {.stream = stream});
+  }
+  void run(const wn::context& where, cudaStream_t stream) {
+    wn::field_sum(where, tables, {m.view(grid)}, {h.view(grid)}, {.stream = stream});
+  }
+  [[nodiscard]] bool is_right() const { return near(expected, 1e-8).match(h.download()); }
+
+  wn::layout grid;
+  wn::field_tables<double> tables;
+  wn::buffer<double> m, h;
+  values expected;
+};
+
+TEST_CASE("a second field sum with new tables from the same address uses the new values") {
+  const auto where = GENERATE(runnable_contexts());
+  for (const double weight : {2.0, 3.0}) {
+    constant_film film(where, where.kind() == wn::context_kind::gpu ? 100 : 5, weight);
+    film.run(where, nullptr);
+    CHECK(film.is_right());
+  }
+}
+
+TEST_CASE("a field sum may be planned and first run inside a capture, and replayed after larger ones", "[gpu]") {
+  const wn::context where = gpu();
+  cudaStream_t stream = nullptr;  // One that work on the default stream would wait for, which would spoil the capture.
+  REQUIRE(cudaStreamCreate(&stream) == cudaSuccess);
+  const std::string pin =
+      GENERATE("", "cufft:columns=131,rows=131", "fused", "tiled:sources=8,targets=8,slices=64", "block");
+  INFO(pin);
+  constant_film small(where, 131, 2), large(where, 300, 3);
+  std::optional<wn::field_plan<double>> plan;
+
+  const auto graph = wn::tuning::capture(stream, [&] {
+    pin.empty() ? small.run(where, stream) : small.run(plan.emplace(small.plan(where, pin)), stream);
+  });
+  large.run(where, stream);
+  for (int replay = 0; replay < 2; ++replay) {
+    small.h.upload(values(small.h.size(), nan));
+    REQUIRE(cudaGraphLaunch(graph.get(), stream) == cudaSuccess);
+    CHECK(small.is_right());
+  }
+  CHECK(large.is_right());
+  cudaStreamDestroy(stream);
+}
+
+TEST_CASE("one field plan runs on 8 streams from 8 threads, with the same bits each time", "[gpu]") {
+  const wn::context where = gpu();
+  std::vector<constant_film> films;
+  for (int moment = 1; moment <= 8; ++moment) films.emplace_back(where, 131, 0.1, moment);
+  const wn::field_plan<double> plan =
+      films[0].plan(where, GENERATE("cufft:columns=131,rows=131", "cufft", "fused", "tiled"));
+  std::vector<std::future<bool>> threads;
+  threads.reserve(films.size());
+  for (constant_film& film : films) {
+    threads.push_back(std::async(std::launch::async, [&] {
+      const auto stream = wn::tuning::make_stream();
+      film.run(plan, stream.get());
+      const values first = film.h.download();
+      for (int run = 0; run < 20; ++run) film.run(plan, stream.get());
+      const bool planned_is_right = film.is_right() && film.h.download() == first;
+      film.run(where, stream.get());
+      return planned_is_right && film.is_right();
+    }));
+  }
+  for (auto& thread : threads) CHECK(thread.get());
+}
+
+TEST_CASE("a field problem survives the trip through its line") {
+  for (const char* words :
+       {"type=f64 grid=40x1 layers=40", "type=f32 grid=0x4",
+        "type=f32 grid=1x9 layers=4 tables=6 by=offset odd_i=1,2 odd_k=5 periodic=K,i scale=no",
+        "type=f64 grid=5x6 layers=2 m_strides=1,5,30,2,10,60,0,0,0 h_strides=6,-1,30 scale_strides=0,0,1"}) {
+    const std::string key = wn::ops::parse_problem(cat("field ", words))->key().line;
+    CHECK(wn::ops::parse_problem(key)->key().line == key);
+  }
+  CHECK(wn::ops::parse_problem("field type=f64 grid=1x9 odd_j=3")->key().line ==
+        "field type=f64 grid=9x1 layers=1 odd_i=3");
+  const auto refusal = [](const char* words) {
+    return message_of([&] { wn::ops::parse_problem(cat("field type=f64 ", words)); });
+  };
+  CHECK_THAT(refusal("grid=4x4x4"), ContainsSubstring("layers has the third"));
+  CHECK_THAT(refusal("grid=4x4 tables=6 odd_i=6"), ContainsSubstring("count from 0 to 5"));
+  CHECK_THAT(refusal("grid=4x4 layers=2 periodic=k"), ContainsSubstring("need by=offset"));
+}
+
+TEST_CASE("the model sums small grids directly and transforms large ones, in memory that grows with the cells") {
+  const wn::context where = described("h100", {.use_tables = false});
+  const auto favourite = [&](const char* words) {
+    return wn::candidates(where, cat("field type=f64 ", words)).front().name;
+  };
+  CHECK(favourite("grid=24x24").starts_with("tiled"));
+  CHECK(favourite("grid=128x128").starts_with("fused"));
+  CHECK(favourite("grid=1000000x1").starts_with("cufft"));
+  const auto bytes = [&](const char* words) {
+    const wn::plan plan(where, cat("field type=f64 ", words), {.pin = "cufft"});
+    CHECK_THAT(plan.explain(), ContainsSubstring(cat("constants  ", plan.report().constant_bytes, " bytes")));
+    return static_cast<double>(plan.workspace_bytes() + plan.report().constant_bytes);
+  };
+  CHECK(bytes("grid=1024x1024") < 16.1 * bytes("grid=256x256"));
+  CHECK(bytes("grid=64x64 layers=512 by=offset") < 8.1 * bytes("grid=64x64 layers=64 by=offset"));
+}
+
+TEST_CASE("each described GPU gets a legal launch of field that fills it") {
+  const wn::context where = described(GENERATE("t4", "a100", "l40", "h100"));
+  check_launch(where, "field type=f64 grid=40x40", false);
+  check_launch(where, "field type=f32 grid=1000x1000 layers=2", true);
+}
+
+}  // namespace
+}  // namespace test
