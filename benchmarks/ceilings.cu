@@ -42,13 +42,20 @@ __global__ void multiply_add(T factor, T term, float* never) {
   if (sum == static_cast<T>(1e30)) *never = 0;
 }
 
-__global__ void multiply_matrices([[maybe_unused]] double factor, [[maybe_unused]] float* never) {
+template <class T>
+__global__ void multiply_matrices([[maybe_unused]] T factor, [[maybe_unused]] float* never) {
 #if __CUDA_ARCH__ >= 800
-  double value[chains][2] = {};
-  const double a = factor * threadIdx.x;
+  T value[chains][2] = {};
+  const T a = factor * threadIdx.x;
 #pragma unroll 4
   for (int step = 0; step < chain_length; ++step) {
-    for (int i = 0; i < chains; i += 2) kernels::mma_16x8x4(value[i], value[i + 1], a, factor, a);
+    for (int i = 0; i < chains; i += 2) {
+      if constexpr (std::is_same_v<T, double>) {
+        kernels::mma_16x8x4(value[i], value[i + 1], a, factor, a);
+      } else {
+        kernels::mma_16x8x8(value[i], value[i + 1], {a, factor}, {factor, a}, {a, a});
+      }
+    }
   }
   double sum = 0;
   for (const auto& each : value) sum += each[0] + each[1];
@@ -58,7 +65,7 @@ __global__ void multiply_matrices([[maybe_unused]] double factor, [[maybe_unused
 
 bool has_matrix_code() {
   cudaFuncAttributes compiled{};
-  core::check(cudaFuncGetAttributes(&compiled, multiply_matrices), "loading a kernel");
+  core::check(cudaFuncGetAttributes(&compiled, multiply_matrices<double>), "loading a kernel");
   return compiled.ptxVersion >= 80;
 }
 
@@ -93,6 +100,8 @@ ceilings measure_ceilings(const context& gpu) {
     constexpr double terms_per_lane = 8.0 * 8 * 4 / kernels::warp_lanes;
     most.fp64_matrix_tflops = terms_per_lane * flops /
                               time([&] { multiply_matrices<<<grid, threads, 0, stream>>>(0.3, never.data()); }) / 1e6;
+    most.tf32_tflops = 2 * terms_per_lane * flops /
+                       time([&] { multiply_matrices<<<grid, threads, 0, stream>>>(0.3F, never.data()); }) / 1e6;
   }
   most.empty_kernel_microseconds = time([&] { empty<<<1, 1, 0, stream>>>(); });
   core::check(cudaGetLastError(), "measuring the GPU's ceilings");

@@ -43,7 +43,6 @@ void time_enqueueing(const wn::context& gpu) {
   v.reserve(6);
   for (std::size_t i = 0; i < 6; ++i) v.emplace_back(memory.data() + i * elements, wn::row_major(1, size, size));
   const wn::gemm_plan<double> plan(gpu, {v[0].layout(), v[1].layout(), v[2].layout()});
-  const wn::gemm_options<double> options{.stream = stream};
 
   constexpr wn::index_t n = 100000;
   const wn::buffer<double> x(gpu, std::vector<double>(n, 1.0));
@@ -53,14 +52,15 @@ void time_enqueueing(const wn::context& gpu) {
 
   const std::vector<std::pair<const char*, std::function<void(int)>>> forms{
       {"a bare launch", [&](int) { bare<<<1, 32, 0, stream>>>(v[0].data(), v[1].data(), v[2].data()); }},
-      {"a plan", [&](int) { plan(v[0], v[1], v[2], options); }},
-      {"a plan on other pointers each time", [&](int i) { plan(v[i % 2], v[2 + i % 2], v[4 + i % 2], options); }},
-      {"the one-call form", [&](int) { wn::gemm(gpu, v[0], v[1], v[2], options); }},
+      {"a plan", [&](int) { plan(v[0], v[1], v[2], {.stream = stream}); }},
+      {"a plan on other pointers each time",
+       [&](int i) { plan(v[i % 2], v[2 + i % 2], v[4 + i % 2], {.stream = stream}); }},
+      {"the one-call form", [&](int) { wn::gemm(gpu, v[0], v[1], v[2], {.stream = stream}); }},
       {"a long sum, with its own workspace",
        [&](int) { long_sum({x.view(n)}, total, {.stream = stream, .workspace = workspace.data()}); }},
       {"a long sum, with a pooled workspace", [&](int) { long_sum({x.view(n)}, total, {.stream = stream}); }},
       {"the one-call form on other pointers",
-       [&](int i) { wn::gemm(gpu, v[i % 2], v[2 + i % 2], v[4 + i % 2], options); }}};
+       [&](int i) { wn::gemm(gpu, v[i % 2], v[2 + i % 2], v[4 + i % 2], {.stream = stream}); }}};
   std::vector<std::vector<double>> samples(forms.size());
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t f = 0; f < forms.size(); ++f) {

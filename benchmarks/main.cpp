@@ -30,6 +30,7 @@ json to_json(const ceilings& most) {
           {"fp32_tflops", rounded(most.fp32_tflops)},
           {"fp64_tflops", rounded(most.fp64_tflops)},
           {"fp64_matrix_tflops", rounded(most.fp64_matrix_tflops)},
+          {"tf32_tflops", rounded(most.tf32_tflops)},
           {"empty_kernel_microseconds", rounded(most.empty_kernel_microseconds)}};
 }
 
@@ -49,8 +50,8 @@ json to_json(const std::string& line, const result& measured, double floor) {
 void print(const std::string& device, const ceilings& most) {
   std::cout << cat(device, ": copy ", fixed(most.copy_gb_per_s, 0), " GB/s, read ", fixed(most.read_gb_per_s, 0),
                    " GB/s, FP32 ", fixed(most.fp32_tflops, 1), " TFLOP/s, FP64 ", fixed(most.fp64_tflops, 1),
-                   ", FP64 matrix ", fixed(most.fp64_matrix_tflops, 1), ", empty kernel ",
-                   fixed(most.empty_kernel_microseconds, 2), " us\n");
+                   ", FP64 matrix ", fixed(most.fp64_matrix_tflops, 1), ", TF32 ", fixed(most.tf32_tflops, 1),
+                   ", empty kernel ", fixed(most.empty_kernel_microseconds, 2), " us\n");
 }
 
 void print(const timing& row, double floor, const std::string& remark) {

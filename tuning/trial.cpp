@@ -26,7 +26,15 @@ void upload_indices(const std::vector<index_t>& indices, const core::operand& op
 
 }  // namespace
 
-trial::trial(const context& gpu, const core::problem& task) : gpu_(gpu), stream_(make_stream()), found_(gpu, 1) {
+std::vector<void*> pointers_into(const core::operand& operand, void* first) {
+  std::vector<void*> pointers(operand.shape.extent(0));
+  for (index_t i = 0; i < std::ssize(pointers); ++i)
+    pointers[i] = static_cast<std::byte*>(first) + i * operand.shape.stride(0) * core::size_of(operand.type);
+  return pointers;
+}
+
+trial::trial(const context& gpu, const core::problem& task)
+    : gpu_(gpu), stream_(make_stream()), pointers_(gpu), found_(gpu, 1) {
   constants_ = task.sample_constants(gpu);
   args_.closure = constants_.get();
   args_.stream = stream();
@@ -50,6 +58,8 @@ trial::trial(const context& gpu, const core::problem& task) : gpu_(gpu), stream_
     const index_t count = core::checked_sum(origin + guard_elements, range.end);
     std::byte* const begin = storage_.emplace_back(gpu, core::checked_product(count, element)).data();
     args_.data[index] = begin + origin * element;
+    if (operand.by_pointers)
+      args_.data[index] = const_cast<void**>(pointers_.add(pointers_into(operand, args_.data[index])));
     if (!operand.is_output) {
       fill_random(begin, operand.type, count, index, stream());
       upload_indices(task.sample_indices(index), operand, args_.data[index], stream());

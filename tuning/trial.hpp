@@ -12,6 +12,9 @@
 
 namespace warpnest::tuning {
 
+/// What a call takes for an operand by pointers, whose element 0 is at `first`.
+std::vector<void*> pointers_into(const core::operand& operand, void* first);
+
 /// A problem on the current GPU with random inputs of its own and their right results, to check and time kernels on.
 class trial {
  public:
@@ -42,6 +45,7 @@ class trial {
   context gpu_;
   cuda_owner<cudaStream_t> stream_;
   std::vector<buffer<std::byte>> storage_;
+  core::uploads pointers_;
   std::vector<output> outputs_;
   buffer<mismatches> found_;
   std::shared_ptr<const void> constants_;

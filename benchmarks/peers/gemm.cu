@@ -16,11 +16,11 @@ __global__ void loop(kernels::gemm_args<T> g) {
   const auto m = static_cast<Index>(g.m), n = static_cast<Index>(g.n);
   const Index i = output % m, j = output / m % n, p = output / m / n;
   if (p >= g.batch) return;
-  const T* __restrict__ a = g.a.at(p, i, 0);
-  const T* __restrict__ b = g.b.at(p, j, 0);
+  const T* __restrict__ a = g.at(g.a, p, i, 0);
+  const T* __restrict__ b = g.at(g.b, p, j, 0);
   T sum = 0;
   for (index_t l = 0; l < g.k; ++l) sum += a[l * g.a.stride[2]] * b[l * g.b.stride[2]];
-  *g.c.at(p, i, j) = sum;
+  *g.at(g.c, p, i, j) = sum;
 }
 
 template <class T>

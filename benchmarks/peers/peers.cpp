@@ -15,8 +15,8 @@ bool fits_ints(const core::problem& task) {
 
 std::vector<peer> peers_for(const context& gpu, const core::problem& task, const core::call& args) {
   static const std::map<std::string_view, decltype(&peers_for)> by_operation{
-      {"gemm", gemm_peers},         {"reduce", reduce_peers}, {"contract", contract_peers},
-      {"spectral", spectral_peers}, {"lines", lines_peers},   {"field", field_peers}};
+      {"gemm", gemm_peers},   {"reduce", reduce_peers}, {"contract", contract_peers}, {"spectral", spectral_peers},
+      {"lines", lines_peers}, {"field", field_peers},   {"conv", conv_peers}};
   const auto found = by_operation.find(task.op().name);
   return found == by_operation.end() ? std::vector<peer>{} : found->second(gpu, task, args);
 }

@@ -26,6 +26,7 @@ std::vector<peer> contract_peers(const context& gpu, const core::problem& task, 
 std::vector<peer> spectral_peers(const context& gpu, const core::problem& task, const core::call& args);
 std::vector<peer> lines_peers(const context& gpu, const core::problem& task, const core::call& args);
 std::vector<peer> field_peers(const context& gpu, const core::problem& task, const core::call& args);
+std::vector<peer> conv_peers(const context& gpu, const core::problem& task, const core::call& args);
 std::vector<peer> reduce_peers(const context& gpu, const core::problem& task, const core::call& args);
 
 }  // namespace warpnest::bench

@@ -21,6 +21,11 @@ __device__ void store_pack(T* address, const pack<T, Width>& value) {
   *reinterpret_cast<pack<T, Width>*>(address) = value;
 }
 
+template <class T>
+__device__ bool is_aligned(const T* address, int width) {
+  return (reinterpret_cast<index_t>(address) & (width * sizeof(T) - 1)) == 0;
+}
+
 /// The same global address, but the compiler cannot see how it came about. It then keeps it in a register, and reaches
 /// its neighbours by constant offsets, where it would otherwise work out each of their addresses afresh.
 template <class T>

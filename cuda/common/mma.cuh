@@ -1,4 +1,4 @@
-/// The FP64 matrix instructions of sm_80 and later. They round as fused multiply-adds do.
+/// The matrix instructions of sm_80 and later. Those for FP64 round as fused multiply-adds do.
 ///
 /// A warp multiplies an 8x4 matrix `a` by a 4x8 matrix `b`. Lane `4 g + t` gives a(g, t) and b(t, g), and holds the
 /// sums (g, 2 t) and (g, 2 t + 1).
@@ -22,6 +22,24 @@ __device__ inline void mma_16x8x4(double (&upper)[2], double (&lower)[2], double
   mma_8x8x4(upper, a_upper, b);
   mma_8x8x4(lower, a_lower, b);
 #endif
+}
+
+/// Rounds to the 11 significant bits of TF32.
+__device__ inline float to_tf32(float value) {
+  unsigned bits = 0;
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+  return __uint_as_float(bits);
+}
+
+/// As `mma_16x8x4`, with two terms from each lane. It drops the bits that TF32 lacks, and truncates its sums.
+__device__ inline void mma_16x8x8(float (&upper)[2], float (&lower)[2], const float (&a_upper)[2],
+                                  const float (&a_lower)[2], const float (&b)[2]) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
+      "%3};"
+      : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1])
+      : "r"(__float_as_uint(a_upper[0])), "r"(__float_as_uint(a_lower[0])), "r"(__float_as_uint(a_upper[1])),
+        "r"(__float_as_uint(a_lower[1])), "r"(__float_as_uint(b[0])), "r"(__float_as_uint(b[1])));
 }
 
 }  // namespace warpnest::kernels

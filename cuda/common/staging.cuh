@@ -8,8 +8,8 @@
 namespace warpnest::kernels {
 
 /// Starts copying a box to `shared`, which already includes its shift. What overhangs the array becomes zero.
-template <auto Box, int Threads, class T>
-__device__ void stage_in(T* shared, const window<const T, Box.axes>& from) {
+template <auto Box, int Threads, class T, class Window>
+__device__ void stage_in(T* shared, const Window& from) {
   for_each_walk<Box, Threads>(from, [&]<class Walk>(Walk) {
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)  // clang 22 crashes on a count that depends on a lambda's parameter.
 #pragma unroll Walk::unrolled
@@ -17,7 +17,7 @@ __device__ void stage_in(T* shared, const window<const T, Box.axes>& from) {
     for (int pass = 0; pass < Walk::passes; ++pass) {
       const walk_step at = Walk::step(pass, from);
       const bool present = !Walk::checks_limits || at.in_array;
-      if (at.in_box) copy_async<Walk::width>(shared + at.shared, from.corner + (present ? at.global : 0), present);
+      if (at.in_box) copy_async<Walk::width>(shared + at.shared, from.address(at, present), present);
     }
   });
 }
@@ -35,8 +35,8 @@ __device__ pack<T, Width> sum_layers(const T* shared) {
 }
 
 /// Blends the sum of `Layers` copies of a box at `shared`, which already includes its shift, into the array.
-template <auto Box, int Threads, int Layers, class T>
-__device__ void stage_out(const window<T, Box.axes>& to, const T* shared, blend<T> factors) {
+template <auto Box, int Threads, int Layers, class T, class Window>
+__device__ void stage_out(const Window& to, const T* shared, blend<T> factors) {
   for_each_walk<Box, Threads>(to, [&]<class Walk>(Walk) {
     // A few passes go together, so that their reads of the output overlap.
     constexpr int width = Walk::width;
@@ -48,7 +48,7 @@ __device__ void stage_out(const window<T, Box.axes>& to, const T* shared, blend<
 #pragma unroll
         for (int d = 0; d < depth; ++d) {
           const walk_step at = Walk::step(first + d, to);
-          if (at.in_array) old[d] = load_pack<width>(to.corner + at.global);
+          if (at.in_array) old[d] = load_pack<width>(to.address(at));
         }
       }
 #pragma unroll
@@ -57,7 +57,7 @@ __device__ void stage_out(const window<T, Box.axes>& to, const T* shared, blend<
         if (!at.in_array) continue;
         pack<T, width> value = sum_layers<width, Layers, Box.footprint>(shared + at.shared);
         for (int i = 0; i < width; ++i) value.item[i] = factors.mixed(value.item[i], old[d].item[i]);
-        store_pack(to.corner + at.global, value);
+        store_pack(to.address(at), value);
       }
     }
   });

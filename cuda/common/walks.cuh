@@ -6,12 +6,40 @@
 
 namespace warpnest::kernels {
 
+/// One thread's part in one pass.
+struct walk_step {
+  int shared;      ///< Offset from the start of the box in shared memory.
+  index_t global;  ///< Offset from the window's corner.
+  bool in_box;
+  bool in_array;
+  unsigned first_index = 0;  ///< Along axis 0, if the walk is ordered.
+};
+
 /// Where a box lies in its array.
 template <class T, int Axes = 3>
 struct window {
   T* corner;
   index_t stride[Axes];
   int limit[Axes];  ///< How much of each extent is inside the array.
+
+  /// A step that is not `present` gets some address in the array.
+  [[nodiscard]] __device__ T* address(const walk_step& at, bool present = true) const {
+    return corner + (present ? at.global : 0);
+  }
+  [[nodiscard]] __device__ bool is_misaligned() const { return false; }
+};
+
+/// A window whose slices along axis 0 lie anywhere. Its stride along that axis is 0, and its box is not shifted.
+template <class T>
+struct scattered_window : window<T> {
+  T* const* slices;
+  index_t offset;   ///< From the start of each slice to the corner.
+  bool misaligned;  ///< Whether any slice is, for the box's width. The box's edge width must then be 1.
+
+  [[nodiscard]] __device__ T* address(const walk_step& at, bool present = true) const {
+    return present ? slices[at.first_index] + (offset + at.global) : slices[0];
+  }
+  [[nodiscard]] __device__ bool is_misaligned() const { return misaligned; }
 };
 
 template <auto Box>
@@ -23,14 +51,6 @@ __device__ int shift_of(const window<T, Box.axes>& where) {
   const auto into_line = static_cast<unsigned>(reinterpret_cast<index_t>(where.corner)) % line_bytes;
   return Box.shifted ? static_cast<int>(into_line / sizeof(T)) : 0;
 }
-
-/// One thread's part in one pass.
-struct walk_step {
-  int shared;      ///< Offset from the start of the box in shared memory.
-  index_t global;  ///< Offset from the window's corner.
-  bool in_box;
-  bool in_array;
-};
 
 /// Goes through any box in its order. Unless it is `Whole`, it checks the window's limits.
 template <auto Box, int Threads, bool Whole>
@@ -57,6 +77,7 @@ struct ordered_walk {
     const bool in_box = (pass + 1) * stride <= volume || flat < volume;
     walk_step at{static_cast<int>(i * b.pitch[fast]), i * (width > 1 ? 1 : where.stride[fast]), in_box,
                  in_box && (Whole || static_cast<int>(i) < where.limit[fast])};
+    if (fast == 0) at.first_index = i;
     add_levels<1>(at, line, where);
     if (dense) at.shared = static_cast<int>(flat);
     if (b.packed) at.global = first + static_cast<index_t>(pass) * stride;
@@ -73,6 +94,7 @@ struct ordered_walk {
     const unsigned digit = last ? rest : rest % b.extent[axis];
     at.shared += static_cast<int>(digit * b.pitch[axis]);
     at.global += digit * where.stride[axis];
+    if (axis == 0) at.first_index = digit;
     at.in_array = at.in_array && (Whole || static_cast<int>(digit) < where.limit[axis]);
     if constexpr (!last) add_levels<Level + 1>(at, rest / b.extent[axis], where);
   }
@@ -117,11 +139,11 @@ struct fringe_walk {
 };
 
 /// Calls `action` with each walk that it takes to cover this window of a box.
-template <auto Box, int Threads, class T, class Action>
-__device__ void for_each_walk(const window<T, Box.axes>& where, Action action) {
+template <auto Box, int Threads, class Window, class Action>
+__device__ void for_each_walk(const Window& where, Action action) {
   constexpr auto b = Box;
   if constexpr (b.edge_width > 0) {
-    bool overhangs = false;
+    bool overhangs = where.is_misaligned();
 #pragma unroll
     for (int axis = 0; axis < b.axes; ++axis) overhangs = overhangs || where.limit[axis] < b.extent[axis];
     if (overhangs) {

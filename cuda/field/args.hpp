@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cuda/common/box.hpp"
+#include "cuda/common/point_counter.hpp"
 #include "cuda/common/scalar_arg.hpp"
-#include "warpnest/detail/divisor.hpp"
 
 namespace warpnest::kernels {
 
@@ -73,20 +73,6 @@ struct field_arrays {
 
   [[nodiscard]] WARPNEST_HD T scale_at(index_t layer, index_t row, index_t column) const {
     return scale.data == nullptr ? T{1} : *scale.at(layer, row, column);
-  }
-};
-
-/// Turns the number of a point of a packed three-axis array into its indices.
-struct point_counter {
-  divisor fast, middle;
-  index_t count;
-
-  struct point {
-    index_t slow, middle, fast;
-  };
-  [[nodiscard]] WARPNEST_HD point at(index_t number) const {
-    const index_t line = fast.quotient(number), plane = middle.quotient(line);
-    return {plane, line - plane * middle.value, number - line * fast.value};
   }
 };
 

@@ -4,18 +4,10 @@
 #include "cuda/field/usual.cuh"
 
 namespace warpnest::kernels {
-namespace {
-
-template <class Kernel>
-instance instance_of(Kernel* kernel, int registers = field_registers, unsigned static_shared_bytes = 0) {
-  return {reinterpret_cast<const void*>(kernel), registers, static_cast<int>(static_shared_bytes)};
-}
-
-}  // namespace
 
 template <class T>
 instance field_instances<T>::plain(int components) {
-  return instance_of(components == 1 ? field_plain<T, 1> : field_plain<T, 3>);
+  return instance_of(components == 1 ? field_plain<T, 1> : field_plain<T, 3>, field_registers);
 }
 
 template <class T>

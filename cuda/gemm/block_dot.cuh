@@ -22,9 +22,9 @@ __global__ void __maxnreg__(gemm_simple_registers) gemm_block_dot(gemm_args<T> g
     T sum{};
 #pragma unroll 4
     for (index_t l = threadIdx.x; l < terms; l += gemm_simple_threads)
-      sum = fma(*g.a.at(p, i, l), *g.b.at(p, j, l), sum);
+      sum = fma(*g.at(g.a, p, i, l), *g.at(g.b, p, j, l), sum);
     sum = gemm_block_sum<T>(scratch).Sum(sum);
-    if (threadIdx.x == 0) factors.update(g.c.at(p, i, j), sum);
+    if (threadIdx.x == 0) factors.update(g.at(g.c, p, i, j), sum);
     __syncthreads();  // The next output reuses the scratch.
   }
 }

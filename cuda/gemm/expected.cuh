@@ -14,8 +14,8 @@ __global__ void __maxnreg__(gemm_simple_registers) gemm_expected(gemm_expected_a
   for (index_t number = global_thread(); number < output_count(g); number += grid_threads()) {
     const auto [p, i, j] = nth_output(g, number);
     exact_sum sum;
-    for (index_t l = 0; l < g.k; ++l) sum.add(*g.a.at(p, i, l), *g.b.at(p, j, l));
-    const index_t offset = g.c.at(p, i, j) - g.c.data;
+    for (index_t l = 0; l < g.k; ++l) sum.add(*g.at(g.a, p, i, l), *g.at(g.b, p, j, l));
+    const index_t offset = g.at(g.c, p, i, j) - g.at(g.c, 0, 0, 0);
     args.value[offset] = sum.value();
     args.tolerance[offset] = args.relative_tolerance * sum.magnitude;
   }

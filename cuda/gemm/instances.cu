@@ -45,6 +45,11 @@ instance gemm_instances<T>::sum_splits() {
 }
 
 template <class T>
+instance gemm_instances<T>::sum_tiles() {
+  return simple(gemm_sum_tiles<T>);
+}
+
+template <class T>
 instance gemm_instances<T>::expected() {
   return simple(gemm_expected<T>);
 }

@@ -15,8 +15,8 @@ __global__ void __maxnreg__(gemm_simple_registers) gemm_plain(gemm_args<T> g) {
   for (index_t number = global_thread(); number < output_count(g); number += grid_threads()) {
     const auto [p, i, j] = nth_output(g, number);
     T sum{};
-    for (index_t l = 0; l < terms; ++l) sum = fma(*g.a.at(p, i, l), *g.b.at(p, j, l), sum);
-    factors.update(g.c.at(p, i, j), sum);
+    for (index_t l = 0; l < terms; ++l) sum = fma(*g.at(g.a, p, i, l), *g.at(g.b, p, j, l), sum);
+    factors.update(g.at(g.c, p, i, j), sum);
   }
 }
 

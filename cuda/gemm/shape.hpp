@@ -38,6 +38,7 @@ struct gemm_shape {
   int cut_m, cut_n, cut_k;  ///< Whether several blocks share that axis.
   int threads;
   int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
+  int by_pointers;
 
   [[nodiscard]] WARPNEST_HD constexpr int group() const { return c.extent[0]; }
   [[nodiscard]] WARPNEST_HD constexpr int chunk() const { return a.staged.extent[2]; }
@@ -52,6 +53,11 @@ struct gemm_shape {
   /// The results take the place of the inputs.
   [[nodiscard]] WARPNEST_HD constexpr int shared_elements() const {
     return greater(stages * stage_elements(), slices * c.footprint);
+  }
+
+  /// The group's pointers, to a, b and c, follow the elements.
+  [[nodiscard]] WARPNEST_HD constexpr int shared_bytes(int element_bytes) const {
+    return shared_elements() * element_bytes + (by_pointers != 0 ? 3 * group() * 8 : 0);
   }
 
   /// The lane along m of a thread's first sum. A matrix instruction returns other rows than it was given.
@@ -108,7 +114,8 @@ WARPNEST_HD constexpr gemm_shape general_shape(int size, bool a_along_k, bool b_
           .cut_n = 1,
           .cut_k = 1,
           .threads = general_threads,
-          .min_blocks = 65536 / (general_threads * general_registers)};
+          .min_blocks = 65536 / (general_threads * general_registers),
+          .by_pointers = 0};
 }
 
 }  // namespace warpnest::kernels

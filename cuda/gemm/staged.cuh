@@ -7,18 +7,58 @@
 
 namespace warpnest::kernels {
 
-/// The window of a box whose corner is at (p, i, j), with `left_*` indices of each axis from there on.
-template <box Box, class T>
-__device__ window<T> window_at(const strided<T>& array, index_t p, index_t i, index_t j, index_t left_p, index_t left_i,
-                               index_t left_j) {
-  constexpr box b = Box;
-  const auto limit = [](int extent, index_t left) {
-    return extent == 1 ? 1 : static_cast<int>(lesser<index_t>(extent, left));
-  };
-  return {array.at(p, i, j),
-          {array.stride[0], array.stride[1], array.stride[2]},
-          {limit(b.extent[0], left_p), limit(b.extent[1], left_i), limit(b.extent[2], left_j)}};
-}
+/// Finds the windows of a block's boxes in a, b and c. With a batch by pointers, the block meets when it is made.
+template <class T, class Shape>
+class gemm_windows {
+ public:
+  __device__ gemm_windows(const gemm_args<T>& g, index_t problem, bool reads_inputs)
+      : problem_(problem), problems_(g.batch - problem) {
+    constexpr gemm_shape s = Shape::value;
+    if constexpr (s.by_pointers) {
+      bool misaligned = false;
+      for (int i = static_cast<int>(threadIdx.x); i < s.group() && i < problems_; i += s.threads) {
+        const auto fetch = [&](const T* array) { return reinterpret_cast<T* const*>(array)[problem + i]; };
+        T* const mine[3] = {reads_inputs ? fetch(g.a.data) : nullptr, reads_inputs ? fetch(g.b.data) : nullptr,
+                            fetch(g.c.data)};
+        constexpr int widths[3] = {s.a.staged.width, s.b.staged.width, s.c.width};
+#pragma unroll
+        for (int array = 0; array < 3; ++array) {
+          pointers(array)[i] = mine[array];
+          misaligned = misaligned || !is_aligned(mine[array], widths[array]);
+        }
+      }
+      misaligned_ = __syncthreads_or(misaligned) != 0;
+    }
+  }
+
+  /// The window whose corner is at (i, j), with `left_*` indices of each axis from there on. `number` counts a, b and
+  /// c.
+  template <box Box, class U>
+  __device__ auto of(const strided<U>& array, int number, index_t i, index_t j, index_t left_i, index_t left_j) const {
+    constexpr box b = Box;
+    const auto limit = [](int extent, index_t left) {
+      return extent == 1 ? 1 : static_cast<int>(lesser<index_t>(extent, left));
+    };
+    window<U> whole{array.at(problem_, i, j),
+                    {array.stride[0], array.stride[1], array.stride[2]},
+                    {limit(b.extent[0], problems_), limit(b.extent[1], left_i), limit(b.extent[2], left_j)}};
+    if constexpr (Shape::value.by_pointers) {
+      whole.stride[0] = 0;
+      return scattered_window<U>{whole, pointers(number), i * array.stride[1] + j * array.stride[2], misaligned_};
+    } else {
+      return whole;
+    }
+  }
+
+ private:
+  static __device__ T** pointers(int array) {
+    constexpr int elements = Shape::value.shared_elements(), group = Shape::value.group();
+    return reinterpret_cast<T**>(dynamic_shared<T>() + elements) + array * group;
+  }
+
+  index_t problem_, problems_;
+  bool misaligned_ = false;
+};
 
 /// Takes the next digit, of base `count`, from a block's number.
 template <bool Cut>
@@ -44,18 +84,17 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
   const index_t row = take_digit<s.cut_m>(number, args.cuts.tiles_m) * s.c.extent[1];
   const index_t column = take_digit<s.cut_n>(number, args.cuts.tiles_n) * s.c.extent[2];
   const index_t split = take_digit<s.cut_k>(number, args.cuts.splits);
-  const index_t problem = static_cast<index_t>(number) * s.group();
-  const index_t problems = g.batch - problem;
+  const gemm_windows<T, Shape> windows(g, static_cast<index_t>(number) * s.group(), factors.reads_inputs());
   const index_t rows = s.cut_m ? g.m - row : s.c.extent[1];
   const index_t columns = s.cut_n ? g.n - column : s.c.extent[2];
   const index_t k_begin = split * args.cuts.split_length;
   const index_t k_end = s.stages == 1 ? s.chunk() : lesser(g.k, k_begin + args.cuts.split_length);
 
   const auto a_from = [&](index_t k) {
-    return window_at<Shape::value.a.staged>(g.a, problem, row, k, problems, rows, k_end - k);
+    return windows.template of<Shape::value.a.staged>(g.a, 0, row, k, rows, k_end - k);
   };
   const auto b_from = [&](index_t k) {
-    return window_at<Shape::value.b.staged>(g.b, problem, column, k, problems, columns, k_end - k);
+    return windows.template of<Shape::value.b.staged>(g.b, 1, column, k, columns, k_end - k);
   };
   constexpr int stage_elements = s.stage_elements();
   T* const a = shared + shift_of<s.a.staged>(a_from(0));
@@ -107,7 +146,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
     __syncthreads();
   }
 
-  window<T> out = window_at<s.c>(g.c, problem, row, column, problems, rows, columns);
+  auto out = windows.template of<s.c>(g.c, 2, row, column, rows, columns);
   out.corner += split * args.cuts.split_stride;
   T* const c = shared + shift_of<s.c>(out);
   for_my_tiles([c](const auto& tile, gemm_place place) { tile.stash(c, place); });

@@ -70,13 +70,17 @@ call_checker::call_checker(const runtime& where, const problem& task, std::size_
   for (const operand& each : operands_) {
     const offset_range range = range_of(each.shape);
     const int element = size_of(each.type);
-    extents_.push_back({range.begin * element, range.end * element, is_gapless(each.shape), element});
+    constexpr int pointer = sizeof(void*);
+    extents_.push_back(
+        each.by_pointers
+            ? extent_in_bytes{0, checked_product(each.shape.extent(0), pointer), true, pointer}
+            : extent_in_bytes{range.begin * element, range.end * element, is_gapless(each.shape), element});
     if (each.is_output && each.shape.size() > 0) has_output_ = true;
   }
   if (operands_.empty()) {
     has_output_ = true;  // The caller's own code stores the results.
   } else {
-    scalar_bytes_ = extents_.front().element;
+    scalar_bytes_ = size_of(operands_.front().type);
   }
 }
 

@@ -41,7 +41,8 @@ std::optional<design> assess(const problem& task, const device_info& device, con
   std::optional<recipe> steps = kernel.design(task, device, values);
   if (!steps) return std::nullopt;
   double microseconds = steps->vendor_microseconds;
-  for (const launch_spec& spec : steps->launches) microseconds += estimate_microseconds(device, spec);
+  for (const launch_spec& spec : steps->launches)
+    microseconds += static_cast<double>(spec.repeats) * estimate_microseconds(device, spec);
   if (!std::isfinite(microseconds)) return std::nullopt;
   return design{&kernel, std::move(values), std::move(*steps), microseconds};
 }

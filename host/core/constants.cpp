@@ -1,7 +1,11 @@
 #include "host/core/constants.hpp"
 
+#include <algorithm>
+#include <random>
+
 #include "host/core/context_state.hpp"
 #include "host/core/dtype.hpp"
+#include "host/core/loops.hpp"
 #include "host/core/text.hpp"
 
 namespace warpnest::core {
@@ -25,6 +29,43 @@ const void* constant_data::derived(const derived_array& wanted) const {
   wanted.fill(*this, made.data(), stream.get());
   check(cudaStreamSynchronize(stream.get()), "arranging constant data");
   return derived_.emplace(wanted.key, std::move(made)).first->second.data();
+}
+
+std::byte* pack_into(std::byte* target, const detail::any_view& given) {
+  const host_readable readable(given);
+  loops nest;
+  for (int axis = given.shape->rank() - 1; axis >= 0; --axis)
+    nest.push_back({given.shape->extent(axis), {given.shape->stride(axis)}});
+  return with_type(given.type, [&]<class T>(T) {
+    T* next = reinterpret_cast<T*>(target);
+    for_each_place(nest, [&](const kernels::offsets& at) { *next++ = readable.data<T>()[at.of[0]]; });
+    return reinterpret_cast<std::byte*>(next);
+  });
+}
+
+constant_values::constant_values(const context& where, dtype element, std::vector<std::byte> packed)
+    : constant_data(where, element) {
+  if (where.kind() == context_kind::gpu) {
+    on_device_.emplace(where, packed);
+  } else {
+    on_host_ = std::move(packed);
+  }
+}
+
+const constant_values& constant_values::checked(std::string_view name, const constant_data* data, const context& where,
+                                                dtype type) {
+  check_constants(name, data, where, type);
+  if (where.kind() == context_kind::reference && data->owner.kind() == context_kind::gpu)
+    refuse(name, " is in GPU memory, but the reference context works on host memory");
+  return static_cast<const constant_values&>(*data);
+}
+
+void fill_with_samples(std::vector<std::byte>& packed, dtype type) {
+  std::minstd_rand generator(packed.size());
+  with_real_type(type, [&]<class T>(T) {
+    std::generate_n(reinterpret_cast<T*>(packed.data()), packed.size() / sizeof(T),
+                    [&] { return static_cast<T>(generator() % 33) / 16 - 1; });
+  });
 }
 
 void check_constants(std::string_view name, const constant_data* data, const context& where, dtype type) {

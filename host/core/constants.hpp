@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -76,6 +77,28 @@ class constant_data {
   mutable std::mutex mutex_;
   mutable std::map<std::string, detail::memory> derived_;
 };
+
+/// Copies a view's elements, in row-major order, from host or device memory. Returns the end of the copy.
+std::byte* pack_into(std::byte* target, const detail::any_view& given);
+
+/// Constant data that is one array: in a GPU's memory, or on the host for any other context.
+class constant_values : public constant_data {
+ public:
+  constant_values(const context& where, dtype element, std::vector<std::byte> packed);
+
+  [[nodiscard]] const void* values() const { return on_device_ ? on_device_->data() : on_host_.data(); }
+  /// As `check_constants`, and refuses GPU memory to the reference context.
+  static const constant_values& checked(std::string_view name, const constant_data* data, const context& where,
+                                        dtype type);
+
+ private:
+  std::vector<std::byte> on_host_;
+  std::optional<buffer<std::byte>> on_device_;
+};
+
+/// Random sixteenths between -1 and 1, always the same, to tune and test with. Their products with small integers are
+/// exact.
+void fill_with_samples(std::vector<std::byte>& packed, dtype type);
 
 /// Refuses data that is gone, or that does not belong with a context and its operands' type. `name` opens the message.
 void check_constants(std::string_view name, const constant_data* data, const context& where, dtype type);

@@ -74,6 +74,10 @@ struct launch_spec {
   double memory_bytes = 0;  ///< The distinct bytes that the whole launch touches.
   /// Whether the kernel calls `wait_for_previous_kernel`, so that it may be set up while the one before it runs.
   bool overlaps_previous = false;
+  /// For a grid of one wave whose blocks each have a fixed share of the work: the cycles of the SM that ends last. It
+  /// stands in for `cost`.
+  double lasting_cycles = 0;
+  index_t repeats = 1;  ///< How often one run makes this launch.
 };
 
 struct launch {
@@ -92,5 +96,11 @@ struct launch {
     with_addresses({&args}, stream);
   }
 };
+
+/// A launch of a precompiled kernel whose grid strides through `items`, for work outside a plan's runs.
+inline launch launch_over(const kernels::instance& kernel, index_t items, int threads) {
+  const index_t blocks = std::clamp<index_t>(kernels::ceil_div<index_t>(items, threads), 1, 1 << 20);
+  return {kernel.function, static_cast<unsigned>(blocks), static_cast<unsigned>(threads), 0};
+}
 
 }  // namespace warpnest::core

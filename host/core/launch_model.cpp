@@ -107,6 +107,11 @@ double estimate_microseconds(const device_info& device, const launch_spec& spec)
   const int resident = resident_blocks(device, resources_of(spec));
   if (resident == 0 || grid_of(device, spec, resident) > max_grid) return std::numeric_limits<double>::infinity();
 
+  if (spec.lasting_cycles > 0) {
+    return launch_microseconds +
+           overlapped({spec.lasting_cycles / device.clock_mhz, transfer_microseconds(device, spec.memory_bytes)});
+  }
+
   const piece_cost& cost = spec.cost;
   const auto pieces = static_cast<double>(spec.pieces);
   const double pieces_per_sm = std::max(1.0, std::ceil(pieces / device.sm_count));  // On the SM that finishes last.

@@ -77,6 +77,11 @@ kernels::loop_nest collapse(loops nest, int width) {
   return result;
 }
 
+kernels::point_counter counter_of(const std::array<index_t, 3>& extents) {
+  const auto by = [](index_t extent) { return kernels::divisor::of(std::max<index_t>(extent, 1)); };
+  return {by(extents[2]), by(extents[1]), std::ranges::min(extents) == 0 ? 0 : extents[0] * extents[1] * extents[2]};
+}
+
 double distinct_elements(const loops& nest, int array) {
   double count = 1;
   for (const loop& one : nest)

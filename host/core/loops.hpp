@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "cuda/common/point_counter.hpp"
 #include "warpnest/detail/loop_nest.hpp"
 #include "warpnest/layout.hpp"
 
@@ -31,6 +32,9 @@ bool starts_on_packs(const loops& nest, int first, int last, int width);
 
 /// The kernels' form of a nest whose fastest loop goes in packs of `width`, leaving out an incomplete last one.
 kernels::loop_nest collapse(loops nest, int width = 1);
+
+/// The slowest axis first.
+kernels::point_counter counter_of(const std::array<index_t, 3>& extents);
 
 /// The elements of one array that a nest touches.
 double distinct_elements(const loops& nest, int array);

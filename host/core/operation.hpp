@@ -32,6 +32,8 @@ struct operand {
   index_t after_previous = 0;
   /// For an output: whether it may be the first operand itself, where their layouts are equal.
   bool in_place = false;
+  /// Whether a call gives an array of pointers, one for each index of the first axis, whose stride then means nothing.
+  bool by_pointers = false;
 };
 
 /// One run: the address of each operand, in the problem's order, and the options.
@@ -82,6 +84,7 @@ struct least_work {
   double flops = 0;
   dtype precision = dtype::f64;
   bool only_reads = false;  ///< Whether its bytes move at the speed of reads, not of copies.
+  int tf32_products = 0;    ///< The TF32 products that may stand in for one in FP32.
 };
 
 /// Device arrays, with the strides of an output, for its right values and for how far a result may be from each.

@@ -3,6 +3,7 @@
 #include "host/core/context_state.hpp"
 #include "host/core/text.hpp"
 #include "host/ops/contract/problem.hpp"
+#include "host/ops/conv/problem.hpp"
 #include "host/ops/field/problem.hpp"
 #include "host/ops/gemm/problem.hpp"
 #include "host/ops/lines/problem.hpp"
@@ -13,9 +14,9 @@
 namespace warpnest {
 
 const ops::operation_list& ops::operations() {
-  static const operation_list all{&gemm::operation(),        &reduce::operation(),      &contract::operation(),
-                                  &spectral::operation(),    &lines::operation(),       &field::operation(),
-                                  &update::fill_operation(), &update::axpby_operation()};
+  static const operation_list all{&gemm::operation(),     &reduce::operation(),      &contract::operation(),
+                                  &spectral::operation(), &lines::operation(),       &field::operation(),
+                                  &conv::operation(),     &update::fill_operation(), &update::axpby_operation()};
   return all;
 }
 

@@ -24,7 +24,6 @@ struct field_table_options {
 };
 
 namespace detail {
-using constants = std::shared_ptr<const core::constant_data>;
 constants make_field_tables(const context& where, const std::vector<any_view>& tables,
                             const field_table_options& options);
 }  // namespace detail

@@ -81,6 +81,8 @@ struct scaled_options {
 };
 
 namespace detail {
+using constants = std::shared_ptr<const core::constant_data>;
+
 /// The options of a run, without their types.
 struct run_options {
   any_scalar alpha{};

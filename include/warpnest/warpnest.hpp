@@ -4,6 +4,7 @@
 #include "warpnest/buffer.hpp"
 #include "warpnest/context.hpp"
 #include "warpnest/contract.hpp"
+#include "warpnest/conv.hpp"
 #include "warpnest/demag.hpp"
 #include "warpnest/error.hpp"
 #include "warpnest/field.hpp"

@@ -11,7 +11,7 @@ using wn::core::cat;
 constexpr const char* newell = " tables=6 by=offset odd_i=1,2 odd_j=1,4 odd_k=2,4";
 constexpr const char* any_parity = " odd_i=1,3,5,7 odd_j=2,3,6,7 odd_k=4,5,6,7";
 
-/// Direct sums are exact on small integers, and transforms are held to the largest result.
+/// Only the direct sums are exact on small integers.
 void check_line(const std::string& words, const std::vector<std::string>& pins = {}) {
   const wn::context where = gpu();
   std::set<std::string> names = listed(where, "field " + words);
@@ -20,8 +20,8 @@ void check_line(const std::string& words, const std::vector<std::string>& pins =
   for (const std::string& name : names)
     (name.starts_with("cufft") || name.starts_with("fused") ? transformed : direct).push_back(name);
   const auto task = wn::ops::parse_problem("field " + words);
-  check_candidates(where, task, direct, 8, rounding::exact_on_integers);
-  check_candidates(where, task, transformed, 8, rounding::of_largest);
+  check_candidates(where, task, direct, 16, {.of_largest = true});
+  check_candidates(where, task, transformed, 16, {.on_integers = true, .of_largest = true});
 }
 
 TEST_CASE("every field candidate is right with tables by pair", "[gpu][kernels]") {

@@ -24,7 +24,7 @@ struct constant_product {
         c(where, values(size * size, nan)),
         expected(size * size, value * static_cast<double>(k)) {}
 
-  void run(const wn::gemm_plan<double>& plan, const wn::gemm_options<double>& options) {
+  void run(const wn::gemm_plan<double>& plan, const wn::scaled_options<double>& options) {
     plan(a.view(layouts.a), b.view(layouts.b), c.view(layouts.c), options);
   }
   void run(const wn::context& where, cudaStream_t stream) {

@@ -45,7 +45,7 @@ void check_every_schedule(const wn::context& where, const std::string& line) {
   const bool rounds = !f.reproducible && (f.op <= wn::reduce_op::norm2);
   const double bound = std::log2(static_cast<double>(f.length()) + 1) / 2 + 4;
   check_candidates(where, task, {names.begin(), names.end()}, rounds ? bound : 0,
-                   f.op == wn::reduce_op::norm2 ? rounding::of_terms : rounding::exact_on_integers);
+                   {.on_integers = f.op == wn::reduce_op::norm2});
 }
 
 /// Any order of axes, with padding, reversals and broadcasts, and any set of them reduced.

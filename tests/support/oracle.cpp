@@ -72,6 +72,13 @@ host_arrays make_arrays(const core::problem& task, const filler& input, const fi
   return arrays;
 }
 
+/// Each operand's pointers are in an order of their own, so that a kernel cannot get by with a stride.
+std::vector<void*> shuffled_pointers(const core::problem& task, std::size_t operand, void* first) {
+  std::vector<void*> pointers = wn::tuning::pointers_into(task.operands()[operand], first);
+  std::ranges::shuffle(pointers, std::mt19937(operand));
+  return pointers;
+}
+
 wn::detail::any_scalar host_scalar(wn::dtype type, double value) {
   return core::with_type(type, [&]<class T>(T) { return wn::scalar<T>(value).erased(); });
 }
@@ -80,8 +87,12 @@ host_arrays after_reference(const core::problem& task, host_arrays arrays, doubl
   core::call args{{host_scalar(arrays[0].type, alpha), host_scalar(arrays[0].type, beta)}};
   const std::shared_ptr<const void> constants = task.sample_constants(wn::context::reference());
   args.closure = constants.get();
-  for (std::size_t i = 0; i < arrays.size(); ++i)
+  std::vector<std::vector<void*>> pointers;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
     args.data[i] = arrays[i].bytes.data() + arrays[i].origin * core::size_of(arrays[i].type);
+    if (task.operands()[i].by_pointers)
+      args.data[i] = static_cast<void*>(pointers.emplace_back(shuffled_pointers(task, i, args.data[i])).data());
+  }
   task.run_reference(args);
   return arrays;
 }
@@ -120,15 +131,18 @@ class scenario {
         style_(style),
         before_(std::move(before)),
         expected_(after_reference(task, before_, style.alpha, style.beta)),
-        magnitude_(style.error_factor == 0                 ? expected_
-                   : style.measure == rounding::of_largest ? largest(task, expected_)
-                                                           : after_reference(task, absolute(before_), 1, 0)),
+        magnitude_(style.error_factor == 0    ? expected_
+                   : style.measure.of_largest ? largest(task, expected_)
+                                              : after_reference(task, absolute(before_), 1, 0)),
         constants_(task.sample_constants(gpu)),
         scalars_(gpu, std::vector{host_scalar(before_[0].type, style.alpha).bits,
                                   host_scalar(before_[0].type, style.beta).bits}) {
     for (const host_array& array : before_) {
       const std::size_t i = device_.size();
       args_.data[i] = device_.emplace_back(gpu, array.bytes).data() + array.origin * core::size_of(array.type);
+      if (task.operands()[i].by_pointers)
+        args_.data[i] =
+            static_cast<void*>(pointers_.emplace_back(gpu, shuffled_pointers(task, i, args_.data[i])).data());
     }
     args_.stream = stream_.get();
     args_.closure = constants_.get();
@@ -177,6 +191,7 @@ class scenario {
   std::shared_ptr<const void> constants_;
   wn::buffer<std::uint64_t> scalars_;
   std::vector<wn::buffer<std::byte>> device_;
+  std::vector<wn::buffer<void*>> pointers_;
   wn::tuning::cuda_owner<cudaStream_t> stream_ = wn::tuning::make_stream();
   core::call args_;
 };
@@ -195,9 +210,8 @@ void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::
   const auto integer = [&] { return std::uniform_int_distribution<int>(-4, 4)(generator); };
   const auto poison = [] { return nan; };
   scenario on_reals(gpu, *task, make_arrays(*task, real, poison), {1, 0, false, false, error_factor, measure});
-  scenario on_integers_in_a_graph(
-      gpu, *task, make_arrays(*task, integer, integer),
-      {2, -3, false, true, measure == rounding::exact_on_integers ? 0 : error_factor, measure});
+  scenario on_integers_in_a_graph(gpu, *task, make_arrays(*task, integer, integer),
+                                  {2, -3, false, true, measure.on_integers ? error_factor : 0, measure});
   scenario with_zero_alpha(gpu, *task, make_arrays(*task, poison, integer), {0, 5, true, false, 0, measure});
   for (std::size_t i = 0; i < pins.size(); ++i) {
     INFO(pins[i]);

@@ -11,20 +11,18 @@
 
 namespace test {
 
-/// What an error is measured against.
-enum class rounding {
-  exact_on_integers,  ///< The sum of an element's |terms|, and nothing at all on small integers.
-  of_terms,           ///< That sum, on integers too.
-  of_largest,         ///< The largest result, for methods that mix all elements.
+struct rounding {
+  bool on_integers = false;  ///< Whether even small integers may come out inexact.
+  bool of_largest =
+      false;  ///< Whether errors count against the largest result, in place of an element's sum of |terms|.
 };
 
 /// Checks each pinned candidate three ways, with guard elements round the outputs and NaN in every gap:
-/// - directly, on random values and a poisoned output, within `error_factor * epsilon` of `measure`;
-/// - under graph capture, on small integers with an alpha and a beta;
+/// - directly, on random values and a poisoned output, within `error_factor * epsilon * sum of |terms|`;
+/// - under graph capture, on small integers with an alpha and a beta, exactly;
 /// - with a device alpha of 0, on inputs of NaN, exactly. An operation without an alpha must give NaN.
 void check_candidates(const warpnest::context& gpu, const std::shared_ptr<const warpnest::core::problem>& task,
-                      const std::vector<std::string>& pins, double error_factor,
-                      rounding measure = rounding::exact_on_integers);
+                      const std::vector<std::string>& pins, double error_factor, rounding measure = {});
 
 /// Checks a problem's candidates, and those of a larger one, too slow to check at its size, that are legal for it.
 void check_with_those_of(const std::string& line, const std::string& larger, double error_factor);

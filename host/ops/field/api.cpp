@@ -7,10 +7,8 @@ namespace warpnest {
 namespace {
 
 const ops::field::table_set& checked(const core::constant_data* tables, const context& where, dtype type) {
-  core::check_constants("field: the set of tables", tables, where, type);
-  if (where.kind() == context_kind::reference && tables->owner.kind() == context_kind::gpu)
-    core::refuse("field: the set of tables is in GPU memory, but the reference context works on host memory");
-  return static_cast<const ops::field::table_set&>(*tables);
+  return static_cast<const ops::field::table_set&>(
+      core::constant_values::checked("field: the set of tables", tables, where, type));
 }
 
 std::shared_ptr<const core::problem> problem_of(const ops::field::table_set& tables, const field_problem& layouts) {

@@ -65,11 +65,6 @@ form canonical_form(const form& given) {
 
 }  // namespace
 
-kernels::point_counter counter_of(const triple& extents) {
-  const auto by = [](index_t extent) { return kernels::divisor::of(std::max<index_t>(extent, 1)); };
-  return {by(extents[2]), by(extents[1]), std::ranges::min(extents) == 0 ? 0 : extents[0] * extents[1] * extents[2]};
-}
-
 double form::array_bytes() const {
   return static_cast<double>(count()) * static_cast<double>(strides.size()) * element_bytes();
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "host/core/dtype.hpp"
+#include "host/core/loops.hpp"
 #include "host/core/operation.hpp"
 #include "host/ops/field/table_set.hpp"
 #include "warpnest/field.hpp"
@@ -18,7 +19,7 @@ using kernels::row_axis;
 /// A number for each axis.
 using triple = std::array<index_t, 3>;
 
-kernels::point_counter counter_of(const triple& extents);
+using core::counter_of;
 
 /// The canonical form: the axes are in the order of h's strides, after any of one cell. Only the layers of tables by
 /// pair keep their place.

@@ -10,10 +10,8 @@ core::solver tiled_solver();
 core::solver cufft_solver();
 core::solver fused_solver();
 
-/// A launch of a precompiled kernel that goes through `items`, for work outside a plan's runs.
 inline core::launch launch_over(const kernels::instance& kernel, index_t items) {
-  const index_t blocks = std::clamp<index_t>(kernels::ceil_div<index_t>(items, kernels::field_threads), 1, 1 << 20);
-  return {kernel.function, static_cast<unsigned>(blocks), kernels::field_threads, 0};
+  return core::launch_over(kernel, items, kernels::field_threads);
 }
 
 inline double lanes_of(const form& f, const core::device_info& device) {

@@ -104,7 +104,7 @@ void transform_tables(const fourier_form& f, const core::constant_data& tables, 
       const kernels::circular_tables part{
           values.data(), counter_of(f.length), f.length[layer_axis], pitch, std::min(first, arrays - batch), batch};
       launch_over(kernels::field_instances<T>::circular(), batch * size).with_addresses({&given, &part}, stream);
-      if (part.points.count > 1) forward.enqueue(values.data(), values.data(), work.data(), stream);
+      if (part.points.count > 1) forward.enqueue(values.data(), values.data(), work.data(), stream, CUFFT_FORWARD);
       keep(part);
     }
   });

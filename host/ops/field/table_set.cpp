@@ -1,10 +1,7 @@
 #include "host/ops/field/table_set.hpp"
 
-#include <random>
-
 #include "host/core/dtype.hpp"
 #include "host/core/geometry.hpp"
-#include "host/core/loops.hpp"
 #include "host/core/text.hpp"
 #include "warpnest/field.hpp"
 
@@ -57,16 +54,6 @@ kernels::table_symmetry symmetry_of(const std::vector<detail::any_view>& tables,
 
 }  // namespace
 
-table_set::table_set(const context& where, dtype element, const kernels::table_symmetry& form, const extents& sizes,
-                     std::vector<std::byte> packed)
-    : constant_data(where, element), symmetry(form), extent(sizes) {
-  if (where.kind() == context_kind::gpu) {
-    on_device_.emplace(where, packed);
-  } else {
-    on_host_ = std::move(packed);
-  }
-}
-
 index_t entries_needed(index_t cells, bool periodic) { return periodic ? std::min(cells, cells / 2 + 1) : cells; }
 
 std::shared_ptr<const core::constant_data> sample_tables(const context& where, dtype type,
@@ -75,11 +62,7 @@ std::shared_ptr<const core::constant_data> sample_tables(const context& where, d
   table_set::extents sizes{symmetry.by_pair != 0 ? cells[kernels::layer_axis] : 1};
   for (int axis = 0; axis < 3; ++axis) sizes[1 + axis] = entries_needed(cells[axis], symmetry.periodic[axis] != 0);
   std::vector<std::byte> packed = storage_for(type, symmetry.tables, sizes);
-  core::with_real_type(type, [&]<class T>(T) {
-    std::minstd_rand generator(11);  // NOLINT(*-random-generator-seed): a check must be repeatable.
-    std::generate_n(reinterpret_cast<T*>(packed.data()), packed.size() / sizeof(T),
-                    [&] { return static_cast<T>(generator() % 33) / 16 - 1; });
-  });
+  core::fill_with_samples(packed, type);
   return std::make_shared<const table_set>(where, type, symmetry, sizes, std::move(packed));
 }
 
@@ -96,16 +79,8 @@ detail::constants detail::make_field_tables(const context& where, const std::vec
 
   std::vector<std::byte> packed = ops::field::storage_for(type, symmetry.tables, sizes);
   if (where.kind() == context_kind::gpu) where.wait();  // Work on any stream may still be writing the arrays.
-  core::with_real_type(type, [&]<class T>(T) {
-    T* next = reinterpret_cast<T*>(packed.data());
-    for (const any_view& table : tables) {
-      const core::host_readable readable(table);
-      core::loops nest;
-      for (int axis = first.rank() - 1; axis >= 0; --axis)
-        nest.push_back({first.extent(axis), {table.shape->stride(axis)}});
-      core::for_each_place(nest, [&](const kernels::offsets& at) { *next++ = readable.data<T>()[at.of[0]]; });
-    }
-  });
+  std::byte* next = packed.data();
+  for (const any_view& table : tables) next = core::pack_into(next, table);
   return std::make_shared<const ops::field::table_set>(where, type, symmetry, sizes, std::move(packed));
 }
 

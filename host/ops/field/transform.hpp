@@ -26,8 +26,8 @@ class transform {
   transform& operator=(const transform&) = delete;
 
   [[nodiscard]] std::size_t work_bytes() const { return work_bytes_; }
-  /// `direction` counts only for complex transforms. A real inverse overwrites its input.
-  void enqueue(void* in, void* out, void* work, cudaStream_t stream, int direction = CUFFT_FORWARD) const;
+  /// `direction` is CUFFT_FORWARD or CUFFT_INVERSE. A real inverse overwrites its input.
+  void enqueue(void* in, void* out, void* work, cudaStream_t stream, int direction) const;
 
  private:
   cufftHandle handle_ = 0;

@@ -52,7 +52,7 @@ void usual_pipeline::enqueue_transforms() {
     launch_over(kernels::field_instances<T>::pad(precision_ == dtype::f64), f.count())
         .with_addresses({&g, &padded}, args_.stream);
   });
-  forward_.enqueue(padded_.data(), sources_.data(), work_.data(), args_.stream);
+  forward_.enqueue(padded_.data(), sources_.data(), work_.data(), args_.stream, CUFFT_FORWARD);
 
   const std::array<const void*, 3> arrays{spectra_.data(), sources_.data(), fields_.data()};
   const auto layers = static_cast<unsigned>(f_.summed_layers());
@@ -63,7 +63,7 @@ void usual_pipeline::enqueue_transforms() {
       kernels::field_threads, 0};
   const auto address = [&](std::size_t i) -> const void* { return &arrays[i]; };
   multiply.with_addresses({address(0), address(1), address(2), &f.symmetry, &layers, &frequencies_}, args_.stream);
-  inverse_.enqueue(fields_.data(), result_.data(), work_.data(), args_.stream);
+  inverse_.enqueue(fields_.data(), result_.data(), work_.data(), args_.stream, CUFFT_INVERSE);
 }
 
 void usual_pipeline::enqueue_crop() {

@@ -39,8 +39,9 @@ double estimate(const form& f, const core::device_info& device) {
   const double tiles =
       static_cast<double>(f.batch) * padded(f.m, tile) * padded(f.n, tile) / static_cast<double>(tile * tile);
   const bool single = f.type == dtype::f32;
-  const double lanes = single ? 0.8 * device.fp32_lanes_per_sm
-                              : 0.9 * std::max(device.fp64_lanes_per_sm, device.fp64_matrix_lanes_per_sm());
+  const double lanes = f.precision == gemm_precision::tf32 && device.architecture >= 80 ? 4.0 * device.fp32_lanes_per_sm
+                       : single ? 0.8 * device.fp32_lanes_per_sm
+                                : 0.9 * std::max(device.fp64_lanes_per_sm, device.fp64_matrix_lanes_per_sm());
   const double terms = padded(f.k, 8) + (single ? 32 : 8);
   const double cycles = std::ceil(tiles / device.sm_count) * static_cast<double>(tile * tile) * terms / lanes;
   return 3 + std::hypot(cycles / device.clock_mhz, 1.08 * core::transfer_microseconds(device, f.bytes()));
@@ -56,7 +57,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
                                    const core::parameters& /*values*/) {
   const form& f = task.canonical();
   const auto product = cublas_call::of(f);
-  if (!product) return std::nullopt;
+  if (!product || f.by_pointers) return std::nullopt;  // Its batched call may fault on pointers that are less aligned.
   const auto enqueue = [product = *product](std::span<const core::launch> /*none*/, const core::call& args) {
     shared_handle& shared = current_handle();
     const std::scoped_lock lock(shared.mutex);
@@ -108,12 +109,23 @@ std::optional<cublas_call> cublas_call::of(const form& f) {
 void cublas_call::enqueue(cublasHandle_t handle, const core::call& args) const {
   core::with_real_type(form_.type, [&]<class T>(T) {
     const kernels::gemm_args<T> g = form_.bind<T>(args);
-    const auto strided_batched =
-        std::get<std::is_same_v<T, float> ? 0 : 1>(std::pair(&cublasSgemmStridedBatched, &cublasDgemmStridedBatched));
-    check_cublas(strided_batched(handle, a_.trans, b_.trans, static_cast<int>(g.m), static_cast<int>(g.n),
-                                 static_cast<int>(g.k), &g.alpha.value, g.a.data, a_.leading, g.a.stride[0], g.b.data,
-                                 b_.leading, g.b.stride[0], &g.beta.value, g.c.data, c_.leading, g.c.stride[0],
-                                 static_cast<int>(g.batch)));
+    constexpr cudaDataType type = std::is_same_v<T, float> ? CUDA_R_32F : CUDA_R_64F;
+    const cublasComputeType_t arithmetic = type == CUDA_R_64F                        ? CUBLAS_COMPUTE_64F
+                                           : form_.precision == gemm_precision::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                                                                     : CUBLAS_COMPUTE_32F;
+    const int m = static_cast<int>(g.m), n = static_cast<int>(g.n), k = static_cast<int>(g.k),
+              batch = static_cast<int>(g.batch);
+    if (g.by_pointers) {
+      check_cublas(cublasGemmBatchedEx(
+          handle, a_.trans, b_.trans, m, n, k, &g.alpha.value, reinterpret_cast<const void* const*>(g.a.data), type,
+          a_.leading, reinterpret_cast<const void* const*>(g.b.data), type, b_.leading, &g.beta.value,
+          reinterpret_cast<void* const*>(g.c.data), type, c_.leading, batch, arithmetic, CUBLAS_GEMM_DEFAULT));
+      return;
+    }
+    check_cublas(cublasGemmStridedBatchedEx(handle, a_.trans, b_.trans, m, n, k, &g.alpha.value, g.a.data, type,
+                                            a_.leading, g.a.stride[0], g.b.data, type, b_.leading, g.b.stride[0],
+                                            &g.beta.value, g.c.data, type, c_.leading, g.c.stride[0], batch, arithmetic,
+                                            CUBLAS_GEMM_DEFAULT));
   });
 }
 

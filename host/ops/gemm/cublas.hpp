@@ -10,7 +10,7 @@ namespace warpnest::ops::gemm {
 
 void check_cublas(cublasStatus_t status);
 
-/// A product as cuBLAS's strided-batched call takes it.
+/// A product as cuBLAS's batched calls take it.
 class cublas_call {
  public:
   /// Nothing if BLAS cannot express the layouts.

@@ -5,6 +5,8 @@
 namespace warpnest::ops::gemm {
 namespace {
 
+constexpr std::array<std::string_view, 3> precisions{"strict", "tf32x3", "tf32"};
+
 /// A packed batch as BLAS has it: column-major, or the transpose of that.
 layout blas_layout(index_t batch, index_t rows, index_t columns, bool transposed) {
   return transposed ? row_major(batch, rows, columns) : row_major(batch, columns, rows).transposed();
@@ -25,7 +27,8 @@ spelling spell(std::string_view name, const strides& extents, const strides& str
 }  // namespace
 
 std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
-  line.allow_keys({"type", "m", "n", "k", "batch", "trans", "a_strides", "b_strides", "c_strides", "align"});
+  line.allow_keys({"type", "m", "n", "k", "batch", "trans", "a_strides", "b_strides", "c_strides", "pointers",
+                   "precision", "align"});
   const dtype type = line.type({dtype::f32, dtype::f64});
   const index_t m = line.count("m");
   const index_t n = line.count("n");
@@ -37,10 +40,15 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
     if (transposed) core::refuse("gemm: ", key, " already gives that layout, so its letter in trans must be n");
     return line.strided(key, {batch, rows, columns});
   };
-  return std::make_shared<const problem>(type, gemm_problem{.a = layout_for("a_strides", m, k, trans / 2 == 1),
-                                                            .b = layout_for("b_strides", k, n, trans % 2 == 1),
-                                                            .c = layout_for("c_strides", m, n, false),
-                                                            .alignment = line.alignment()});
+  return std::make_shared<const problem>(
+      type,
+      gemm_problem{.a = layout_for("a_strides", m, k, trans / 2 == 1),
+                   .b = layout_for("b_strides", k, n, trans % 2 == 1),
+                   .c = layout_for("c_strides", m, n, false),
+                   .alignment = line.alignment(),
+                   .by_pointers = line.has("pointers") && line.choice("pointers", {"no", "yes"}) == 1,
+                   .precision = static_cast<gemm_precision>(
+                       line.has("precision") ? line.choice("precision", {precisions.begin(), precisions.end()}) : 0)});
 }
 
 core::problem_key problem::key() const {
@@ -50,6 +58,10 @@ core::problem_key problem::key() const {
   const spelling c = spell("c", {f.batch, f.m, f.n}, f.c, false);
   const std::string head = core::cat("gemm type=", core::name_of(f.type));
   const std::string tail = core::cat(" trans=", a.trans, b.trans, a.strides_word, b.strides_word, c.strides_word,
+                                     f.by_pointers ? " pointers=yes" : "",
+                                     f.precision == gemm_precision::strict
+                                         ? ""
+                                         : core::cat(" precision=", precisions[static_cast<std::size_t>(f.precision)]),
                                      core::alignment_word(f.alignment));
   // Parameters hold for a tenth of an octave in a size, and for three octaves of the batch.
   using core::octaves;

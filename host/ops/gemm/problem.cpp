@@ -46,6 +46,11 @@ form validated(dtype type, const gemm_problem& given) {
   if (c.columns != b.columns) mismatch("c has ", c.columns, " columns, but b has ", b.columns);
   if (a.count != c.count && a.count != 1) mismatch("a has ", a.count, " matrices, but c has ", c.count);
   if (b.count != c.count && b.count != 1) mismatch("b has ", b.count, " matrices, but c has ", c.count);
+  if (given.by_pointers &&
+      (std::min({given.a.rank(), given.b.rank(), given.c.rank()}) < 3 || a.count != c.count || b.count != c.count))
+    mismatch("a batch by pointers needs as many for a and for b as for c");
+  if (given.precision != gemm_precision::strict && type != dtype::f32)
+    refuse("gemm: the precision asks for TF32, but the matrices are f64");
   return {.type = type,
           .batch = c.count,
           .m = c.rows,
@@ -55,7 +60,9 @@ form validated(dtype type, const gemm_problem& given) {
           .b = {b.stride[0], b.stride[2], b.stride[1]},
           .c = c.stride,
           .alignment = core::checked_alignment("gemm", given.alignment, type),
-          .swapped = false};
+          .swapped = false,
+          .by_pointers = given.by_pointers,
+          .precision = given.precision};
 }
 
 void transpose(form& f) {
@@ -67,7 +74,7 @@ void transpose(form& f) {
 
 /// One `a` for a batch whose columns follow on from each other is one wide product.
 void merge_batch_into_n(form& f) {
-  if (f.batch == 1 || f.a[0] != 0) return;
+  if (f.batch == 1 || f.a[0] != 0 || f.by_pointers) return;
   if (f.n == 1) {
     f.b[1] = f.b[0];
     f.c[2] = f.c[0];
@@ -100,27 +107,36 @@ double distinct_elements(const std::array<index_t, 3>& extents, const strides& s
 
 double form::bytes() const {
   return element_bytes() * (distinct_elements({batch, m, k}, a) + distinct_elements({batch, n, k}, b) +
-                            distinct_elements({batch, m, n}, c));
+                            distinct_elements({batch, m, n}, c)) +
+         (by_pointers ? 3.0 * sizeof(void*) * static_cast<double>(batch) : 0);
+}
+
+int access_width(const form& f, const strides& stride, int axis, index_t extent) {
+  if (stride[axis] != 1) return 1;
+  const index_t bits = f.alignment / f.element_bytes() | extent | stride[3 - axis] | (f.by_pointers ? 0 : stride[0]);
+  return static_cast<int>(bits & -bits);
 }
 
 problem::problem(dtype type, const gemm_problem& layouts)
     : operands_{{"a", type, layouts.a}, {"b", type, layouts.b}, {"c", type, layouts.c, true}},
       form_(validated(type, layouts)) {
+  for (core::operand& each : operands_) each.by_pointers = layouts.by_pointers;
   core::check_operands("gemm", operands_);
   form_ = canonical_form(form_);
 }
 
 core::least_work problem::work() const {
-  return {form_.bytes(), 2.0 * static_cast<double>(form_.outputs()) * static_cast<double>(form_.k), form_.type};
+  return {form_.bytes(), 2.0 * static_cast<double>(form_.outputs()) * static_cast<double>(form_.k), form_.type, false,
+          form_.tf32_products()};
 }
 
 bool problem::reads_inputs(const core::call& args) const { return !core::is_host_zero(form_.type, args.alpha); }
 
 const core::operation& operation() {
-  static const core::operation op{
-      "gemm",
-      parse,
-      {staged_solver(), mma_solver(), tiled_solver(), block_dot_solver(), plain_solver(), cublas_solver()}};
+  static const core::operation op{"gemm",
+                                  parse,
+                                  {staged_solver(), mma_solver(), large_solver(), large_mma_solver(), thin_solver(),
+                                   tiled_solver(), block_dot_solver(), plain_solver(), cublas_solver()}};
   return op;
 }
 

@@ -22,11 +22,16 @@ struct form {
   strides a, b, c;
   int alignment;
   bool swapped;  ///< Whether this is the transposed product, whose `a` is the caller's `b`.
+  /// The batch strides are then those of matrices that follow each other, and no kernel uses them.
+  bool by_pointers;
+  gemm_precision precision;
 
   [[nodiscard]] int element_bytes() const { return core::size_of(type); }
   [[nodiscard]] index_t outputs() const { return batch == 0 || m == 0 ? 0 : batch * m * n; }
   /// Whether there is nothing to multiply, which only the plain kernel deals with.
   [[nodiscard]] bool is_trivial() const { return outputs() == 0 || k == 0; }
+  /// The TF32 products that may stand in for one.
+  [[nodiscard]] int tf32_products() const { return std::array{0, 3, 1}[static_cast<std::size_t>(precision)]; }
   /// Each operand once.
   [[nodiscard]] double bytes() const;
 
@@ -40,9 +45,18 @@ struct form {
             n,
             k,
             core::typed<T>(args.alpha),
-            core::typed<T>(args.beta)};
+            core::typed<T>(args.beta),
+            by_pointers};
   }
 };
+
+/// Whether an input's terms are nearer each other than its rows are.
+inline bool runs_along_k(const strides& input) {
+  return input[2] != 0 && (input[1] == 0 || std::abs(input[2]) < std::abs(input[1]));
+}
+
+/// The elements of the widest access along axis 1 or 2 of an operand, which has `extent` of them.
+int access_width(const form& f, const strides& stride, int axis, index_t extent);
 
 class problem final : public core::problem {
  public:
@@ -65,6 +79,9 @@ class problem final : public core::problem {
   std::vector<core::operand> operands_;
   form form_;
 };
+
+/// The `c` of the bound `c * epsilon * sum of |terms|`, for terms of mean 0.
+double error_factor(const form& f);
 
 std::shared_ptr<const core::problem> parse(const core::problem_line& line);
 

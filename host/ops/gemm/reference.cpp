@@ -1,4 +1,5 @@
 /// The two sources of right answers: loops on the host, and exact sums on the GPU.
+#include <cmath>
 #include <limits>
 
 #include "host/ops/gemm/problem.hpp"
@@ -15,21 +16,25 @@ void multiply(const kernels::gemm_args<T>& g) {
       for (index_t i = 0; i < g.m; ++i) {
         long double sum = 0;
         if (alpha != 0 && g.k > 0) {
-          for (index_t l = 0; l < g.k; ++l) sum += static_cast<long double>(*g.a.at(p, i, l)) * *g.b.at(p, j, l);
+          for (index_t l = 0; l < g.k; ++l) sum += static_cast<long double>(*g.at(g.a, p, i, l)) * *g.at(g.b, p, j, l);
           sum *= alpha;
         }
-        T& out = *g.c.at(p, i, j);
+        T& out = *g.at(g.c, p, i, j);
         out = static_cast<T>(beta != 0 ? sum + beta * out : sum);
       }
     }
   }
 }
 
-/// The `c` of the bound `c * epsilon * sum of |terms|`. Any data meets k / 2 + 2. With terms of mean 0, the errors
-/// cancel enough for a constant, which keeps a dropped term visible in a long sum.
-double error_factor(index_t k) { return std::min(static_cast<double>(k) / 2 + 2, 8.0); }
-
 }  // namespace
+
+/// Any data meets k / 2 + 2. With terms of mean 0, the errors cancel enough for a constant, which keeps a dropped term
+/// visible in a long sum. Rounding both factors to TF32 adds 2^13 epsilons, and its split in three at most 12.
+double error_factor(const form& f) {
+  const double of_factors = std::array{0, 12, 8200}[static_cast<std::size_t>(f.precision)];
+  return std::min(static_cast<double>(f.k) / 2 + 2, 8.0) +
+         of_factors * std::min(1.0, 4 / std::sqrt(static_cast<double>(f.k)));
+}
 
 void problem::run_reference(const core::call& args) const {
   core::with_real_type(form_.type, [&]<class T>(T) { multiply(form_.bind<T>(args)); });
@@ -41,7 +46,7 @@ void problem::enqueue_expected(const core::device_info& device, const core::call
     const core::launch expected{kernels::gemm_instances<T>::expected().function,
                                 static_cast<unsigned>(8 * device.sm_count), kernels::gemm_simple_threads, 0};
     expected(kernels::gemm_expected_args<T>{form_.bind<T>(args), outputs[0].value, outputs[0].tolerance,
-                                            error_factor(form_.k) * std::numeric_limits<T>::epsilon()},
+                                            error_factor(form_) * std::numeric_limits<T>::epsilon()},
              args.stream);
   });
 }

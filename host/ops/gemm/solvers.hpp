@@ -9,6 +9,9 @@ core::solver block_dot_solver();
 core::solver tiled_solver();
 core::solver staged_solver();
 core::solver mma_solver();
+core::solver large_solver();
+core::solver large_mma_solver();
+core::solver thin_solver();
 core::solver cublas_solver();
 
 }  // namespace warpnest::ops::gemm

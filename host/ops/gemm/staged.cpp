@@ -51,14 +51,13 @@ std::optional<core::recipe> design_tiled(const problem& task, const core::device
   const form& f = task.canonical();
   const int size = values[0];
   const int blocks_per_sm = values[1];
-  if (f.is_trivial() || std::ranges::count(kernels::general_sizes, size) == 0 || blocks_per_sm > 32)
+  if (f.is_trivial() || f.by_pointers || std::ranges::count(kernels::general_sizes, size) == 0 || blocks_per_sm > 32)
     return std::nullopt;
-  const auto along_k = [](const strides& input) {
-    return input[2] != 0 && (input[1] == 0 || std::abs(input[2]) < std::abs(input[1]));
-  };
-  const kernels::instance kernel = core::with_real_type(
-      f.type, [&]<class T>(T) { return kernels::gemm_instances<T>::tiled(size, along_k(f.a), along_k(f.b)); });
-  return staged_recipe(f, device, kernels::general_shape(size, along_k(f.a), along_k(f.b)), kernel, blocks_per_sm);
+  const kernels::instance kernel = core::with_real_type(f.type, [&]<class T>(T) {
+    return kernels::gemm_instances<T>::tiled(size, runs_along_k(f.a), runs_along_k(f.b));
+  });
+  return staged_recipe(f, device, kernels::general_shape(size, runs_along_k(f.a), runs_along_k(f.b)), kernel,
+                       blocks_per_sm);
 }
 
 template <bool MatrixUnit>

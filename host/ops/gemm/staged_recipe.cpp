@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host/core/launch_model.hpp"
+#include "host/ops/gemm/splits.hpp"
 
 namespace warpnest::ops::gemm {
 namespace {
@@ -43,6 +44,12 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
                         .round_trips = std::ceil(chunks / std::max(1, s.stages - 1))};
   cost.add(core::copy_cost(s.a.staged, arrays[0], s.threads, true), chunks);
   cost.add(core::copy_cost(s.b.staged, arrays[1], s.threads, true), chunks);
+  if (f.by_pointers) {
+    cost.round_trips += 1;
+    for (const kernels::box* each : {&s.a.staged, &s.b.staged, &s.c})
+      cost.add({.instructions = 3, .access_cycles = 1},
+               (each == &s.c ? 1 : chunks) * each->volume() / each->width / warp_lanes);
+  }
   cost.add(summing_cost(f, device, s, banks), warps * s.rounds * chunks);
   cost.add({.instructions = 2, .access_cycles = static_cast<double>(banks[2])}, warps * s.rounds * writes);
   cost.add(core::copy_cost(s.c, arrays[2], s.threads, false));
@@ -53,20 +60,10 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
 template <class T>
 void add_split_sum(core::recipe& steps, const form& f, const core::device_info& device,
                    const kernels::gemm_cuts& cuts) {
-  constexpr int threads = kernels::gemm_simple_threads;
   const int splits = static_cast<int>(cuts.splits);
-  int lanes = 1;
-  while (lanes < warp_lanes && 4 * lanes < splits && f.outputs() * lanes < index_t{threads} * device.sm_count)
-    lanes *= 2;
-  const double terms = std::ceil(static_cast<double>(splits) / lanes);
+  const int lanes = summing_lanes(device, f.outputs(), splits);
   steps.workspace_bytes = sizeof(T) * cuts.split_stride * splits;
-  steps.launches.push_back({.source = kernels::gemm_instances<T>::sum_splits(),
-                            .threads = threads,
-                            .pieces = ceil_div<index_t>(f.outputs() * lanes, threads),
-                            .cost = {.bytes = threads * terms * sizeof(T),
-                                     .instructions = 8 * (150 + 4 * terms),
-                                     .round_trips = 1 + terms / 4},
-                            .memory_bytes = static_cast<double>(steps.workspace_bytes)});
+  steps.launches.push_back(summing_launch(f, kernels::gemm_instances<T>::sum_splits(), f.outputs(), splits, lanes));
   steps.enqueue = [f, partial = partial_products(f), cuts, splits, lanes](std::span<const core::launch> launches,
                                                                           const core::call& args) {
     kernels::gemm_args<T> first = partial.bind<T>(args);
@@ -103,10 +100,10 @@ std::optional<core::recipe> staged_recipe(const form& f, const core::device_info
                                   core::alignment_needed(shape.b.staged, used[1], f.element_bytes()),
                                   core::alignment_needed(shape.c, used[2], f.element_bytes())});
   core::recipe steps;
-  steps.alignment = alignment > f.element_bytes() ? alignment : 1;
+  steps.alignment = alignment > f.element_bytes() && !f.by_pointers ? alignment : 1;
   steps.launches.push_back({.source = std::move(source),
                             .threads = shape.threads,
-                            .shared_bytes = shape.shared_elements() * f.element_bytes(),
+                            .shared_bytes = shape.shared_bytes(f.element_bytes()),
                             .pieces = tiles * splits,
                             .cost = block_cost(splits > 1 ? partial_products(f) : f, device, shape, split_length),
                             .memory_bytes = f.bytes()});

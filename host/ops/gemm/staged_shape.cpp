@@ -109,13 +109,15 @@ bool are_in_range(const form& f, const staged_parameters& p, bool matrix_unit) {
   return within(p.group, 1, std::min<index_t>(4096, 2 * f.batch - 1)) && within(p.tile_m, 1, longest_tile) &&
          within(p.tile_n, 1, longest_tile) && within(p.slices, 1, 512) && within(p.pad, 0, 1) && cuts(p.block_m, f.m) &&
          cuts(p.block_n, f.n) && cuts(p.chunk, f.k) && (p.chunk == 0 ? p.stages == 1 : within(p.stages, 2, 8)) &&
-         within(p.blocks_per_sm, 0, p.chunk == 0 ? 0 : 32);
+         within(p.blocks_per_sm, 0, p.chunk == 0 || f.by_pointers ? 0 : 32);
 }
 
 }  // namespace
 
 std::array<core::boxed_array, 3> boxed_operands(const form& f, const gemm_shape& shape) {
-  const auto boxed = [&](const strides& extents, const strides& stride, const box& b) {
+  const auto boxed = [&](const strides& extents, strides stride, const box& b) {
+    // Matrices by pointers count as aligned and far apart. The kernel sees for itself whether they are aligned.
+    if (f.by_pointers) stride[0] = index_t{1} << 60;
     return core::boxed_array{extents, stride, {b.extent[0], b.extent[1], b.extent[2]}, f.element_bytes(), f.alignment};
   };
   return {boxed({f.batch, f.m, f.k}, f.a, shape.a.staged), boxed({f.batch, f.n, f.k}, f.b, shape.b.staged),
@@ -126,7 +128,7 @@ int registers_needed(const gemm_shape& s, int element_bytes) {
   const int sums = s.a.tile * s.b.tile * (s.matrix_unit != 0 ? 2 : 1) * s.rounds;
   const int fragments = (s.a.tile + s.b.tile) * s.k_width();
   // Generous, since even one spilled register costs more than a block less on the SM.
-  const int addresses = (s.stages > 1 ? 48 : 24) + (s.matrix_unit != 0 ? 16 : 0);
+  const int addresses = (s.stages > 1 ? 48 : 24) + 8 * s.by_pointers + (s.matrix_unit != 0 ? 16 : 0);
   const int fewest = s.matrix_unit != 0 ? 64 : 40;  // The assembler refuses matrix instructions with less.
   return round_up(std::max(fewest, (sums + fragments) * element_bytes / 4 + addresses), 8);
 }
@@ -145,7 +147,7 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
   const int rows = p.block_m != 0 ? p.block_m : static_cast<int>(f.m);
   const int columns = p.block_n != 0 ? p.block_n : static_cast<int>(f.n);
   const int chunk = p.chunk != 0 ? p.chunk : static_cast<int>(f.k);
-  const auto group_of = [&](const strides& input) { return input[0] == 0 ? 1 : p.group; };
+  const auto group_of = [&](const strides& input) { return input[0] == 0 && !f.by_pointers ? 1 : p.group; };
   const index_t elements =
       std::max((index_t{rows} * group_of(f.a) + index_t{columns} * group_of(f.b)) * chunk * p.stages,
                index_t{rows} * columns * p.group * p.slices);
@@ -162,6 +164,7 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
   s.c = {.extent = {p.group, rows, columns}};
   s.slices = p.slices;
   s.stages = p.stages;
+  s.by_pointers = f.by_pointers ? 1 : 0;
   s.matrix_unit = matrix_unit ? 1 : 0;
   s.cut_m = p.block_m != 0 ? 1 : 0;
   s.cut_n = p.block_n != 0 ? 1 : 0;
@@ -179,7 +182,8 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
   lay_out_output(s, p.pad != 0, warp, element_bytes);
   for (std::size_t i = 0; i < boxes.size(); ++i) {
     core::set_widths(*boxes[i], arrays[i]);
-    if (s.stages == 1 || boxes[i] == &s.c) core::shift_if_useful(*boxes[i], arrays[i], used_widths(s)[i]);
+    if (!f.by_pointers && (s.stages == 1 || boxes[i] == &s.c))
+      core::shift_if_useful(*boxes[i], arrays[i], used_widths(s)[i]);
     if (boxes[i]->shifted != 0) boxes[i]->footprint += line;
     // Copies are slower when a box does not start on a row of banks.
     if (boxes[i] != &s.c) boxes[i]->footprint = round_up(boxes[i]->footprint, line);
@@ -188,11 +192,12 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
       return axis == 0 ? boxes[i]->extent[0] > 1 : arrays[i].extent[axis] % boxes[i]->extent[axis] != 0;
     };
     if (!overhangs(0) && !overhangs(1) && !overhangs(2)) boxes[i]->edge_width = 0;
+    if (f.by_pointers && boxes[i]->width > 1) boxes[i]->edge_width = 1;
   }
 
   const int registers = registers_needed(s, element_bytes);
   if (registers > most_registers) return std::nullopt;
-  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, s.shared_elements() * element_bytes});
+  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, s.shared_bytes(element_bytes)});
   return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
 }
 

@@ -49,6 +49,11 @@ struct instance {
   int static_shared_bytes;
 };
 
+template <class Kernel>
+instance instance_of(Kernel* kernel, int registers = 0, unsigned static_shared_bytes = 0) {
+  return {reinterpret_cast<const void*>(kernel), registers, static_cast<int>(static_shared_bytes)};
+}
+
 #ifdef __CUDACC__
 __device__ inline index_t global_thread() { return static_cast<index_t>(blockIdx.x) * blockDim.x + threadIdx.x; }
 __device__ inline index_t grid_threads() { return static_cast<index_t>(gridDim.x) * blockDim.x; }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "warpnest/detail/divisor.hpp"
+
+namespace warpnest::kernels {
+
+/// Turns the number of a point of a packed three-axis array into its indices.
+struct point_counter {
+  divisor fast, middle;
+  index_t count;
+
+  struct point {
+    index_t slow, middle, fast;
+  };
+  [[nodiscard]] WARPNEST_HD point at(index_t number) const {
+    const index_t line = fast.quotient(number), plane = middle.quotient(line);
+    return {plane, line - plane * middle.value, number - line * fast.value};
+  }
+};
+
+}  // namespace warpnest::kernels

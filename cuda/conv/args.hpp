@@ -1,0 +1,90 @@
+/// The arguments of the convolution kernels, and the precompiled ones.
+#pragma once
+
+#include "cuda/common/point_counter.hpp"
+#include "cuda/common/scalar_arg.hpp"
+#include "cuda/common/thin_shape.hpp"
+
+namespace warpnest::kernels {
+
+/// Images as (n, channel, row, column), or a filter as (k, c, row, column).
+template <class T>
+struct images {
+  T* data;
+  index_t stride[4];
+
+  [[nodiscard]] WARPNEST_HD T* at(index_t n, index_t channel, index_t row, index_t column) const {
+    return data + n * stride[0] + channel * stride[1] + row * stride[2] + column * stride[3];
+  }
+};
+
+struct conv_args {
+  images<const float> x, w;
+  images<float> y;
+  index_t batch, channels, filters;
+  index_t rows, columns;  ///< Of y.
+  int padding;
+  scalar_arg<float> alpha;
+  scalar_arg<float> beta;
+
+  /// Whether x has the row or column that this one of y reads with this one of the filter.
+  [[nodiscard]] WARPNEST_HD bool has_row(index_t row) const { return row >= padding && row < rows + 2 - padding; }
+  [[nodiscard]] WARPNEST_HD bool has_column(index_t column) const {
+    return column >= padding && column < columns + 2 - padding;
+  }
+};
+
+/// `value` and `tolerance` have the strides of y.
+struct conv_expectation {
+  double* value;
+  double* tolerance;
+  double relative_tolerance;  ///< Of the sum of a filter's absolute values.
+};
+
+/// A transformed array, [point of a tile][channel][tile] or with its last two axes exchanged.
+struct transformed {
+  float* data;
+  index_t point_stride, channel_stride, tile_stride;
+};
+
+/// A piece of the batch on its way to or from the products. Tiles count along strips: a strip is a row of tiles of one
+/// image, or a part of a long one.
+struct winograd_args {
+  conv_args conv;
+  transformed array;
+  divisor tiles_of_strip;
+  point_counter strips;  ///< (image, row of tiles, part of that row).
+  index_t first_strip;
+  int strips_here;
+  /// The faster of a thread's two indices, which is its channel where that is the array's faster axis, and the threads.
+  divisor fast;
+  unsigned count;
+};
+
+/// The constants of `conv_direct`. Its rows are the pixels of an image, or the filters where they are y's fastest axis.
+struct direct_shape {
+  thin_shape thin;
+  int filters_fastest;
+  int filters, rows, columns, padding;
+  int x_stride[3], w_stride[4], y_stride[3];  ///< But for the batch's.
+};
+
+struct direct_args {
+  conv_args conv;
+  unsigned tiles_m, tiles_n;
+};
+
+inline constexpr int conv_threads = 256;  ///< The block of every precompiled kernel.
+inline constexpr int conv_registers = 80;
+inline constexpr int longest_strip = 64;
+
+/// `tile` is the side of Winograd's tile of outputs: 2 or 4.
+struct conv_instances {
+  static instance plain();
+  static instance expected();
+  static instance filter(int tile);
+  static instance input(int tile);
+  static instance output(int tile, bool channels_fastest);
+};
+
+}  // namespace warpnest::kernels

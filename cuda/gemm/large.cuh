@@ -1,0 +1,157 @@
+#pragma once
+
+#include "cuda/gemm/args.hpp"
+#include "cuda/gemm/chunk_copier.cuh"
+#include "cuda/gemm/warp_tile.cuh"
+
+namespace warpnest::kernels {
+
+/// A tile of c, and the chunks of k that one block sums for it.
+template <class Shape>
+struct large_unit {
+  unsigned problem, row, column;
+  int begin, end;
+
+  template <class T>
+  __device__ large_unit(const gemm_large_args<T>& args, unsigned number) : begin(0), end(Shape::value.chunks()) {
+    constexpr large_shape s = Shape::value;
+    if (number >= args.whole) {
+      const unsigned part = (number - args.whole) % args.splits;
+      number = args.whole + (number - args.whole) / args.splits;
+      begin = static_cast<int>(index_t{s.chunks()} * part / args.splits);
+      end = static_cast<int>(index_t{s.chunks()} * (part + 1) / args.splits);
+    }
+    const tile_place place = place_of_tile(number, s.a.tiles(), s.b.tiles());
+    problem = place.problem;
+    row = place.row * s.a.block();
+    column = place.column * s.b.block();
+  }
+};
+
+template <class Shape, class U>
+__device__ U* matrix_of(const strided<U>& array, unsigned problem) {
+  return Shape::value.by_pointers ? reinterpret_cast<U* const*>(array.data)[problem]
+                                  : array.data + problem * array.stride[0];
+}
+
+/// The chunks of all of a block's units, one after another, on their way to shared memory.
+template <class T, class Shape>
+class chunk_stream {
+ public:
+  /// Goes to the next chunk, and starts its copies at once unless `copy_part` can make them.
+  __device__ void open(const gemm_large_args<T>& args, T* stage) {
+    constexpr large_shape s = Shape::value;
+    if (++chunk_ < end_) {
+      a_.advance();
+      b_.advance();
+    } else if (next_unit_ < args.units) {
+      const large_unit<Shape> unit(args, next_unit_);
+      a_.start(matrix_of<Shape>(args.gemm.a, unit.problem), unit.row, unit.begin * s.chunk);
+      b_.start(matrix_of<Shape>(args.gemm.b, unit.problem), unit.column, unit.begin * s.chunk);
+      chunk_ = unit.begin;
+      end_ = unit.end;
+      next_unit_ += gridDim.x;
+    }
+    in_parts_ = chunk_ < end_;
+    const bool is_short = s.k % s.chunk != 0 && chunk_ + 1 == s.chunks();
+    if (in_parts_ && (is_short || (s.by_pointers && !(a_.is_aligned() && b_.is_aligned())))) {
+      a_.copy_elements(stage, s.k - chunk_ * s.chunk);
+      b_.copy_elements(stage + s.a.footprint(s.chunk), s.k - chunk_ * s.chunk);
+      in_parts_ = false;
+    }
+  }
+
+  template <int Part, int Parts>
+  __device__ void copy_part(T* stage) const {
+    constexpr int b_at = Shape::value.a.footprint(Shape::value.chunk);
+    a_.template copy_part<Part, Parts>(stage, in_parts_);
+    b_.template copy_part<Part, Parts>(stage + b_at, in_parts_);
+  }
+
+ private:
+  chunk_copier<T, Shape::value.a, Shape::value.chunk, Shape::value.threads()> a_;
+  chunk_copier<T, Shape::value.b, Shape::value.chunk, Shape::value.threads()> b_;
+  unsigned next_unit_ = blockIdx.x;
+  int chunk_ = 0, end_ = 0;
+  bool in_parts_ = false;
+};
+
+template <class T, class Shape>
+__device__ void store_unit(const gemm_large_args<T>& args, unsigned number, const warp_tile<T, Shape>& tile,
+                           blend<T> factors) {
+  constexpr large_shape s = Shape::value;
+  const large_unit<Shape> unit(args, number);
+  const int rows = s.a.extent - static_cast<int>(unit.row), columns = s.b.extent - static_cast<int>(unit.column);
+  if (number >= args.whole) {
+    T* const corner = args.partial + static_cast<index_t>(number - args.whole) * (s.a.block() * s.b.block());
+    tile.template store<s.result().group, 1, s.a.block(), false>(corner, rows, columns, factors);
+    return;
+  }
+  T* const corner = matrix_of<Shape>(args.gemm.c, unit.problem) + static_cast<index_t>(unit.row) * s.c_row_stride +
+                    static_cast<index_t>(unit.column) * s.c_column_stride;
+  const auto store = [&]<int Width>() {
+    constexpr int row_stride = Shape::value.c_row_stride, column_stride = Shape::value.c_column_stride;
+    if (factors.reads_output()) {
+      tile.template store<Width, row_stride, column_stride, true>(corner, rows, columns, factors);
+    } else {
+      tile.template store<Width, row_stride, column_stride, false>(corner, rows, columns, factors);
+    }
+  };
+  if (s.by_pointers && !is_aligned(corner, s.c_width)) {
+    store.template operator()<1>();
+  } else {
+    store.template operator()<s.c_width>();
+  }
+}
+
+/// c = alpha a b + beta c, for matrices of many tiles. The grid is one wave, and each block goes through its units in
+/// one unbroken pipeline: copies run `stages - 1` chunks ahead of the sums, even into the next tile, and reads of
+/// shared memory one step ahead. Sums go straight from registers to c. Bound by the rate of multiply-adds.
+template <class T, class Shape>
+__global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_blocks)
+    gemm_large(const __grid_constant__ gemm_large_args<T> args) {
+  constexpr int stages = Shape::value.stages, size = Shape::value.stage_elements(), steps = Shape::value.steps();
+  const blend<T> factors{args.gemm.alpha.get(), args.gemm.beta.get()};
+  T* const shared = dynamic_shared<T>();
+  chunk_stream<T, Shape> stream;
+  warp_tile<T, Shape> tile;
+
+#pragma unroll 1
+  for (int stage = 0; stage < stages - 1 && factors.reads_inputs(); ++stage) {
+    stream.open(args, shared + stage * size);
+    stream.template copy_part<0, 1>(shared + stage * size);
+    commit_copies();
+  }
+  wait_for_copies<stages - 2>();
+  __syncthreads();
+  tile.template load<0>(shared);
+
+  int summed = 0, filled = (stages - 1) * size;  // Where those two stages start.
+#pragma unroll 1
+  for (unsigned number = blockIdx.x; number < args.units; number += gridDim.x) {
+    const large_unit<Shape> unit(args, number);
+    tile.clear();
+#pragma unroll 1
+    for (int left = factors.reads_inputs() ? unit.end - unit.begin : 0; left > 0; --left) {
+      stream.open(args, shared + filled);
+      for_each_constant<0, steps>([&]<int Step> {
+        if constexpr (Step + 1 < steps) {
+          tile.template load<Step + 1>(shared + summed);
+          stream.template copy_part<Step, steps - 1>(shared + filled);
+        } else {
+          // Every thread has read its last terms from this stage, which is the next to be filled.
+          commit_copies();
+          wait_for_copies<stages - 2>();
+          __syncthreads();
+          filled = summed;
+          summed = summed == (stages - 1) * size ? 0 : summed + size;
+          tile.template load<0>(shared + summed);
+        }
+        tile.template multiply<Step>();
+      });
+    }
+    store_unit(args, number, tile, factors);
+  }
+}
+
+}  // namespace warpnest::kernels

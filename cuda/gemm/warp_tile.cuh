@@ -1,0 +1,172 @@
+#pragma once
+
+#include "cuda/common/access.cuh"
+#include "cuda/common/blend.cuh"
+#include "cuda/common/mma.cuh"
+#include "cuda/gemm/large_shape.hpp"
+
+namespace warpnest::kernels {
+
+/// A thread's rows of one input, for `depth` adjacent terms.
+template <class T, large_side Side>
+struct large_fragment {
+  T value[Side.spread.tile][Side.depth];
+
+  /// `first` is the thread's first row at the first of those terms.
+  __device__ void load(const T* first) {
+    constexpr large_side side = Side;
+    constexpr int rows = side.along_k ? 1 : side.spread.group, terms = side.along_k ? side.depth : 1;
+#pragma unroll
+    for (int i = 0; i < side.spread.tile; i += rows) {
+#pragma unroll
+      for (int l = 0; l < side.depth; l += terms) {
+        const pack<T, rows * terms> read = load_pack<rows * terms>(first + side.offset(side.spread.row(i), l));
+#pragma unroll
+        for (int w = 0; w < rows * terms; ++w) value[i + w % rows][l + w / rows] = read.item[w];
+      }
+    }
+  }
+
+  /// Rounds the values to TF32, and returns what that dropped.
+  __device__ large_fragment split() {
+    large_fragment rest = *this;
+#pragma unroll
+    for (int i = 0; i < Side.spread.tile * Side.depth; ++i) {
+      T& mine = value[i / Side.depth][i % Side.depth];
+      mine = to_tf32(mine);
+      rest.value[i / Side.depth][i % Side.depth] -= mine;
+    }
+    return rest;
+  }
+};
+
+/// One thread's share of its warp's tile of c, with the inputs of this step and the next.
+template <class T, class Shape>
+class warp_tile {
+ public:
+  __device__ warp_tile() {
+    constexpr large_shape s = Shape::value;
+    const unsigned lane = threadIdx.x % warp_lanes, warp = threadIdx.x / warp_lanes;
+    // Shared memory serves a wide read in half the time when each quad of lanes asks for only two addresses.
+    const unsigned lane_m = matrices ? lane / 4 : lane / 4 % 4 * 2 + lane % 2,
+                   lane_n = matrices ? lane / 4 : lane / 16 * 2 + lane / 2 % 2;
+    const unsigned first_row = warp % s.a.warps * s.a.spread.of_warp(), k = matrices ? lane % 4 * s.a.depth : 0;
+    row_ = first_row + (matrices ? lane % 4 : lane_m) * group;
+    column_ = warp / s.a.warps * s.b.spread.of_warp() + lane_n * s.b.spread.group;
+    a_at_ = s.a.offset(first_row + lane_m * s.a.spread.group, k);
+    b_at_ = s.a.footprint(s.chunk) + s.b.offset(column_, k);
+  }
+
+  __device__ void clear() {
+#pragma unroll
+    for (int i = 0; i < columns * rows; ++i) sum_[i / rows][i % rows / group][i % group] = 0;
+  }
+
+  /// Reads what a step needs, and does not have from the step before it.
+  template <int Step>
+  __device__ void load(const T* stage) {
+    constexpr large_shape s = Shape::value;
+    constexpr int k = Step * s.step_terms();
+    if constexpr (Step % a_steps == 0) a_[Step / a_steps % 2].load(stage + a_at_ + s.a.offset(0, k));
+    if constexpr (Step % b_steps == 0) b_[Step / b_steps % 2].load(stage + b_at_ + s.b.offset(0, k));
+  }
+
+  template <int Step>
+  __device__ void multiply() {
+    auto& a = a_[Step / a_steps % 2];
+    auto& b = b_[Step / b_steps % 2];
+    if constexpr (matrices) {
+      multiply_matrices(a, b);
+    } else {
+      // Neighbours in this order share a factor, which then need not be read from the registers again.
+#pragma unroll
+      for (int number = 0; number < rows * columns; ++number) {
+        constexpr bool rows_outside = Shape::value.a.along_k;
+        constexpr int inside = rows_outside ? columns : rows;
+        const int outer = number / inside, inner = outer % 2 == 0 ? number % inside : inside - 1 - number % inside;
+        const int i = rows_outside ? outer : inner, j = rows_outside ? inner : outer;
+        T& sum = sum_[j][i / group][i % group];
+        sum = fma(a.value[i][Step % a_steps], b.value[j][Step % b_steps], sum);
+      }
+    }
+  }
+
+  /// Blends the sums into a tile whose corner is at `corner`, and that has so many rows and columns in its matrix.
+  template <int Width, int RowStride, int ColumnStride, bool Reads>
+  __device__ void store(T* corner, int rows_left, int columns_left, blend<T> factors) const {
+    constexpr large_shape s = Shape::value;
+    T* const first = corner + static_cast<index_t>(row_) * RowStride + static_cast<index_t>(column_) * ColumnStride;
+#pragma unroll
+    for (int j = 0; j < columns; ++j) {
+      const int column = s.b.spread.row(j);
+      const auto exists = [&](int i) {
+        return (!Shape::value.a.ragged() || row(i) < rows_left - row_) &&
+               (!Shape::value.b.ragged() || column < columns_left - column_);
+      };
+      const auto address = [&](int i) {
+        return first + (index_t{row(i)} * RowStride + index_t{column} * ColumnStride);
+      };
+      pack<T, Width> value[rows / Width] = {};
+#pragma unroll
+      for (int i = 0; i < rows; i += Width) {
+        if (Reads && exists(i)) value[i / Width] = load_pack<Width>(address(i));
+      }
+#pragma unroll
+      for (int i = 0; i < rows; ++i) {
+        T& out = value[i / Width].item[i % Width];
+        const T product = factors.alpha * sum_[j][i / group][i % group];
+        out = Reads ? fma(factors.beta, out, product) : product;
+        if ((i + 1) % Width == 0 && exists(i + 1 - Width)) store_pack(address(i + 1 - Width), value[i / Width]);
+      }
+    }
+  }
+
+ private:
+  using a_fragment = large_fragment<T, Shape::value.a>;
+  using b_fragment = large_fragment<T, Shape::value.b>;
+
+  static constexpr bool matrices = Shape::value.unit != multiply_adds;
+  static constexpr int rows = Shape::value.result().tile, group = Shape::value.result().group,
+                       columns = Shape::value.b.spread.tile;
+  /// The steps that one fragment serves.
+  static constexpr int a_steps = matrices ? 1 : Shape::value.a.depth, b_steps = matrices ? 1 : Shape::value.b.depth;
+
+  static __device__ constexpr int row(int i) { return row_spread{Shape::value.result().lanes, group, rows}.row(i); }
+
+  /// The instruction's rows are our columns, so that a lane's two sums are neighbours along m, as c has them.
+  __device__ void multiply_matrices(a_fragment& a, b_fragment& b) {
+    const auto for_pairs = [&](const auto& action) {
+#pragma unroll
+      for (int number = 0; number < columns * rows / 4; ++number) action(number % (rows / 2), number / (rows / 2) * 2);
+    };
+    if constexpr (Shape::value.unit == fp64_matrices) {
+      for_pairs([&](int i, int j) {
+        mma_16x8x4(sum_[j][i], sum_[j + 1][i], b.value[j][0], b.value[j + 1][0], a.value[i][0]);
+      });
+    } else {
+      const a_fragment a_rest = a.split();
+      const b_fragment b_rest = b.split();
+      for_pairs([&](int i, int j) {
+        if constexpr (Shape::value.unit == tf32_matrices) {
+          mma_16x8x8(sum_[j][i], sum_[j + 1][i], b.value[j], b.value[j + 1], a.value[i]);
+        } else {
+          // The unit truncates its sums, so the long sum is kept outside it.
+          T step[2][2] = {};
+          mma_16x8x8(step[0], step[1], b_rest.value[j], b_rest.value[j + 1], a.value[i]);
+          mma_16x8x8(step[0], step[1], b.value[j], b.value[j + 1], a_rest.value[i]);
+          mma_16x8x8(step[0], step[1], b.value[j], b.value[j + 1], a.value[i]);
+#pragma unroll
+          for (int h = 0; h < 4; ++h) sum_[j + h / 2][i][h % 2] += step[h / 2][h % 2];
+        }
+      });
+    }
+  }
+
+  T sum_[columns][rows / group][group];
+  a_fragment a_[2];
+  b_fragment b_[2];
+  int row_, column_;  ///< The first of the thread's sums, in the block's tile.
+  int a_at_, b_at_;   ///< Its first reads, in a stage.
+};
+
+}  // namespace warpnest::kernels

@@ -1,0 +1,221 @@
+/// Winograd's method: the filter's transform, and then for each piece of the batch the input's transform, a product for
+/// each point of a tile, and the output's transform.
+#include <algorithm>
+
+#include "host/core/candidates.hpp"
+#include "host/core/loops.hpp"
+#include "host/core/text.hpp"
+#include "host/ops/conv/problem.hpp"
+#include "host/ops/gemm/problem.hpp"
+
+namespace warpnest::ops::conv {
+namespace {
+
+using kernels::ceil_div;
+using kernels::conv_instances;
+using kernels::round_up;
+using kernels::warp_lanes;
+
+constexpr int threads = kernels::conv_threads;
+/// How far down the model's ranking of the products the tuner looks.
+constexpr int product_choices = 10;
+constexpr index_t most_threads = index_t{1} << 30;
+
+/// How the batch is cut into equal pieces, and where their arrays lie in the workspace.
+struct pieces {
+  int tile, points;
+  index_t length;  ///< The tiles of a strip.
+  kernels::point_counter strips;
+  index_t channels, filters;  ///< Rounded up to whole packs.
+  std::size_t filter_bytes;
+  index_t count = 0, strips_of_piece = 0, tiles = 0;  ///< The tiles of a piece are rounded up to whole cache lines.
+  std::size_t inputs_at = 0, products_at = 0, end = 0;
+
+  pieces(const form& f, int side) : tile(side), points((side + 2) * (side + 2)) {
+    const kernels::conv_args& g = f.sizes;
+    const index_t across = ceil_div<index_t>(g.columns, tile),
+                  parts = ceil_div<index_t>(across, kernels::longest_strip);
+    length = ceil_div(across, parts);
+    strips = core::counter_of({g.batch, ceil_div<index_t>(g.rows, tile), parts});
+    channels = round_up<index_t>(g.channels, has_channels_fastest(g.x) ? 4 : 1);
+    filters = round_up<index_t>(g.filters, 4);
+    filter_bytes = sizeof(float) * points * g.channels * filters;
+  }
+
+  /// False if not even one strip fits.
+  bool fit(const form& f, std::size_t limit) {
+    const auto aligned = [](std::size_t bytes) { return round_up<std::size_t>(bytes, core::workspace_alignment); };
+    inputs_at = f.kept ? 0 : aligned(filter_bytes);
+    if (limit < inputs_at) return false;
+    const auto most =
+        static_cast<index_t>(std::min<std::size_t>((limit - inputs_at) / sizeof(float) / points / (channels + filters),
+                                                   most_threads / std::max(channels, filters)));
+    const index_t most_strips = most / warp_lanes * warp_lanes / length;
+    if (most_strips == 0) return false;
+    count = ceil_div(strips.count, most_strips);
+    strips_of_piece = ceil_div(strips.count, count);
+    tiles = round_up<index_t>(strips_of_piece * length, warp_lanes);
+    products_at = inputs_at + aligned(sizeof(float) * points * tiles * channels);
+    end = products_at + aligned(sizeof(float) * points * tiles * filters);
+    return true;
+  }
+
+  /// With its channels fastest where the caller's array has them so.
+  [[nodiscard]] kernels::transformed array(index_t pitch, bool channels_fastest) const {
+    return {nullptr, tiles * pitch, channels_fastest ? 1 : tiles, channels_fastest ? pitch : 1};
+  }
+};
+
+gemm::problem products_of(const form& f, const pieces& cut) {
+  const kernels::conv_args& g = f.sizes;
+  const auto matrices = [&](index_t columns, const kernels::transformed& array) {
+    return layout{{cut.points, cut.tiles, columns}, {array.point_stride, array.tile_stride, array.channel_stride}};
+  };
+  return {dtype::f32,
+          {matrices(g.channels, cut.array(cut.channels, has_channels_fastest(g.x))),
+           {{cut.points, g.channels, g.filters}, {g.channels * cut.filters, cut.filters, 1}},
+           matrices(g.filters, cut.array(cut.filters, has_channels_fastest(g.y)))}};
+}
+
+/// `values` are read and written for each thread.
+core::launch_spec transform_launch(const kernels::instance& kernel, index_t blocks, double values,
+                                   double extra_instructions) {
+  constexpr double warps = 1.0 * threads / warp_lanes;
+  const double bytes = threads * values * sizeof(float);
+  return {kernel,
+          threads,
+          0,
+          blocks,
+          false,
+          {.bytes = bytes,
+           .instructions = warps * (100 + 7 * values + extra_instructions),
+           .access_cycles = warps * 3 * values},
+          bytes * static_cast<double>(blocks)};
+}
+
+/// What a run does with its launches: the input's transform, the products', the output's, and then any for the filter.
+struct schedule {
+  form f;
+  pieces cut;
+  kernels::winograd_args input, output;
+  core::recipe product;
+
+  void operator()(std::span<const core::launch> launches, const core::call& args) const {
+    const auto at = [&](std::size_t bytes) {
+      return reinterpret_cast<float*>(static_cast<std::byte*>(args.workspace) + bytes);
+    };
+    kernels::winograd_args in = input, out = output;
+    in.conv = out.conv = f.bind(args);
+    in.array.data = at(cut.inputs_at);
+    out.array.data = at(cut.products_at);
+    void* const filter = f.kept ? const_cast<void*>(args.derived[0]) : at(0);
+    if (!f.kept)
+      launches.back().with_addresses({&in.conv, static_cast<const void*>(&filter), &cut.filters}, args.stream);
+    const core::call products{{core::one_of(dtype::f32), {}, args.stream, at(cut.end)},
+                              {in.array.data, filter, out.array.data}};
+    for (index_t first = 0; first < cut.strips.count; first += cut.strips_of_piece) {
+      in.first_strip = out.first_strip = first;
+      in.strips_here = out.strips_here = static_cast<int>(std::min(cut.strips_of_piece, cut.strips.count - first));
+      launches[0](in, args.stream);
+      product.enqueue(launches.subspan(1, product.launches.size()), products);
+      launches[1 + product.launches.size()](out, args.stream);
+    }
+  }
+};
+
+core::derived_array transformed_filter(const form& f, const pieces& cut) {
+  return {core::cat("tile ", cut.tile), cut.filter_bytes,
+          [f, cut](const core::constant_data& from, void* memory, cudaStream_t stream) {
+            const kernels::conv_args g = f.bind({{.closure = &from}});
+            core::launch_over(conv_instances::filter(cut.tile), g.channels * round_up<index_t>(g.filters, warp_lanes),
+                              threads)
+                .with_addresses({&g, static_cast<const void*>(&memory), &cut.filters}, stream);
+          }};
+}
+
+core::recipe recipe_of(const form& f, const pieces& cut, core::design product) {
+  const kernels::conv_args& g = f.sizes;
+  const auto arguments = [&](index_t channels, index_t pitch, bool channels_fastest) {
+    const kernels::transformed array = cut.array(pitch, channels_fastest);
+    return kernels::winograd_args{{},
+                                  array,
+                                  kernels::divisor::of(cut.length),
+                                  cut.strips,
+                                  0,
+                                  0,
+                                  kernels::divisor::of(array.tile_stride == 1 ? cut.tiles : channels),
+                                  static_cast<unsigned>(channels * cut.tiles)};
+  };
+  const bool by_channels = has_channels_fastest(g.y);
+  schedule run{f, cut, arguments(g.channels, cut.channels, has_channels_fastest(g.x)),
+               arguments(g.filters, cut.filters, by_channels), product.steps};
+  const index_t blocks_of_channel = ceil_div(cut.strips_of_piece, threads / cut.length);
+  if (!by_channels) run.output.fast = kernels::divisor::of(blocks_of_channel);
+
+  const double values = cut.points + cut.tile * cut.tile;
+  core::recipe made{
+      .launches = {transform_launch(conv_instances::input(cut.tile), ceil_div<index_t>(run.input.count, threads),
+                                    values, 0)},
+      .workspace_bytes = cut.end + product.steps.workspace_bytes,
+      .order = core::cat("F(", cut.tile, 'x', cut.tile, ", 3x3) in ", cut.count, cut.count == 1 ? " piece" : " pieces",
+                         " of ", cut.tiles, " tiles, with products by ", product.name())};
+  made.launches.insert(made.launches.end(), product.steps.launches.begin(), product.steps.launches.end());
+  made.launches.push_back(
+      transform_launch(conv_instances::output(cut.tile, by_channels),
+                       by_channels ? ceil_div<index_t>(run.output.count, threads) : blocks_of_channel * g.filters,
+                       values, by_channels ? 0 : 20 * cut.tile * cut.tile));
+  for (core::launch_spec& each : made.launches) each.repeats = cut.count;
+  if (f.kept) {
+    made.derived = {transformed_filter(f, cut)};
+  } else {
+    made.launches.push_back(transform_launch(
+        conv_instances::filter(cut.tile),
+        ceil_div<index_t>(g.channels * round_up<index_t>(g.filters, warp_lanes), threads), cut.points + 9, 100));
+  }
+  made.enqueue = std::move(run);
+  return made;
+}
+
+std::vector<core::parameters> propose(bool specialised) {
+  std::vector<core::parameters> proposals;
+  for (int choice = 0; choice < (specialised ? product_choices : 1); ++choice) {
+    proposals.push_back({4, choice});
+    if (choice < product_choices / 2) proposals.push_back({2, choice});
+  }
+  return proposals;
+}
+
+/// `product` is a place in the model's ranking of the products' kernels.
+template <bool Specialised>
+std::optional<core::recipe> design(const problem& task, const core::device_info& device,
+                                   const core::parameters& values) {
+  const form& f = task.canonical();
+  const int tile = values[0];
+  const bool is_allowed = tile == 4 ? f.method == conv_method::f4x4 : tile == 2 && f.method != conv_method::direct;
+  if (f.is_trivial() || !is_allowed || std::max(f.sizes.channels, f.sizes.filters) > most_threads / 1024)
+    return std::nullopt;
+  pieces cut(f, tile);
+  if (!cut.fit(f, f.workspace_limit)) return std::nullopt;
+  std::vector<core::design> ranking = core::ranked_designs(products_of(f, cut), device, [](const core::solver& kernel) {
+    return Specialised ? kernel.sort == kernel_sort::specialised
+                       : kernel.sort == kernel_sort::general || kernel.sort == kernel_sort::plain;
+  });
+  std::erase_if(ranking,
+                [&](const core::design& each) { return cut.end + each.steps.workspace_bytes > f.workspace_limit; });
+  if (values[1] >= std::ssize(ranking)) return std::nullopt;
+  return recipe_of(f, cut, std::move(ranking[values[1]]));
+}
+
+}  // namespace
+
+core::solver winograd_solver(bool specialised) {
+  return {
+      specialised ? "winograd" : "winograd_general",
+      1,
+      specialised ? kernel_sort::specialised : kernel_sort::general,
+      {"tile", "product"},
+      [specialised](const core::problem& /*any*/, const core::device_info& /*device*/) { return propose(specialised); },
+      core::downcasting(specialised ? design<true> : design<false>)};
+}
+
+}  // namespace warpnest::ops::conv

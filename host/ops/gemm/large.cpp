@@ -1,0 +1,184 @@
+/// The solvers on `gemm_large`: with multiply-adds, and with matrix instructions.
+#include <cmath>
+
+#include "host/core/launch_model.hpp"
+#include "host/ops/gemm/large_shape.hpp"
+#include "host/ops/gemm/solvers.hpp"
+#include "host/ops/gemm/splits.hpp"
+
+namespace warpnest::ops::gemm {
+namespace {
+
+using kernels::ceil_div;
+using kernels::gemm_unit;
+using kernels::warp_lanes;
+
+constexpr int most_splits = 1024;
+
+/// Nothing if this GPU has no matrix instructions that the problem allows.
+std::optional<gemm_unit> unit_for(const form& f, const core::device_info& device, bool matrices) {
+  if (!matrices) return kernels::multiply_adds;
+  if (f.type == dtype::f64)
+    return device.fp64_matrix_lanes_per_sm() > 0 ? std::optional(kernels::fp64_matrices) : std::nullopt;
+  if (f.precision == gemm_precision::strict || device.architecture < 80) return std::nullopt;
+  return f.precision == gemm_precision::tf32 ? kernels::tf32_matrices : kernels::split_tf32_matrices;
+}
+
+/// How the tiles are shared out. Those of an incomplete last wave may be split, to give every block a part.
+struct schedule {
+  index_t whole, split, grid;
+  int splits;
+
+  schedule(const form& f, const core::device_info& device, const kernels::large_shape& s, int parts) : splits(parts) {
+    const index_t tiles = f.batch * s.a.tiles() * s.b.tiles(), wave = index_t{s.min_blocks} * device.sm_count;
+    split = splits > 1 ? tiles % wave : 0;
+    whole = tiles - split;
+    grid = std::min(wave, units());
+  }
+  [[nodiscard]] index_t units() const { return whole + split * splits; }
+};
+
+/// The cycles that an SM spends on one block's chunk, when it has warps enough.
+double chunk_cycles(const form& f, const core::device_info& device, const kernels::large_shape& s) {
+  const double warps = static_cast<double>(s.threads()) / warp_lanes, words = f.element_bytes() / 4.0;
+  const double products = 1.0 * s.a.block() * s.b.block() * s.chunk;
+  const bool matrices = s.unit != kernels::multiply_adds;
+  const std::array<double, 4> lanes{1.0 * (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm),
+                                    1.0 * device.fp64_matrix_lanes_per_sm(), 5.0 * device.fp32_lanes_per_sm,
+                                    1.6 * device.fp32_lanes_per_sm};
+  double instructions = warps * 25 + products / std::array{32, 512, 1024, 146}[s.unit], accesses = 0, bytes = 0;
+  for (const kernels::large_side& side : {s.a, s.b}) {
+    const double values = warps * side.spread.tile * s.chunk / (matrices ? 4 : 1);
+    const double reads = values / (side.along_k != 0 ? side.depth : side.spread.group);
+    const double copies = 1.0 * side.block() * s.chunk / side.copy_width / warp_lanes;
+    instructions += reads + copies * (side.ragged() ? 2.5 : 1.5) + (s.unit > kernels::fp64_matrices ? 3 * values : 0);
+    accesses += std::max(reads, values * words / (matrices ? 1 : 2)) +
+                copies * (side.copies_along_k != side.along_k ? 6 : 1.5 * side.copy_width * words);
+    bytes += std::min(side.block(), side.extent) * s.chunk * f.element_bytes();
+  }
+  const bool both_along_k = !matrices && s.a.along_k != 0 && s.b.along_k != 0;
+  const double arithmetic = std::max(products / lanes[s.unit], instructions / 4 * (both_along_k ? 1.2 : 1));
+  return std::pow(std::pow(arithmetic, 4) + std::pow(accesses, 4) + std::pow(bytes / 24, 4), 0.25);
+}
+
+double lasting_cycles(const form& f, const core::device_info& device, const kernels::large_shape& s,
+                      const schedule& plan) {
+  const double warps = static_cast<double>(s.threads()) / warp_lanes, outputs = s.a.block() * s.b.block();
+  const double blocks = std::ceil(static_cast<double>(plan.grid) / device.sm_count);
+  const double stalls = 1 + 1.0 / (blocks * warps) + (blocks == 1 ? 0.03 : 0);
+  const double chunk = std::max(chunk_cycles(f, device, s) * stalls * std::max(1.0, 4 / (blocks * warps)),
+                                900 / (blocks * (s.stages - 1)));
+  const double ending = 60 * warps + outputs * (s.c_width > 1 ? 0.03 : 0.1) * f.element_bytes() / 4 +
+                        (s.k % s.chunk != 0 ? 0.1 * (s.a.block() + s.b.block()) * s.chunk : 0);
+  const auto on_busiest = [&](index_t units) { return std::ceil(static_cast<double>(units) / device.sm_count); };
+  return 2500 + on_busiest(plan.whole) * (s.chunks() * chunk + ending) +
+         on_busiest(plan.split * plan.splits) * (ceil_div(s.chunks(), plan.splits) * chunk + ending);
+}
+
+/// No split, and the one that ends the last wave soonest.
+void add_splits(std::vector<core::parameters>& proposals, const form& f, const core::device_info& device,
+                large_parameters p, gemm_unit unit) {
+  const auto s = large_shape(f, device, p, unit);
+  if (!s || s->a.block() >= 2 * std::max<index_t>(f.m, 32) || s->b.block() >= 2 * std::max<index_t>(f.n, 32)) return;
+  proposals.push_back(core::members_of(p));
+  const schedule halved(f, device, *s, 2);
+  if (halved.split == 0 || halved.whole > 16 * halved.grid) return;
+  double least = 0.99 * lasting_cycles(f, device, *s, {f, device, *s, 1});
+  for (int splits = 2; splits <= std::min(most_splits, s->chunks() / 2); splits += 1 + splits / 16) {
+    const double bytes =
+        2.0 * static_cast<double>(halved.split) * splits * s->a.block() * s->b.block() * f.element_bytes();
+    const double cycles = lasting_cycles(f, device, *s, {f, device, *s, splits}) +
+                          (2 + core::transfer_microseconds(device, bytes)) * device.clock_mhz;
+    if (cycles >= least) continue;
+    least = cycles;
+    p.splits = splits;
+  }
+  if (p.splits > 1) proposals.push_back(core::members_of(p));
+}
+
+template <bool Matrices>
+std::vector<core::parameters> propose(const problem& task, const core::device_info& device) {
+  const form& f = task.canonical();
+  const std::optional<gemm_unit> unit = unit_for(f, device, Matrices);
+  std::vector<core::parameters> proposals;
+  if (!unit || f.is_trivial() || std::max(f.m, f.n) < 48 || std::min(f.m, f.n) < 16 || f.k < 8) return proposals;
+  using pairs = std::vector<std::pair<int, int>>;
+  const bool single = f.type == dtype::f32;
+  const pairs tiles = Matrices ? pairs{{4, 4}, {4, 8}, {8, 4}, {6, 4}, {8, 8}}
+                      : single ? pairs{{4, 8}, {8, 8}, {12, 8}, {16, 8}, {8, 16}}
+                               : pairs{{4, 4}, {4, 8}, {8, 8}};
+  const int pack = kernels::widest_access / f.element_bytes();
+  pairs depths{{1, 1}};
+  if (!Matrices && runs_along_k(f.a)) depths.emplace_back(pack, 1);
+  if (!Matrices && runs_along_k(f.b)) depths.emplace_back(1, pack);
+  for (const auto& [tile_m, tile_n] : tiles) {
+    for (const auto& [warps_m, warps_n] : pairs{{1, 2}, {2, 1}, {2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2}}) {
+      for (const auto& [depth_a, depth_b] : depths) {
+        for (const int chunk : {Matrices ? 32 : 8, 16})
+          add_splits(proposals, f, device,
+                     {tile_m, tile_n, warps_m, warps_n, chunk, chunk == 8 ? 4 : 3, depth_a, depth_b, 1}, *unit);
+      }
+    }
+  }
+  return proposals;
+}
+
+template <bool Matrices>
+std::optional<core::recipe> design(const problem& task, const core::device_info& device,
+                                   const core::parameters& values) {
+  const form& f = task.canonical();
+  const auto p = core::from_members<large_parameters>(values);
+  const std::optional<gemm_unit> unit = unit_for(f, device, Matrices);
+  const auto s = unit ? large_shape(f, device, p, *unit) : std::nullopt;
+  if (!s || p.splits < 1 || p.splits > std::min(most_splits, s->chunks())) return std::nullopt;
+  const schedule plan(f, device, *s, p.splits);
+  if (plan.units() > core::max_grid || (p.splits > 1 && plan.split == 0)) return std::nullopt;
+
+  const int widest = std::max({s->a.copy_width, s->b.copy_width, s->c_width});
+  const index_t split_outputs = plan.split * s->a.block() * s->b.block();
+  const int lanes = summing_lanes(device, split_outputs, p.splits);
+  const core::specialisation source{"cuda/gemm/large.cuh", "gemm_large", f.type, "large_shape",
+                                                   core::members_of(*s),
+                                                   std::min(255, registers_needed(*s, f.element_bytes()))};
+  core::recipe made{
+      .launches = {{.source = source,
+                    .threads = s->threads(),
+                    .shared_bytes = s->stages * s->stage_elements() * f.element_bytes(),
+                    .pieces = plan.grid,
+                    .memory_bytes = f.bytes(),
+                    .lasting_cycles = lasting_cycles(f, device, *s, plan)}},
+      .workspace_bytes = static_cast<std::size_t>(split_outputs * p.splits * f.element_bytes()),
+      .alignment = widest > 1 && !f.by_pointers ? widest * f.element_bytes() : 1};
+  core::with_real_type(f.type, [&]<class T>(T) {
+    if (plan.split > 0)
+      made.launches.push_back(
+          summing_launch(f, kernels::gemm_instances<T>::sum_tiles(), split_outputs, p.splits, lanes));
+    made.enqueue = [f, plan, lanes, rows = s->a.block(), columns = s->b.block()](std::span<const core::launch> launches,
+                                                                                 const core::call& args) {
+      const kernels::gemm_large_args<T> g{f.bind<T>(args), static_cast<unsigned>(plan.whole),
+                                          static_cast<unsigned>(plan.units()), static_cast<unsigned>(plan.splits),
+                                          static_cast<T*>(args.workspace)};
+      launches[0](g, args.stream);
+      if (plan.split > 0) launches[1](kernels::gemm_sum_tiles_args<T>{g, rows, columns, lanes}, args.stream);
+    };
+  });
+  return made;
+}
+
+template <bool Matrices>
+core::solver solver_named(std::string_view name) {
+  return {name,
+          1,
+          kernel_sort::specialised,
+          large_parameters::names(),
+          core::downcasting(propose<Matrices>),
+          core::downcasting(design<Matrices>)};
+}
+
+}  // namespace
+
+core::solver large_solver() { return solver_named<false>("large"); }
+
+core::solver large_mma_solver() { return solver_named<true>("large_mma"); }
+
+}  // namespace warpnest::ops::gemm

@@ -1,0 +1,90 @@
+/// 3x3 convolutions in FP32, as neural networks have them:
+/// `y(n, k, i, j) = Σ w(k, c, r, s) x(n, c, i + r - padding, j + s - padding)`.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <memory>
+
+#include "warpnest/context.hpp"
+#include "warpnest/plan.hpp"
+#include "warpnest/view.hpp"
+
+namespace warpnest {
+
+/// From the least accurate on. A plan uses a more accurate one than it is allowed where that is faster.
+enum class conv_method {
+  f4x4,    ///< Winograd's F(4x4, 3x3).
+  f2x2,    ///< Winograd's F(2x2, 3x3).
+  direct,  ///< The sum as it is written.
+};
+
+inline constexpr std::size_t default_conv_workspace = std::size_t{1} << 30U;
+
+/// A filter, copied when it is made and transformed only once. It is immutable and cheap to copy. It must outlive the
+/// graphs that captured a call with it.
+class conv_filter {
+ public:
+  /// `w` is (k, c, 3, 3), in host or device memory.
+  conv_filter(const context& where, const view<const float>& w);
+
+  /// Of the copy, which is packed.
+  [[nodiscard]] const warpnest::layout& layout() const noexcept { return layout_; }
+  [[nodiscard]] const detail::constants& erased() const noexcept { return values_; }
+
+ private:
+  warpnest::layout layout_;
+  detail::constants values_;
+};
+
+/// The axes are in this order whatever the strides, so NHWC is a permuted view.
+struct conv_problem {
+  layout x{};       ///< (n, c, height, width).
+  layout w{};       ///< (k, c, 3, 3). A plan with a `conv_filter` takes it from there.
+  layout y{};       ///< (n, k, height - 2 + 2 padding, width - 2 + 2 padding).
+  int padding = 0;  ///< Zeros round each image: 0 or 1.
+  int stride = 1;   ///< No other is supported.
+  conv_method method = conv_method::f4x4;
+  std::size_t workspace_limit = default_conv_workspace;  ///< The batch goes in pieces that fit in this many bytes.
+  /// The bytes that the pointers will be aligned to. A run on less aligned ones is right, but slower.
+  int alignment = 16;
+};
+
+/// For the one-call form: what a plan's run takes, and what its problem would say.
+struct conv_options {
+  int padding = 0;
+  int stride = 1;
+  conv_method method = conv_method::f4x4;
+  std::size_t workspace_limit = default_conv_workspace;
+  scalar<float> alpha = 1;
+  scalar<float> beta = 0;
+  cudaStream_t stream = nullptr;
+  void* workspace = nullptr;
+};
+
+/// A convolution planned once, to run many times: `y = alpha * sum + beta * y`.
+class conv_plan : public plan {
+ public:
+  /// For runs that each bring a filter.
+  conv_plan(const context& where, const conv_problem& problem, const plan_options& options = {});
+  /// For runs with this filter, which it keeps.
+  conv_plan(const context& where, const conv_filter& filter, const conv_problem& problem,
+            const plan_options& options = {});
+
+  /// These enqueue the convolution. The views must have the planned layouts.
+  void operator()(const view<const float>& x, const view<const float>& w, const view<float>& y,
+                  const scaled_options<float>& options = {}) const;
+  void operator()(const view<const float>& x, const view<float>& y, const scaled_options<float>& options = {}) const;
+
+ private:
+  detail::constants filter_;
+};
+
+/// These enqueue a convolution. The first call with these layouts and options plans it, and the context keeps the plan.
+void conv(const context& where, const view<const float>& x, const view<const float>& w, const view<float>& y,
+          const conv_options& options = {});
+void conv(const context& where, const view<const float>& x, const conv_filter& w, const view<float>& y,
+          const conv_options& options = {});
+
+}  // namespace warpnest
