@@ -4,6 +4,7 @@ template class warpnest::view<float>;
 template class warpnest::buffer<double>;
 template class warpnest::scalar<float>;
 template class warpnest::gemm_plan<double>;
+template class warpnest::pointer_batch<const float>;
 template class warpnest::contract_plan<float>;
 template class warpnest::reduce_plan<int>;
 template class warpnest::spectral::laplacian_plan<float>;

@@ -42,13 +42,20 @@ __device__ T* dynamic_shared() {
 }
 
 /// Starts a copy from global to shared memory, or of zeros if not `present`. Before sm_80 it finishes at once.
-template <int Width, class T>
+template <int Width, bool ReadsAhead = false, class T>
 __device__ void copy_async(T* shared, const T* global, bool present) {
 #if __CUDA_ARCH__ >= 800
   constexpr int bytes = Width * sizeof(T);
   const auto target = static_cast<unsigned>(__cvta_generic_to_shared(shared));
   const int read = present ? bytes : 0;
-  if constexpr (bytes == 16) {
+  if constexpr (ReadsAhead && bytes == 16) {
+    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;" ::"r"(target), "l"(global), "r"(read)
+                 : "memory");
+  } else if constexpr (ReadsAhead) {
+    asm volatile("cp.async.ca.shared.global.L2::256B [%0], [%1], %2, %3;" ::"r"(target), "l"(global), "n"(bytes),
+                 "r"(read)
+                 : "memory");
+  } else if constexpr (bytes == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(global), "r"(read) : "memory");
   } else {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(target), "l"(global), "n"(bytes), "r"(read)

@@ -49,6 +49,7 @@ struct large_shape {
   int c_row_stride, c_column_stride, c_width;
   int by_pointers;
   int min_blocks;
+  int variant;
 
   [[nodiscard]] WARPNEST_HD constexpr int threads() const { return a.warps * b.warps * warp_lanes; }
   [[nodiscard]] WARPNEST_HD constexpr int chunks() const { return ceil_div(k, chunk); }

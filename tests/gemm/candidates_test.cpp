@@ -12,10 +12,8 @@ namespace {
 using wn::core::cat;
 using wn::ops::parse_problem;
 
-/// The bound for terms of mean 0.
 double error_factor(const wn::core::problem& task) {
-  const wn::layout& a = task.operands().front().shape;
-  return std::min(static_cast<double>(a.extent(a.rank() - 1)) / 2 + 2, 8.0);
+  return wn::ops::gemm::error_factor(dynamic_cast<const wn::ops::gemm::problem&>(task).canonical());
 }
 
 void check_all_candidates(const std::string& sizes, index_t batch) {
@@ -47,6 +45,48 @@ TEST_CASE("every gemm candidate is right on odd layouts", "[gpu][kernels]") {
   check_all_candidates(sizes, batch);
 }
 
+TEST_CASE("every gemm candidate is right on large floats with ragged edges", "[gpu][kernels]") {
+  check_all_candidates(GENERATE("type=f32 m=260 n=132 k=72 trans=tn", "type=f32 m=131 n=75 k=101 trans=nt"), 2);
+}
+
+TEST_CASE("every gemm candidate is right on large doubles with ragged edges", "[gpu][kernels]") {
+  check_all_candidates(GENERATE("type=f64 m=130 n=66 k=70 trans=tt", "type=f64 m=67 n=129 k=203"), 2);
+}
+
+TEST_CASE("every gemm candidate is right with a tiny k", "[gpu][kernels]") {
+  check_all_candidates(GENERATE("type=f32 m=1100 n=64 k=3 trans=tn", "type=f64 m=33 n=301 k=7 trans=nt"), 3);
+}
+
+TEST_CASE("every gemm candidate is within its bound in each lower precision", "[gpu][kernels]") {
+  check_all_candidates(GENERATE("type=f32 m=140 n=70 k=100 trans=tn precision=tf32",
+                                "type=f32 m=99 n=128 k=64 trans=nt precision=tf32x3"),
+                       2);
+}
+
+TEST_CASE("every gemm candidate is right on matrices by pointers", "[gpu][kernels]") {
+  const auto [sizes, batch] = GENERATE(table<std::string, index_t>({
+      {"type=f32 m=3 n=3 k=3", 1027},
+      {"type=f64 m=16 n=16 k=16 trans=tn", 37},
+      // Only some of these matrices are aligned.
+      {"type=f32 m=8 n=8 k=8 a_strides=65,1,8 c_strides=66,1,8", 131},
+      {"type=f32 m=72 n=68 k=32 b_strides=2177,68,1 c_strides=4898,1,72", 5},
+  }));
+  check_all_candidates(sizes + " pointers=yes", batch);
+}
+
+TEST_CASE("gemm is right with any legal parameters of the large and thin kernels", "[gpu][kernels]") {
+  const wn::context where = gpu();
+  random_gemm random(GENERATE(range(200U, 224U)));
+  const auto task = random.problem(true);
+  check_candidates(where, task, random.large_pins(*task, where.state().where->device, 5), error_factor(*task));
+}
+
+TEST_CASE("gemm is right when each block goes through many tiles, and the last wave is split", "[gpu]") {
+  check_precompiled_and_favourites(GENERATE("gemm type=f32 m=1700 n=1300 k=200 batch=3 trans=tn",
+                                            "gemm type=f64 m=200 n=136 k=330 batch=77 pointers=yes"),
+                                   4);
+}
+
 TEST_CASE("every gemm candidate is right on random shapes and layouts", "[gpu][kernels]") {
   const wn::context where = gpu();
   random_gemm random(GENERATE(range(0U, 10U)));
@@ -74,6 +114,7 @@ TEST_CASE("gemm reaches elements past 2^31", "[gpu][large]") {
   require_gpu_memory(48);
   check_precompiled_and_favourites(GENERATE("gemm type=f32 m=32 n=1 k=32 batch=2100000",
                                             "gemm type=f32 m=8 n=8 k=1 batch=33600000",
+                                            "gemm type=f32 m=300 n=200 k=24 a_strides=0,1,100000000",
                                             "gemm type=f32 m=8 n=3 k=40 batch=2 b_strides=40,1,1100000000"));
 }
 

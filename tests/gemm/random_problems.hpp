@@ -16,14 +16,18 @@ class random_gemm {
  public:
   explicit random_gemm(unsigned seed) : generator_(seed) {}
 
-  /// Any order of axes, with padding, gaps, reversals, broadcasts and odd alignments.
-  std::shared_ptr<const warpnest::ops::gemm::problem> problem() {
-    const index_t m = size(), n = size(), k = one_in(5) ? between(100, 700) : size();
+  /// Any order of axes, with padding, gaps, reversals, broadcasts and odd alignments. `any_kind` adds pointers and
+  /// precisions.
+  std::shared_ptr<const warpnest::ops::gemm::problem> problem(bool any_kind = false) {
+    const index_t m = size() * (any_kind ? 3 : 1), n = size(), k = one_in(5) ? between(100, 700) : size();
     const index_t batch = std::min<index_t>(between(1, 600), 1 + 300'000 / (m * n * k));
-    return std::make_shared<const warpnest::ops::gemm::problem>(
-        one_in(2) ? warpnest::dtype::f32 : warpnest::dtype::f64,
-        warpnest::gemm_problem{layout({batch, m, k}, true), layout({batch, k, n}, true), layout({batch, m, n}, false),
-                               pick({4, 8, 16, 16, 16, 16})});
+    warpnest::gemm_problem given{layout({batch, m, k}, true), layout({batch, k, n}, true), layout({batch, m, n}, false),
+                                 pick({4, 8, 16, 16, 16, 16})};
+    const warpnest::dtype type = one_in(2) ? warpnest::dtype::f32 : warpnest::dtype::f64;
+    given.by_pointers = any_kind && one_in(3);
+    if (any_kind && type == warpnest::dtype::f32)
+      given.precision = static_cast<warpnest::gemm_precision>(between(0, 2));
+    return std::make_shared<const warpnest::ops::gemm::problem>(type, given);
   }
 
   /// Legal values of the specialised kernels, most of which the model would never list.
@@ -43,6 +47,22 @@ class random_gemm {
                                               chunk == 0 ? 1 : between(2, 4),
                                               chunk == 0 ? 0 : pick({0, 0, 1, 8})};
       const auto* kernel = task.op().find_solver(one_in(2) ? "staged" : "mma");
+      if (const auto legal = warpnest::core::assess(task, device, *kernel, values)) names.push_back(legal->name());
+    }
+    return names;
+  }
+
+  std::vector<std::string> large_pins(const warpnest::core::problem& task, const warpnest::core::device_info& device,
+                                      std::size_t count) {
+    std::vector<std::string> names;
+    for (int attempt = 0; attempt < 20000 && names.size() < count; ++attempt) {
+      const bool thin = one_in(50);
+      const warpnest::core::parameters values =
+          thin ? warpnest::core::parameters{between(1, 4), pick({1, 8, 32}), between(1, 70), pick({32, 96})}
+               : warpnest::core::parameters{
+                     2 * between(1, 6), 2 * between(1, 4),  pick({1, 2, 4}),    pick({1, 2, 4}),    pick({8, 16, 32}),
+                     between(2, 5),     pick({1, 1, 2, 4}), pick({1, 1, 2, 4}), pick({1, 1, 2, 5}), 0};
+      const auto* kernel = task.op().find_solver(thin ? "thin" : one_in(4) ? "large" : "large_mma");
       if (const auto legal = warpnest::core::assess(task, device, *kernel, values)) names.push_back(legal->name());
     }
     return names;

@@ -1,6 +1,7 @@
 #include "tests/support/oracle.hpp"
 
 #include <cmath>
+#include <map>
 #include <random>
 
 #include "host/core/context_state.hpp"
@@ -232,13 +233,13 @@ void check_with_those_of(const std::string& line, const std::string& larger, dou
   check_candidates(where, task, {names.begin(), names.end()}, error_factor);
 }
 
-void check_precompiled_and_favourites(const std::string& line) {
+void check_precompiled_and_favourites(const std::string& line, int of_each_kernel) {
   const wn::context where = gpu();
   const auto task = wn::ops::parse_problem(line);
   wn::tuning::trial data(where, *task);
-  std::set<const wn::core::solver*> seen;
+  std::map<const wn::core::solver*, int> seen;
   for (const auto& each : wn::core::ranked_designs(*task, where.state().where->device)) {
-    if (!seen.insert(each.kernel).second && each.kernel->sort == wn::kernel_sort::specialised) continue;
+    if (++seen[each.kernel] > of_each_kernel && each.kernel->sort == wn::kernel_sort::specialised) continue;
     if (each.microseconds > 1e6) continue;  // Such as one thread for 2^31 terms.
     INFO(line << " with " << each.name());
     CHECK(data.check(data.runner(where.state().plan(task, {.pin = each.name()}))).empty());

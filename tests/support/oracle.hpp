@@ -27,9 +27,9 @@ void check_candidates(const warpnest::context& gpu, const std::shared_ptr<const 
 /// Checks a problem's candidates, and those of a larger one, too slow to check at its size, that are legal for it.
 void check_with_those_of(const std::string& line, const std::string& larger, double error_factor);
 
-/// For problems too large for the reference: holds the precompiled candidates, and each specialised kernel's favourite,
-/// to the GPU's own exact sums.
-void check_precompiled_and_favourites(const std::string& line);
+/// For problems too large for the reference: holds the precompiled candidates, and each specialised kernel's
+/// favourites, to the GPU's own exact sums.
+void check_precompiled_and_favourites(const std::string& line, int of_each_kernel = 1);
 
 /// Checks that a problem's launch is legal and, if there is work enough, that it fills the GPU.
 void check_launch(const warpnest::context& where, const std::string& line, bool has_work_for_all);

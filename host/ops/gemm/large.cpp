@@ -137,18 +137,17 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   const int widest = std::max({s->a.copy_width, s->b.copy_width, s->c_width});
   const index_t split_outputs = plan.split * s->a.block() * s->b.block();
   const int lanes = summing_lanes(device, split_outputs, p.splits);
-  const core::specialisation source{"cuda/gemm/large.cuh", "gemm_large", f.type, "large_shape",
-                                                   core::members_of(*s),
-                                                   std::min(255, registers_needed(*s, f.element_bytes()))};
-  core::recipe made{
-      .launches = {{.source = source,
-                    .threads = s->threads(),
-                    .shared_bytes = s->stages * s->stage_elements() * f.element_bytes(),
-                    .pieces = plan.grid,
-                    .memory_bytes = f.bytes(),
-                    .lasting_cycles = lasting_cycles(f, device, *s, plan)}},
-      .workspace_bytes = static_cast<std::size_t>(split_outputs * p.splits * f.element_bytes()),
-      .alignment = widest > 1 && !f.by_pointers ? widest * f.element_bytes() : 1};
+  const core::specialisation source{
+      "cuda/gemm/large.cuh", "gemm_large",         f.type,
+      "large_shape",         core::members_of(*s), std::min(255, registers_needed(*s, f.element_bytes()))};
+  core::recipe made{.launches = {{.source = source,
+                                  .threads = s->threads(),
+                                  .shared_bytes = s->stages * s->stage_elements() * f.element_bytes(),
+                                  .pieces = plan.grid,
+                                  .memory_bytes = f.bytes(),
+                                  .lasting_cycles = lasting_cycles(f, device, *s, plan)}},
+                    .workspace_bytes = static_cast<std::size_t>(split_outputs * p.splits * f.element_bytes()),
+                    .alignment = widest > 1 && !f.by_pointers ? widest * f.element_bytes() : 1};
   core::with_real_type(f.type, [&]<class T>(T) {
     if (plan.split > 0)
       made.launches.push_back(

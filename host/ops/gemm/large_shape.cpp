@@ -64,7 +64,8 @@ int registers_needed(const kernels::large_shape& s, int element_bytes) {
                                                                 : 2 * one;
   };
   const int checks = (s.k % s.chunk != 0 || s.by_pointers != 0 ? 8 : 0);
-  return kernels::round_up((sums + fragments(s.a) + fragments(s.b)) * element_bytes / 4 + 32 + checks, 8);
+  return kernels::round_up(
+      (sums + fragments(s.a) + fragments(s.b)) * element_bytes / 4 + ((s.variant & 32) != 0 ? 16 : 32) + checks, 8);
 }
 
 std::optional<kernels::large_shape> large_shape(const form& f, const core::device_info& device,
@@ -79,7 +80,8 @@ std::optional<kernels::large_shape> large_shape(const form& f, const core::devic
                          .c_row_stride = static_cast<int>(f.c[1]),
                          .c_column_stride = static_cast<int>(f.c[2]),
                          .c_width = std::min(access_width(f, f.c, 1, f.m), matrices ? 2 : pack),
-                         .by_pointers = f.by_pointers ? 1 : 0};
+                         .by_pointers = f.by_pointers ? 1 : 0,
+                         .variant = p.variant};
   const int terms = unit == kernels::fp64_matrices ? 1 : 2;
   // Wide reads along rows need adjacent rows. Reads along k need them only for the sake of wide stores.
   s.a = {.extent = static_cast<int>(f.m),
@@ -97,7 +99,7 @@ std::optional<kernels::large_shape> large_shape(const form& f, const core::devic
   lay_out(s.a, f, f.a, s);
   lay_out(s.b, f, f.b, s);
   const int registers = registers_needed(s, f.element_bytes());
-  if (registers > most_registers + 1) return std::nullopt;
+  if (registers > most_registers + 17) return std::nullopt;
   s.min_blocks = core::resident_blocks(
       device, {s.threads(), std::min(registers, most_registers), 0, s.stages * s.stage_elements() * f.element_bytes()});
   // More warps than this hide nothing, and the registers are better spent on fewer.
