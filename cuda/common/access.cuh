@@ -42,6 +42,7 @@ __device__ T* dynamic_shared() {
 }
 
 /// Starts a copy from global to shared memory, or of zeros if not `present`. Before sm_80 it finishes at once.
+/// `ReadsAhead` brings the 256 bytes round it into the L2 cache, for short runs that later copies continue.
 template <int Width, bool ReadsAhead = false, class T>
 __device__ void copy_async(T* shared, const T* global, bool present) {
 #if __CUDA_ARCH__ >= 800

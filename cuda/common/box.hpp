@@ -4,6 +4,9 @@
 
 namespace warpnest::kernels {
 
+/// A `packed` that holds only within each slice along axis 0, for a window whose slices lie anywhere.
+inline constexpr int packed_slices = 2;
+
 /// A piece of an array that a block moves between global and shared memory. The host designs it, and kernels
 /// get it as a constant. Its members are all ints, so that it can pass through `constant`.
 template <int Axes>

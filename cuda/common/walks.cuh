@@ -80,7 +80,12 @@ struct ordered_walk {
     if (fast == 0) at.first_index = i;
     add_levels<1>(at, line, where);
     if (dense) at.shared = static_cast<int>(flat);
-    if (b.packed) at.global = first + static_cast<index_t>(pass) * stride;
+    if (b.packed == packed_slices) {
+      at.first_index = flat / (volume / b.extent[0]);
+      at.global = flat % (volume / b.extent[0]);
+    } else if (b.packed) {
+      at.global = first + static_cast<index_t>(pass) * stride;
+    }
     return at;
   }
 

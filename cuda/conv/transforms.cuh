@@ -1,6 +1,5 @@
 /// Winograd's transforms of one tile. Each evaluates or interpolates a polynomial at the points 0, ±a, ±b and infinity.
-/// With a b near 1 the error is a third of that at the usual 1 and 2, and these two keep every factor for x and y
-/// exact.
+/// A product `a b` near 1 keeps the factors small, and these two keep every factor for x and y exact.
 #pragma once
 
 #include "warpnest/detail/portable.hpp"

@@ -102,10 +102,17 @@ struct padded_grid {
 /// Tables laid out at signed offsets, as circular convolution takes them, for some of the arrays [plane][table].
 /// A plane is a pair of layers, an offset between layers, or all there is if `points` has layers.
 struct circular_tables {
-  double* values;
+  double* values;  ///< Complex numbers.
   point_counter points;
-  index_t layers, pitch;  ///< The length along layers, and the elements from row to row.
+  index_t layers;  ///< The length along them.
   index_t first, count;
+};
+
+/// One pass of Stockham's transform along an axis of complex doubles, after passes whose radices multiply to `done`.
+struct table_pass {
+  const double* in;
+  double* out;
+  index_t count, stride, length, done, radix;
 };
 
 /// Where the frequencies lie in a transformed table, which keeps those up to half the length along each axis.
@@ -182,6 +189,7 @@ struct field_instances {
   static instance expected(int components);
   static instance arrange();
   static instance circular();
+  static instance transform_pass();
   static instance fold();
   static instance multiply(int components);
   /// With `in_double`, the padded array is of doubles.

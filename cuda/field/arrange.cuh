@@ -41,8 +41,26 @@ __global__ void field_circular(const __grid_constant__ table_view<T> tables,
                                            : place(layer_axis, layer + plane, out.layers);
     const table_place where = between_layers + place(row_axis, row, out.points.middle.value) +
                               place(column_axis, column, out.points.fast.value);
-    out.values[number / out.points.fast.value * out.pitch + column] =
-        is_padding ? 0 : tables.weight(static_cast<int>(array % tables.symmetry.tables), where);
+    const double weight = is_padding ? 0 : tables.weight(static_cast<int>(array % tables.symmetry.tables), where);
+    reinterpret_cast<complex<double>*>(out.values)[number] = {weight, 0};
+  }
+}
+
+/// A thread sums one output, for any radix. It stands in for cuFFT, which cannot make a plan while a stream is
+/// captured.
+__global__ void field_transform_pass(table_pass pass) {
+  const index_t size = pass.done * pass.radix, step = pass.length / pass.radix * pass.stride;
+  for (index_t number = global_thread(); number < pass.count; number += grid_threads()) {
+    const index_t place = number / pass.stride % pass.length, source = place / size * pass.done + place % pass.done;
+    const auto* in = reinterpret_cast<const complex<double>*>(pass.in) + number + (source - place) * pass.stride;
+    complex<double> sum = *in;
+    for (index_t term = 1, turns = 0; term < pass.radix; ++term) {
+      turns = (turns + place) % size;
+      complex<double> root{};
+      sincospi(-2.0 * static_cast<double>(turns) / static_cast<double>(size), &root.im, &root.re);
+      sum = sum + in[term * step] * root;
+    }
+    reinterpret_cast<complex<double>*>(pass.out)[number] = sum;
   }
 }
 
@@ -57,7 +75,7 @@ __global__ void field_fold(const __grid_constant__ circular_tables in, table_sym
     const auto [layer, middle, fast] = order.points.at(number % order.points.count);
     const index_t row = order.rows_fastest ? fast : middle, column = order.rows_fastest ? middle : fast;
     const double* const value =
-        in.values + ((array * in.layers + layer) * in.points.middle.value + row) * in.pitch + 2 * column;
+        in.values + 2 * (((array * in.layers + layer) * in.points.middle.value + row) * in.points.fast.value + column);
     out[in.first * order.points.count + number] = static_cast<T>(
         value[imaginary >> (in.first + array) % symmetry.tables & 1] / static_cast<double>(in.points.count));
   }

@@ -32,6 +32,11 @@ instance field_instances<T>::circular() {
 }
 
 template <class T>
+instance field_instances<T>::transform_pass() {
+  return instance_of(field_transform_pass);
+}
+
+template <class T>
 instance field_instances<T>::fold() {
   return instance_of(field_fold<T>);
 }

@@ -6,12 +6,14 @@
 
 namespace warpnest::kernels {
 
-/// Keeps all of each transformed table, divided by the number of points.
+/// Keeps what a real transform gives of each table, divided by the number of points.
 template <class T>
 __global__ void field_narrow(const __grid_constant__ circular_tables in, T* out) {
-  const index_t size = in.layers * in.points.middle.value * in.pitch;
-  for (index_t number = global_thread(); number < in.count * size; number += grid_threads())
-    out[in.first * size + number] = static_cast<T>(in.values[number] / static_cast<double>(in.points.count));
+  const index_t length = in.points.fast.value, kept = 2 * (length / 2 + 1), size = in.points.count / length * kept;
+  for (index_t number = global_thread(); number < in.count * size; number += grid_threads()) {
+    out[in.first * size + number] =
+        static_cast<T>(in.values[number / kept * 2 * length + number % kept] / static_cast<double>(in.points.count));
+  }
 }
 
 /// Arrays are [layer][component][frequency], and spectra [pair of layers][table][frequency]. A thread takes a frequency

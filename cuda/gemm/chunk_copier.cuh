@@ -8,7 +8,7 @@ namespace warpnest::kernels {
 
 /// One thread's part in copying the chunks of a tile's input to shared memory. The strides are constants, so one
 /// address serves all its copies. Rows past the matrix are not copied, since their sums are dropped.
-template <class T, large_side Side, int Chunk, int Threads, bool Ahead>
+template <class T, large_side Side, int Chunk, int Threads>
 class chunk_copier {
  public:
   /// Goes to a tile whose first row is `row`, and to its chunk that starts at term `k`.
@@ -40,8 +40,8 @@ class chunk_copier {
       constexpr int row = side.copies_along_k ? line : fast, k = side.copies_along_k ? fast : line;
       const bool in_tile = line + at_once <= lines || line + my_line() < lines;
       if (wanted && in_tile && (!side.ragged() || row < left))
-        copy_async<side.copy_width, Ahead>(target + side.offset(row, k),
-                                           mine_ + (index_t{row} * side.row_stride + index_t{k} * side.k_stride), true);
+        copy_async<side.copy_width, side.copies_along_k != 0>(
+            target + side.offset(row, k), mine_ + (index_t{row} * side.row_stride + index_t{k} * side.k_stride), true);
     });
   }
 

@@ -69,8 +69,8 @@ class chunk_stream {
   }
 
  private:
-  chunk_copier<T, Shape::value.a, Shape::value.chunk, Shape::value.threads(), (Shape::value.variant & 16) != 0> a_;
-  chunk_copier<T, Shape::value.b, Shape::value.chunk, Shape::value.threads(), false> b_;
+  chunk_copier<T, Shape::value.a, Shape::value.chunk, Shape::value.threads()> a_;
+  chunk_copier<T, Shape::value.b, Shape::value.chunk, Shape::value.threads()> b_;
   unsigned next_unit_ = blockIdx.x;
   int chunk_ = 0, end_ = 0;
   bool in_parts_ = false;
@@ -137,9 +137,7 @@ __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_block
       for_each_constant<0, steps>([&]<int Step> {
         if constexpr (Step + 1 < steps) {
           tile.template load<Step + 1>(shared + summed);
-          constexpr int parts =
-                            lesser(steps - 1, (Shape::value.variant & 3) == 3 ? 64 : 1 << (Shape::value.variant & 3)),
-                        every = (steps - 1) / parts;
+          constexpr int parts = Shape::value.bursts(), every = (steps - 1) / parts;
           if constexpr (Step % every == 0 && Step / every < parts)
             stream.template copy_part<Step / every, parts>(shared + filled);
         } else {

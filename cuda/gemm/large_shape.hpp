@@ -30,6 +30,7 @@ struct large_side {
   [[nodiscard]] WARPNEST_HD constexpr int block() const { return warps * spread.of_warp(); }
   [[nodiscard]] WARPNEST_HD constexpr int tiles() const { return ceil_div(extent, block()); }
   [[nodiscard]] WARPNEST_HD constexpr bool ragged() const { return extent % block() != 0; }
+  [[nodiscard]] WARPNEST_HD constexpr bool turns() const { return copies_along_k != along_k; }
   [[nodiscard]] WARPNEST_HD constexpr int footprint(int chunk) const {
     return pitch * (along_k != 0 ? block() : chunk);
   }
@@ -49,7 +50,6 @@ struct large_shape {
   int c_row_stride, c_column_stride, c_width;
   int by_pointers;
   int min_blocks;
-  int variant;
 
   [[nodiscard]] WARPNEST_HD constexpr int threads() const { return a.warps * b.warps * warp_lanes; }
   [[nodiscard]] WARPNEST_HD constexpr int chunks() const { return ceil_div(k, chunk); }
@@ -57,6 +57,13 @@ struct large_shape {
   /// The terms of one step. A matrix instruction spreads them over four lanes.
   [[nodiscard]] WARPNEST_HD constexpr int step_terms() const { return unit == multiply_adds ? 1 : 4 * a.depth; }
   [[nodiscard]] WARPNEST_HD constexpr int steps() const { return chunk / step_terms(); }
+  /// The steps over which a chunk's copies are spread. Each burst costs a few instructions, and a long one stalls its
+  /// warp.
+  [[nodiscard]] WARPNEST_HD constexpr int bursts() const {
+    const bool few = unit != multiply_adds ||
+                     (chunk > 8 && a.copy_width > 1 && b.copy_width > 1 && a.spread.tile * b.spread.tile < 128);
+    return few ? 1 : 4;
+  }
   /// The rows of c that a thread has. A matrix instruction returns other rows than it was given.
   [[nodiscard]] WARPNEST_HD constexpr row_spread result() const {
     return unit == multiply_adds ? a.spread : row_spread{4, 2, 2 * a.spread.tile};

@@ -81,11 +81,9 @@ class warp_tile {
       // Neighbours in this order share a factor, which then need not be read from the registers again.
 #pragma unroll
       for (int number = 0; number < rows * columns; ++number) {
-        constexpr bool rows_outside = (Shape::value.a.along_k != 0) != ((Shape::value.variant & 4) != 0);
+        constexpr bool rows_outside = Shape::value.a.along_k != 0;
         constexpr int inside = rows_outside ? columns : rows;
-        const int outer = number / inside, inner = outer % 2 == 0 || (Shape::value.variant & 8) != 0
-                                                       ? number % inside
-                                                       : inside - 1 - number % inside;
+        const int outer = number / inside, inner = outer % 2 == 0 ? number % inside : inside - 1 - number % inside;
         const int i = rows_outside ? outer : inner, j = rows_outside ? inner : outer;
         T& sum = sum_[j][i / group][i % group];
         sum = fma(a.value[i][Step % a_steps], b.value[j][Step % b_steps], sum);

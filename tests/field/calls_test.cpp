@@ -223,9 +223,13 @@ TEST_CASE("a field sum may be planned and first run inside a capture, and replay
   INFO(pin);
   constant_film small(where, 131, 2), large(where, 300, 3);
   std::optional<wn::field_plan<double>> plan;
+  if (pin.starts_with("cufft")) plan = small.plan(where, pin);
 
   const auto graph = wn::tuning::capture(stream, [&] {
-    pin.empty() ? small.run(where, stream) : small.run(plan.emplace(small.plan(where, pin)), stream);
+    CHECK_THAT(message_of([&] { static_cast<void>(small.plan(where, "cufft")); }),
+               ContainsSubstring("plan before the capture"));
+    if (!pin.empty() && !plan) plan = small.plan(where, pin);
+    plan ? small.run(*plan, stream) : small.run(where, stream);
   });
   large.run(where, stream);
   for (int replay = 0; replay < 2; ++replay) {
@@ -235,6 +239,17 @@ TEST_CASE("a field sum may be planned and first run inside a capture, and replay
   }
   CHECK(large.is_right());
   cudaStreamDestroy(stream);
+}
+
+TEST_CASE("the path on cuFFT may be planned inside the capture of a stream that does not block", "[gpu]") {
+  const wn::context where = gpu();
+  const auto stream = wn::tuning::make_stream();
+  constant_film film(where, 131, 2);
+  std::optional<wn::field_plan<double>> plan;
+  const auto graph =
+      wn::tuning::capture(stream.get(), [&] { film.run(plan.emplace(film.plan(where, "cufft")), stream.get()); });
+  REQUIRE(cudaGraphLaunch(graph.get(), stream.get()) == cudaSuccess);
+  CHECK(film.is_right());
 }
 
 TEST_CASE("one field plan runs on 8 streams from 8 threads, with the same bits each time", "[gpu]") {

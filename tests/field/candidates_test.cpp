@@ -42,6 +42,7 @@ TEST_CASE("every field candidate is right on prime periods and axes of one cell"
 }
 
 TEST_CASE("every field candidate is right on odd layouts and parameters", "[gpu][kernels]") {
+  check_line("type=f64 grid=131x2 tables=1 periodic=i odd_i=0", {"cufft:columns=131"});
   check_line(
       cat("type=f64 grid=9x10 layers=4 by=offset periodic=j m_strides=1,10,110,0,-1,12,3,120,30 scale_strides=0,0,1 "
           "h_strides=50,-1,11",

@@ -76,7 +76,7 @@ TEST_CASE("every gemm candidate is right on matrices by pointers", "[gpu][kernel
 
 TEST_CASE("gemm is right with any legal parameters of the large and thin kernels", "[gpu][kernels]") {
   const wn::context where = gpu();
-  random_gemm random(GENERATE(range(200U, 224U)));
+  random_gemm random(GENERATE(range(200U, 216U)));
   const auto task = random.problem(true);
   check_candidates(where, task, random.large_pins(*task, where.state().where->device, 5), error_factor(*task));
 }

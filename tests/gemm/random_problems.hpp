@@ -59,9 +59,9 @@ class random_gemm {
       const bool thin = one_in(50);
       const warpnest::core::parameters values =
           thin ? warpnest::core::parameters{between(1, 4), pick({1, 8, 32}), between(1, 70), pick({32, 96})}
-               : warpnest::core::parameters{
-                     2 * between(1, 6), 2 * between(1, 4),  pick({1, 2, 4}),    pick({1, 2, 4}),    pick({8, 16, 32}),
-                     between(2, 5),     pick({1, 1, 2, 4}), pick({1, 1, 2, 4}), pick({1, 1, 2, 5}), 0};
+               : warpnest::core::parameters{2 * between(1, 6),  2 * between(1, 4),  pick({1, 2, 4}),
+                                            pick({1, 2, 4}),    pick({8, 16, 32}),  between(2, 5),
+                                            pick({1, 1, 2, 4}), pick({1, 1, 2, 4}), pick({1, 1, 2, 5})};
       const auto* kernel = task.op().find_solver(thin ? "thin" : one_in(4) ? "large" : "large_mma");
       if (const auto legal = warpnest::core::assess(task, device, *kernel, values)) names.push_back(legal->name());
     }

@@ -100,10 +100,10 @@ double transform_microseconds(const fourier_form& f, const arrays& at, const cor
   double total = 0;
   for (int axis = 0; axis < 3; ++axis) {
     const int factor = largest_factor(f.length[axis]);
-    const double slowness = (factor > 7 ? 3 : factor > 2 ? 1.25 : 1) * (axis == column_axis ? 1.1 : 1.3);
+    const double slowness = (factor > 7 ? 3 : factor > 2 ? 1.1 : 1) * (axis == column_axis ? 1.4 : 1.9);
     if (f.length[axis] > 1)
-      total += 2 * (2.2 + slowness * core::transfer_microseconds(
-                                         device, 2.0 * static_cast<double>(numbers[axis] * at.complex_bytes)));
+      total += 2 * (3 + slowness * core::transfer_microseconds(
+                                       device, 2.0 * static_cast<double>(numbers[axis] * at.complex_bytes)));
   }
   return total;
 }

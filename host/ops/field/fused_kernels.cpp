@@ -51,7 +51,9 @@ core::piece_cost fft_cost(const form& f, const core::device_info& device, const 
     const double operations =
         radix * std::log2(radix) * (std::has_single_bit(static_cast<unsigned>(s.radix[pass])) ? 2.5 : 3.3) + 4 * roots;
     const int butterflies = s.lines * s.length / s.radix[pass];
-    const double accesses = (pass == 0 ? 1 : 2) * radix + roots / 2, conflicts = s.radix[0] % 8 == 0 ? 1 : 1.3;
+    const double accesses = (pass == 0 ? 1 : 2) * radix + roots / 2, conflicts = s.radix[0] % 8 == 0   ? 1.2
+                                                                                 : s.radix[0] % 4 == 0 ? 1.5
+                                                                                                       : 2;
     cost.add({.instructions = operations + 2 * radix + roots + 30,
               .access_cycles = accesses * conflicts * f.element_bytes() / 2,
               .math_cycles = operations * warp_lanes / lanes_of(f, device)},
@@ -79,6 +81,7 @@ std::optional<core::launch_spec> launch_of(const form& f, const core::device_inf
   spec.threads = s.fft.threads;
   spec.shared_bytes = s.fft.lines * s.fft.line_pitch * 2 * f.element_bytes();
   spec.overlaps_previous = true;
+  spec.cost.round_trips += 1.5;
   s.fft.min_blocks = core::resident_blocks(device, {spec.threads, source.registers, 0, spec.shared_bytes});
   if (s.fft.min_blocks == 0) return std::nullopt;
   // A small grid leaves registers to spare.
@@ -206,7 +209,8 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
     const double items = wanted.groups * static_cast<double>(f.kept(axis)), terms = components * components;
     const double rounds = std::ceil(items / (wanted.threads / layers));
     const double steps = layers * std::ceil(items * layers / warp_lanes);
-    cost.add({.bytes = static_cast<double>(f.planes()) * items * grid.symmetry.tables * grid.element_bytes(),
+    cost.add({.bytes = static_cast<double>(f.planes()) * items * grid.symmetry.tables *
+                       std::max<double>(grid.element_bytes(), 48 / std::min<double>(items, wanted.threads / layers)),
               .instructions = steps * (5 * terms + 2 * components + 50.0 / layers),
               .access_cycles =
                   steps * (grid.symmetry.tables * 1.5 + (4 + 4.0 / layers) * components) * grid.element_bytes() / 4,

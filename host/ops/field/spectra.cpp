@@ -5,7 +5,6 @@
 
 #include "host/core/text.hpp"
 #include "host/ops/field/solvers.hpp"
-#include "host/ops/field/transform.hpp"
 
 namespace warpnest::ops::field {
 namespace {
@@ -26,6 +25,12 @@ bool is_legal(const form& f, int axis, index_t length) {
   if (axis == layer_axis && (length == 1 || f.symmetry.by_pair != 0)) return length == 1;
   if (length == cells && f.symmetry.periodic[axis] != 0) return true;
   return length >= least_padded(f, axis) && length < 4 * cells && (cells > 1 || length == 1);
+}
+
+index_t next_radix(index_t left) {
+  index_t radix = left % 4 == 0 ? 4 : 2;
+  while (left % radix != 0) ++radix;
+  return radix;
 }
 
 /// The least `factor * 2^n` that is enough.
@@ -53,13 +58,13 @@ index_t fast_length(const form& f, int axis) {
 std::vector<core::parameters> propose_lengths(const form& f) {
   std::vector<core::parameters> proposals;
   if (f.count() == 0 || std::ranges::max(f.cells) > longest_axis) return proposals;
-  for (int rule = 0; rule < 4; ++rule) {
+  for (int rule = 0; rule < 3; ++rule) {
     core::parameters lengths;
     for (int axis = column_axis; axis >= 0; --axis) {
       const index_t least = least_padded(f, axis), fast = fast_length(f, axis);
       const std::array by_rule{fast,
                                std::min({doubled_up_to(1, least), doubled_up_to(3, least), doubled_up_to(5, least)}),
-                               doubled_up_to(1, least), f.symmetry.periodic[axis] != 0 ? f.cells[axis] : fast};
+                               doubled_up_to(1, least)};
       lengths.push_back(static_cast<int>(fast == f.cells[axis] ? fast : by_rule[rule]));
     }
     if (f.symmetry.by_pair == 0) proposals.push_back(lengths);
@@ -90,21 +95,29 @@ std::string fourier_form::description() const {
 
 void transform_tables(const fourier_form& f, const core::constant_data& tables, cudaStream_t stream,
                       const std::function<void(const kernels::circular_tables&)>& keep) {
-  const index_t arrays = f.planes() * f.grid.symmetry.tables, pitch = 2 * f.kept(column_axis);
-  const index_t size = f.length[layer_axis] * f.length[row_axis] * pitch;
-  const index_t batch = std::clamp<index_t>(batch_bytes / 8 / size, 1, arrays);
-  const transform forward(dtype::f64, transform::kind::real_forward, {f.length.begin(), f.length.end()}, batch,
-                          {1, size, pitch}, {1, size / 2, pitch / 2});
-  buffer<double> values(tables.owner, batch * size);
-  buffer<std::byte> work(tables.owner, forward.work_bytes());
+  const kernels::point_counter points = counter_of(f.length);
+  const index_t arrays = f.planes() * f.grid.symmetry.tables;
+  const index_t batch = std::clamp<index_t>(batch_bytes / 16 / points.count, 1, arrays);
+  buffer<double> one(tables.owner, 2 * batch * points.count), other(tables.owner, one.size());
   core::with_real_type(f.grid.type, [&]<class T>(T) {
+    using instances = kernels::field_instances<T>;
     const kernels::table_view<T> given = f.grid.tables<T>(tables);
     for (index_t first = 0; first < arrays; first += batch) {
-      // The last batch overlaps the one before it, so that all are of one size.
-      const kernels::circular_tables part{
-          values.data(), counter_of(f.length), f.length[layer_axis], pitch, std::min(first, arrays - batch), batch};
-      launch_over(kernels::field_instances<T>::circular(), batch * size).with_addresses({&given, &part}, stream);
-      if (part.points.count > 1) forward.enqueue(values.data(), values.data(), work.data(), stream, CUFFT_FORWARD);
+      kernels::circular_tables part{one.data(), points, f.length[layer_axis], first, std::min(batch, arrays - first)};
+      const index_t count = part.count * points.count;
+      launch_over(instances::circular(), count).with_addresses({&given, &part}, stream);
+      double* spare = other.data();
+      index_t stride = points.count;
+      for (const index_t length : f.length) {
+        stride /= length;
+        for (index_t done = 1; done < length;) {
+          const index_t radix = next_radix(length / done);
+          launch_over(instances::transform_pass(), count)(
+              kernels::table_pass{part.values, spare, count, stride, length, done, radix}, stream);
+          std::swap(part.values, spare);
+          done *= radix;
+        }
+      }
       keep(part);
     }
   });

@@ -16,6 +16,16 @@ void check_cufft(cufftResult status) {
               core::cat("cuFFT failed with status ", static_cast<int>(status)));
 }
 
+/// cuFFT plans on the default stream, which would spoil the capture of any stream that it waits for.
+void refuse_during_capture() {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  if (cudaStreamIsCapturing(cudaStreamLegacy, &status) != cudaErrorStreamCaptureImplicit) return;
+  cudaGetLastError();
+  core::refuse(
+      "field: cuFFT cannot make a plan while a blocking stream is being captured; plan before the capture, or capture "
+      "a stream made with cudaStreamNonBlocking");
+}
+
 }  // namespace
 
 transform::transform(dtype type, kind what, const std::vector<index_t>& lengths, index_t batch, side in, side out) {
@@ -27,6 +37,7 @@ transform::transform(dtype type, kind what, const std::vector<index_t>& lengths,
   std::vector<long long> in_sizes = sizes, out_sizes = sizes;
   in_sizes.back() = in.pitch;
   out_sizes.back() = out.pitch;
+  refuse_during_capture();
   check_cufft(cufftCreate(&handle_));
   try {
     check_cufft(cufftSetAutoAllocation(handle_, 0));

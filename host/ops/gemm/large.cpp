@@ -38,14 +38,22 @@ struct schedule {
   [[nodiscard]] index_t units() const { return whole + split * splits; }
 };
 
+/// How much longer multiply-adds take than their instructions alone would. Reads along k put a step's factors in one
+/// bank of registers, and a long loop outgrows the instruction cache. Measured on an H100.
+double issue_slowness(const kernels::large_shape& s) {
+  const int sums = s.a.spread.tile * s.b.spread.tile, loop = sums * s.chunk;
+  const double reads_along_k = (s.a.along_k + s.b.along_k) * (s.chunk > 8 ? 0.07 : 0.14);
+  return 1.09 + reads_along_k + (sums >= 128 ? 0.02 : 0) + (loop >= 4096 ? 0.17 : loop >= 2048 ? 0.05 : 0);
+}
+
 /// The cycles that an SM spends on one block's chunk, when it has warps enough.
 double chunk_cycles(const form& f, const core::device_info& device, const kernels::large_shape& s) {
   const double warps = static_cast<double>(s.threads()) / warp_lanes, words = f.element_bytes() / 4.0;
   const double products = 1.0 * s.a.block() * s.b.block() * s.chunk;
   const bool matrices = s.unit != kernels::multiply_adds;
   const std::array<double, 4> lanes{1.0 * (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm),
-                                    1.0 * device.fp64_matrix_lanes_per_sm(), 5.0 * device.fp32_lanes_per_sm,
-                                    1.6 * device.fp32_lanes_per_sm};
+                                    1.0 * device.fp64_matrix_lanes_per_sm(), 2.4 * device.fp32_lanes_per_sm,
+                                    1.05 * device.fp32_lanes_per_sm};
   double instructions = warps * 25 + products / std::array{32, 512, 1024, 146}[s.unit], accesses = 0, bytes = 0;
   for (const kernels::large_side& side : {s.a, s.b}) {
     const double values = warps * side.spread.tile * s.chunk / (matrices ? 4 : 1);
@@ -53,12 +61,11 @@ double chunk_cycles(const form& f, const core::device_info& device, const kernel
     const double copies = 1.0 * side.block() * s.chunk / side.copy_width / warp_lanes;
     instructions += reads + copies * (side.ragged() ? 2.5 : 1.5) + (s.unit > kernels::fp64_matrices ? 3 * values : 0);
     accesses += std::max(reads, values * words / (matrices ? 1 : 2)) +
-                copies * (side.copies_along_k != side.along_k ? 6 : 1.5 * side.copy_width * words);
+                copies * (side.turns() ? 4 : 1.5 * side.copy_width * words);
     bytes += std::min(side.block(), side.extent) * s.chunk * f.element_bytes();
   }
-  const bool both_along_k = !matrices && s.a.along_k != 0 && s.b.along_k != 0;
-  const double arithmetic = std::max(products / lanes[s.unit], instructions / 4 * (both_along_k ? 1.2 : 1));
-  return std::pow(std::pow(arithmetic, 4) + std::pow(accesses, 4) + std::pow(bytes / 24, 4), 0.25);
+  const double arithmetic = std::max(products / lanes[s.unit], instructions / 4 * (matrices ? 1 : issue_slowness(s)));
+  return std::pow(std::pow(arithmetic, 6) + std::pow(accesses, 6) + std::pow(bytes / 24, 6), 1.0 / 6);
 }
 
 double lasting_cycles(const form& f, const core::device_info& device, const kernels::large_shape& s,
@@ -140,14 +147,15 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   const core::specialisation source{
       "cuda/gemm/large.cuh", "gemm_large",         f.type,
       "large_shape",         core::members_of(*s), std::min(255, registers_needed(*s, f.element_bytes()))};
-  core::recipe made{.launches = {{.source = source,
-                                  .threads = s->threads(),
-                                  .shared_bytes = s->stages * s->stage_elements() * f.element_bytes(),
-                                  .pieces = plan.grid,
-                                  .memory_bytes = f.bytes(),
-                                  .lasting_cycles = lasting_cycles(f, device, *s, plan)}},
-                    .workspace_bytes = static_cast<std::size_t>(split_outputs * p.splits * f.element_bytes()),
-                    .alignment = widest > 1 && !f.by_pointers ? widest * f.element_bytes() : 1};
+  core::recipe made{
+      .launches = {{.source = source,
+                    .threads = s->threads(),
+                    .shared_bytes = s->stages * s->stage_elements() * f.element_bytes(),
+                    .pieces = plan.grid,
+                    .memory_bytes = f.bytes() * (s->a.turns() && f.n < 4 * index_t{s->a.block()} ? 1.15 : 1),
+                    .lasting_cycles = lasting_cycles(f, device, *s, plan)}},
+      .workspace_bytes = static_cast<std::size_t>(split_outputs * p.splits * f.element_bytes()),
+      .alignment = widest > 1 && !f.by_pointers ? widest * f.element_bytes() : 1};
   core::with_real_type(f.type, [&]<class T>(T) {
     if (plan.split > 0)
       made.launches.push_back(

@@ -44,13 +44,12 @@ void lay_out(large_side& side, const form& f, const strides& input, const kernel
   side.along_k = matrices || side.depth > 1 ? side.copies_along_k : 0;
   // These paddings leave the reads, and the copies that turn an input, free of bank conflicts.
   side.pitch = side.along_k == 0 ? side.block() + 4 : s.chunk + (matrices ? 4 * side.depth : pack);
-  const bool turns = side.copies_along_k != side.along_k;
   // A short last chunk goes an element at a time, so k itself need not be a multiple of the width.
-  side.copy_width = turns               ? 1
+  side.copy_width = side.turns()        ? 1
                     : side.along_k != 0 ? access_width(f, input, 2, s.chunk)
                                         : access_width(f, input, 1, side.extent);
   const int copies = (side.copies_along_k != 0 ? s.chunk : side.block()) / side.copy_width;
-  side.copy_lanes = std::min(copies & -copies, turns ? 2 * pack : s.threads());
+  side.copy_lanes = std::min(copies & -copies, side.turns() ? 2 * pack : s.threads());
 }
 
 }  // namespace
@@ -64,8 +63,7 @@ int registers_needed(const kernels::large_shape& s, int element_bytes) {
                                                                 : 2 * one;
   };
   const int checks = (s.k % s.chunk != 0 || s.by_pointers != 0 ? 8 : 0);
-  return kernels::round_up(
-      (sums + fragments(s.a) + fragments(s.b)) * element_bytes / 4 + ((s.variant & 32) != 0 ? 16 : 32) + checks, 8);
+  return kernels::round_up((sums + fragments(s.a) + fragments(s.b)) * element_bytes / 4 + 32 + checks, 8);
 }
 
 std::optional<kernels::large_shape> large_shape(const form& f, const core::device_info& device,
@@ -80,8 +78,7 @@ std::optional<kernels::large_shape> large_shape(const form& f, const core::devic
                          .c_row_stride = static_cast<int>(f.c[1]),
                          .c_column_stride = static_cast<int>(f.c[2]),
                          .c_width = std::min(access_width(f, f.c, 1, f.m), matrices ? 2 : pack),
-                         .by_pointers = f.by_pointers ? 1 : 0,
-                         .variant = p.variant};
+                         .by_pointers = f.by_pointers ? 1 : 0};
   const int terms = unit == kernels::fp64_matrices ? 1 : 2;
   // Wide reads along rows need adjacent rows. Reads along k need them only for the sake of wide stores.
   s.a = {.extent = static_cast<int>(f.m),
@@ -99,7 +96,7 @@ std::optional<kernels::large_shape> large_shape(const form& f, const core::devic
   lay_out(s.a, f, f.a, s);
   lay_out(s.b, f, f.b, s);
   const int registers = registers_needed(s, f.element_bytes());
-  if (registers > most_registers + 17) return std::nullopt;
+  if (registers > most_registers + 1) return std::nullopt;
   s.min_blocks = core::resident_blocks(
       device, {s.threads(), std::min(registers, most_registers), 0, s.stages * s.stage_elements() * f.element_bytes()});
   // More warps than this hide nothing, and the registers are better spent on fewer.

@@ -18,10 +18,9 @@ struct large_parameters {
   /// For multiply-adds on an input that is contiguous along k: the terms in one read. At 1, its copies turn it.
   int depth_a, depth_b;
   int splits;  ///< The parts along k of each tile of the last wave.
-  int variant;
 
   static std::vector<std::string_view> names() {
-    return {"tile_m", "tile_n", "warps_m", "warps_n", "chunk", "stages", "depth_a", "depth_b", "splits", "variant"};
+    return {"tile_m", "tile_n", "warps_m", "warps_n", "chunk", "stages", "depth_a", "depth_b", "splits"};
   }
 };
 

@@ -47,7 +47,7 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   if (f.by_pointers) {
     cost.round_trips += 1;
     for (const kernels::box* each : {&s.a.staged, &s.b.staged, &s.c})
-      cost.add({.instructions = 3, .access_cycles = 1},
+      cost.add({.instructions = s.group() > 1 ? 7.0 : 1.0, .access_cycles = s.group() > 1 ? 1.0 : 0.0},
                (each == &s.c ? 1 : chunks) * each->volume() / each->width / warp_lanes);
   }
   cost.add(summing_cost(f, device, s, banks), warps * s.rounds * chunks);

@@ -193,6 +193,8 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
     };
     if (!overhangs(0) && !overhangs(1) && !overhangs(2)) boxes[i]->edge_width = 0;
     if (f.by_pointers && boxes[i]->width > 1) boxes[i]->edge_width = 1;
+    if (f.by_pointers && p.group > 1 && core::contiguous_run(*boxes[i], arrays[i]) * p.group == boxes[i]->volume())
+      boxes[i]->packed = kernels::packed_slices;
   }
 
   const int registers = registers_needed(s, element_bytes);

@@ -1,0 +1,79 @@
+/// Prints the errors of the methods that trade accuracy for speed, against the reference context on the same random
+/// floats.
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <random>
+#include <warpnest/warpnest.hpp>
+
+namespace wn = warpnest;
+using values = std::vector<float>;
+
+namespace {
+
+values random_values(wn::index_t count) {
+  std::mt19937 generator(count);
+  values all(count);
+  std::ranges::generate(all, [&] { return std::uniform_real_distribution(-1.0F, 1.0F)(generator); });
+  return all;
+}
+
+/// Both errors are over the root of the results' mean square.
+void report(const std::string& name, const values& result, const values& right) {
+  double squares = 0, errors = 0, worst = 0;
+  for (std::size_t i = 0; i < right.size(); ++i) {
+    const double error = std::abs(static_cast<double>(result[i]) - right[i]);
+    squares += std::pow(right[i], 2);
+    errors += error * error;
+    worst = std::max(error, worst);
+  }
+  std::printf("%-32s typical %.1e, largest %.1e\n", name.c_str(), std::sqrt(errors / squares),
+              worst / std::sqrt(squares / static_cast<double>(right.size())));
+}
+
+/// Runs `compute(first input, second input, output)` on fresh copies.
+template <class Compute>
+values result_of(const wn::context& where, const wn::layout& first, const wn::layout& second, const wn::layout& out,
+                 const Compute& compute) {
+  const wn::buffer<float> x(where, random_values(first.size())), y(where, random_values(second.size()));
+  wn::buffer<float> z(where, out.size());
+  compute(x.view(first), y.view(second), z.view(out));
+  return z.download();
+}
+
+void measure_gemm(const wn::context& gpu, wn::index_t k) {
+  wn::gemm_problem p{wn::row_major(256, k), wn::row_major(k, 128), wn::row_major(256, 128)};
+  const auto product = [&](const wn::context& where, const char* pin) {
+    return result_of(where, p.a, p.b, p.c, wn::gemm_plan<float>(where, p, {.pin = pin}));
+  };
+  const values right = product(wn::context::reference(), "");
+  const std::string head = "gemm k=" + std::to_string(k);
+  report(head + " strict", product(gpu, "large:splits=1"), right);
+  p.precision = wn::gemm_precision::tf32x3;
+  report(head + " tf32x3", product(gpu, "large_mma:splits=1"), right);
+  p.precision = wn::gemm_precision::tf32;
+  report(head + " tf32", product(gpu, "large_mma:splits=1"), right);
+}
+
+void measure_conv(const wn::context& gpu, wn::index_t channels) {
+  const wn::conv_problem p{wn::row_major(2, channels, 29, 31), wn::row_major(33, channels, 3, 3),
+                           wn::row_major(2, 33, 27, 29)};
+  const auto sum = [&](const wn::context& where, const char* pin) {
+    return result_of(where, p.x, p.w, p.y, wn::conv_plan(where, p, {.pin = pin}));
+  };
+  const values right = sum(wn::context::reference(), "");
+  for (const char* pin : {channels < 16 ? "direct" : "plain", "winograd:tile=2", "winograd:tile=4"})
+    report("conv c=" + std::to_string(channels) + " " + pin, sum(gpu, pin), right);
+}
+
+}  // namespace
+
+int main() try {
+  const wn::context gpu;
+  for (const wn::index_t k : {64, 512, 4096}) measure_gemm(gpu, k);
+  for (const wn::index_t channels : {3, 64, 512}) measure_conv(gpu, channels);
+  return 0;
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  return 1;
+}
