@@ -59,7 +59,8 @@ trial::trial(const context& gpu, const core::problem& task)
     std::byte* const begin = storage_.emplace_back(gpu, core::checked_product(count, element)).data();
     args_.data[index] = begin + origin * element;
     if (operand.by_pointers)
-      args_.data[index] = const_cast<void**>(pointers_.add(pointers_into(operand, args_.data[index])));
+      args_.data[index] =
+          static_cast<void*>(const_cast<void**>(pointers_.add(pointers_into(operand, args_.data[index]))));
     if (!operand.is_output) {
       fill_random(begin, operand.type, count, index, stream());
       upload_indices(task.sample_indices(index), operand, args_.data[index], stream());

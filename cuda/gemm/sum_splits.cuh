@@ -29,7 +29,7 @@ __global__ void __maxnreg__(gemm_simple_registers) gemm_sum_splits(gemm_splits_a
   }
 }
 
-/// The same for the tiles that `gemm_large` split. The grid has whole blocks for each.
+/// The same for the tiles that `gemm_large` split.
 template <class T>
 __global__ void __maxnreg__(gemm_simple_registers) gemm_sum_tiles(gemm_sum_tiles_args<T> args) {
   const gemm_args<T>& g = args.large.gemm;
@@ -38,7 +38,7 @@ __global__ void __maxnreg__(gemm_simple_registers) gemm_sum_tiles(gemm_sum_tiles
   const tile_place place =
       place_of_tile(args.large.whole + tile, ceil_div<unsigned>(g.m, args.rows), ceil_div<unsigned>(g.n, args.columns));
   const unsigned i = place.row * args.rows + element % args.rows, j = place.column * args.columns + element / args.rows;
-  const bool exists = i < g.m && j < g.n;
+  const bool exists = args.large.whole + tile * args.large.splits < args.large.units && i < g.m && j < g.n;
   const T sum = sum_of_parts(args.large.partial + static_cast<index_t>(tile) * args.large.splits * size + element, size,
                              exists ? static_cast<int>(args.large.splits) : 0, args.lanes);
   if (exists && threadIdx.x % args.lanes == 0) blend<T>{1, g.beta.get()}.update(g.at(g.c, place.problem, i, j), sum);

@@ -62,11 +62,11 @@ class buffer {
   }
 
   /// Waits for the device, then replaces every element.
-  void upload(const std::vector<T>& values) { memory_.upload(values.data(), values.size()); }
+  void upload(const std::vector<T>& values) { memory_.upload(static_cast<const void*>(values.data()), values.size()); }
   /// Waits for the device, then returns every element.
   [[nodiscard]] std::vector<T> download() const {
     std::vector<T> values(size());
-    memory_.download(values.data());
+    memory_.download(static_cast<void*>(values.data()));
     return values;
   }
 

@@ -17,7 +17,7 @@ namespace warpnest {
 /// How far products of floats may be rounded. A plan uses a more exact kernel where that is faster.
 enum class gemm_precision {
   strict,  ///< Not at all: fused multiply-adds in the matrices' own precision.
-  tf32x3,  ///< Three TF32 products for each, which come close to FP32.
+  tf32x3,  ///< Three TF32 products for each, which come close to FP32. An infinite factor may give NaN.
   tf32,    ///< Factors rounded to 11 significant bits.
 };
 

@@ -151,7 +151,8 @@ TEST_CASE("a conv plan keeps to its method and its limit on the workspace") {
   CHECK(wn::plan(where, layer).workspace_bytes() <= wn::default_conv_workspace);
   for (const std::size_t limit : {0, 100'000, 2'000'000, 100'000'000})
     CHECK(wn::plan(where, cat(layer, " workspace=", limit), {}).workspace_bytes() <= limit);
-  for (const std::string& name : listed(where, layer + " method=f2x2")) CHECK_THAT(name, !ContainsSubstring("tile=4"));
+  for (const std::string& name : listed(where, layer + " method=f2x2"))
+    CHECK_THAT(name, !ContainsSubstring("tile=4") && !ContainsSubstring("fused"));
   CHECK(listed(where, layer + " method=direct") == std::set<std::string>{"plain"});
   CHECK(wn::candidates(where, "conv type=f32 batch=64 c=3 h=224 w=224 k=64").front().name.starts_with("direct"));
 }

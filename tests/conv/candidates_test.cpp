@@ -12,14 +12,16 @@ void check_line(const std::string& words, const std::vector<std::string>& pins =
   std::set<std::string> names = listed(where, line);
   names.insert(pins.begin(), pins.end());
   std::vector<std::string> coarse, fine;
-  for (const std::string& name : names) (name.find("tile=4") != std::string::npos ? coarse : fine).push_back(name);
+  for (const std::string& name : names)
+    (name == "fused" || name.find("tile=4") != std::string::npos ? coarse : fine).push_back(name);
   const auto task = wn::ops::parse_problem(line);
   check_candidates(where, task, fine, 8, {.of_largest = true});
   check_candidates(where, task, coarse, 64, {.on_integers = true, .of_largest = true});
 }
 
 TEST_CASE("every conv candidate is right on sizes that do not fill a tile", "[gpu][kernels]") {
-  check_line(GENERATE("batch=3 c=33 h=13 w=11 k=35 padding=1", "batch=2 c=3 h=20 w=24 k=12", "batch=1 c=1 h=3 w=3 k=1",
+  check_line(GENERATE("batch=3 c=33 h=13 w=11 k=35 padding=1", "batch=2 c=3 h=20 w=24 k=12",
+                      "batch=5 c=48 h=15 w=16 k=64 filter=kept", "batch=1 c=1 h=3 w=3 k=1",
                       "batch=2 c=2 h=1 w=531 k=3 padding=1 align=4"));
 }
 

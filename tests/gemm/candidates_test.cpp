@@ -81,6 +81,11 @@ TEST_CASE("gemm is right with any legal parameters of the large and thin kernels
   check_candidates(where, task, random.large_pins(*task, where.state().where->device, 5), error_factor(*task));
 }
 
+TEST_CASE("gemm is right when its split tiles do not fill the blocks that add them up", "[gpu][kernels]") {
+  check_candidates(gpu(), parse_problem("gemm type=f64 m=48 n=24 k=64 batch=3"),
+                   {"large:tile_m=2,tile_n=2,warps_m=1,warps_n=1,chunk=8,stages=2,depth_a=1,depth_b=1,splits=2"}, 8);
+}
+
 TEST_CASE("gemm is right when each block goes through many tiles, and the last wave is split", "[gpu]") {
   check_precompiled_and_favourites(GENERATE("gemm type=f32 m=1700 n=1300 k=200 batch=3 trans=tn",
                                             "gemm type=f64 m=200 n=136 k=330 batch=77 pointers=yes"),

@@ -1,4 +1,4 @@
-#include <cmath>
+#include <bit>
 
 #include "host/ops/operations.hpp"
 #include "tests/support/support.hpp"
@@ -48,6 +48,13 @@ TEST_CASE("pointer batches that do not fit each other or the plan are refused") 
   CHECK_THAT(message_of([&] { for_pointers(data.view(one), data.view(one), data.view(one)); }),
              ContainsSubstring("the plan is for pointer batches"));
   CHECK(data.download() == values{1, 2, 3});
+  const wn::layout any_stride{{2, 1, 1}, {0, 1, 1}};
+  CHECK_NOTHROW(wn::gemm_plan<double>(where, {.a = any_stride, .b = any_stride, .c = any_stride, .by_pointers = true}));
+  CHECK_THAT(message_of([&] {
+               wn::gemm_plan<float>(where,
+                                    {.a = one, .b = one, .c = one, .precision = std::bit_cast<wn::gemm_precision>(3)});
+             }),
+             ContainsSubstring("the precision is 3"));
 }
 
 TEST_CASE("only a product that asks for TF32 is rounded to it, and the split keeps what TF32 drops", "[gpu]") {

@@ -1,7 +1,4 @@
 /// The solvers that take the sum as it is written.
-#include <limits>
-
-#include "host/core/geometry.hpp"
 #include "host/core/thin.hpp"
 #include "host/ops/conv/problem.hpp"
 
@@ -19,21 +16,6 @@ std::optional<core::recipe> design_plain(const problem& task, const core::device
                               .round_trips = 9 + terms / 8};
   return core::single_launch<float>(f, {kernels::conv_instances::plain(), threads, 0,
                                         kernels::ceil_div<index_t>(f.outputs(), threads), true, cost, f.bytes()});
-}
-
-/// The kernel has offsets within an image as ints.
-bool fits(const form& f) {
-  const kernels::conv_args& g = f.sizes;
-  const auto reach = [](const index_t* stride, index_t channels, index_t rows, index_t columns) {
-    const auto along = [&](int axis, index_t extent) {
-      return std::abs(static_cast<double>(stride[axis])) * static_cast<double>(extent);
-    };
-    return along(0, channels) + along(1, rows) + along(2, columns);
-  };
-  return !f.is_trivial() && std::max({reach(g.x.stride + 1, g.channels, g.rows + 2, g.columns + 2),
-                                      reach(g.y.stride + 1, g.filters, g.rows, g.columns),
-                                      reach(g.w.stride, g.filters, g.channels, 3) + reach(g.w.stride + 1, 0, 0, 3)}) <
-                                std::numeric_limits<int>::max() / 2.0;
 }
 
 core::thin_problem thin_problem_of(const form& f) {
@@ -54,15 +36,15 @@ core::thin_problem thin_problem_of(const form& f) {
 }
 
 std::vector<core::parameters> propose(const problem& task, const core::device_info& /*device*/) {
-  return fits(task.canonical()) ? core::propose_thin(thin_problem_of(task.canonical()))
-                                : std::vector<core::parameters>{};
+  return task.canonical().has_int_offsets() ? core::propose_thin(thin_problem_of(task.canonical()))
+                                            : std::vector<core::parameters>{};
 }
 
 std::optional<core::recipe> design(const problem& task, const core::device_info& device,
                                    const core::parameters& values) {
   const form& f = task.canonical();
   std::optional<core::thin_design> thin =
-      fits(f) ? core::design_thin(thin_problem_of(f), device, values) : std::nullopt;
+      f.has_int_offsets() ? core::design_thin(thin_problem_of(f), device, values) : std::nullopt;
   if (!thin) return std::nullopt;
   const kernels::conv_args& g = f.sizes;
   kernels::direct_shape s{thin->shape,

@@ -1,6 +1,7 @@
 #include "host/ops/conv/problem.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "host/core/call_checker.hpp"
 #include "host/core/text.hpp"
@@ -15,6 +16,8 @@ constexpr std::string_view supported = "only 3x3 filters are supported, with a s
 
 void validate(const conv_problem& given) {
   check_filter(given.w);
+  if (given.method < conv_method::f4x4 || given.method > conv_method::direct)
+    refuse("conv: the method is ", static_cast<int>(given.method), ", but must be f4x4, f2x2 or direct");
   if (given.stride != 1) refuse("conv: the stride is ", given.stride, ", but ", supported);
   if (given.padding != 0 && given.padding != 1) refuse("conv: the padding is ", given.padding, ", but ", supported);
   if (given.x.rank() != 4) refuse("conv: x has rank ", given.x.rank(), ", but must be (n, c, height, width)");
@@ -48,6 +51,21 @@ index_t form::outputs() const {
   return std::min({sizes.batch, sizes.filters, sizes.rows, sizes.columns}) == 0
              ? 0
              : sizes.batch * sizes.filters * sizes.rows * sizes.columns;
+}
+
+bool form::has_int_offsets() const {
+  const kernels::conv_args& g = sizes;
+  const auto reach = [](const index_t* stride, index_t channels, index_t rows, index_t columns) {
+    const auto along = [&](int axis, index_t extent) {
+      return std::abs(static_cast<double>(stride[axis])) * static_cast<double>(extent);
+    };
+    return along(0, channels) + along(1, rows) + along(2, columns);
+  };
+  return !is_trivial() && std::max({static_cast<double>(g.rows * g.columns), static_cast<double>(g.channels),
+                                    reach(g.x.stride + 1, g.channels + 16, g.rows + 8, g.columns + 8),
+                                    reach(g.y.stride + 1, g.filters, g.rows + 8, g.columns + 8),
+                                    reach(g.w.stride, g.filters, g.channels, 3) + reach(g.w.stride + 1, 0, 0, 3)}) <
+                              std::numeric_limits<int>::max() / 2.0;
 }
 
 double form::input_bytes() const {
@@ -100,7 +118,7 @@ std::shared_ptr<const void> problem::sample_constants(const context& where) cons
 
 const core::operation& operation() {
   static const core::operation op{
-      "conv", parse, {winograd_solver(true), direct_solver(), winograd_solver(false), plain_solver()}};
+      "conv", parse, {winograd_solver(true), fused_solver(), direct_solver(), winograd_solver(false), plain_solver()}};
   return op;
 }
 

@@ -23,6 +23,8 @@ struct form {
   [[nodiscard]] index_t outputs() const;
   /// Whether there is nothing to multiply, which only the plain kernel deals with.
   [[nodiscard]] bool is_trivial() const { return outputs() == 0 || sizes.channels == 0; }
+  /// Whether it is not trivial, and ints hold the offsets in the filter and a little way round one image.
+  [[nodiscard]] bool has_int_offsets() const;
   [[nodiscard]] double input_bytes() const;
   [[nodiscard]] double output_bytes() const { return 4.0 * static_cast<double>(outputs()); }
   /// Each operand once.
@@ -83,6 +85,7 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line);
 
 core::solver plain_solver();
 core::solver direct_solver();
+core::solver fused_solver();
 /// With products by specialised kernels, or by precompiled ones alone.
 core::solver winograd_solver(bool specialised);
 

@@ -5,7 +5,7 @@
 #include "host/core/candidates.hpp"
 #include "host/core/loops.hpp"
 #include "host/core/text.hpp"
-#include "host/ops/conv/problem.hpp"
+#include "host/ops/conv/filter.hpp"
 #include "host/ops/gemm/problem.hpp"
 
 namespace warpnest::ops::conv {
@@ -27,25 +27,24 @@ struct pieces {
   index_t length;  ///< The tiles of a strip.
   kernels::point_counter strips;
   index_t channels, filters;  ///< Rounded up to whole packs.
-  std::size_t filter_bytes;
+  filter_transform filter;
   index_t count = 0, strips_of_piece = 0, tiles = 0;  ///< The tiles of a piece are rounded up to whole cache lines.
   std::size_t inputs_at = 0, products_at = 0, end = 0;
 
-  pieces(const form& f, int side) : tile(side), points((side + 2) * (side + 2)) {
+  pieces(const form& f, int side) : tile(side), points((side + 2) * (side + 2)), filter(f, side) {
     const kernels::conv_args& g = f.sizes;
     const index_t across = ceil_div<index_t>(g.columns, tile),
                   parts = ceil_div<index_t>(across, kernels::longest_strip);
     length = ceil_div(across, parts);
     strips = core::counter_of({g.batch, ceil_div<index_t>(g.rows, tile), parts});
     channels = round_up<index_t>(g.channels, has_channels_fastest(g.x) ? 4 : 1);
-    filters = round_up<index_t>(g.filters, 4);
-    filter_bytes = sizeof(float) * points * g.channels * filters;
+    filters = filter.pitch;
   }
 
   /// False if not even one strip fits.
-  bool fit(const form& f, std::size_t limit) {
+  bool fit(std::size_t limit) {
     const auto aligned = [](std::size_t bytes) { return round_up<std::size_t>(bytes, core::workspace_alignment); };
-    inputs_at = f.kept ? 0 : aligned(filter_bytes);
+    inputs_at = filter.workspace_bytes();
     if (limit < inputs_at) return false;
     const auto most =
         static_cast<index_t>(std::min<std::size_t>((limit - inputs_at) / sizeof(float) / points / (channels + filters),
@@ -77,22 +76,6 @@ gemm::problem products_of(const form& f, const pieces& cut) {
            matrices(g.filters, cut.array(cut.filters, has_channels_fastest(g.y)))}};
 }
 
-/// `values` are read and written for each thread.
-core::launch_spec transform_launch(const kernels::instance& kernel, index_t blocks, double values,
-                                   double extra_instructions) {
-  constexpr double warps = 1.0 * threads / warp_lanes;
-  const double bytes = threads * values * sizeof(float);
-  return {kernel,
-          threads,
-          0,
-          blocks,
-          false,
-          {.bytes = bytes,
-           .instructions = warps * (100 + 7 * values + extra_instructions),
-           .access_cycles = warps * 3 * values},
-          bytes * static_cast<double>(blocks)};
-}
-
 /// What a run does with its launches: the input's transform, the products', the output's, and then any for the filter.
 struct schedule {
   form f;
@@ -108,9 +91,7 @@ struct schedule {
     in.conv = out.conv = f.bind(args);
     in.array.data = at(cut.inputs_at);
     out.array.data = at(cut.products_at);
-    void* const filter = f.kept ? const_cast<void*>(args.derived[0]) : at(0);
-    if (!f.kept)
-      launches.back().with_addresses({&in.conv, static_cast<const void*>(&filter), &cut.filters}, args.stream);
+    void* const filter = const_cast<float*>(cut.filter.enqueue(launches, args));
     const core::call products{{core::one_of(dtype::f32), {}, args.stream, at(cut.end)},
                               {in.array.data, filter, out.array.data}};
     for (index_t first = 0; first < cut.strips.count; first += cut.strips_of_piece) {
@@ -122,16 +103,6 @@ struct schedule {
     }
   }
 };
-
-core::derived_array transformed_filter(const form& f, const pieces& cut) {
-  return {core::cat("tile ", cut.tile), cut.filter_bytes,
-          [f, cut](const core::constant_data& from, void* memory, cudaStream_t stream) {
-            const kernels::conv_args g = f.bind({{.closure = &from}});
-            core::launch_over(conv_instances::filter(cut.tile), g.channels * round_up<index_t>(g.filters, warp_lanes),
-                              threads)
-                .with_addresses({&g, static_cast<const void*>(&memory), &cut.filters}, stream);
-          }};
-}
 
 core::recipe recipe_of(const form& f, const pieces& cut, core::design product) {
   const kernels::conv_args& g = f.sizes;
@@ -154,24 +125,18 @@ core::recipe recipe_of(const form& f, const pieces& cut, core::design product) {
 
   const double values = cut.points + cut.tile * cut.tile;
   core::recipe made{
-      .launches = {transform_launch(conv_instances::input(cut.tile), ceil_div<index_t>(run.input.count, threads),
-                                    values, 0)},
+      .launches = {filter_transform::transform_launch(conv_instances::input(cut.tile),
+                                                      ceil_div<index_t>(run.input.count, threads), values, 0)},
       .workspace_bytes = cut.end + product.steps.workspace_bytes,
       .order = core::cat("F(", cut.tile, 'x', cut.tile, ", 3x3) in ", cut.count, cut.count == 1 ? " piece" : " pieces",
                          " of ", cut.tiles, " tiles, with products by ", product.name())};
   made.launches.insert(made.launches.end(), product.steps.launches.begin(), product.steps.launches.end());
-  made.launches.push_back(
-      transform_launch(conv_instances::output(cut.tile, by_channels),
-                       by_channels ? ceil_div<index_t>(run.output.count, threads) : blocks_of_channel * g.filters,
-                       values, by_channels ? 0 : 20 * cut.tile * cut.tile));
+  made.launches.push_back(filter_transform::transform_launch(
+      conv_instances::output(cut.tile, by_channels),
+      by_channels ? ceil_div<index_t>(run.output.count, threads) : blocks_of_channel * g.filters, values,
+      by_channels ? 0 : 20 * cut.tile * cut.tile));
   for (core::launch_spec& each : made.launches) each.repeats = cut.count;
-  if (f.kept) {
-    made.derived = {transformed_filter(f, cut)};
-  } else {
-    made.launches.push_back(transform_launch(
-        conv_instances::filter(cut.tile),
-        ceil_div<index_t>(g.channels * round_up<index_t>(g.filters, warp_lanes), threads), cut.points + 9, 100));
-  }
+  cut.filter.add_to(made);
   made.enqueue = std::move(run);
   return made;
 }
@@ -195,7 +160,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   if (f.is_trivial() || !is_allowed || std::max(f.sizes.channels, f.sizes.filters) > most_threads / 1024)
     return std::nullopt;
   pieces cut(f, tile);
-  if (!cut.fit(f, f.workspace_limit)) return std::nullopt;
+  if (!cut.fit(f.workspace_limit)) return std::nullopt;
   std::vector<core::design> ranking = core::ranked_designs(products_of(f, cut), device, [](const core::solver& kernel) {
     return Specialised ? kernel.sort == kernel_sort::specialised
                        : kernel.sort == kernel_sort::general || kernel.sort == kernel_sort::plain;

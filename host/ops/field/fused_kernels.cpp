@@ -207,10 +207,11 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
     s.table_stride = static_cast<int>(f.frequencies_kept());
     const int layers = static_cast<int>(f.summed_layers()), unrolled = std::clamp(layers, 2, 4);
     const double items = wanted.groups * static_cast<double>(f.kept(axis)), terms = components * components;
-    const double rounds = std::ceil(items / (wanted.threads / layers));
+    const int at_once = wanted.threads / layers;
+    const double rounds = std::ceil(items / at_once);
     const double steps = layers * std::ceil(items * layers / warp_lanes);
     cost.add({.bytes = static_cast<double>(f.planes()) * items * grid.symmetry.tables *
-                       std::max<double>(grid.element_bytes(), 48 / std::min<double>(items, wanted.threads / layers)),
+                       std::max<double>(grid.element_bytes(), 48 / std::min<double>(items, at_once)),
               .instructions = steps * (5 * terms + 2 * components + 50.0 / layers),
               .access_cycles =
                   steps * (grid.symmetry.tables * 1.5 + (4 + 4.0 / layers) * components) * grid.element_bytes() / 4,

@@ -38,7 +38,13 @@ void detail::expect_pointers(bool planned, bool given) {
 
 std::shared_ptr<const core::plan_state> detail::plan_gemm(const context& where, dtype type, const gemm_problem& problem,
                                                           const plan_options& options) {
-  return where.state().plan(std::make_shared<const ops::gemm::problem>(type, problem), options);
+  gemm_problem given = problem;
+  for (layout* each : {&given.a, &given.b, &given.c}) {
+    // The batch's stride means nothing, so it becomes that of the `pointer_batch` which each run brings.
+    if (given.by_pointers && each->rank() == 3)
+      *each = batch_of(each->extent(0), {{each->extent(1), each->extent(2)}, {each->stride(1), each->stride(2)}});
+  }
+  return where.state().plan(std::make_shared<const ops::gemm::problem>(type, given), options);
 }
 
 void gemm(const context& where, const view<const float>& a, const view<const float>& b, const view<float>& c,

@@ -49,6 +49,8 @@ form validated(dtype type, const gemm_problem& given) {
   if (given.by_pointers &&
       (std::min({given.a.rank(), given.b.rank(), given.c.rank()}) < 3 || a.count != c.count || b.count != c.count))
     mismatch("a batch by pointers needs as many for a and for b as for c");
+  if (given.precision < gemm_precision::strict || given.precision > gemm_precision::tf32)
+    refuse("gemm: the precision is ", static_cast<int>(given.precision), ", but must be strict, tf32x3 or tf32");
   if (given.precision != gemm_precision::strict && type != dtype::f32)
     refuse("gemm: the precision asks for TF32, but the matrices are f64");
   return {.type = type,

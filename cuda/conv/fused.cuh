@@ -1,0 +1,232 @@
+#pragma once
+
+#include "cuda/common/access.cuh"
+#include "cuda/common/blend.cuh"
+#include "cuda/conv/fused_shape.hpp"
+#include "cuda/conv/transforms.cuh"
+
+namespace warpnest::kernels {
+
+/// One of the block's tiles, which count straight through the batch.
+template <class Shape>
+struct fused_tile {
+  unsigned image;
+  int row, column;  ///< Of its corner in y. The row of a tile that does not exist is far past the image.
+
+  __device__ fused_tile(const conv_args& g, unsigned within) {
+    constexpr fused_shape s = Shape::value;
+    const unsigned number = blockIdx.x / ceil_div(s.filters, fused_side) * fused_side + within,
+                   at = number % s.tiles_of_image();
+    image = number / s.tiles_of_image();
+    row = image < g.batch ? static_cast<int>(at / s.tiles_across()) * 4 : s.rows + 2;
+    column = static_cast<int>(at % s.tiles_across()) * 4;
+  }
+};
+
+/// A thread's part in copying a chunk of the transformed filter as [point][channel][filter]: one pack of every fourth
+/// point.
+template <class Shape>
+class filter_copy {
+ public:
+  static constexpr int passes = fused_points / 4;
+
+  __device__ filter_copy(float* stage, const float* filter, int first_channel, int first_filter)
+      : target_(stage + 4 * threadIdx.x) {
+    constexpr fused_shape s = Shape::value;
+    const int thread = static_cast<int>(threadIdx.x), k = first_filter + thread % 8 * 4,
+              c = first_channel + thread / 8 % fused_chunk;
+    present_ = (s.filters % fused_side == 0 || k < s.filter_pitch) && (s.channels % fused_chunk == 0 || c < s.channels);
+    source_ = filter + (present_ ? (thread / 128 * s.channels + c) * s.filter_pitch + k : 0);
+  }
+
+  __device__ void start(int pass) const {
+    constexpr int four_points = 4 * Shape::value.channels * Shape::value.filter_pitch;
+    copy_async<4>(target_ + pass * 4 * fused_threads, source_ + pass * four_points, present_);
+  }
+
+ private:
+  float* target_;
+  const float* source_;
+  bool present_;
+};
+
+/// A warp transforms the block's tiles of one channel, into [point][channel][tile].
+template <class Shape>
+__device__ void transform_channel(float* stage, const conv_args& g, int channel) {
+  constexpr fused_shape s = Shape::value;
+  constexpr int height = s.rows + 2 - 2 * s.padding, width = s.columns + 2 - 2 * s.padding;
+  const fused_tile<Shape> tile(g, threadIdx.x % warp_lanes);
+  const int top = tile.row - s.padding, left = tile.column - s.padding;
+  const float* const first = anchored(g.x.data + tile.image * g.x.stride[0] +
+                                      (channel * s.x_stride[0] + top * s.x_stride[1] + left * s.x_stride[2]));
+  float pixel[6][6] = {};
+#pragma unroll
+  for (int row = 0; row < 6; ++row) {
+    if (channel >= s.channels || static_cast<unsigned>(top + row) >= height) continue;
+    const float* const line = first + row * s.x_stride[1];
+    if constexpr (s.width == 4) {
+      const pack<float, 4> most = load_pack<4>(line);
+      const pack<float, 2> rest = left + 4 < width ? load_pack<2>(line + 4) : pack<float, 2>{};
+#pragma unroll
+      for (int i = 0; i < 6; ++i) pixel[row][i] = i < 4 ? most.item[i % 4] : rest.item[i % 2];
+    } else {
+#pragma unroll
+      for (int i = 0; i < 6; ++i) pixel[row][i] = static_cast<unsigned>(left + i) < width ? line[i * s.x_stride[2]] : 0;
+    }
+    if (channel + fused_chunk < s.channels)
+      asm volatile(
+          "prefetch.global.L2 [%0];" ::"l"(line + s.padding * s.x_stride[2] + index_t{fused_chunk} * s.x_stride[0]));
+  }
+  transform_square(
+      winograd<4>::of_input, [&](int row, int column) { return pixel[row][column]; },
+      [&](int row, const float (&values)[6]) {
+#pragma unroll
+        for (int i = 0; i < 6; ++i) stage[(6 * row + i) * fused_chunk * fused_side + threadIdx.x] = values[i];
+      });
+}
+
+/// A thread's share of the products: 8 filters by 8 tiles of one of the first 32 points, each as two packs of four, and
+/// 2 by 4 of one of the other four.
+class point_product {
+ public:
+  /// Calls `meanwhile` with the number of each channel.
+  template <class Meanwhile>
+  __device__ void add(const float* inputs, const float* filter, const Meanwhile& meanwhile) {
+    const int first = point() * fused_chunk * fused_side;
+#pragma unroll
+    for (int c = 0; c < fused_chunk; ++c) {
+      meanwhile(c);
+      const float *const v = inputs + first + c * fused_side + my_tile(), *const u = filter + first + c * fused_side +
+                                                                                     my_filter();
+      const int last = (last_point() * fused_chunk + c) * fused_side;
+      const pack<float, 4> last_tiles = load_pack<4>(inputs + last + last_tile());
+      const pack<float, 2> last_filters = load_pack<2>(filter + last + last_filter());
+      const pack<float, 4> tiles[2] = {load_pack<4>(v), load_pack<4>(v + half)};
+#pragma unroll
+      for (int part = 0; part < 2; ++part) {
+        const pack<float, 4> filters = load_pack<4>(u + part * half);
+#pragma unroll
+        for (int number = 0; number < 32; ++number) {
+          const int j = number / 8, i = j % 2 == 0 ? number % 8 : 7 - number % 8;
+          sum_[4 * part + j][i] = fma(tiles[i / 4].item[i % 4], filters.item[j], sum_[4 * part + j][i]);
+        }
+      }
+#pragma unroll
+      for (int i = 0; i < 8; ++i)
+        last_[i / 4].item[i % 4] = fma(last_tiles.item[i % 4], last_filters.item[i / 4], last_[i / 4].item[i % 4]);
+    }
+  }
+
+  /// As [point][filter][tile], with `place`.
+  __device__ void stash(float* products) const {
+#pragma unroll
+    for (int j = 0; j < 2; ++j) store_pack(products + place(last_point(), last_filter() + j, last_tile()), last_[j]);
+#pragma unroll
+    for (int number = 0; number < 16; ++number) {
+      const int j = number / 2, i = number % 2 * 4, k = my_filter() + j / 4 * half + j % 4;
+      store_pack(products + place(point(), k, my_tile() + i / 4 * half),
+                 pack<float, 4>{sum_[j][i], sum_[j][i + 1], sum_[j][i + 2], sum_[j][i + 3]});
+    }
+  }
+
+  /// The halves of a row change places for every other pack of filters, against bank conflicts.
+  static __device__ int place(int point, int filter, int tile) {
+    return (point * fused_side + filter) * fused_side + (tile ^ (filter & 4) * 4);
+  }
+
+ private:
+  static constexpr int half = fused_side / 2;
+
+  static __device__ int point() { return static_cast<int>(threadIdx.x / 16); }
+  // Shared memory serves a wide read in half the time when each quad of lanes asks for only two addresses.
+  static __device__ int my_tile() { return static_cast<int>(threadIdx.x / 4 % 2 * 8 + threadIdx.x % 2 * 4); }
+  static __device__ int my_filter() { return static_cast<int>(threadIdx.x / 8 % 2 * 8 + threadIdx.x / 2 % 2 * 4); }
+
+  static __device__ int last_point() { return static_cast<int>(32 + threadIdx.x / 128); }
+  static __device__ int last_tile() { return static_cast<int>(threadIdx.x / 4 % 4 * 8 + threadIdx.x % 2 * 4); }
+  static __device__ int last_filter() { return static_cast<int>(threadIdx.x / 16 % 8 * 4 + threadIdx.x / 2 % 2 * 2); }
+
+  float sum_[8][8] = {};
+  pack<float, 4> last_[2] = {};
+};
+
+/// A warp turns the products of one filter into the block's tiles of y. They pass through the products' own places once
+/// more, so that adjacent lanes store adjacent pixels.
+template <class Shape, bool Reads>
+__device__ void store_filter(float* products, const conv_args& g, int filter, int first_filter, blend<float> factors) {
+  constexpr fused_shape s = Shape::value;
+  const int lane = static_cast<int>(threadIdx.x % warp_lanes);
+  transform_square(
+      winograd<4>::of_output,
+      [&](int row, int column) { return products[point_product::place(6 * row + column, filter, lane)]; },
+      [&](int row, const float (&values)[4]) {
+        if (row == 0) __syncwarp();
+        store_pack(products + point_product::place(4 * row + lane / 8, filter, lane % 8 * 4),
+                   pack<float, 4>{values[0], values[1], values[2], values[3]});
+      });
+  __syncwarp();
+#pragma unroll
+  for (int quarter = 0; quarter < 4; ++quarter) {
+    const fused_tile<Shape> tile(g, 8 * quarter + lane / 4);
+    const int column = tile.column + lane % 4;
+    float* const first =
+        anchored(g.y.data + tile.image * g.y.stride[0] +
+                 ((first_filter + filter) * s.y_stride[0] + tile.row * s.y_stride[1] + column * s.y_stride[2]));
+#pragma unroll
+    for (int row = 0; row < 4; ++row) {
+      const bool exists = column < s.columns && tile.row + row < s.rows;
+      const float sum = products[point_product::place(4 * row + quarter, filter, lane)];
+      const float value = Reads ? factors.mixed(sum, exists ? first[row * s.y_stride[1]] : 0) : factors.scaled(sum);
+      if (exists) first[row * s.y_stride[1]] = value;
+    }
+  }
+}
+
+/// F(4x4, 3x3) in one kernel, so that the transformed arrays never reach memory. A block holds all 36 products of its
+/// tiles and filters in registers, and takes turns at transforming a chunk of channels and adding
+/// it up. The input is transformed again for each block of filters, so this wins for few of them. Bound by the rate of
+/// instructions.
+template <class T, class Shape>
+__global__ void __launch_bounds__(fused_threads, 1) conv_fused(const __grid_constant__ fused_args args) {
+  constexpr int channels = Shape::value.channels, filters = Shape::value.filters;
+  T* const inputs = dynamic_shared<T>();
+  T* const stages = inputs + fused_stage;
+  const int warp = static_cast<int>(threadIdx.x / warp_lanes),
+            first_filter = static_cast<int>(blockIdx.x % ceil_div(filters, fused_side)) * fused_side;
+
+  point_product product;
+#pragma unroll
+  for (int pass = 0; pass < filter_copy<Shape>::passes; ++pass)
+    filter_copy<Shape>(stages, args.filter, 0, first_filter).start(pass);
+#pragma unroll 1
+  for (int first = 0; first < channels; first += fused_chunk) {
+    const int stage = first / fused_chunk % 2;
+    transform_channel<Shape>(inputs, args.conv, first + warp);
+    commit_copies();
+    wait_for_copies<0>();
+    __syncthreads();
+    const filter_copy<Shape> next(stages + (1 - stage) * fused_stage, args.filter, first + fused_chunk, first_filter);
+    product.add(inputs, stages + stage * fused_stage, [&](int c) {
+    // In a few bursts, since a long one stalls every warp at once.
+#pragma unroll
+      for (int pass = 0; pass < filter_copy<Shape>::passes; ++pass) {
+        if (c == 2 + pass / 3 * 4 && first + fused_chunk < channels) next.start(pass);
+      }
+    });
+    __syncthreads();
+  }
+  product.stash(stages);
+  __syncthreads();
+
+  const blend<T> factors{args.conv.alpha.get(), args.conv.beta.get()};
+#pragma unroll 1
+  for (int filter = warp; filter < lesser(fused_side, filters - first_filter); filter += fused_threads / warp_lanes) {
+    if (factors.reads_output()) {
+      store_filter<Shape, true>(stages, args.conv, filter, first_filter, factors);
+    } else {
+      store_filter<Shape, false>(stages, args.conv, filter, first_filter, factors);
+    }
+  }
+}
+
+}  // namespace warpnest::kernels
