@@ -113,7 +113,9 @@ TEST_CASE("gemm needs a workspace only when it splits k") {
   random_gemm random(3);
   for (int i = 0; i < 100; ++i) {
     for (const core::design& each : core::ranked_designs(*random.problem(), device)) {
-      const bool splits = each.name().find("blocks_per_sm") != std::string::npos && each.values.back() > 0;
+      const std::string_view last = each.values.empty() ? "" : each.kernel->parameter_names.back();
+      const bool splits =
+          (last == "blocks_per_sm" && each.values.back() > 0) || (last == "splits" && each.values.back() > 1);
       REQUIRE((each.steps.workspace_bytes > 0) == splits);
     }
   }
