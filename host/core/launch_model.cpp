@@ -97,6 +97,10 @@ index_t grid_of(const device_info& device, const launch_spec& spec, int resident
   return spec.grid_stride ? std::min(spec.pieces, index_t{resident} * device.sm_count) : spec.pieces;
 }
 
+double arithmetic_lanes(const device_info& device, int element_bytes) {
+  return element_bytes == 4 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm;
+}
+
 double transfer_microseconds(const device_info& device, double bytes) {
   const double from_l2 = bytes / (l2_bytes_per_sm_cycle * device.sm_count * device.clock_mhz);
   if (stays_in_l2(device, bytes)) return from_l2;

@@ -30,6 +30,9 @@ index_t grid_of(const device_info& device, const launch_spec& spec, int resident
 /// The time from the end of the previous kernel to the end of this one. Infinite if the launch is illegal.
 double estimate_microseconds(const device_info& device, const launch_spec& spec);
 
+/// The multiply-adds that an SM does in a cycle, without its matrix units.
+double arithmetic_lanes(const device_info& device, int element_bytes);
+
 /// The time to move this many bytes once, from the L2 cache if they fit there.
 double transfer_microseconds(const device_info& device, double bytes);
 

@@ -52,7 +52,7 @@ std::optional<thin_design> design_thin(const thin_problem& task, const device_in
   const double steps = std::ceil(columns * s.lanes / s.threads), reads = ceil_div(s.terms * words, 4);
   const double run = task.coalesced ? std::min(rows, 1.0 * s.rows()) * task.element_bytes : task.element_bytes;
   const double stores = static_cast<double>(s.held) / s.width;
-  const double lanes = task.element_bytes == 4 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm;
+  const double lanes = arithmetic_lanes(device, task.element_bytes);
   piece_cost cost{.bytes = (rows * columns * (1 + 32 / run) + (rows + columns) * s.terms) * task.element_bytes,
                   .round_trips = 1 + std::ceil(columns / s.threads)};
   cost.add({.instructions = 80 + 2.5 * products, .access_cycles = 3 * products}, warps);

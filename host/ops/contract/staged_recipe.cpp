@@ -51,8 +51,7 @@ core::piece_cost step_cost(const form& f, const core::device_info& device, const
   const double products = terms * (step.factors > 2 ? sums + (step.factors - 2) * std::sqrt(sums) : sums);
   core::piece_cost cost{.instructions = products * (f.type == dtype::f64 ? 0.6 : 1) + 18 * step.loops + sums,
                         .access_cycles = sums * bank_cycles(step, 0, f.element_bytes()),
-                        .math_cycles = products * warp_lanes /
-                                       (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm)};
+                        .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes())};
   for (int position = 1; position <= step.factors; ++position) {
     cost.add({.instructions = 0.23, .access_cycles = 0.78 * bank_cycles(step, position, f.element_bytes())},
              chunks * accesses_of(step, position));

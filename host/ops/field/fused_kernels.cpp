@@ -56,7 +56,7 @@ core::piece_cost fft_cost(const form& f, const core::device_info& device, const 
                                                                                                        : 2;
     cost.add({.instructions = operations + 2 * radix + roots + 30,
               .access_cycles = accesses * conflicts * f.element_bytes() / 2,
-              .math_cycles = operations * warp_lanes / lanes_of(f, device)},
+              .math_cycles = operations * warp_lanes / core::arithmetic_lanes(device, f.element_bytes())},
              ceil_div(butterflies, warp_lanes));
     cost.round_trips += ceil_div(butterflies, s.threads) * (0.1 + operations / 700);
   }
@@ -215,7 +215,7 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
               .instructions = steps * (5 * terms + 2 * components + 50.0 / layers),
               .access_cycles =
                   steps * (grid.symmetry.tables * 1.5 + (4 + 4.0 / layers) * components) * grid.element_bytes() / 4,
-              .math_cycles = steps * 4 * terms * warp_lanes / lanes_of(grid, device)});
+              .math_cycles = steps * 4 * terms * warp_lanes / core::arithmetic_lanes(device, grid.element_bytes())});
     cost.round_trips += 0.6 * (layers == 1 ? std::ceil(rounds / 2) : rounds * ceil_div(layers, unrolled));
     memory_bytes += static_cast<double>(f.spectra_bytes());
     registers = (4 * components + 4 + unrolled * grid.symmetry.tables) * grid.element_bytes() / 4 + 24;

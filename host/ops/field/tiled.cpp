@@ -40,7 +40,8 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
       .bytes = (source_loads + 0.4 * distances * s.rows()) * f.element_bytes(),
       .instructions = working * (products + 5 * entries + s.sources) + source_loads / 4 + warps * (60 + 3 * s.targets),
       .access_cycles = words * (working * (1.5 * entries + s.sources) + source_loads / 16 + 2 * warps * s.targets),
-      .math_cycles = 4 * std::ceil(working / 4) * products * warp_lanes / lanes_of(f, device),
+      .math_cycles =
+          4 * std::ceil(working / 4) * products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes()),
       .round_trips = 1 + products / 600 +
                      0.5 * (rounds + std::ceil(static_cast<double>(f.count()) / s.threads() / (s.targets / 3.0 + 2)))};
 }

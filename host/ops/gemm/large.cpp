@@ -51,7 +51,7 @@ double chunk_cycles(const form& f, const core::device_info& device, const kernel
   const double warps = static_cast<double>(s.threads()) / warp_lanes, words = f.element_bytes() / 4.0;
   const double products = 1.0 * s.a.block() * s.b.block() * s.chunk;
   const bool matrices = s.unit != kernels::multiply_adds;
-  const std::array<double, 4> lanes{1.0 * (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm),
+  const std::array<double, 4> lanes{core::arithmetic_lanes(device, f.element_bytes()),
                                     1.0 * device.fp64_matrix_lanes_per_sm(), 2.4 * device.fp32_lanes_per_sm,
                                     1.05 * device.fp32_lanes_per_sm};
   double instructions = warps * 25 + products / std::array{32, 512, 1024, 146}[s.unit], accesses = 0, bytes = 0;

@@ -19,8 +19,7 @@ core::piece_cost summing_cost(const form& f, const core::device_info& device, co
   const double terms = std::ceil(static_cast<double>(s.chunk()) / (s.lanes_k() * s.k_width())) * s.k_width();
   const auto reads = [&](const kernels::gemm_side& side) { return terms * side.tile / side.width(); };
   double products = terms * s.a.tile * s.b.tile;
-  double math_cycles =
-      products * warp_lanes / (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm);
+  double math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes());
   if (s.matrix_unit != 0) {
     // From sm_90 on, an 8x8 tile without a partner takes as long as a pair.
     products = terms * s.a.tile * (device.architecture >= 90 ? kernels::round_up(s.b.tile, 2) : s.b.tile);

@@ -58,8 +58,7 @@ core::piece_cost solving_cost(const form& f, const core::device_info& device, co
                                        (s.segments > 1 ? 0.12 * s.segments : 0) + (op.edge > 0 ? 0.26 : 0)};
   cost.add({.instructions = 0.6 * products + 40,
             .access_cycles = 1.08 * products * table_cycles(s, f.element_bytes()),
-            .math_cycles =
-                products * warp_lanes / (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm)},
+            .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes())},
            warps);
   return cost;
 }

@@ -79,8 +79,7 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
                        1.9 * s.rows * (n + planes * fields),
        .access_cycles = 0.45 * (sweeps * (packs * (s.rows * along + 2) + n * across) + n * (1 + s.rows) * words) +
                         s.rows * (planes * (field_cycles(f, words + 1) + cubes_of(f) * words) + (n - planes) * words),
-       .math_cycles =
-           products * warp_lanes / (f.type == dtype::f32 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm)},
+       .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes())},
       warps);
   return cost;
 }
