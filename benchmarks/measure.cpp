@@ -29,11 +29,12 @@ result measure(const context& gpu, const tuning::listed_problem& problem, const 
     if (checked.failure.empty())
       graphs.emplace_back(timings.size() - 1, tuning::timed_graph(data.stream(), runner.enqueue));
   }
+  std::vector<std::vector<double>> samples(timings.size());
   for (int round = 0; round < rounds; ++round) {
     for (auto& [index, graph] : graphs) {
-      if (round >= rounds_when_slow && graph.microseconds() > slow_microseconds) continue;
-      graph.replay();
-      timings[index].microseconds = graph.microseconds();
+      if (round >= rounds_when_slow && timings[index].microseconds > slow_microseconds) continue;
+      samples[index].push_back(graph.replay());
+      timings[index].microseconds = tuning::median(samples[index]);
     }
   }
   return {plan->report(), timings.front(), {timings.begin() + 1, timings.end()}};

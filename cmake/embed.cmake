@@ -10,9 +10,11 @@ file(WRITE ${output} "#include <vector>
 
 #include \"host/core/files.hpp\"
 
-std::span<const warpnest::core::embedded_file> warpnest::core::${function}() {
+namespace warpnest::core {
+std::span<const embedded_file> ${function}() {
   static const std::vector<embedded_file> files{
 ${items}  };
   return files;
+}
 }
 ")

@@ -13,6 +13,11 @@ function(warpnest_configure target)
     "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-Wpedantic>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>"
     "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${WARPNEST_WERROR}>>:--Werror=all-warnings;-Xcompiler=-Werror>")
+  if(WARPNEST_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${WARPNEST_SANITIZE};-fno-sanitize-recover=all>")
+    target_link_options(${target} PUBLIC -fsanitize=${WARPNEST_SANITIZE})
+  endif()
 endfunction()
 
 # warpnest_executable(name SOURCES ... LIBRARIES ...)
@@ -23,7 +28,7 @@ function(warpnest_executable target)
   target_link_libraries(${target} PRIVATE ${given_LIBRARIES})
 endfunction()
 
-# Compiles files into a target, as the result of the named function of host/core/files.hpp.
+# Compiles files into a target, as the `embedded_file`s that the named function of warpnest::core returns.
 function(warpnest_embed target function)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)

@@ -1,11 +1,23 @@
+add_compile_definitions(WARPNEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp */*.cu)
 warpnest_executable(warpnest-tests SOURCES ${sources} LIBRARIES warpnest::tuning Catch2::Catch2 CUDA::cublas)
-target_compile_definitions(warpnest-tests PRIVATE WARPNEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_precompile_headers(warpnest-tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/support.hpp>")
 target_compile_options(warpnest-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 
 # warpnest-tune for an operation whose candidates misbehave on purpose.
 warpnest_executable(warpnest-tune-faulty SOURCES faulty_tune.cu LIBRARIES warpnest::tuning)
-add_dependencies(warpnest-tests warpnest-tune warpnest-tune-faulty)
+warpnest_executable(warpnest-tune-simulated SOURCES simulated_tune.cpp LIBRARIES warpnest::tuning)
+add_library(warpnest_nvtx_spy MODULE nvtx_spy.cpp)
+warpnest_configure(warpnest_nvtx_spy)
+set_target_properties(warpnest_nvtx_spy PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+target_link_libraries(warpnest_nvtx_spy PRIVATE CUDA::toolkit)
+add_dependencies(warpnest-tests warpnest-tune warpnest-tune-faulty warpnest-tune-simulated warpnest_nvtx_spy)
+
+if(WARPNEST_SANITIZE MATCHES fuzzer)
+  warpnest_executable(warpnest-fuzz SOURCES fuzz.cpp support/properties.cpp LIBRARIES warpnest::warpnest)
+  target_link_options(warpnest-fuzz PRIVATE -fsanitize=fuzzer)
+endif()
 
 # The public headers are C++17, and need nothing from outside include/.
 add_library(warpnest_cxx17_headers OBJECT cxx17_headers.cpp)

@@ -1,8 +1,9 @@
 add_library(warpnest_tuning
-  check_kernels.cu parallel.cpp precompile.cpp search.cpp timer.cpp trial.cpp tune_command.cpp tune_workload.cpp
-  worker.cpp workload.cpp)
+  campaign.cpp check_kernels.cu hold_stream.cu own_kernels.cpp parallel.cpp precompile.cpp search.cpp table_check.cpp
+  time_export.cpp timer.cpp trial.cpp tune_command.cpp tune_workload.cpp worker.cpp workload.cpp)
 add_library(warpnest::tuning ALIAS warpnest_tuning)
 warpnest_configure(warpnest_tuning)
+warpnest_embed(warpnest_tuning embedded_workloads ${PROJECT_SOURCE_DIR}/configs/default-workload.txt)
 target_link_libraries(warpnest_tuning PUBLIC warpnest nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads)
 
 warpnest_executable(warpnest-tune SOURCES main.cpp LIBRARIES warpnest::tuning)

@@ -20,8 +20,18 @@ class command {
     app.add_option("--workload", file_, "A file of problem lines")->type_name("FILE")->excludes(problems);
   }
 
+  [[nodiscard]] bool names_problems() const { return !lines_.empty() || app.count("--workload") > 0; }
+
+  /// Leaves out, with a note, those whose kernels only a user's program has. A recording lists them too.
   [[nodiscard]] workload problems(const ops::operation_list& known = ops::operations()) const {
-    return gather_problems(lines_, file_, known);
+    workload all = gather_problems(lines_, file_, known);
+    std::erase_if(all, [](const listed_problem& each) {
+      if (!each.task->op().is_callers_own) return false;
+      std::cout << core::cat('"', each.line,
+                             "\" is left out: it is a program's own code, which tuning::tune tunes there\n");
+      return true;
+    });
+    return all;
   }
 
   /// Parses the arguments and runs `body`, which returns whether all went well. The status is 2 for a bad call, and 1

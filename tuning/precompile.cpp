@@ -1,39 +1,75 @@
 #include "tuning/precompile.hpp"
 
-#include <map>
+#include <sys/resource.h>
+#include <unistd.h>
 
-#include "host/core/context_state.hpp"
+#include <set>
+#include <thread>
+
 #include "host/core/kernel_cache.hpp"
 #include "tuning/parallel.hpp"
 #include "tuning/progress.hpp"
 
 namespace warpnest::tuning {
+namespace {
+
+/// The distinct specialised kernels of some candidates.
+class kernel_set {
+ public:
+  explicit kernel_set(const core::runtime& where) : where_(where) {}
+
+  void add(const core::design& candidate) {
+    for (const core::launch_spec& spec : candidate.steps.launches) {
+      const auto* source = std::get_if<core::specialisation>(&spec.source);
+      if (source != nullptr && keys_.insert(core::binary_key(*source, where_.device.architecture)).second)
+        sources_.push_back(*source);
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return sources_.size(); }
+  void fill_cache(std::size_t i) const {
+    core::fill_cache(where_.options.cache_dir, sources_[i], where_.device.architecture);
+  }
+
+ private:
+  const core::runtime& where_;
+  std::set<std::string> keys_;
+  std::vector<core::specialisation> sources_;
+};
+
+}  // namespace
 
 std::size_t precompile(const context& where, const workload& problems) {
   const core::runtime& runtime = *where.state().where;
-  const int architecture = runtime.device.architecture;
   const core::solver_filter allowed = core::allowed_by(runtime.options);
   if (runtime.options.cache_dir.empty())
     core::refuse("HOME is not set, so name the cache's folder in WARPNEST_CACHE_DIR");
 
-  std::map<std::string, core::specialisation> distinct;
+  kernel_set kernels(runtime);
   for (const listed_problem& problem : problems) {
-    std::vector<core::design> designs = core::ranked_designs(*problem.task, runtime.device, allowed);
-    designs.push_back(core::choose(*problem.task, runtime.device, runtime.tables, allowed).chosen);
-    for (const core::design& each : designs) {
-      for (const core::launch_spec& spec : each.steps.launches) {
-        const auto* source = std::get_if<core::specialisation>(&spec.source);
-        if (source != nullptr) distinct.try_emplace(core::binary_key(*source, architecture), *source);
-      }
-    }
+    for (const core::design& each : core::ranked_designs(*problem.task, runtime.device, allowed)) kernels.add(each);
+    kernels.add(core::choose(*problem.task, runtime.device, *runtime.tables(), allowed).chosen);
   }
-  const std::vector<std::pair<std::string, core::specialisation>> sources(distinct.begin(), distinct.end());
-  in_parallel(sources.size(), [&](std::size_t i) {
-    show_progress(i, sources.size(), "compiling");
-    core::fill_cache(runtime.options.cache_dir, sources[i].second, architecture);
+  in_parallel(kernels.size(), [&](std::size_t i) {
+    show_progress(i, kernels.size(), "compiling");
+    kernels.fill_cache(i);
   });
   clear_progress();
-  return sources.size();
+  return kernels.size();
+}
+
+std::future<void> compile_in_background(const context& where, const std::shared_ptr<const core::problem>& task,
+                                        const search_options& options) {
+  std::packaged_task<void()> work([runtime = where.state().where, task, options] {
+    if (runtime->options.cache_dir.empty()) return;
+    setpriority(PRIO_PROCESS, gettid(), 15);  // On Linux this holds for one thread, and those that it starts.
+    kernel_set kernels(*runtime);
+    for (const measurement& each : shortlist(*runtime, *task, options).tried) kernels.add(each.design);
+    in_parallel(kernels.size(), [&](std::size_t i) { kernels.fill_cache(i); });
+  });
+  std::future<void> done = work.get_future();
+  std::thread(std::move(work)).detach();
+  return done;
 }
 
 }  // namespace warpnest::tuning

@@ -3,43 +3,24 @@
 #include <algorithm>
 #include <set>
 
-#include "host/core/context_state.hpp"
 #include "host/core/text.hpp"
 #include "tuning/parallel.hpp"
-#include "tuning/trial.hpp"
+#include "tuning/timer.hpp"
 
 namespace warpnest::tuning {
 namespace {
 
 constexpr std::size_t finalist_count = 5;
+constexpr int first_rounds = 3;
 constexpr int final_rounds = 9;
 /// A candidate that the model puts this many times behind its favourite cannot win, and may take seconds to run.
 constexpr double benefit_of_the_doubt = 4;
 
 bool is_vendor(const measurement& each) { return each.design.kernel->sort == kernel_sort::vendor; }
 
-std::vector<measurement> shortlist(std::vector<core::design> ranking, const search_options& options) {
-  std::vector<measurement> list;
-  std::set<const core::solver*> seen;
-  bool has_our_own = false;
-  const double best = ranking.at(0).microseconds;
-  for (core::design& each : ranking) {
-    const bool ours = each.kernel->sort != kernel_sort::vendor;
-    const bool leads_its_solver = seen.insert(each.kernel).second;
-    const bool plausible = each.microseconds < benefit_of_the_doubt * best;
-    if ((ours && !has_our_own) || (plausible && (list.size() < options.candidates || leads_its_solver))) {
-      has_our_own = has_our_own || ours;
-      const auto fatal = options.fatal.find(each.name());
-      list.push_back({std::move(each), 0, fatal == options.fatal.end() ? "" : fatal->second});
-    }
-  }
-  return list;
-}
-
-std::vector<std::shared_ptr<const core::plan_state>> build_plans(const context& gpu,
-                                                                 const std::shared_ptr<const core::problem>& task,
-                                                                 std::vector<measurement>& list) {
-  std::vector<std::shared_ptr<const core::plan_state>> plans(list.size());
+std::vector<core::shared_plan> build_plans(const context& gpu, const std::shared_ptr<const core::problem>& task,
+                                           std::vector<measurement>& list) {
+  std::vector<core::shared_plan> plans(list.size());
   in_parallel(list.size(), [&](std::size_t i) {
     try {
       if (list[i].failure.empty()) plans[i] = gpu.state().plan(task, {.pin = list[i].design.name()});
@@ -61,58 +42,82 @@ core::table_entry entry_for(const measurement& winner, const std::string& line, 
 
 }  // namespace
 
-search_result search(const context& gpu, const std::shared_ptr<const core::problem>& task,
-                     const search_options& options, const worker_link& link) {
-  const core::runtime& where = *gpu.state().where;
-  std::vector<core::design> ranking = core::ranked_designs(*task, where.device, core::allowed_by(where.options));
-  search_result result{
-      .listed = ranking.size(), .tried = shortlist(std::move(ranking), options), .entries = {}, .winner = {}};
+search_result shortlist(const core::runtime& where, const core::problem& task, const search_options& options) {
+  std::vector<core::design> ranking = core::ranked_designs(task, where.device, core::allowed_by(where.options));
+  if (ranking.empty()) core::refuse("no kernel can run \"", task.key().line, "\" on ", where.device.name);
+  search_result result{.listed = ranking.size()};
+  std::vector<measurement>& list = result.tried;
+  const auto add = [&](core::design&& one) {
+    const auto fatal = options.fatal.find(one.name());
+    list.push_back({std::move(one), 0, fatal == options.fatal.end() ? "" : fatal->second});
+  };
+  std::set<const core::solver*> seen;
+  bool has_our_own = false;
+  const double best = ranking.front().microseconds;
+  for (core::design& each : ranking) {
+    const bool ours = each.kernel->sort != kernel_sort::vendor;
+    const bool leads_its_solver = seen.insert(each.kernel).second;
+    const bool plausible = task.op().is_callers_own || each.microseconds < benefit_of_the_doubt * best;
+    if ((ours && !has_our_own) || (plausible && (list.size() < options.candidates || leads_its_solver))) {
+      has_our_own = has_our_own || ours;
+      add(std::move(each));
+    }
+  }
+  for (const std::string& name : options.incumbents) {
+    if (std::ranges::none_of(list, [&](const measurement& each) { return each.design.name() == name; }))
+      add(core::pinned_design(task, where.device, name));
+  }
+  return result;
+}
+
+search_result search(const context& gpu, const std::shared_ptr<const core::problem>& task, const test_bed& bed,
+                     const search_options& options, const watcher& watch) {
+  search_result result = shortlist(*gpu.state().where, *task, options);
   std::vector<measurement>& tried = result.tried;
-  trial data(gpu, *task);
   const auto plans = build_plans(gpu, task, tried);
-  const auto watch = [&](std::size_t i) {
-    link.watch(tried[i].design.name(), options.timeout_seconds + 100 * tried[i].design.microseconds / 1e6);
+  const auto announce = [&](std::size_t i) {
+    if (watch) watch(tried[i].design.name(), options.timeout_seconds + 100 * tried[i].design.microseconds / 1e6);
+  };
+  // The candidates take turns, so that a drift in the GPU's clock favours none.
+  const auto time_in_turns = [&](const std::vector<std::size_t>& group, int rounds) {
+    std::vector<std::function<double()>> stopwatches;
+    std::vector<std::vector<double>> samples(group.size());
+    for (int round = 0; round < rounds; ++round) {
+      for (std::size_t turn = 0; turn < group.size(); ++turn) {
+        announce(group[turn]);
+        if (round == 0) stopwatches.push_back(bed.stopwatch(plans[group[turn]]));
+        samples[turn].push_back(stopwatches[turn]());
+        tried[group[turn]].microseconds = median(samples[turn]);
+      }
+    }
+    if (watch) watch("", 0);
   };
 
-  std::vector<std::size_t> ours;
-  std::vector<std::size_t> vendors;
+  std::vector<std::size_t> ours, vendors;
   for (std::size_t i = 0; i < tried.size(); ++i) {
     if (!plans[i]) continue;
-    watch(i);
-    const auto run = data.runner(plans[i]);
-    tried[i].failure = data.check(run);
+    announce(i);
+    tried[i].failure = bed.check(plans[i]);
     if (!tried[i].failure.empty()) continue;
-    tried[i].microseconds = time_microseconds(data.stream(), run, 3);
+    time_in_turns({i}, first_rounds);
     (is_vendor(tried[i]) ? vendors : ours).push_back(i);
   }
-  link.stop_watching();
+  if (watch) watch("", 0);
   if (ours.empty()) {
     throw error(errc::cuda_failure,
                 core::cat("no candidate is right; ", tried.back().design.name(), ": ", tried.back().failure));
   }
 
-  // The finalists take turns, so that a drift in the GPU's clock favours none.
   const auto time_of = [&](std::size_t i) { return tried[i].microseconds; };
   const std::size_t models_choice = ours.front();
   std::ranges::stable_sort(ours, {}, time_of);
-  while (ours.size() > finalist_count) ours.pop_back();
-  if (std::ranges::count(ours, models_choice) == 0) ours.push_back(models_choice);
+  const auto is_out = [&](std::size_t i) {
+    return i != models_choice && std::ranges::count(options.incumbents, tried[i].design.name()) == 0;
+  };
+  ours.erase(std::remove_if(ours.begin() + std::min(finalist_count, ours.size()), ours.end(), is_out), ours.end());
   std::vector<std::size_t> finalists = ours;
   finalists.insert(finalists.end(), vendors.begin(), vendors.end());
-  std::vector<std::function<void()>> runners;
-  std::vector<timed_graph> graphs;
-  for (const std::size_t i : finalists) {
-    watch(i);
-    graphs.emplace_back(data.stream(), runners.emplace_back(data.runner(plans[i])));
-  }
-  for (int round = 0; round < final_rounds; ++round) {
-    for (std::size_t f = 0; f < finalists.size(); ++f) {
-      watch(finalists[f]);
-      graphs[f].replay();
-      tried[finalists[f]].microseconds = graphs[f].microseconds();
-    }
-  }
-  link.stop_watching();
+  time_in_turns(finalists, final_rounds);
 
   std::vector<std::size_t> winners{std::ranges::min(ours, {}, time_of)};
   for (const std::size_t i : vendors) {

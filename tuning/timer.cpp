@@ -35,17 +35,9 @@ cuda_owner<cudaGraphExec_t> capture(cudaStream_t stream, const std::function<voi
   return {executable, cudaGraphExecDestroy};
 }
 
-timed_graph::timed_graph(cudaStream_t stream, const std::function<void()>& enqueue, double microseconds)
-    : stream_(stream), start_(make_event()), stop_(make_event()), graph_(nullptr, cudaGraphExecDestroy) {
-  elapsed(enqueue);
-  calls_ = static_cast<int>(std::clamp(microseconds / elapsed(enqueue), 1.0, most_calls));
-  graph_ = capture(stream, [&] {
-    for (int call = 0; call < calls_; ++call) enqueue();
-  });
-  check(cudaGraphUpload(graph_.get(), stream), "uploading a graph");
-}
+stream_timer::stream_timer(cudaStream_t stream) : stream_(stream), start_(make_event()), stop_(make_event()) {}
 
-double timed_graph::elapsed(const std::function<void()>& enqueue) const {
+double stream_timer::microseconds(const std::function<void()>& enqueue) const {
   check(cudaEventRecord(start_.get(), stream_), "timing");
   enqueue();
   check(cudaEventRecord(stop_.get(), stream_), "timing");
@@ -55,17 +47,26 @@ double timed_graph::elapsed(const std::function<void()>& enqueue) const {
   return 1e3 * milliseconds;
 }
 
-void timed_graph::replay() {
-  samples_.push_back(elapsed([this] { check(cudaGraphLaunch(graph_.get(), stream_), "launching a graph"); }) / calls_);
+timed_graph::timed_graph(cudaStream_t stream, const std::function<void()>& enqueue, double microseconds)
+    : stream_(stream), timer_(stream), graph_(nullptr, cudaGraphExecDestroy) {
+  timer_.microseconds(enqueue);
+  calls_ = static_cast<int>(std::clamp(microseconds / timer_.microseconds(enqueue), 1.0, most_calls));
+  graph_ = capture(stream, [&] {
+    for (int call = 0; call < calls_; ++call) enqueue();
+  });
+  check(cudaGraphUpload(graph_.get(), stream), "uploading a graph");
 }
 
-double timed_graph::microseconds() const { return median(samples_); }
+double timed_graph::replay() const {
+  return timer_.microseconds([this] { check(cudaGraphLaunch(graph_.get(), stream_), "launching a graph"); }) / calls_;
+}
 
 double time_microseconds(cudaStream_t stream, const std::function<void()>& enqueue, int replays,
                          double replay_microseconds) {
-  timed_graph graph(stream, enqueue, replay_microseconds);
-  for (int i = 0; i < replays; ++i) graph.replay();
-  return graph.microseconds();
+  const timed_graph graph(stream, enqueue, replay_microseconds);
+  std::vector<double> samples(replays);
+  for (double& sample : samples) sample = graph.replay();
+  return median(samples);
 }
 
 double median(std::vector<double> samples) {

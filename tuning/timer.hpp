@@ -16,25 +16,35 @@ using core::make_stream;
 /// Captures what `enqueue` puts on a stream.
 cuda_owner<cudaGraphExec_t> capture(cudaStream_t stream, const std::function<void()>& enqueue);
 
+/// Keeps a stream busy, so that the host can enqueue work before its turn comes.
+void hold_stream(cudaStream_t stream, double microseconds);
+
+class stream_timer {
+ public:
+  explicit stream_timer(cudaStream_t stream);
+
+  /// Waits for what `enqueue` puts on the stream.
+  double microseconds(const std::function<void()>& enqueue) const;
+
+ private:
+  cudaStream_t stream_;
+  cuda_owner<cudaEvent_t> start_;
+  cuda_owner<cudaEvent_t> stop_;
+};
+
 class timed_graph {
  public:
   /// Warms `enqueue` up, then captures as many calls of it as take about `microseconds`.
   timed_graph(cudaStream_t stream, const std::function<void()>& enqueue, double microseconds = 2000);
 
-  /// Takes one more sample.
-  void replay();
-  /// The median of the samples, for one call.
-  [[nodiscard]] double microseconds() const;
+  /// One sample of the microseconds that a call takes.
+  [[nodiscard]] double replay() const;
 
  private:
-  double elapsed(const std::function<void()>& enqueue) const;
-
   cudaStream_t stream_;
-  cuda_owner<cudaEvent_t> start_;
-  cuda_owner<cudaEvent_t> stop_;
+  stream_timer timer_;
   cuda_owner<cudaGraphExec_t> graph_;
   int calls_ = 1;
-  std::vector<double> samples_;
 };
 
 /// The median of a few replays.

@@ -102,4 +102,14 @@ std::string trial::check(const std::function<void()>& enqueue, double leniency) 
   return found.strays > 0 ? core::cat("wrote to ", found.strays, " places outside its output") : "";
 }
 
+test_bed random_data_bed(const context& gpu, const core::problem& task) {
+  const auto data = std::make_shared<trial>(gpu, task);
+  return {[data](const core::shared_plan& plan) { return data->check(data->runner(plan)); },
+          [data](const core::shared_plan& plan) -> std::function<double()> {
+            const std::function<void()> owner_of_the_workspace = data->runner(plan);
+            const auto graph = std::make_shared<const timed_graph>(data->stream(), owner_of_the_workspace);
+            return [owner_of_the_workspace, graph] { return graph->replay(); };
+          }};
+}
+
 }  // namespace warpnest::tuning

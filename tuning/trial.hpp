@@ -7,6 +7,7 @@
 
 #include "host/core/plan_state.hpp"
 #include "tuning/check_kernels.hpp"
+#include "tuning/search.hpp"
 #include "tuning/timer.hpp"
 #include "warpnest/buffer.hpp"
 
@@ -51,5 +52,8 @@ class trial {
   std::shared_ptr<const void> constants_;
   core::call args_;
 };
+
+/// Checks and times candidates on a trial.
+test_bed random_data_bed(const context& gpu, const core::problem& task);
 
 }  // namespace warpnest::tuning

@@ -1,12 +1,11 @@
 #include "tuning/tune_workload.hpp"
 
-#include <chrono>
 #include <cmath>
 #include <iostream>
+#include <set>
 
-#include "host/core/context_state.hpp"
-#include "host/core/files.hpp"
-#include "tuning/progress.hpp"
+#include "host/core/text.hpp"
+#include "tuning/table_check.hpp"
 #include "tuning/timer.hpp"
 
 namespace warpnest::tuning {
@@ -16,53 +15,11 @@ using core::cat;
 using core::fixed;
 using core::json;
 
-json to_json(const listed_problem& problem, const search_result& result, double seconds) {
-  json candidates = json::array();
-  for (const measurement& each : result.tried) {
-    json& item = candidates.emplace_back(
-        json{{"kernel", each.design.name()}, {"estimated_microseconds", each.design.microseconds}});
-    if (each.failure.empty()) {
-      item["microseconds"] = each.microseconds;
-    } else {
-      item["failure"] = each.failure;
-    }
-  }
-  return {{"problem", problem.line},
-          {"kernel", result.winner},
-          {"vendor", result.entries.size() > 1},
-          {"microseconds", result.entries.back().microseconds},
-          {"model_microseconds", result.entries.back().model_microseconds},
-          {"listed", result.listed},
-          {"seconds", seconds},
-          {"candidates", candidates}};
-}
-
-/// The worker's part. It first reports the table, then each problem from `first` on.
-void tune_from(std::size_t first, const workload& problems, tune_options options, const worker_link& link) {
-  const context gpu({.use_tables = false, .config_dir = options.out});
-  const core::runtime& where = *gpu.state().where;
-  if (where.options.config_dir.empty()) core::refuse("HOME is not set, so give the table's folder with --out");
-  const std::filesystem::path path = core::table_path(where.options.config_dir, where.device);
-  core::require_mergeable(path, where.device);
-  link.report({{"table", path.string()}, {"device", gpu.name()}});
-
-  for (std::size_t i = first; i < problems.size(); ++i) {
-    show_progress(i, problems.size(), problems[i].line);
-    const auto start = std::chrono::steady_clock::now();
-    const search_result result = search(gpu, problems[i].task, options.search, link);
-    core::merge_into_table(path, where.device, *problems[i].task, result.entries, core::allowed_by(where.options));
-    link.report(
-        to_json(problems[i], result, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()));
-    options.search.fatal.clear();
-  }
-}
-
 double gain_of(const json& result) {
   return result["model_microseconds"].get<double>() / result["microseconds"].get<double>();
 }
 
 void print(const json& result) {
-  clear_progress();
   std::cout << result["problem"].get<std::string>() << '\n';
   for (const json& each : result["candidates"]) {
     if (each.contains("failure")) {
@@ -77,55 +34,63 @@ void print(const json& result) {
             << std::flush;
 }
 
-void print_summary(const json& results, const std::string& table) {
-  double log_gain = 0;
-  std::vector<double> seconds;
-  for (const json& result : results) {
-    log_gain += std::log(gain_of(result)) / static_cast<double>(results.size());
-    seconds.push_back(result["seconds"]);
+/// The lines of the problems that have a current entry for one of our own kernels.
+std::set<std::string> served_by(const core::table& table, const core::device_info& device,
+                                const ops::operation_list& known, bool allow_jit) {
+  std::set<std::string> lines;
+  for (const auto& [line, entries] : review(table, device, known).by_problem) {
+    const auto is_ours = [&](const reviewed_entry& each) {
+      return each.sort != kernel_sort::vendor && (allow_jit || each.sort != kernel_sort::specialised);
+    };
+    if (std::ranges::any_of(entries.current, is_ours)) lines.insert(line);
   }
-  if (results.size() > 1) {
-    std::cout << cat(results.size(), " problems, with a mean gain of ", fixed(std::exp(log_gain), 3),
-                     " over the model and a median of ", fixed(median(seconds), 2), " s each\n");
-  }
-  if (!results.empty()) std::cout << "saved in " << table << '\n';
+  return lines;
 }
 
 }  // namespace
 
-bool tune_workload(const workload& problems, const tune_options& options) {
-  tune_options current = options;
-  json setting;
-  json results = json::array();
-  for (std::size_t next = 0; next < problems.size();) {
-    bool started = false;
-    const std::size_t first = next;
-    const worker_end end = run_in_worker([&](const worker_link& link) { tune_from(first, problems, current, link); },
-                                         [&](const json& report) {
-                                           if (!std::exchange(started, true)) {
-                                             setting = report;
-                                             return;
-                                           }
-                                           print(results.emplace_back(report));
-                                           current.search.fatal.clear();
-                                           ++next;
-                                         });
-    if (!started) throw std::runtime_error(end.cause);
-    if (next == problems.size()) break;
-    if (!end.suspect.empty()) {
-      current.search.fatal[end.suspect] = end.cause;
-      continue;
+bool tune_workload(const workload& problems, const campaign_options& options, bool again) {
+  const campaign workers(options);
+  const std::filesystem::path path = core::table_path(workers.settings(), workers.device());
+  const core::table table = core::open_for_merging(path, workers.device());
+  ops::operation_list in_use;
+  for (const listed_problem& each : problems) {
+    if (std::ranges::count(in_use, &each.task->op()) == 0) in_use.push_back(&each.task->op());
+  }
+  const std::set<std::string> served =
+      again ? std::set<std::string>() : served_by(table, workers.device(), in_use, workers.settings().allow_jit);
+
+  std::vector<job> jobs;
+  std::set<std::string> distinct;
+  for (const listed_problem& each : problems) {
+    const std::string line = each.task->key().line;
+    if (each.task->is_empty()) {
+      std::cout << cat('"', each.line, "\" has no results, and needs no tuning\n");
+    } else if (distinct.insert(line).second && !served.contains(line)) {
+      jobs.push_back({each, {}});
     }
-    clear_progress();
-    std::cerr << cat("warpnest-tune: could not tune \"", problems[next++].line, "\": ", end.cause, '\n');
-    current.search.fatal.clear();
   }
-  print_summary(results, setting["table"]);
-  if (!options.json_file.empty()) {
-    const json file{{"device", setting["device"]}, {"toolkit", core::toolkit_version()}, {"results", results}};
-    core::replace_file(options.json_file, file.dump(1) + '\n');
+  if (distinct.size() > jobs.size())
+    std::cout << cat(distinct.size() - jobs.size(), " of ", distinct.size(), " problems are already tuned in ",
+                     path.string(), "; --force tunes them again\n");
+  if (!jobs.empty())
+    std::cout << cat("Each result goes into ", path.string(), " at once, so a stopped run can resume\n");
+
+  double log_gain = 0;
+  std::vector<double> seconds;
+  const campaign_end end = workers.run(jobs, path, [&](std::size_t /*job*/, const json& result) {
+    print(result);
+    log_gain += std::log(gain_of(result));
+    seconds.push_back(result["seconds"]);
+  });
+  if (seconds.size() > 1) {
+    std::cout << cat(seconds.size(), " problems, with a mean gain of ",
+                     fixed(std::exp(log_gain / static_cast<double>(seconds.size())), 3),
+                     " over the model and a median of ", fixed(median(seconds), 2), " s each\n");
   }
-  return results.size() == problems.size();
+  if (end.left > 0)
+    std::cout << cat("The time is up, with ", end.left, " of ", jobs.size(), " problems left for another run\n");
+  return end.failed == 0;
 }
 
 }  // namespace warpnest::tuning

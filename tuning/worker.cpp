@@ -33,15 +33,19 @@ using core::json;
   _exit(0);
 }
 
-/// Reads messages until the pipe closes, or a watch runs out.
-worker_end listen(int descriptor, const std::function<void(const json&)>& receive) {
+/// Reads messages until the pipe closes, or a watch or the time runs out.
+worker_end listen(int descriptor, const std::function<void(const json&)>& receive, deadline last) {
   worker_end end;
   double seconds = 0;
   std::string pending;
   std::array<char, 1 << 16> piece{};
   while (true) {
     pollfd pipe{descriptor, POLLIN, 0};
-    const int ready = poll(&pipe, 1, end.suspect.empty() ? -1 : static_cast<int>(1e3 * std::min(seconds, 1e6)));
+    const double left = std::chrono::duration<double>(last - std::chrono::steady_clock::now()).count();
+    if (left <= 0) return {"the time is up", "", true};
+    const bool is_watched = !end.suspect.empty() && seconds < left;
+    const int ready = poll(&pipe, 1, static_cast<int>(1e3 * std::min(is_watched ? seconds : left, 1e6)));
+    if (ready == 0 && !is_watched) continue;
     if (ready == 0) return {core::cat("hung, with no result after ", core::fixed(seconds, 1), " s"), end.suspect};
     const ssize_t count = ready > 0 ? read(descriptor, piece.data(), piece.size()) : -1;
     if (count < 0 && errno == EINTR) continue;
@@ -63,7 +67,6 @@ worker_end listen(int descriptor, const std::function<void(const json&)>& receiv
 void worker_link::watch(const std::string& suspect, double seconds) const {
   send({{"suspect", suspect}, {"seconds", seconds}});
 }
-void worker_link::stop_watching() const { watch("", 0); }
 void worker_link::report(const json& result) const { send({{"result", result}}); }
 void worker_link::fail(const std::string& cause) const { send({{"cause", cause}}); }
 
@@ -77,7 +80,7 @@ void worker_link::send(const json& message) const {
 }
 
 worker_end run_in_worker(const std::function<void(const worker_link&)>& work,
-                         const std::function<void(const json&)>& receive) {
+                         const std::function<void(const json&)>& receive, deadline last) {
   std::cout.flush();
   std::array<int, 2> ends{};
   const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
@@ -87,7 +90,7 @@ worker_end run_in_worker(const std::function<void(const worker_link&)>& work,
     be_worker(ends[1], work);
   }
   close(ends[1]);
-  worker_end end = listen(ends[0], receive);
+  worker_end end = listen(ends[0], receive, last);
   close(ends[0]);
   if (!end.cause.empty()) kill(child, SIGKILL);
   int status = 0;

@@ -3,6 +3,10 @@
 #include "host/core/files.hpp"
 #include "host/core/text.hpp"
 
+namespace warpnest::core {
+std::span<const embedded_file> embedded_workloads();
+}
+
 namespace warpnest::tuning {
 namespace {
 
@@ -13,7 +17,7 @@ std::string_view without_comment(std::string_view line) { return core::trimmed(l
 workload parse_workload(std::string_view text, const std::string& origin, const ops::operation_list& known) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  if (text.find('\0') != std::string_view::npos) core::refuse(origin, " has zero bytes in it; save it as UTF-8 text");
+  core::require_text(text, origin);
   workload problems;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view whole = text.substr(0, text.find_first_of("\r\n"));
@@ -21,12 +25,19 @@ workload parse_workload(std::string_view text, const std::string& origin, const 
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
     const std::string_view line = without_comment(whole);
     try {
-      if (!line.empty()) problems.push_back({std::string(line), ops::parse_problem(line, known)});
+      if (line.empty()) continue;
+      auto task = ops::parse_problem(line, known);
+      problems.push_back({std::string(line), std::move(task)});
     } catch (const error& cause) {
       throw error(cause.code(), core::cat(origin, ':', number, ": ", cause.what()));
     }
   }
   return problems;
+}
+
+workload default_workload() {
+  const core::embedded_file& file = core::embedded_workloads().front();
+  return parse_workload(file.text, file.name);
 }
 
 workload gather_problems(const std::vector<std::string>& lines, const std::string& file,

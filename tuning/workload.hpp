@@ -20,6 +20,9 @@ using workload = std::vector<listed_problem>;
 workload parse_workload(std::string_view text, const std::string& origin,
                         const ops::operation_list& known = ops::operations());
 
+/// Common sizes of every operation, the most common first.
+workload default_workload();
+
 /// The problems of a command: its arguments, or else its file. Throws if there are none.
 workload gather_problems(const std::vector<std::string>& lines, const std::string& file,
                          const ops::operation_list& known = ops::operations());

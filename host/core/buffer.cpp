@@ -43,7 +43,10 @@ memory::memory(context owner, std::size_t count, std::size_t element_bytes)
   const core::device_scope current(where.ordinal);
   void* address = nullptr;
   core::check(cudaMalloc(&address, bytes), core::cat("allocating ", bytes, " bytes"));
-  data_ = {address, [](void* allocation) { cudaFree(allocation); }};
+  data_ = {address, [](void* allocation) {
+             const core::relaxed_capture_scope relaxed;
+             cudaFree(allocation);
+           }};
 }
 
 void memory::upload(const void* source, std::size_t count) {

@@ -32,7 +32,8 @@ std::string unreachable(const runtime& where, const void* pointer) {
   check(cudaDeviceGetAttribute(&reaches_any_page, cudaDevAttrPageableMemoryAccess, where.ordinal),
         "reading the device's properties");
   if (reaches_any_page != 0) return {};
-  return "is host memory that the GPU cannot reach; use memory from cudaMalloc, cudaMallocManaged or cudaMallocHost";
+  return "is host memory that the GPU cannot reach; use memory from cudaMalloc, cudaMallocManaged or cudaMallocHost, "
+         "or make the call under OpenACC's host_data use_device or OpenMP's use_device_ptr";
 }
 
 }  // namespace
@@ -75,13 +76,8 @@ call_checker::call_checker(const runtime& where, const problem& task, std::size_
         each.by_pointers
             ? extent_in_bytes{0, checked_product(each.shape.extent(0), pointer), true, pointer}
             : extent_in_bytes{range.begin * element, range.end * element, is_gapless(each.shape), element});
-    if (each.is_output && each.shape.size() > 0) has_output_ = true;
   }
-  if (operands_.empty()) {
-    has_output_ = true;  // The caller's own code stores the results.
-  } else {
-    scalar_bytes_ = size_of(operands_.front().type);
-  }
+  if (!operands_.empty()) scalar_bytes_ = size_of(operands_.front().type);
 }
 
 call call_checker::bind(std::span<const detail::any_view> views, const detail::run_options& options) const {

@@ -31,8 +31,6 @@ class call_checker {
   /// On a GPU, the device must be current.
   void check_addresses(const call& args) const;
 
-  [[nodiscard]] bool has_output() const { return has_output_; }
-
  private:
   struct extent_in_bytes {
     index_t begin, end;
@@ -47,7 +45,6 @@ class call_checker {
   const problem& task_;
   const std::vector<operand>& operands_;
   std::vector<extent_in_bytes> extents_;
-  bool has_output_ = false;
   bool has_workspace_;
   int scalar_bytes_ = 1;
   /// Asking CUDA about a pointer is the one costly check, so each operand, scalar and workspace keeps its last good

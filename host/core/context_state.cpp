@@ -1,12 +1,29 @@
 #include "host/core/context_state.hpp"
 
 #include <cstdint>
+#include <utility>
 
 namespace warpnest::core {
 namespace {
 
-/// Valid until this thread's next call. It reuses one string, so that a one-call allocates nothing.
-const std::string& key_of(std::string_view variant, std::span<const detail::any_view> views, int alignment) {
+thread_local const stand_in::source* current_source = nullptr;
+
+}  // namespace
+
+stand_in::stand_in(source plans) : plans_(std::move(plans)), previous_(std::exchange(current_source, &plans_)) {}
+
+stand_in::~stand_in() { current_source = previous_; }
+
+const stand_in::source* stand_in::current() { return current_source; }
+
+int common_alignment(std::span<const detail::any_view> views) {
+  std::uintptr_t bits = kernels::widest_access;
+  for (const detail::any_view& view : views) bits |= reinterpret_cast<std::uintptr_t>(view.data);
+  return 1 << std::countr_zero(bits);
+}
+
+const std::string& context_state::key_of(std::string_view variant, std::span<const detail::any_view> views,
+                                         int alignment) {
   thread_local std::string key;
   key = variant;
   key += {'\0', static_cast<char>(alignment)};
@@ -24,25 +41,12 @@ const std::string& key_of(std::string_view variant, std::span<const detail::any_
   return key;
 }
 
-}  // namespace
-
-int common_alignment(std::span<const detail::any_view> views) {
-  std::uintptr_t bits = kernels::widest_access;
-  for (const detail::any_view& view : views) bits |= reinterpret_cast<std::uintptr_t>(view.data);
-  return 1 << std::countr_zero(bits);
-}
-
-const plan_state* context_state::find(std::string_view variant, std::span<const detail::any_view> views,
-                                      int alignment) {
-  const std::shared_lock lock(mutex_);
-  const auto found = kept_.find(key_of(variant, views, alignment));
-  return found == kept_.end() ? nullptr : found->second.get();
-}
-
-const plan_state* context_state::keep(std::string_view variant, std::span<const detail::any_view> views, int alignment,
-                                      const std::shared_ptr<const plan_state>& made) {
+void context_state::hold_if_captured(const shared_plan& used, cudaStream_t stream) {
+  if (where->kind != context_kind::gpu) return;
+  const device_scope current(where->ordinal);
+  if (!is_capturing(stream)) return;
   const std::scoped_lock lock(mutex_);
-  return kept_.try_emplace(key_of(variant, views, alignment), made).first->second.get();
+  captured_.insert(used);
 }
 
 }  // namespace warpnest::core

@@ -10,6 +10,21 @@ void throw_cuda_error(cudaError_t status, std::string_view doing) {
               cat("CUDA failed while ", doing, ": ", cudaGetErrorString(status)));
 }
 
+void throw_vendor_error(const std::string& message, bool says_out_of_memory) {
+  constexpr std::size_t nearly_nothing = std::size_t{256} << 20;
+  std::size_t free_bytes = 0, all_bytes = 0;
+  const bool is_full = cudaMemGetInfo(&free_bytes, &all_bytes) == cudaSuccess && free_bytes < nearly_nothing;
+  cudaGetLastError();
+  if (!says_out_of_memory && !is_full) throw error(errc::cuda_failure, message);
+  throw error(errc::out_of_memory, cat(message, ", with ", free_bytes, " bytes of GPU memory free"));
+}
+
+bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &status), "asking whether a stream is being captured");
+  return status != cudaStreamCaptureStatusNone;
+}
+
 cuda_owner<cudaStream_t> make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");

@@ -4,11 +4,15 @@
 #include <cuda_runtime_api.h>
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace warpnest::core {
 
 [[noreturn]] void throw_cuda_error(cudaError_t status, std::string_view doing);
+
+/// For cuBLAS and cuFFT, which report most failures to allocate as internal errors.
+[[noreturn]] void throw_vendor_error(const std::string& message, bool says_out_of_memory);
 
 /// `doing` completes "CUDA failed while ...".
 inline void check(cudaError_t status, std::string_view doing) {
@@ -20,6 +24,8 @@ using cuda_owner = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*
 
 /// A stream of the current device that waits for no other.
 cuda_owner<cudaStream_t> make_stream();
+
+bool is_capturing(cudaStream_t stream);
 
 /// Makes a device current for a scope.
 class device_scope {
@@ -39,10 +45,11 @@ class device_scope {
   int previous_ = 0;
 };
 
-/// Lets this thread load and allocate for a scope without spoiling a stream capture that is under way.
+/// Lets this thread load, allocate and free for a scope without spoiling a stream capture that is under way. It never
+/// throws, so that a destructor may use it.
 class relaxed_capture_scope {
  public:
-  relaxed_capture_scope() { check(cudaThreadExchangeStreamCaptureMode(&mode_), "relaxing the capture mode"); }
+  relaxed_capture_scope() { cudaThreadExchangeStreamCaptureMode(&mode_); }
   ~relaxed_capture_scope() { cudaThreadExchangeStreamCaptureMode(&mode_); }
   relaxed_capture_scope(const relaxed_capture_scope&) = delete;
   relaxed_capture_scope& operator=(const relaxed_capture_scope&) = delete;

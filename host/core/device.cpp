@@ -65,23 +65,25 @@ device_info query_device(int device) {
           .memory_gb_per_s = std::round(2.0 * attribute(cudaDevAttrMemoryClockRate) * card.memoryBusWidth / 8e6)};
 }
 
-device_info read_device_file(const std::filesystem::path& path) {
-  const json file = parse_json(read_file(path), path.string());
+device_info parse_device(std::string_view text, const std::string& origin) {
+  const json_file file = parse_json(text, origin);
   try {
     device_info device;
-    device.name = text_field(file, "name");
+    device.name = text_field(file.top, "name");
     for (const auto& [name, member, least, most] : integer_properties) {
-      device.*member = integer_field(file, name, least, most);
+      device.*member = integer_field(file.top, name, least, most);
     }
     if (device.shared_bytes_per_block > device.shared_bytes_per_sm)
-      refuse("a block has more shared memory than its SM");
-    device.clock_mhz = number_field(file, "clock_mhz");
-    device.memory_gb_per_s = number_field(file, "memory_gb_per_s");
+      throw field_error("shared_bytes_per_block", "gives a block more shared memory than its SM has");
+    device.clock_mhz = number_field(file.top, "clock_mhz");
+    device.memory_gb_per_s = number_field(file.top, "memory_gb_per_s");
     return device;
-  } catch (const error& cause) {
-    throw error(errc::bad_file, cat(path.string(), " does not describe a GPU: ", cause.what()));
+  } catch (const field_error& cause) {
+    file.fail(cause, "the description of a GPU");
   }
 }
+
+device_info read_device_file(const std::filesystem::path& path) { return parse_device(read_file(path), path.string()); }
 
 std::string describe(const device_info& device, const std::string& source) {
   json file{{"name", device.name}, {"source", source}};

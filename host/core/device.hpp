@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 namespace warpnest::core {
 
@@ -27,6 +28,7 @@ struct device_info {
 };
 
 device_info query_device(int device);
+device_info parse_device(std::string_view text, const std::string& origin);
 device_info read_device_file(const std::filesystem::path& path);
 /// The text of a device file.
 std::string describe(const device_info& device, const std::string& source);

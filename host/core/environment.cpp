@@ -34,12 +34,14 @@ std::filesystem::path folder(const std::string& given, const char* own, const ch
 }  // namespace
 
 settings read_settings(const context_options& options) {
+  std::error_code unset;
   return {.use_tables = options.use_tables,
           .allow_jit = options.allow_jit && switch_variable("WARPNEST_JIT", true),
           .allow_vendor = options.allow_vendor,
           .log_plans = switch_variable("WARPNEST_LOG", false),
           .config_dir = folder(options.config_dir, "WARPNEST_CONFIG_DIR", "XDG_CONFIG_HOME", ".config"),
-          .cache_dir = folder(options.cache_dir, "WARPNEST_CACHE_DIR", "XDG_CACHE_HOME", ".cache")};
+          .cache_dir = folder(options.cache_dir, "WARPNEST_CACHE_DIR", "XDG_CACHE_HOME", ".cache"),
+          .record_file = std::filesystem::absolute(variable("WARPNEST_RECORD"), unset)};
 }
 
 void warn_once(const std::string& topic, std::string_view message) {

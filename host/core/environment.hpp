@@ -17,6 +17,7 @@ struct settings {
   bool log_plans = false;
   std::filesystem::path config_dir;
   std::filesystem::path cache_dir;
+  std::filesystem::path record_file;  ///< Empty if nothing is recorded.
 };
 
 settings read_settings(const context_options& options);

@@ -1,62 +1,133 @@
 #include "host/core/json.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <istream>
 
+#include "host/core/files.hpp"
 #include "host/core/text.hpp"
 
 namespace warpnest::core {
 namespace {
 
-/// Reads a text without keeping it, so that one nested too deep is refused before it takes any memory.
-class depth_check : public nlohmann::json_sax<json> {
- public:
-  explicit depth_check(std::string origin) : origin_(std::move(origin)) {}
+using event = json::parse_event_t;
 
-  bool start_object(std::size_t /*size*/) override { return descend(); }
-  bool start_array(std::size_t /*size*/) override { return descend(); }
-  bool end_object() override { return depth_-- > 0; }
-  bool end_array() override { return depth_-- > 0; }
-  bool parse_error(std::size_t /*position*/, const std::string& /*token*/, const json::exception& cause) override {
-    const std::string_view message = cause.what();
-    const std::string_view after_id = message.substr(message.find("] ") + 2);
-    throw error(errc::bad_file, cat(origin_, " is not JSON: ", after_id.substr(0, after_id.find("; last read"))));
+/// Hands a text to the parser, and knows the line of the token that it took last.
+class counted_text : public std::streambuf {
+ public:
+  explicit counted_text(std::string_view text) : counted_(text.data()) {
+    char* const begin = const_cast<char*>(text.data());
+    setg(begin, begin, begin + text.size());
   }
 
-  bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
-  bool number_integer(number_integer_t /*value*/) override { return true; }
-  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
-  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
-  bool string(string_t& /*value*/) override { return true; }
-  bool binary(binary_t& /*value*/) override { return true; }
-  bool key(string_t& /*name*/) override { return true; }
+  int line() {
+    // The parser finds the end of a number by taking one more character.
+    for (; gptr() - counted_ > 1; ++counted_) line_ += *counted_ == '\n' ? 1 : 0;
+    return line_;
+  }
 
  private:
-  bool descend() {
-    if (++depth_ <= max_json_depth) return true;
-    throw error(errc::limit_exceeded, cat(origin_, " is nested deeper than the limit of ", max_json_depth));
+  const char* counted_;
+  int line_ = 1;
+};
+
+/// Follows the parser. It stops it at a limit, before the text has taken any memory, and takes the list's elements.
+class reader {
+ public:
+  reader(std::string_view text, json_file& file, std::string_view list, const json_visitor& visit)
+      : text_(text), file_(file), list_(list), visit_(visit) {}
+
+  void read() {
+    std::istream stream(&text_);
+    try {
+      file_.top =
+          json::parse(stream, [this](int depth, event what, json& value) { return follow(depth, what, value); });
+    } catch (const json::exception& cause) {
+      std::string_view message = cause.what();
+      message = message.substr(0, message.find("; last read"));
+      for (const std::string_view end_of_preamble : {"] ", ": "}) {
+        if (const std::size_t at = message.find(end_of_preamble); at != std::string_view::npos)
+          message.remove_prefix(at + end_of_preamble.size());
+      }
+      fail(errc::bad_file, cat("this is not JSON: ", message.substr(0, 200)));
+    }
   }
 
-  std::string origin_;
-  int depth_ = 0;
+ private:
+  /// Returns whether the parser should keep the value.
+  bool follow(int depth, event what, const json& value) {
+    const bool opens = what == event::object_start || what == event::array_start;
+    if (opens && depth >= max_json_depth)
+      fail(errc::limit_exceeded, cat("this is nested deeper than the limit of ", max_json_depth));
+    if (what == event::object_start) names_.at(depth + 1).clear();
+    if (what == event::key) {
+      take_name(depth, lower(value.get_ref<const std::string&>()));
+      return true;
+    }
+    if (depth == 1) in_list_ = what == event::array_start && visit_ && !names_[1].empty() && names_[1].back() == list_;
+    const bool is_element = in_list_ && depth == 2, starts = opens || what == event::value;
+    if (is_element && starts) {
+      element_line_ = text_.line();
+      element_values_ = 0;
+    }
+    if (starts && ++(in_list_ && depth >= 2 ? element_values_ : other_values_) > max_json_values)
+      fail(errc::limit_exceeded, cat("one record has more values than the limit of ", max_json_values));
+    if (!is_element || opens) return true;
+    visit_(value, element_line_);
+    return false;
+  }
+
+  void take_name(int depth, std::string name) {
+    if (std::ranges::count(names_.at(depth), name) > 0) fail(errc::bad_file, cat(quote(name), " is given twice"));
+    if (depth == 1) file_.lines[name] = text_.line();
+    names_.at(depth).push_back(std::move(name));
+  }
+
+  [[noreturn]] void fail(errc code, const std::string& why) {
+    throw error(code, cat(file_.origin, ':', text_.line(), ": ", why));
+  }
+
+  counted_text text_;
+  json_file& file_;
+  std::string_view list_;
+  const json_visitor& visit_;
+  std::array<std::vector<std::string>, max_json_depth + 1> names_;  ///< Of the open object at each depth.
+  bool in_list_ = false;
+  int element_line_ = 0;
+  int element_values_ = 0;
+  int other_values_ = 0;
 };
 
 const json& member(const json& object, const std::string& name) {
-  if (!object.is_object() || !object.contains(name)) throw error(errc::bad_file, cat(quote(name), " is missing"));
-  return object[name];
+  for (auto each = object.begin(); object.is_object() && each != object.end(); ++each) {
+    if (each.key() == name || lower(each.key()) == name) return *each;
+  }
+  throw field_error(name, "is missing");
 }
 
 [[noreturn]] void wrong_type(const std::string& name, const json& value, std::string_view expected) {
   const std::string found = value.is_number() ? value.dump() : cat("of type ", value.type_name());
-  throw error(errc::bad_file, cat(quote(name), " is ", found, ", but must be ", expected));
+  throw field_error(name, cat("is ", found, ", but must be ", expected));
 }
 
 }  // namespace
 
-json parse_json(std::string_view text, const std::string& origin) {
-  depth_check check(origin);
-  json::sax_parse(text, &check);
-  return json::parse(text);
+field_error::field_error(const std::string& field, std::string_view why)
+    : error(errc::bad_file, cat(quote(field), ' ', why)), name(field) {}
+
+void json_file::fail(const field_error& cause, std::string_view should_be) const {
+  const auto found = lines.find(cause.name);
+  throw error(errc::bad_file, cat(origin, ':', found == lines.end() ? 1 : found->second, ": this is not ", should_be,
+                                  ": ", cause.what()));
+}
+
+json_file parse_json(std::string_view text, const std::string& origin, std::string_view list,
+                     const json_visitor& visit) {
+  require_text(text, origin);
+  json_file file{origin, {}, {}};
+  reader(text, file, list, visit).read();
+  return file;
 }
 
 const json& field(const json& object, const std::string& name, json::value_t type) {

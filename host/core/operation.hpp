@@ -108,6 +108,12 @@ class problem {
   /// The bytes that its pointers are expected to be aligned to.
   [[nodiscard]] virtual int alignment() const = 0;
 
+  /// Whether it has outputs, and none of them an element.
+  [[nodiscard]] bool is_empty() const;
+
+  /// For the caller's own code: whether another problem of the same line also has the same kernels.
+  [[nodiscard]] virtual bool has_kernels_of(const problem& /*other*/) const { return true; }
+
   /// False if this call is sure not to touch its inputs, which may then be null.
   [[nodiscard]] virtual bool reads_inputs(const call& /*args*/) const { return true; }
 
@@ -160,6 +166,8 @@ struct operation {
   std::string_view name;
   std::shared_ptr<const problem> (*parse)(const problem_line&);
   std::vector<solver> solvers;
+  /// Whether its kernels are compiled into the caller's program. A line then gives a key, and nothing to run.
+  bool is_callers_own = false;
 
   /// Null if there is none of that name.
   [[nodiscard]] const solver* find_solver(std::string_view wanted) const {
@@ -169,5 +177,10 @@ struct operation {
     return nullptr;
   }
 };
+
+using operation_list = std::vector<const operation*>;
+
+/// Refuses a line of any other operation.
+const operation& find_operation(const problem_line& line, const operation_list& known);
 
 }  // namespace warpnest::core

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <iostream>
 
+#include "host/core/profiler_range.hpp"
+#include "host/core/recording.hpp"
 #include "host/core/text.hpp"
 
 namespace warpnest::core {
@@ -36,8 +38,10 @@ plan_state::plan_state(std::shared_ptr<const runtime> where, std::shared_ptr<con
     : where_(std::move(where)),
       task_(std::move(task)),
       built_(build(*where_, *task_, options)),
-      checker_(*where_, *task_, built_.report.workspace_bytes) {
+      checker_(*where_, *task_, built_.report.workspace_bytes),
+      is_empty_(task_->is_empty()) {
   if (where_->options.log_plans) std::cerr << explain(report());
+  if (!where_->options.record_file.empty() && !is_empty_) record(where_->options.record_file, report().problem);
 }
 
 plan_state::built plan_state::build(const runtime& where, const problem& task, const plan_options& options) {
@@ -45,6 +49,7 @@ plan_state::built plan_state::build(const runtime& where, const problem& task, c
   plan_report& report = result.report;
   report.problem = task.key().line;
   report.device = where.device.name;
+  const profiler_range range("planning " + report.problem);
   if (where.kind == context_kind::reference) {
     // A misspelt pin must not wait for a GPU to be noticed.
     if (!options.pin.empty() && options.pin != reference_name) parse_pin(task.op(), options.pin);
@@ -72,13 +77,13 @@ plan_state::built plan_state::build(const runtime& where, const problem& task, c
   rules.allow_vendor = rules.allow_vendor && options.allow_vendor;
   const program* first = nullptr;
   try {
-    first = adopt(options.pin.empty() ? choose(task, where.device, where.tables, allowed_by(rules))
+    first = adopt(options.pin.empty() ? choose(task, where.device, *where.tables(), allowed_by(rules))
                                       : pinned_choice(where, task, options.pin, allowed_by(rules)));
   } catch (const error& cause) {
     if (cause.code() != errc::compile_failed || !options.pin.empty()) throw;
     warn_once("compile", cat(cause.what(), "; precompiled kernels run in place of those that fail"));
     rules.allow_jit = false;
-    first = adopt(choose(task, where.device, where.tables, allowed_by(rules)));
+    first = adopt(choose(task, where.device, *where.tables(), allowed_by(rules)));
     report.reason += ", since the specialised kernel did not compile";
   }
   report.order = first->steps.order;
@@ -113,7 +118,8 @@ void plan_state::run(std::span<const detail::any_view> views, const detail::run_
 
 void plan_state::run(call args) const {
   where_->require_runnable("run a plan");
-  if (!checker_.has_output()) return;
+  if (is_empty_) return;
+  const profiler_range range(report().problem);
   if (where_->kind == context_kind::reference) {
     checker_.check_addresses(args);
     task_->run_reference(args);

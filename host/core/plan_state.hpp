@@ -40,6 +40,7 @@ class plan_state {
   std::shared_ptr<const problem> task_;
   built built_;
   call_checker checker_;
+  bool is_empty_;
 };
 
 std::string explain(const plan_report& report);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include "host/core/dtype.hpp"
@@ -115,6 +116,12 @@ index_t problem_line::count(std::string_view key) const {
   return *value;
 }
 
+int problem_line::small_count(std::string_view key, int absent) const {
+  const index_t value = count(key, absent);
+  if (value > std::numeric_limits<int>::max()) refuse(operation_, ": ", key, " is ", value, ", but must be below 2^31");
+  return static_cast<int>(value);
+}
+
 std::vector<index_t> problem_line::list(std::string_view key, char separator) const {
   const std::string whole = lower(text(key));
   std::vector<index_t> values;
@@ -144,6 +151,16 @@ int problem_line::alignment() const {
 
 std::string alignment_word(int alignment) {
   return alignment < kernels::widest_access ? cat(" align=", alignment) : "";
+}
+
+std::string name_word(std::string_view op, std::string_view name) {
+  constexpr std::size_t longest = 64;
+  const std::string plain = lower(name.substr(0, longest));
+  if (name.size() > longest ||
+      plain.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.:/") != std::string::npos)
+    refuse(op, ": the name is ", quote(name), ", but must be at most ", longest,
+           " letters, digits and the signs _-.:/");
+  return name.empty() ? "" : " name=" + plain;
 }
 
 std::size_t problem_line::choice(std::string_view key, const std::vector<std::string_view>& choices) const {

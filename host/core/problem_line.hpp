@@ -20,6 +20,10 @@ std::optional<index_t> parse_integer(std::string_view text);
 /// The word that `problem_line::alignment` reads, with a blank before it, or nothing for the default.
 std::string alignment_word(int alignment);
 
+/// The word for the name that a caller gave its own code, with a blank before it, or nothing if it gave none. Refuses
+/// a name that a line could not hold.
+std::string name_word(std::string_view op, std::string_view name);
+
 /// An operation's name and its `key=value` words. Each accessor throws an error that names the key.
 class problem_line {
  public:
@@ -38,12 +42,16 @@ class problem_line {
   /// A number that is not negative.
   [[nodiscard]] index_t count(std::string_view key) const;
   [[nodiscard]] index_t count(std::string_view key, index_t absent) const { return has(key) ? count(key) : absent; }
+  /// The same, below 2^31.
+  [[nodiscard]] int small_count(std::string_view key, int absent) const;
   /// Numbers between commas.
   [[nodiscard]] std::vector<index_t> integers(std::string_view key) const { return list(key, ','); }
   /// Such as 4x5x6.
   [[nodiscard]] std::vector<index_t> extents(std::string_view key) const { return list(key, 'x'); }
   /// These extents with the key's strides, or row-major without it.
   [[nodiscard]] layout strided(std::string_view key, const std::vector<index_t>& extents) const;
+  /// The value of `name`, or nothing.
+  [[nodiscard]] std::string name() const { return has("name") ? text("name") : ""; }
   /// The value of `align`, in bytes.
   [[nodiscard]] int alignment() const;
   /// The position of the value among `choices`.

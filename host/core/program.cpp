@@ -1,8 +1,5 @@
 #include "host/core/program.hpp"
 
-#include <map>
-#include <mutex>
-
 #include "host/core/kernel_cache.hpp"
 #include "host/core/launch_model.hpp"
 #include "host/core/text.hpp"
@@ -18,34 +15,11 @@ struct resolved_kernel {
   bool can_wait = false;
 };
 
-/// Kernels stay loaded for the life of the process, since a graph or a stream may still hold them.
-const void* load(const runtime& where, const specialisation& source) {
-  static std::mutex mutex;
-  static std::map<std::string, cudaKernel_t> loaded;
-  const std::string key = binary_key(source, where.device.architecture);
-  {
-    const std::scoped_lock lock(mutex);
-    if (const auto found = loaded.find(key); found != loaded.end()) return found->second;
-  }
-  const kernel_binary binary = cached_binary(where.options.cache_dir, source, where.device.architecture);
-  const std::scoped_lock lock(mutex);
-  if (const auto found = loaded.find(key); found != loaded.end()) return found->second;
-  try {
-    cudaLibrary_t library = nullptr;
-    cudaKernel_t kernel = nullptr;
-    check(cudaLibraryLoadData(&library, binary.cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-          "loading a kernel");
-    check(cudaLibraryGetKernel(&kernel, library, binary.symbol.c_str()), "loading a kernel");
-    return loaded[key] = kernel;
-  } catch (const error& cause) {
-    throw error(cause.code() == errc::out_of_memory ? errc::out_of_memory : errc::compile_failed, cause.what());
-  }
-}
-
-resolved_kernel resolve_on_gpu(const runtime& where, const launch_spec& spec) {
+resolved_kernel resolve_on_gpu(const runtime& where, const launch_spec& spec, std::vector<loaded_kernel>& held) {
   const auto* precompiled = std::get_if<kernels::instance>(&spec.source);
-  const void* function =
-      precompiled != nullptr ? precompiled->function : load(where, std::get<specialisation>(spec.source));
+  const void* function = precompiled != nullptr
+                             ? precompiled->function
+                             : held.emplace_back(load_kernel(where, std::get<specialisation>(spec.source))).get();
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, function), "loading a kernel");
   const int static_bytes = static_cast<int>(attributes.sharedSizeBytes);
@@ -81,7 +55,7 @@ program::program(const runtime& where, recipe from) : steps(std::move(from)) {
   const device_info& device = where.device;
   for (const launch_spec& spec : steps.launches) {
     const auto [function, block, resident, can_wait] =
-        live ? resolve_on_gpu(where, spec) : resolve_described(where, spec);
+        live ? resolve_on_gpu(where, spec, loaded) : resolve_described(where, spec);
     if (resident == 0) throw error(errc::compile_failed, cat("a compiled kernel does not fit an SM of ", device.name));
     const index_t grid = grid_of(device, spec, resident);
     launches.push_back({function, static_cast<unsigned>(grid), static_cast<unsigned>(spec.threads),

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "host/core/loaded_kernels.hpp"
 #include "host/core/operation.hpp"
 #include "host/core/runtime.hpp"
 
@@ -20,6 +21,7 @@ struct program {
   }
 
   recipe steps;
+  std::vector<loaded_kernel> loaded;
   std::vector<launch> launches;
   std::vector<launch_report> reports;
 };

@@ -8,15 +8,25 @@
 
 namespace warpnest::core {
 
-runtime::runtime(context_kind kind, int ordinal, device_info device, settings options)
-    : kind(kind),
-      ordinal(ordinal),
-      device(std::move(device)),
-      options(std::move(options)),
-      tables(this->device, this->options) {}
+runtime::runtime(context_kind kind, int ordinal, device_info device, settings options, const operation_list& known)
+    : kind(kind), ordinal(ordinal), device(std::move(device)), options(std::move(options)), known_(known) {
+  read_tables();
+}
+
+std::shared_ptr<const table_index> runtime::tables() const {
+  const std::scoped_lock lock(tables_mutex_);
+  return tables_;
+}
+
+void runtime::read_tables() const {
+  const std::scoped_lock lock(tables_mutex_);
+  tables_ = std::make_shared<const table_index>(device, options, known_);
+}
 
 runtime::~runtime() {
-  if (pool_ != nullptr) cudaMemPoolDestroy(pool_);  // CUDA waits for memory that is still on loan.
+  if (pool_ == nullptr) return;
+  const relaxed_capture_scope relaxed;
+  cudaMemPoolDestroy(pool_);  // CUDA waits for memory that is still on loan.
 }
 
 cudaMemPool_t runtime::workspace_pool() const {

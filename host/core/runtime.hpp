@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <memory>
 #include <mutex>
 
 #include "host/core/cuda.hpp"
@@ -15,13 +16,17 @@ namespace warpnest::core {
 class runtime {
  public:
   /// `ordinal` is CUDA's number for a GPU, and means nothing for the other kinds.
-  runtime(context_kind kind, int ordinal, device_info device, settings options);
+  runtime(context_kind kind, int ordinal, device_info device, settings options, const operation_list& known);
   ~runtime();
   runtime(const runtime&) = delete;
   runtime& operator=(const runtime&) = delete;
 
   /// The pool that workspaces are lent from. The first call makes it, so planning must call it before any run.
   [[nodiscard]] cudaMemPool_t workspace_pool() const;
+
+  /// As they were when they were last read.
+  [[nodiscard]] std::shared_ptr<const table_index> tables() const;
+  void read_tables() const;
 
   /// Throws on a described GPU. `doing` completes "cannot ...".
   void require_runnable(std::string_view doing) const;
@@ -30,9 +35,11 @@ class runtime {
   const int ordinal;
   const device_info device;
   const settings options;
-  const table_index tables;
 
  private:
+  const operation_list& known_;
+  mutable std::mutex tables_mutex_;
+  mutable std::shared_ptr<const table_index> tables_;
   mutable std::once_flag pool_made_;
   mutable cudaMemPool_t pool_ = nullptr;
 };

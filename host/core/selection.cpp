@@ -12,32 +12,42 @@ constexpr double tolerated_excess_over_model = 1.05;
 /// A fallback is seldom run, so it gives its plan a workspace only to keep a call from seeming to hang.
 constexpr double tolerated_slowness_without_workspace = 200;
 
-/// Nothing if the entry is stale, or illegal for this problem.
-std::optional<design> design_of(const table_index::match& found, const problem& task, const device_info& device,
-                                const solver_filter& allowed) {
-  const table_entry& entry = *found.entry;
+/// Nothing if the entry is of no use here.
+std::optional<design> usable(const table_index::match& found, const problem& task, const device_info& device,
+                             const solver_filter& allowed) {
   try {
-    const solver* kernel = task.op().find_solver(entry.kernel);
-    if (kernel == nullptr) refuse("there is no kernel ", quote(entry.kernel));
-    if (!allowed(*kernel)) return std::nullopt;
-    if (kernel->revision != entry.revision) {
-      refuse("it is for revision ", entry.revision, " of ", kernel->name, ", which is now at ", kernel->revision);
-    }
-    parameters values;
-    for (const std::optional<int>& value : arrange(*kernel, entry.values)) {
-      if (!value) refuse("the parameter ", kernel->parameter_names[values.size()], " is missing");
-      values.push_back(*value);
-    }
-    auto legal = assess(task, device, *kernel, values);
-    if (!legal && found.exact) refuse("its parameters for ", kernel->name, " are not legal on ", device.name);
-    return legal;
+    const solver* kernel = task.op().find_solver(found.entry->kernel);
+    if (kernel != nullptr && !allowed(*kernel)) return std::nullopt;
+    if (found.exact) return design_of(*found.entry, task, device);
+    const parameters values = parameters_of(*found.entry, task.op());
+    return assess(task, device, *kernel, values);
   } catch (const error& cause) {
-    warn_of_entry(*found.source, entry, cause.what());
+    warn_of_entry(*found.source, *found.entry, cause.what());
     return std::nullopt;
   }
 }
 
 }  // namespace
+
+parameters parameters_of(const table_entry& entry, const operation& op) {
+  const solver* kernel = op.find_solver(entry.kernel);
+  if (kernel == nullptr) refuse("there is no kernel ", quote(entry.kernel));
+  if (kernel->revision != entry.revision)
+    refuse("it is for revision ", entry.revision, " of ", kernel->name, ", which is now at ", kernel->revision);
+  parameters values;
+  for (const std::optional<int>& value : arrange(*kernel, entry.values)) {
+    if (!value) refuse("the parameter ", kernel->parameter_names[values.size()], " is missing");
+    values.push_back(*value);
+  }
+  return values;
+}
+
+design design_of(const table_entry& entry, const problem& task, const device_info& device) {
+  const parameters values = parameters_of(entry, task.op());
+  std::optional<design> legal = assess(task, device, *task.op().find_solver(entry.kernel), values);
+  if (!legal) refuse("its parameters for ", entry.kernel, " are not legal on ", device.name);
+  return std::move(*legal);
+}
 
 solver_filter allowed_by(const settings& options) {
   return [jit = options.allow_jit, vendor = options.allow_vendor](const solver& kernel) {
@@ -54,7 +64,7 @@ choice choose(const problem& task, const device_info& device, const table_index&
   };
 
   for (const table_index::match& found : tables.lookup(task)) {
-    std::optional<design> legal = design_of(found, task, device, allowed);
+    std::optional<design> legal = usable(found, task, device, allowed);
     if (!legal) continue;
     const table_entry& entry = *found.entry;
     if (found.exact) {
@@ -62,7 +72,8 @@ choice choose(const problem& task, const device_info& device, const table_index&
               cat(found.source->origin, " has it at ", fixed(entry.microseconds, 1), " us, against ",
                   fixed(entry.model_microseconds, 1), " us for the model's choice")};
     }
-    if (legal->microseconds <= tolerated_excess_over_model * favourite().microseconds) {
+    // The model can only guess what the caller's own code costs, so it does not overrule a measurement of that.
+    if (task.op().is_callers_own || legal->microseconds <= tolerated_excess_over_model * favourite().microseconds) {
       return {std::move(*legal), chooser::nearest, cat(found.source->origin, " has it for ", quote(entry.problem))};
     }
   }

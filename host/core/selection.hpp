@@ -14,6 +14,11 @@ struct choice {
   std::string reason;
 };
 
+/// An entry's values, in its kernel's order. Throws, with the reason, if the entry is stale.
+parameters parameters_of(const table_entry& entry, const operation& op);
+/// Throws if the entry is stale, or illegal for this problem.
+design design_of(const table_entry& entry, const problem& task, const device_info& device);
+
 /// The solvers that a context's settings let through.
 solver_filter allowed_by(const settings& options);
 

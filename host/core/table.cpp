@@ -1,14 +1,8 @@
 #include "host/core/table.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <cmath>
 #include <system_error>
 
-#include "host/core/environment.hpp"
 #include "host/core/files.hpp"
 #include "host/core/json.hpp"
 #include "host/core/text.hpp"
@@ -16,23 +10,21 @@
 namespace warpnest::core {
 namespace {
 
-/// The table without its entries.
-table read_heading(const json& file, const std::string& origin) {
-  try {
-    if (const int format = integer_field(file, "format", 1); format != table_format) {
-      refuse("its format is ", format, ", and this version of warpnest reads format ", table_format);
-    }
-    field(file, "entries", json::value_t::array);
-    return {origin, text_field(file, "gpu"), integer_field(file, "architecture"), integer_field(file, "sm_count"), {}};
-  } catch (const error& cause) {
-    throw error(errc::bad_file, cat(origin, " cannot be read as a tuning table: ", cause.what()));
-  }
+void read_heading(const json_file& file, table& into) try {
+  if (const int format = integer_field(file.top, "format", 1); format != table_format)
+    throw field_error("format", cat("is ", format, ", and this version of warpnest reads format ", table_format));
+  field(file.top, "entries", json::value_t::array);
+  into.gpu = text_field(file.top, "gpu");
+  into.architecture = integer_field(file.top, "architecture");
+  into.sm_count = integer_field(file.top, "sm_count");
+} catch (const field_error& cause) {
+  file.fail(cause, "a tuning table");
 }
 
 table_entry read_entry(const json& item) {
   table_entry entry;
   entry.problem = text_field(item, "problem");
-  entry.kernel = lower(text_field(item, "kernel"));
+  entry.kernel = lower(trimmed(text_field(item, "kernel")));
   entry.revision = integer_field(item, "revision");
   const json& values = field(item, "parameters", json::value_t::object);
   for (const auto& value : values.items())
@@ -54,79 +46,87 @@ json to_json(const table_entry& entry) {
           {"model_microseconds", rounded(entry.model_microseconds)}};
 }
 
-/// An entry takes one line, so that a table reads and compares as a list.
-std::string format_table(const json& file) {
-  std::vector<std::string> members;
-  for (const auto& member : file.items()) {
-    if (member.key() != "entries") members.push_back(cat("  ", json(member.key()).dump(), ": ", member.value().dump()));
-  }
-  std::vector<std::string> entries;
-  for (const json& entry : file["entries"]) entries.push_back("    " + entry.dump());
-  return cat("{\n", join(members, ",\n"), ",\n  \"entries\": [\n", join(entries, ",\n"), "\n  ]\n}\n");
+/// Also shows each element of the entries to `visit`, with what was read from it. That is null for a malformed one.
+table read_table(std::string_view text, const std::string& origin, json* heading,
+                 const std::function<void(const json&, const table_entry*)>& visit) {
+  table result{.origin = origin};
+  json_file file = parse_json(text, origin, "entries", [&](const json& item, int line) {
+    try {
+      result.entries.push_back(read_entry(item));
+    } catch (const field_error& cause) {
+      if (result.malformed.size() == max_malformed_entries) {
+        throw error(errc::limit_exceeded, cat(origin, ':', line, ": more entries are malformed than the limit of ",
+                                              max_malformed_entries, "; in this one, ", cause.what()));
+      }
+      result.malformed.push_back({line, cause.what()});
+      visit(item, nullptr);
+      return;
+    }
+    result.entries.back().line = line;
+    visit(item, &result.entries.back());
+  });
+  read_heading(file, result);
+  if (heading != nullptr) *heading = std::move(file.top);
+  return result;
 }
 
-json open_for_merging(const std::filesystem::path& path, const device_info& device) {
+std::string text_or_new_table(const std::filesystem::path& path, const device_info& device) {
   std::error_code unknown;
-  if (!std::filesystem::exists(path, unknown) && !unknown) {
-    return {{"format", table_format},      {"gpu", device.name},           {"architecture", device.architecture},
-            {"sm_count", device.sm_count}, {"toolkit", toolkit_version()}, {"entries", json::array()}};
+  if (std::filesystem::exists(path, unknown) || unknown) return read_file(path);
+  return json{{"format", table_format},
+              {"gpu", device.name},
+              {"architecture", device.architecture},
+              {"sm_count", device.sm_count},
+              {"entries", json::array()}}
+      .dump();
+}
+
+void require_for(const table& found, const device_info& device) {
+  if (found.is_for(device)) return;
+  throw error(errc::bad_file, cat(found.origin, " is the table of ", quote(found.gpu), " with ", found.sm_count,
+                                  " SMs, but this GPU is ", device.name, " with ", device.sm_count));
+}
+
+/// An entry takes one line, so that a table reads and compares as a list.
+std::string format_table(const json& heading, const std::vector<std::string>& entries) {
+  std::string text = "{\n";
+  for (const auto& member : heading.items()) {
+    if (const std::string name = lower(member.key()); name != "entries" && name != "toolkit")
+      text += cat("  ", json(member.key()).dump(), ": ", member.value().dump(), ",\n");
   }
-  json file = parse_json(read_file(path), path.string());
-  if (const table heading = read_heading(file, path.string()); !heading.is_for(device)) {
-    throw error(errc::bad_file, cat(path.string(), " is the table of ", quote(heading.gpu), " with ", heading.sm_count,
-                                    " SMs, but this GPU is ", device.name, " with ", device.sm_count));
-  }
-  return file;
+  return cat(text, R"(  "toolkit": ")", toolkit_version(), "\",\n  \"entries\": [\n    ", join(entries, ",\n    "),
+             "\n  ]\n}\n");
 }
 
 /// An entry that cannot be read, or whose kernel is unknown, may be of use to another version, and is never replaced.
-bool is_replaced_by(const json& item, const operation& op, const std::string& line, const solver_filter& tried) {
-  try {
-    const table_entry entry = read_entry(item);
-    const problem_line words(entry.problem);
-    const solver* kernel = op.find_solver(entry.kernel);
-    return words.operation() == op.name && kernel != nullptr && (!tried || tried(*kernel)) &&
-           op.parse(words)->key().line == line;
-  } catch (const error&) {
-    return false;
-  }
+bool is_replaced_by(const table_entry& entry, const operation& op, const std::string& line,
+                    const solver_filter& tried) try {
+  const solver* kernel = op.find_solver(entry.kernel);
+  if (kernel == nullptr || (tried && !tried(*kernel))) return false;
+  const problem_line words(entry.problem);
+  return words.operation() == op.name && op.parse(words)->key().line == line;
+} catch (const error&) {
+  return false;
 }
 
-/// Keeps other tuners out of a table between its reading and its writing.
-class table_lock {
- public:
-  explicit table_lock(const std::filesystem::path& path) {
-    std::error_code failure;
-    std::filesystem::create_directories(path.parent_path(), failure);
-    descriptor_ = open((path.string() + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) {
-      throw error(errc::bad_file, cat("cannot write ", path.string(), ": ", std::generic_category().message(errno)));
-    }
-    flock(descriptor_, LOCK_EX);  // Some cluster file systems have no locks. The rename still keeps the file whole.
-  }
-  ~table_lock() { close(descriptor_); }
-  table_lock(const table_lock&) = delete;
-  table_lock& operator=(const table_lock&) = delete;
+/// A table that is a link stays one, and all who reach it share one lock.
+std::filesystem::path behind_links(const std::filesystem::path& path) {
+  std::error_code absent;
+  return std::filesystem::is_symlink(path, absent) && std::filesystem::exists(path, absent)
+             ? std::filesystem::canonical(path)
+             : path;
+}
 
- private:
-  int descriptor_;
-};
+std::filesystem::path lock_of(const std::filesystem::path& path) { return behind_links(path) += ".lock"; }
 
 }  // namespace
 
+bool table::is_for(const device_info& device) const {
+  return architecture == device.architecture && sm_count == device.sm_count && lower(gpu) == lower(device.name);
+}
+
 table parse_table(std::string_view text, const std::string& origin) {
-  const json file = parse_json(text, origin);
-  table result = read_heading(file, origin);
-  int number = 0;
-  for (const json& item : file["entries"]) {
-    ++number;
-    try {
-      result.entries.push_back(read_entry(item));
-    } catch (const error& cause) {
-      warn_once(cat(origin, ": skipping entry ", number, ": ", cause.what()));
-    }
-  }
-  return result;
+  return read_table(text, origin, nullptr, [](const json& /*item*/, const table_entry* /*entry*/) {});
 }
 
 std::filesystem::path table_path(const std::filesystem::path& folder, const device_info& device) {
@@ -141,24 +141,44 @@ std::filesystem::path table_path(const std::filesystem::path& folder, const devi
   return folder / cat(name, device.sm_count, "sm.json");
 }
 
-void require_mergeable(const std::filesystem::path& path, const device_info& device) {
-  open_for_merging(path, device);
-  const table_lock lock(path);
+std::filesystem::path table_path(const settings& options, const device_info& device) {
+  if (options.config_dir.empty()) refuse("HOME is not set, so name the table's folder in WARPNEST_CONFIG_DIR");
+  return table_path(options.config_dir, device);
+}
+
+std::vector<table> built_in_tables() {
+  std::vector<table> tables;
+  for (const embedded_file& file : embedded_tables())
+    tables.push_back(parse_table(file.text, cat("the built-in ", file.name)));
+  return tables;
+}
+
+table open_table(const std::filesystem::path& path, const device_info& device) {
+  table found = parse_table(text_or_new_table(path, device), path.string());
+  require_for(found, device);
+  return found;
+}
+
+table open_for_merging(const std::filesystem::path& path, const device_info& device) {
+  table found = open_table(path, device);
+  const locked_file proof_of_a_writable_folder(lock_of(path));
+  return found;
 }
 
 void merge_into_table(const std::filesystem::path& path, const device_info& device, const problem& task,
                       const std::vector<table_entry>& entries, const solver_filter& tried) {
-  const table_lock lock(path);
-  json file = open_for_merging(path, device);
+  const locked_file lock(lock_of(path));
   const std::string line = task.key().line;
-  json merged = json::array();
-  for (json& item : file["entries"]) {
-    if (!is_replaced_by(item, task.op(), line, tried)) merged.push_back(std::move(item));
-  }
-  for (const table_entry& entry : entries) merged.push_back(to_json(entry));
-  file["entries"] = std::move(merged);
-  file["toolkit"] = toolkit_version();
-  replace_file(path, format_table(file));
+  json heading;
+  std::vector<std::string> merged;
+  const auto keep = [&](const json& item, const table_entry* entry) {
+    if (entry == nullptr || !is_replaced_by(*entry, task.op(), line, tried)) merged.push_back(item.dump());
+  };
+  require_for(read_table(text_or_new_table(path, device), path.string(), &heading, keep), device);
+  for (const table_entry& entry : entries) merged.push_back(to_json(entry).dump());
+  const std::string text = format_table(heading, merged);
+  require_file_size(path, text.size());
+  replace_file(behind_links(path), text);
 }
 
 std::string toolkit_version() { return cat(CUDART_VERSION / 1000, '.', CUDART_VERSION % 1000 / 10); }

@@ -7,10 +7,12 @@
 #include <vector>
 
 #include "host/core/candidates.hpp"
+#include "host/core/environment.hpp"
 
 namespace warpnest::core {
 
 inline constexpr int table_format = 1;
+inline constexpr std::size_t max_malformed_entries = 1000;
 
 struct table_entry {
   std::string problem;
@@ -19,28 +21,39 @@ struct table_entry {
   named_values values;
   double microseconds = 0;
   double model_microseconds = 0;  ///< The measured time of the launch model's own choice.
+  int line = 0;                   ///< In its file.
 };
 
 struct table {
+  struct fault {
+    int line;
+    std::string why;
+  };
+
   std::string origin;
   std::string gpu;
   int architecture = 0;
   int sm_count = 0;
   std::vector<table_entry> entries;
+  std::vector<fault> malformed;  ///< The entries that could not be read.
 
-  [[nodiscard]] bool is_for(const device_info& device) const {
-    return gpu == device.name && architecture == device.architecture && sm_count == device.sm_count;
-  }
+  [[nodiscard]] bool is_for(const device_info& device) const;
 };
 
-/// Throws if the text is no table. A malformed entry is left out, with a warning.
+/// Throws if the text is no table.
 table parse_table(std::string_view text, const std::string& origin);
 
 /// The file of a GPU model's table in a folder.
 std::filesystem::path table_path(const std::filesystem::path& folder, const device_info& device);
+/// The same in the user's folder. Throws if there is none.
+std::filesystem::path table_path(const settings& options, const device_info& device);
 
-/// Throws unless the file is absent or a table for this GPU, and its folder can be written.
-void require_mergeable(const std::filesystem::path& path, const device_info& device);
+std::vector<table> built_in_tables();
+
+/// The table of a file, which is empty if there is no such file. Throws unless it is this GPU's.
+table open_table(const std::filesystem::path& path, const device_info& device);
+/// The same, and throws unless its folder can be written.
+table open_for_merging(const std::filesystem::path& path, const device_info& device);
 
 /// Puts these entries in place of a problem's earlier ones for the kernels that were `tried`, and keeps all else that
 /// the file holds.

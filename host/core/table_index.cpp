@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 #include "host/core/files.hpp"
 #include "host/core/text.hpp"
@@ -17,7 +18,7 @@ std::vector<std::filesystem::path> json_files(const std::filesystem::path& folde
   std::vector<std::filesystem::path> paths;
   std::error_code absent;
   for (const auto& file : std::filesystem::directory_iterator(folder, absent)) {
-    if (lower(file.path().extension().string()) == ".json") paths.push_back(file.path());
+    if (lower(file.path().extension().string()) == ".json" && !file.is_fifo(absent)) paths.push_back(file.path());
   }
   std::ranges::sort(paths);
   return paths;
@@ -26,10 +27,11 @@ std::vector<std::filesystem::path> json_files(const std::filesystem::path& folde
 }  // namespace
 
 void warn_of_entry(const table& source, const table_entry& entry, std::string_view why) {
-  warn_once(cat(source.origin, ": skipping the entry for ", quote(entry.problem), ": ", why));
+  warn_once(cat(source.origin, ':', entry.line, ": skipping the entry for ", quote(entry.problem), ": ", why));
 }
 
-table_index::table_index(const device_info& device, const settings& options) : device_(device) {
+table_index::table_index(const device_info& device, const settings& options, const operation_list& known)
+    : device_(device) {
   if (!options.use_tables) return;
   std::vector<std::filesystem::path> paths = json_files(options.config_dir);
   // The file that the tuner writes goes first, ahead of any copy of it under another name.
@@ -42,36 +44,48 @@ table_index::table_index(const device_info& device, const settings& options) : d
       warn_once(cat(cause.what(), "; going on without it"));
     }
   }
-  for (const embedded_file& file : embedded_tables())
-    tables_.push_back(parse_table(file.text, cat("the built-in ", file.name)));
+  std::ranges::move(built_in_tables(), std::back_inserter(tables_));
   std::erase_if(tables_, [&](const table& each) { return each.architecture != device.architecture; });
-}
 
-const std::vector<table_index::keyed_entry>& table_index::entries_of(const operation& op) const {
-  const std::scoped_lock lock(mutex_);
-  const auto [slot, is_new] = entries_.try_emplace(&op);
-  if (!is_new) return slot->second;
   for (const table& source : tables_) {
+    for (const auto& [line, why] : source.malformed)
+      warn_once(cat(source.origin, ':', line, ": skipping an entry: ", why));
     for (const table_entry& entry : source.entries) {
       try {
-        const problem_line line(entry.problem);
-        if (line.operation() == op.name) slot->second.push_back({&source, &entry, op.parse(line)->key()});
+        shelves_[&find_operation(problem_line(entry.problem), known)].unread.push_back({&source, &entry, {}});
       } catch (const error& cause) {
         warn_of_entry(source, entry, cause.what());
       }
     }
   }
-  return slot->second;
+}
+
+std::span<const table_index::keyed_entry> table_index::entries_of(const operation& op, const std::string& kind) const {
+  const std::scoped_lock lock(mutex_);
+  shelf& mine = shelves_[&op];
+  for (keyed_entry& each : std::exchange(mine.unread, {})) {
+    try {
+      each.key = op.parse(problem_line(each.entry->problem))->key();
+      std::vector<keyed_entry>& alike = mine.by_kind[std::exchange(each.key.kind, {})];
+      alike.push_back(std::move(each));
+    } catch (const error& cause) {
+      warn_of_entry(*each.source, *each.entry, cause.what());
+    }
+  }
+  const auto found = mine.by_kind.find(kind);
+  return found == mine.by_kind.end() ? std::span<const keyed_entry>() : found->second;
 }
 
 std::vector<table_index::match> table_index::lookup(const problem& task) const {
   const problem_key wanted = task.key();
   std::vector<match> matches;
-  for (const auto& [source, entry, key] : entries_of(task.op())) {
-    if (key.kind != wanted.kind || key.position.size() != wanted.position.size()) continue;
-    const bool same_model = source->is_for(device_);
-    double distance = same_model ? 0 : distance_to_another_model;
+  for (const auto& [source, entry, key] : entries_of(task.op(), wanted.kind)) {
+    if (key.position.size() != wanted.position.size()) continue;
+    double distance = 0;
     for (std::size_t i = 0; i < key.position.size(); ++i) distance += std::abs(key.position[i] - wanted.position[i]);
+    if (distance > farthest) continue;
+    const bool same_model = source->is_for(device_);
+    if (!same_model) distance += distance_to_another_model;
     if (distance <= farthest) matches.push_back({source, entry, distance, same_model && key.line == wanted.line});
   }
   std::ranges::stable_sort(matches, {}, [](const match& each) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "host/core/environment.hpp"
@@ -20,7 +21,7 @@ class table_index {
     bool exact;  ///< This very problem, on this GPU model.
   };
 
-  table_index(const device_info& device, const settings& options);
+  table_index(const device_info& device, const settings& options, const operation_list& known);
 
   /// The entries near enough to a problem to be of use, the most fitting first.
   [[nodiscard]] std::vector<match> lookup(const problem& task) const;
@@ -32,13 +33,18 @@ class table_index {
     problem_key key;
   };
 
-  /// Only an operation can read its lines, so its entries are indexed when it first asks.
-  const std::vector<keyed_entry>& entries_of(const operation& op) const;
+  /// One operation's entries. Their lines are read when it first asks, since most programs use few operations.
+  struct shelf {
+    std::vector<keyed_entry> unread;
+    std::unordered_map<std::string, std::vector<keyed_entry>> by_kind;
+  };
+
+  std::span<const keyed_entry> entries_of(const operation& op, const std::string& kind) const;
 
   device_info device_;
   std::vector<table> tables_;
   mutable std::mutex mutex_;
-  mutable std::map<const operation*, std::vector<keyed_entry>> entries_;
+  mutable std::map<const operation*, shelf> shelves_;
 };
 
 /// Warns, once, that an entry is of no use.

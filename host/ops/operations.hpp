@@ -2,13 +2,12 @@
 
 #include <memory>
 #include <string_view>
-#include <vector>
 
 #include "host/core/operation.hpp"
 
 namespace warpnest::ops {
 
-using operation_list = std::vector<const core::operation*>;
+using core::operation_list;
 
 /// Every operation of the library.
 const operation_list& operations();

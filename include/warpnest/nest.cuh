@@ -34,7 +34,8 @@ struct nest_options {
   /// The loop along which the term reads adjacent memory. Adjacent threads will follow it.
   nest_loop adjacent = nest_loop::last_inner;
   cudaStream_t stream = nullptr;
-  std::string pin{};  ///< A schedule, such as "strided:lanes=32". The launch model chooses what it leaves out.
+  std::string pin{};   ///< A schedule, such as "strided:lanes=32". The launch model chooses what it leaves out.
+  std::string name{};  ///< What `tuning::tune` and the tuning tables know it by.
 };
 
 namespace kernels {
@@ -130,7 +131,8 @@ void run_nest(const context& where, const extents<Outer>& outer, const extents<I
   }();
   const source terms{kernels::collapsed<Outer>(outer), kernels::collapsed<Inner>(inner), term};
   const reducer results{combiner, kernels::collapsed<Outer>(outer), store};
-  reduce_custom(where, code, closure_of<DeviceOnly>(terms, results), loops, nullptr, options.stream, options.pin);
+  reduce_custom(where, code, closure_of<DeviceOnly>(terms, results), loops, nullptr,
+                {options.stream, options.name, options.pin});
 }
 
 template <bool DeviceOnly, int Outer, int Inner, class Reducer, class Term, class Store>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <iterator>
+#include <string>
 
 #include "warpnest/detail/lambda_forms.cuh"
 #include "warpnest/reduce.hpp"
@@ -12,6 +13,7 @@ struct transform_reduce_options {
   /// As in `reduce_problem`. Only for `cuda::std::plus` or `std::plus` on float or double.
   bool reproducible = false;
   cudaStream_t stream = nullptr;
+  std::string name{};  ///< What `tuning::tune` and the tuning tables know it by.
 };
 
 namespace kernels {
@@ -49,7 +51,7 @@ struct through_iterator {
 
 template <bool DeviceOnly, class Source, class Reducer>
 void run_custom(const context& where, index_t count, const Source& source, const Reducer& reducer, void* out,
-                cudaStream_t stream) {
+                const transform_reduce_options& options) {
   using result = typename Reducer::result;
   constexpr bool small = sizeof(typename Reducer::partial) <= 8;
   static const kernels::custom_reduction code{
@@ -58,7 +60,8 @@ void run_custom(const context& where, index_t count, const Source& source, const
       kernels::instantiate_finish<Reducer>(),
       sizeof(typename Reducer::partial),
       sizeof(result)};
-  reduce_custom(where, code, closure_of<DeviceOnly>(source, reducer), {1, count, false}, out, stream);
+  reduce_custom(where, code, closure_of<DeviceOnly>(source, reducer), {1, count, false}, out,
+                {options.stream, options.name, {}});
 }
 
 template <bool DeviceOnly, class T, class Transform, class Combine>
@@ -69,9 +72,9 @@ void transform_reduce(const context& where, index_t count, const Transform& tran
   if constexpr (is_floating_sum<Combine, T>) {
     if (identity != 0) throw error(errc::invalid_argument, "transform_reduce: the identity of a sum must be 0");
     if (options.reproducible) {
-      run_custom<DeviceOnly>(where, count, source, kernels::binned_reducer<T, false>{}, out, options.stream);
+      run_custom<DeviceOnly>(where, count, source, kernels::binned_reducer<T, false>{}, out, options);
     } else {
-      run_custom<DeviceOnly>(where, count, source, kernels::sum_reducer<T>{}, out, options.stream);
+      run_custom<DeviceOnly>(where, count, source, kernels::sum_reducer<T>{}, out, options);
     }
   } else {
     if (options.reproducible) {
@@ -79,7 +82,7 @@ void transform_reduce(const context& where, index_t count, const Transform& tran
                   "transform_reduce: reproducible needs cuda::std::plus or std::plus, on float or double");
     }
     run_custom<DeviceOnly || is_device_only<Combine>>(
-        where, count, source, kernels::custom_reducer<T, Combine>{identity, combine}, out, options.stream);
+        where, count, source, kernels::custom_reducer<T, Combine>{identity, combine}, out, options);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "warpnest/error.hpp"
 #include "warpnest/field.hpp"
 #include "warpnest/gemm.hpp"
+#include "warpnest/launch.hpp"
 #include "warpnest/layout.hpp"
 #include "warpnest/lines.hpp"
 #include "warpnest/plan.hpp"

@@ -79,7 +79,7 @@ TEST_CASE("a bad device file is refused with its cause") {
   };
   core::device_info empty = device("t4");
   empty.sm_count = 0;
-  CHECK_THAT(opening("{\n name"), ContainsSubstring("gpu.json is not JSON: parse error at line 2"));
+  CHECK_THAT(opening("{\n name"), ContainsSubstring("gpu.json:2: this is not JSON"));
   CHECK_THAT(opening(R"({"name": "x"})"), ContainsSubstring("\"architecture\" is missing"));
   CHECK_THAT(opening(core::describe(empty, "")), ContainsSubstring("\"sm_count\" is 0"));
   CHECK_THAT(opening(std::string(100000, '['), wn::errc::limit_exceeded), ContainsSubstring("limit of 16"));

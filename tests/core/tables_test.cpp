@@ -83,8 +83,8 @@ TEST_CASE("a bad entry is skipped with one warning that names it, and the others
       {entry(line, "tiled", {{"size", 8}}).dump(), "blocks_per_sm is missing"},
       {entry("gemm type=f32 m=x", "plain").dump(), "m is \"x\""},
       {stale.dump(), "revision 0 of tiled"},
-      {mistyped.dump(), "entry 1: \"size\" is of type string"},
-      {"7", "entry 1: \"problem\" is missing"},
+      {mistyped.dump(), ":1: skipping an entry: \"size\" is of type string"},
+      {"7", ":1: skipping an entry: \"problem\" is missing"},
   }));
   const temporary_folder folder;
   const std::string path =
@@ -98,7 +98,7 @@ TEST_CASE("a bad entry is skipped with one warning that names it, and the others
 
 TEST_CASE("a file that is no table is named, left alone, and never merged into") {
   const auto [text, cause] = GENERATE(table<std::string, std::string>(
-      {{"kernel = staged", "is not JSON"}, {"[]", "\"format\" is missing"}, {R"({"format": 2})", "its format is 2"}}));
+      {{"kernel = staged", "is not JSON"}, {"[]", "\"format\" is missing"}, {R"({"format": 2})", "\"format\" is 2"}}));
   const temporary_folder folder;
   const std::string path = folder.write("t4.json", text);
   const captured_warnings warnings;
@@ -153,7 +153,8 @@ TEST_CASE("the built-in table covers the H100's benchmarks, and the user's own w
     if (!built_in.is_for(where.device)) continue;
     for (const core::table_entry& each : built_in.entries) {
       const auto task = wn::ops::parse_problem(each.problem);
-      CHECK(core::choose(*task, where.device, where.tables, core::allowed_by(where.options)).by == wn::chooser::table);
+      CHECK(core::choose(*task, where.device, *where.tables(), core::allowed_by(where.options)).by ==
+            wn::chooser::table);
     }
   }
   CHECK(warnings.text().empty());

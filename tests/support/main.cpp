@@ -9,5 +9,6 @@ int main(int argc, char** argv) {
   const test::scoped_variable cache("WARPNEST_CACHE_DIR", (test::program_folder() / ".." / "test-cache").string());
   const test::scoped_variable jit("WARPNEST_JIT", std::nullopt);
   const test::scoped_variable log("WARPNEST_LOG", std::nullopt);
+  const test::scoped_variable record("WARPNEST_RECORD", std::nullopt);
   return Catch::Session().run(argc, argv);
 }

@@ -56,16 +56,7 @@ TEST_CASE("the library finds what warpnest-tune saved, with no further step", "[
   const wn::plan plan(gpu(), line);
   CHECK(plan.report().chosen_by == wn::chooser::table);
   CHECK_THAT(result.output, ContainsSubstring(plan.report().kernel.name));
-}
-
-TEST_CASE("warpnest-tune leaves a table that is not JSON as it was", "[gpu]") {
-  const temporary_folder folder;
-  const auto path = wn::core::table_path(folder.path(), gpu().state().where->device);
-  wn::core::replace_file(path, "my notes");
-  const program_result result = tune({line, "--out", folder.path()});
-  CHECK(result.status == 1);
-  CHECK_THAT(result.output, ContainsSubstring(path.string() + " is not JSON"));
-  CHECK(wn::core::read_file(path) == "my notes");
+  CHECK_THAT(tune({"--check", "--candidates", "4"}).output, ContainsSubstring("Timed again: 1."));
 }
 
 TEST_CASE("a candidate that is wrong, faults or hangs is reported and never wins", "[gpu]") {

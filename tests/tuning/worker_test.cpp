@@ -48,7 +48,7 @@ TEST_CASE("a failure between candidates is blamed on none") {
   const auto end = run_in_worker(
       [](const worker_link& link) {
         link.watch("innocent", 60);
-        link.stop_watching();
+        link.watch("", 0);
         throw std::runtime_error("out of memory");
       },
       ignore);

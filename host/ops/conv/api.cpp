@@ -28,8 +28,7 @@ void one_call(const context& where, std::span<const detail::any_view> views, con
                                        static_cast<index_t>(options.workspace_limit),
                                        filter != nullptr ? w.extent(0) : -1,
                                        filter != nullptr ? w.extent(1) : -1};
-  std::string variant = "winograd";
-  variant.append(reinterpret_cast<const char*>(numbers.data()), sizeof numbers);
+  const std::string variant = core::variant_of('w', numbers);
   where.state().run_kept(variant, views,
                          {options.alpha.erased(), options.beta.erased(), options.stream, options.workspace, filter},
                          [&](int alignment) {

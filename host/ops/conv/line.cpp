@@ -26,12 +26,9 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
   line.allow_keys({"type", "batch", "c", "h", "w", "k", "padding", "stride", "layout", "filter", "method", "workspace",
                    "x_strides", "w_strides", "y_strides", "align"});
   static_cast<void>(line.type({dtype::f32}));
-  const auto small = [&](std::string_view key, index_t absent) {
-    return static_cast<int>(std::min<index_t>(line.count(key, absent), std::numeric_limits<int>::max()));
-  };
   const index_t batch = line.count("batch", 1), c = line.count("c"), h = line.count("h"), w = line.count("w"),
                 k = line.count("k");
-  const int padding = small("padding", 0), border = padding == 0 ? 2 : 0;
+  const int padding = line.small_count("padding", 0), border = padding == 0 ? 2 : 0;
   const bool channels_last = line.has("layout") && line.choice("layout", {"nchw", "nhwc"}) == 1;
   const bool kept = line.has("filter") && line.choice("filter", {"given", "kept"}) == 1;
   if (kept && line.has("w_strides")) core::refuse("conv: there are w_strides, but a kept filter is packed");
@@ -44,7 +41,7 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
           layout_for("w_strides", {k, c, 3, 3}, channels_last && !kept),
           layout_for("y_strides", {batch, k, std::max<index_t>(h - border, 0), std::max<index_t>(w - border, 0)},
                      channels_last),
-          padding, small("stride", 1),
+          padding, line.small_count("stride", 1),
           static_cast<conv_method>(line.has("method") ? line.choice("method", {methods.begin(), methods.end()}) : 0),
           static_cast<std::size_t>(line.count("workspace", default_conv_workspace)), line.alignment()},
       kept);

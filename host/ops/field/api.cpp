@@ -41,9 +41,7 @@ void detail::field_sum(const context& where, const field_call& call) {
   const bool scaled = call.operands.size() > call.sources + call.targets;
   call.expect(set.symmetry.components(), scaled);
   // The kept plan depends on the tables' structure alone. Their values come with each call.
-  std::string variant = "field";
-  variant.append(reinterpret_cast<const char*>(&set.symmetry), sizeof set.symmetry);
-  variant.append(reinterpret_cast<const char*>(set.extent.data()), sizeof set.extent);
+  const std::string variant = core::variant_of('d', set.symmetry, set.extent);
   where.state().run_kept(variant, call.operands, call.options, [&](int /*alignment*/) {
     field_problem layouts;
     for (const any_view& each : std::span(call.operands).first(call.sources)) layouts.m.push_back(*each.shape);

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "host/core/cuda.hpp"
 #include "host/core/text.hpp"
 
 namespace warpnest::ops::field {
@@ -11,9 +12,8 @@ namespace {
 
 void check_cufft(cufftResult status) {
   if (status == CUFFT_SUCCESS) return;
-  cudaGetLastError();  // The exception reports it, so the user's next check must not find it again.
-  throw error(status == CUFFT_ALLOC_FAILED ? errc::out_of_memory : errc::cuda_failure,
-              core::cat("cuFFT failed with status ", static_cast<int>(status)));
+  core::throw_vendor_error(core::cat("cuFFT failed with status ", static_cast<int>(status)),
+                           status == CUFFT_ALLOC_FAILED);
 }
 
 /// cuFFT plans on the default stream, which would spoil the capture of any stream that it waits for.
@@ -49,6 +49,11 @@ transform::transform(dtype type, kind what, const std::vector<index_t>& lengths,
     cufftDestroy(handle_);
     throw;
   }
+}
+
+transform::~transform() {
+  const core::relaxed_capture_scope relaxed;
+  cufftDestroy(handle_);
 }
 
 void transform::enqueue(void* in, void* out, void* work, cudaStream_t stream, int direction) const {

@@ -21,7 +21,7 @@ class transform {
   };
 
   transform(dtype type, kind what, const std::vector<index_t>& lengths, index_t batch, side in, side out);
-  ~transform() { cufftDestroy(handle_); }
+  ~transform();
   transform(const transform&) = delete;
   transform& operator=(const transform&) = delete;
 

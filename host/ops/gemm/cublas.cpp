@@ -28,7 +28,11 @@ shared_handle& current_handle() {
   core::check(cudaGetDevice(&device), "asking for the current device");
   const std::scoped_lock lock(mutex);
   shared_handle& shared = handles[device];
-  if (shared.handle == nullptr) check_cublas(cublasCreate(&shared.handle));
+  if (shared.handle == nullptr) {
+    cublasHandle_t made = nullptr;  // A failure must leave the next plan free to try again.
+    check_cublas(cublasCreate(&made));
+    shared.handle = made;
+  }
   return shared;
 }
 
@@ -79,8 +83,8 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
 
 void check_cublas(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw error(status == CUBLAS_STATUS_ALLOC_FAILED ? errc::out_of_memory : errc::cuda_failure,
-              core::cat("cuBLAS failed: ", cublasGetStatusString(status)));
+  core::throw_vendor_error(core::cat("cuBLAS failed: ", cublasGetStatusString(status)),
+                           status == CUBLAS_STATUS_ALLOC_FAILED);
 }
 
 std::optional<cublas_call::matrix> cublas_call::as_matrix(index_t rows, index_t columns, index_t row_stride,

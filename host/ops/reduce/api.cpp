@@ -10,14 +10,6 @@
 namespace warpnest {
 namespace {
 
-/// Some values as the bytes of a kept plan's variant.
-template <class... Values>
-std::string variant_of(char tag, const Values&... values) {
-  std::string bytes(1, tag);
-  (bytes.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
-  return bytes;
-}
-
 void check_types(reduce_op op, std::initializer_list<detail::any_view> inputs, const detail::any_view& out) {
   const std::string_view name = ops::reduce::name_of(op);
   const dtype type = inputs.begin()->type;
@@ -65,20 +57,22 @@ void detail::reduce(const context& where, reduce_op op, std::initializer_list<an
     return std::make_shared<const ops::reduce::problem>(inputs.begin()->type, given);
   };
   const auto alignment = static_cast<char>(core::common_alignment(inputs));
-  where.state().run_kept(variant_of('r', op, options.axes, options.reproducible, alignment),
+  where.state().run_kept(core::variant_of('r', op, options.axes, options.reproducible, alignment),
                          {operands.data(), operands.size()}, {.stream = options.stream, .workspace = options.workspace},
                          make_problem);
 }
 
 void detail::reduce_custom(const context& where, const kernels::custom_reduction& code, const custom_closure& closure,
-                           const custom_loops& loops, void* out, cudaStream_t stream, const std::string& pin) {
+                           const custom_loops& loops, void* out, const custom_options& options) {
   const layout bytes = row_major(code.result_bytes);
   const any_view result(out, dtype::byte, bytes);
-  where.state().run_kept(
-      variant_of('t', reinterpret_cast<std::uintptr_t>(&code), loops.results, loops.terms, loops.results_adjacent) +
-          pin,
-      {&result, code.result_bytes > 0 ? 1U : 0U}, {.stream = stream, .closure = &closure},
-      [&](int /*alignment*/) { return std::make_shared<const ops::reduce::problem>(code, loops); }, {.pin = pin});
+  where.state().run_kept(core::variant_of('t', reinterpret_cast<std::uintptr_t>(&code), loops.results, loops.terms,
+                                          loops.results_adjacent, options.name.size())
+                             .append(options.name)
+                             .append(options.pin),
+                         {&result, code.result_bytes > 0 ? 1U : 0U}, {.stream = options.stream, .closure = &closure},
+                         [&](int /*alignment*/) { return ops::reduce::custom_problem(code, loops, options.name); },
+                         {.pin = std::string(options.pin)});
 }
 
 index_t detail::count_iterations(const char* which, const index_t* extents, int rank) {
@@ -98,9 +92,7 @@ void detail::wait_for_result(const context& where, cudaStream_t stream, void* re
     return;
   }
   const core::device_scope current(runtime.ordinal);
-  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  core::check(cudaStreamIsCapturing(stream, &capture), "asking whether a stream is being captured");
-  if (capture != cudaStreamCaptureStatusNone) {
+  if (core::is_capturing(stream)) {
     core::refuse("a form that waits cannot be captured in a graph; use the one that leaves its result on the device");
   }
   const core::workspace_loan slot(runtime, bytes, stream);

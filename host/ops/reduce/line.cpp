@@ -102,11 +102,6 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
 
 core::problem_key problem::key() const {
   const form& f = form_;
-  if (f.is_nest())
-    return {
-        cat("nest outer=", f.results(), " inner=", f.length(), f.along_fast() ? "" : " adjacent=outer"), "nest", {}};
-  if (f.custom != nullptr) return {cat("transform_reduce n=", f.length()), "transform_reduce", {}};
-
   // An index counts through the reduced axes in the order in which they are listed.
   core::loops inner = f.inner.empty() ? core::loops{{1, {}}} : f.inner;
   if (gives_index(f.op)) std::ranges::stable_sort(inner, {}, [](const core::loop& one) { return one.stride[0]; });
@@ -131,11 +126,13 @@ core::problem_key problem::key() const {
   }
   const std::string head = cat("reduce op=", name_of(f.op), " type=", core::name_of(f.type));
   rest += cat(f.reproducible ? " reproducible=1" : "", core::alignment_word(f.alignment));
-  // The best lanes follow the length closely while it is short; the rest holds for an octave or two.
-  return {head + sizes + rest,
-          head + rest,
-          {core::octaves(f.length()), 3 * core::octaves(std::min<index_t>(f.length(), 1024)),
-           core::octaves(f.results()) / 2}};
+  return {head + sizes + rest, head + rest, position()};
+}
+
+/// The best lanes follow the length closely while it is short; the rest holds for an octave or two.
+std::vector<double> problem::position() const {
+  return {core::octaves(form_.length()), 3 * core::octaves(std::min<index_t>(form_.length(), 1024)),
+          core::octaves(form_.results()) / 2};
 }
 
 }  // namespace warpnest::ops::reduce

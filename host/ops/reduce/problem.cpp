@@ -122,7 +122,7 @@ bool form::along_fast() const {
 
 double form::bytes() const {
   // The caller's own terms may read anything; two doubles each is a guess.
-  if (custom != nullptr) return 16.0 * static_cast<double>(length()) * static_cast<double>(results());
+  if (custom) return 16.0 * static_cast<double>(length()) * static_cast<double>(results());
   double elements = 0;
   for (int i = 1; i <= inputs(); ++i) elements += core::distinct_elements(inner, i) * core::distinct_elements(outer, i);
   return elements * element_bytes() +
@@ -130,7 +130,7 @@ double form::bytes() const {
 }
 
 kernels::reducer_kernels form::code() const {
-  if (custom != nullptr)
+  if (custom)
     return {.brief = custom->brief,
             .strided = custom->strided,
             .finish = custom->finish,
@@ -173,18 +173,6 @@ problem::problem(dtype type, const reduce_problem& given, bool scaled)
   }
   operands_.push_back({"out", gives_index(given.op) ? dtype::i64 : type, given.out, true});
   core::check_operands(name_of(given.op), operands_);
-}
-
-problem::problem(const kernels::custom_reduction& code, const detail::custom_loops& loops)
-    : form_{.op = reduce_op::sum,
-            .type = dtype::f64,
-            .alignment = kernels::widest_access,
-            .inner = {{loops.terms, {1, loops.results_adjacent ? loops.results : 1}}},
-            .custom = &code} {
-  if (loops.terms < 0) refuse("transform_reduce: the count is ", loops.terms, ", but cannot be negative");
-  // Array 1 stands for the memory that the caller's terms read.
-  if (loops.results > 1) form_.outer = {{loops.results, {1, loops.results_adjacent ? 1 : loops.terms, 1}}};
-  if (!form_.is_nest()) operands_.push_back({"out", dtype::byte, row_major(code.result_bytes), true});
 }
 
 core::least_work problem::work() const {

@@ -14,6 +14,8 @@
 namespace warpnest::ops::reduce {
 
 const core::operation& operation();
+const core::operation& nest_operation();
+const core::operation& transform_reduce_operation();
 
 /// In the order of `reduce_op`.
 const std::vector<std::string_view>& op_names();
@@ -39,7 +41,7 @@ struct form {
   /// With segments, `outer` is the loop over them and `inner` the one over all elements, even if their extents are 1.
   std::optional<segmentation> segments;
   /// The caller's kernels, for `transform_reduce` and `nest`.
-  const kernels::custom_reduction* custom = nullptr;
+  std::optional<kernels::custom_reduction> custom;
   bool scaled = false;  ///< Whether it heeds a call's alpha and beta.
 
   [[nodiscard]] int inputs() const { return input_count(op); }
@@ -47,9 +49,9 @@ struct form {
   [[nodiscard]] int result_bytes() const { return gives_index(op) ? 8 : element_bytes(); }
   [[nodiscard]] index_t results() const { return core::count_of(outer); }
   [[nodiscard]] index_t length() const { return core::count_of(inner); }
-  [[nodiscard]] bool is_nest() const { return custom != nullptr && custom->result_bytes == 0; }
+  [[nodiscard]] bool is_nest() const { return custom && custom->result_bytes == 0; }
   /// The operand after the inputs and the offsets.
-  [[nodiscard]] int out_operand() const { return custom != nullptr ? 0 : inputs() + (segments ? 1 : 0); }
+  [[nodiscard]] int out_operand() const { return custom ? 0 : inputs() + (segments ? 1 : 0); }
   /// Whether neighbours in memory belong to one result, and not to adjacent ones.
   [[nodiscard]] bool along_fast() const;
   /// Each operand once.
@@ -61,11 +63,10 @@ struct form {
   [[nodiscard]] kernels::segment_geometry bind_segments(const core::call& args) const;
 };
 
-class problem final : public core::problem {
+class problem : public core::problem {
  public:
   /// Throws if the layouts do not make this reduction. Only a floating-point sum or dot over axes can be `scaled`.
   problem(dtype type, const reduce_problem& given, bool scaled = false);
-  problem(const kernels::custom_reduction& code, const detail::custom_loops& loops);
 
   [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;
@@ -79,10 +80,21 @@ class problem final : public core::problem {
 
   [[nodiscard]] const form& canonical() const { return form_; }
 
+ protected:
+  problem(std::vector<core::operand> operands, form canonical)
+      : operands_(std::move(operands)), form_(std::move(canonical)) {}
+
+  /// The key's, which follows the sizes.
+  [[nodiscard]] std::vector<double> position() const;
+
  private:
   std::vector<core::operand> operands_;
   form form_;
 };
+
+/// A `nest` or a `transform_reduce`.
+std::shared_ptr<const core::problem> custom_problem(const kernels::custom_reduction& code,
+                                                    const detail::custom_loops& loops, std::string_view name);
 
 std::shared_ptr<const core::problem> parse(const core::problem_line& line);
 

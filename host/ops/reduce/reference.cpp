@@ -113,7 +113,7 @@ void reduce_on_host(const form& f, const core::call& args) {
 }  // namespace
 
 void problem::run_reference(const core::call& args) const {
-  if (form_.custom == nullptr) {
+  if (!form_.custom) {
     core::with_type(form_.type, [&]<class T>(T) { reduce_on_host<T>(form_, args); });
     return;
   }

@@ -3,8 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include <initializer_list>
-#include <string>
+#include <string_view>
 
 #include "warpnest/context.hpp"
 #include "warpnest/detail/reduce_args.hpp"
@@ -27,9 +26,15 @@ struct custom_loops {
   bool results_adjacent;  ///< Whether adjacent results read adjacent memory. If not, adjacent terms do.
 };
 
+struct custom_options {
+  cudaStream_t stream;
+  std::string_view name;
+  std::string_view pin;
+};
+
 /// `code` must live as long as the context, which keeps a plan under its address.
 void reduce_custom(const context& where, const kernels::custom_reduction& code, const custom_closure& closure,
-                   const custom_loops& loops, void* out, cudaStream_t stream, const std::string& pin = {});
+                   const custom_loops& loops, void* out, const custom_options& options);
 
 /// The product of a nest's extents. Refuses a negative one, and a product past 63 bits.
 index_t count_iterations(const char* which, const index_t* extents, int rank);

@@ -2,6 +2,7 @@
 
 #include "host/core/context_state.hpp"
 #include "host/core/text.hpp"
+#include "host/ops/operations.hpp"
 
 namespace warpnest {
 namespace {
@@ -23,8 +24,8 @@ int current_device() {
 
 std::shared_ptr<core::context_state> make_state(context_kind kind, int ordinal, core::device_info device,
                                                 const context_options& options) {
-  return std::make_shared<core::context_state>(
-      std::make_shared<const core::runtime>(kind, ordinal, std::move(device), core::read_settings(options)));
+  return std::make_shared<core::context_state>(std::make_shared<const core::runtime>(
+      kind, ordinal, std::move(device), core::read_settings(options), ops::operations()));
 }
 
 }  // namespace

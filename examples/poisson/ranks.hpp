@@ -1,0 +1,27 @@
+/// The processes that share the mesh. There is one in `poisson`, and MPI's ranks in `poisson_mpi`.
+#pragma once
+
+#include <vector>
+
+namespace poisson {
+
+class ranks {
+ public:
+  ranks(int& argc, char**& argv);
+  ~ranks();
+  ranks(const ranks&) = delete;
+  ranks& operator=(const ranks&) = delete;
+
+  [[nodiscard]] double sum(double mine) const;
+  [[nodiscard]] double max(double mine) const;
+  /// Sends values to the rank `step` on, and returns those from the rank `step` back. Past either end they are zeros.
+  [[nodiscard]] std::vector<double> shift(const std::vector<double>& values, int step) const;
+  /// Ends them all, since the others may be waiting for this one.
+  [[noreturn]] void abort(int status) const;
+
+  int number = 0;
+  int count = 1;
+  int local_number = 0;  ///< Among those of this node.
+};
+
+}  // namespace poisson

@@ -1,0 +1,210 @@
+/// The inputs that have broken other GPU libraries, put to every operation alike.
+#include <cuda_runtime.h>
+
+#include <future>
+#include <set>
+
+#include "host/core/context_state.hpp"
+#include "host/core/dtype.hpp"
+#include "host/core/files.hpp"
+#include "host/core/text.hpp"
+#include "host/ops/operations.hpp"
+#include "tests/support/oracle.hpp"
+#include "tests/support/support.hpp"
+#include "tuning/parallel.hpp"
+#include "tuning/trial.hpp"
+
+namespace test {
+namespace {
+
+namespace core = wn::core;
+using core::cat;
+using wn::tuning::trial;
+
+/// A line whose count of independent pieces is left to the test.
+struct family {
+  std::string before, after;
+  std::string shared_input;   ///< The words that give every piece the same first field.
+  std::string shared_output;  ///< And the same result.
+
+  [[nodiscard]] std::string line(index_t count, const std::string& more = "") const {
+    return cat(before, count, after, ' ', more);
+  }
+};
+
+auto families() {
+  return Catch::Generators::from_range(
+      std::vector<family>{{"gemm type=f64 m=4 n=4 k=4 batch=", "", "a_strides=0,1,4", "c_strides=0,1,4"},
+                          {"reduce op=dot type=f32 n=40 rows=", "", "x_strides=0,1", "out_strides=0"},
+                          {"contract type=f64 spec=eij,ej->ei i=4 j=4 e=", "", "strides0=0,4,1", "out_strides=0,1"},
+                          {"spectral op=sum type=f64 n=4 elements=", "", "u_strides=0,16,4,1", "out_strides=0,16,4,1"},
+                          {"lines type=f64 grid=24x", " band=3 axes=i", "in_strides=1,0", "out_strides=1,0"},
+                          {"field type=f64 tables=1 grid=6x", "", "m_strides=1,0,0", "h_strides=1,0,0"},
+                          {"conv type=f32 c=4 h=6 w=6 k=4 batch=", "", "x_strides=0,36,6,1", "y_strides=0,16,4,1"},
+                          {"axpby type=f32 shape=", "x8 ", "x_strides=0,1", "y_strides=0,1"}});
+}
+
+/// A plan for the model's favourite of each kernel.
+std::vector<core::shared_plan> plan_each_kernel(const wn::context& where, const std::string& line) {
+  const auto task = wn::ops::parse_problem(line);
+  std::set<const core::solver*> seen;
+  std::vector<std::string> pins;
+  for (const core::design& each : core::ranked_designs(*task, where.state().where->device)) {
+    if (seen.insert(each.kernel).second) pins.push_back(each.name());
+  }
+  std::vector<core::shared_plan> plans(pins.size());
+  wn::tuning::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = where.state().plan(task, {.pin = pins[i]}); });
+  return plans;
+}
+
+std::size_t bytes_of(const core::operand& packed) { return packed.shape.size() * core::size_of(packed.type); }
+
+/// Waits for the call's stream.
+std::vector<std::byte> last_output(const core::problem& task, const core::call& args) {
+  std::vector<std::byte> bytes(bytes_of(task.operands().back()));
+  cudaMemcpyAsync(bytes.data(), args.data[task.operands().size() - 1], bytes.size(), cudaMemcpyDefault, args.stream);
+  core::check(cudaStreamSynchronize(args.stream), "reading a result");
+  return bytes;
+}
+
+TEST_CASE("every operation does nothing for an empty batch with null pointers") {
+  const wn::context where = GENERATE(runnable_contexts());
+  const std::string line = GENERATE(families()).line(0);
+  INFO(line);
+  CHECK_NOTHROW(where.state().plan(wn::ops::parse_problem(line))->run(core::call{}));
+}
+
+TEST_CASE("every operation refuses an output with a stride of 0, or on top of an input") {
+  const family each = GENERATE(families());
+  INFO(each.before);
+  CHECK_THAT(message_of([&] { wn::ops::parse_problem(each.line(5, each.shared_output)); }),
+             ContainsSubstring("the output ") && ContainsSubstring("has a stride of 0"));
+
+  const auto task = wn::ops::parse_problem(each.line(5));
+  const wn::context where = wn::context::reference();
+  auto memory = upload(where, std::vector<double>(4096, 7));
+  core::call args{{.alpha = core::one_of(task->operands().front().type)}};
+  args.data.fill(memory.data());
+  args.data[task->operands().size() - 1] = memory.data() + 1;
+  CHECK_THAT(message_of([&] { where.state().plan(task)->run(args); }),
+             ContainsSubstring("the output " + task->operands().back().name + " shares memory with"));
+  CHECK(memory.download() == std::vector<double>(4096, 7));
+}
+
+TEST_CASE("every operation fills one GPU name with 1, 16, 78 and 132 SMs") {
+  const temporary_folder folder;
+  core::device_info slice = core::read_device_file(device_file("h100"));
+  slice.sm_count = GENERATE(1, 16, 78, 132);
+  const wn::context where = wn::context::described(folder.write("gpu.json", core::describe(slice, "A test.")));
+  const family each = GENERATE(families());
+  check_launch(where, each.before.starts_with("field") ? "field type=f64 grid=512x512" : each.line(1000000), true);
+}
+
+TEST_CASE("every operation computes 65535, 65536 and 65537 pieces", "[gpu]") {
+  const family each = GENERATE(families());
+  for (const index_t count : {65535, 65536, 65537})
+    check_precompiled_and_favourites(each.before.starts_with("field") ? cat("field type=f64 tables=1 grid=2x", count)
+                                                                      : each.line(count));
+}
+
+TEST_CASE("every operation takes an input with a stride of 0", "[gpu]") {
+  const family each = GENERATE(families());
+  check_precompiled_and_favourites(each.line(37, each.shared_input));
+}
+
+TEST_CASE("every kernel planned for aligned pointers is right one element off", "[gpu][kernels]") {
+  const wn::context where = gpu();
+  const family each = GENERATE(families());
+  if (each.before.starts_with("field")) return;  // Its kernels ask for no alignment, so its line has no such key.
+  const auto shifted =
+      wn::ops::parse_problem(each.line(37, each.before.find("f32") == std::string::npos ? "align=8" : "align=4"));
+  trial data(where, *shifted);
+  for (const core::shared_plan& plan : plan_each_kernel(where, each.line(37))) {
+    INFO(core::explain(plan->report()));
+    CHECK(data.check(data.runner(plan)).empty());
+  }
+}
+
+TEST_CASE("every kernel gives the same right bits a hundred times, on 8 streams from 8 threads", "[gpu]") {
+  const wn::context where = gpu();
+  const std::string line = GENERATE(families()).line(300);
+  const auto task = wn::ops::parse_problem(line);
+  std::vector<trial> trials;
+  trials.reserve(8);
+  while (trials.size() < 8) trials.emplace_back(where, *task);
+  for (const core::shared_plan& plan : plan_each_kernel(where, line)) {
+    INFO(core::explain(plan->report()));
+    CHECK(trials[0].check([&] { plan->run(trials[0].args()); }).empty());
+    const std::vector<std::byte> first = last_output(*task, trials[0].args());
+    std::vector<std::future<int>> threads;
+    for (trial& data : trials) {
+      threads.push_back(std::async(std::launch::async, [&] {
+        int differences = 0;
+        for (int run = 0; run < 13; ++run) {
+          cudaMemsetAsync(data.args().data[task->operands().size() - 1], 0xff, first.size(), data.stream());
+          plan->run(data.args());
+          differences += last_output(*task, data.args()) == first ? 0 : 1;
+        }
+        return differences;
+      }));
+    }
+    for (std::future<int>& thread : threads) CHECK(thread.get() == 0);
+  }
+}
+
+TEST_CASE("every operation is planned and first run in a capture, and replayed after a larger one", "[gpu]") {
+  const wn::context where = gpu();
+  const family each = GENERATE(families());
+  const auto small = wn::ops::parse_problem(each.line(131)), large = wn::ops::parse_problem(each.line(900));
+  trial data(where, *small), more_data(where, *large);
+  core::shared_plan plan;
+  const auto graph = wn::tuning::capture(data.stream(), [&] { (plan = where.state().plan(small))->run(data.args()); });
+  INFO(core::explain(plan->report()));
+  CHECK(more_data.check([&] { where.state().plan(large)->run(more_data.args()); }).empty());
+  for (int replay = 0; replay < 2; ++replay)
+    CHECK(data.check([&] { cudaGraphLaunch(graph.get(), data.stream()); }).empty());
+}
+
+TEST_CASE("every operation works on managed memory, which the host reads after a wait", "[gpu]") {
+  const wn::context where = gpu();
+  const auto task = wn::ops::parse_problem(GENERATE(families()).line(3));
+  const core::shared_plan plan = where.state().plan(task);
+  trial data(where, *task);
+  REQUIRE(data.check([&] { plan->run(data.args()); }).empty());
+  const std::vector<std::byte> expected = last_output(*task, data.args());
+
+  core::call args = data.args();
+  std::vector<core::cuda_owner<void*>> managed;
+  for (const core::operand& operand : task->operands()) {
+    void*& address = args.data[managed.size()];
+    const void* const values = address;
+    REQUIRE(cudaMallocManaged(&address, bytes_of(operand)) == cudaSuccess);
+    managed.emplace_back(address, cudaFree);
+    if (!operand.is_output) cudaMemcpy(address, values, bytes_of(operand), cudaMemcpyDefault);
+  }
+  where.wait();
+  plan->run(args);
+  where.wait();
+  CHECK(std::memcmp(managed.back().get(), expected.data(), expected.size()) == 0);
+}
+
+TEST_CASE("every operation runs on its context's device, and leaves the current one alone", "[gpu]") {
+  gpu();
+  int devices = 0, current = -1;
+  cudaGetDeviceCount(&devices);
+  if (devices < 2) SKIP("this needs two GPUs");
+  const wn::context second(1);
+  const auto task = wn::ops::parse_problem(GENERATE(families()).line(37));
+  const core::device_scope for_the_data(1);
+  trial data(second, *task);
+  const auto from_the_first = [&] {
+    const core::device_scope other(0);
+    second.state().plan(task)->run(data.args());
+    cudaGetDevice(&current);
+  };
+  CHECK(data.check(from_the_first).empty());
+  CHECK(current == 0);
+}
+
+}  // namespace
+}  // namespace test

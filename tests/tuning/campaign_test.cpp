@@ -1,0 +1,167 @@
+/// How warpnest-tune resumes, shares a table and checks one, on the made-up times of simulated_tune.cpp.
+#include <chrono>
+#include <csignal>
+#include <future>
+#include <set>
+
+#include "host/core/files.hpp"
+#include "host/core/json.hpp"
+#include "host/core/table.hpp"
+#include "host/core/text.hpp"
+#include "tests/support/support.hpp"
+#include "tuning/workload.hpp"
+
+namespace test {
+namespace {
+
+namespace core = wn::core;
+using core::cat;
+
+std::string line_of(int batch) { return cat("gemm type=f32 m=8 n=8 k=8 batch=", batch, " trans=nn"); }
+
+struct cluster {
+  temporary_folder folder;
+  std::string table = folder.path() / "tesla-t4-40sm.json";
+
+  /// A workload of the batches from `first` to `last`.
+  std::string workload(int first, int last) const {
+    std::string text;
+    for (int batch = first; batch <= last; ++batch) text += line_of(batch) + '\n';
+    return folder.write(cat(first, ".txt"), text);
+  }
+  program_result tune(std::vector<std::string> arguments) const {
+    arguments.insert(arguments.end(), {"--out", folder.path()});
+    return run_program("warpnest-tune-simulated", arguments);
+  }
+  [[nodiscard]] std::vector<core::table_entry> entries() const {
+    return core::parse_table(core::read_file(table), table).entries;
+  }
+};
+
+int tuned_in(const program_result& run) { return count_of(run.output, "as fast as the model's choice"); }
+
+TEST_CASE("the tuner skips what is tuned or listed twice, unless it is forced or the entry is stale") {
+  const cluster nodes;
+  CHECK(tuned_in(nodes.tune({line_of(11), "GEMM type=f32 m=8 n=8 k=8 batch=11", line_of(12), line_of(0)})) == 2);
+  CHECK(nodes.entries().at(0).kernel == "plain");
+
+  const program_result second = nodes.tune({"--workload", nodes.workload(11, 13)});
+  CHECK(tuned_in(second) == 1);
+  CHECK_THAT(second.output, ContainsSubstring("2 of 3 problems are already tuned"));
+
+  std::string text = core::read_file(nodes.table);
+  core::replace_file(nodes.table, text.replace(text.find("\"revision\":1"), 12, "\"revision\":0"));
+  CHECK(tuned_in(nodes.tune({"--workload", nodes.workload(11, 13)})) == 1);
+
+  const scoped_variable fastest("FASTEST", "tiled");
+  CHECK(tuned_in(nodes.tune({"--workload", nodes.workload(11, 13), "--force"})) == 3);
+  REQUIRE(nodes.entries().size() == 3);
+  CHECK(nodes.entries()[0].kernel == "tiled");
+}
+
+TEST_CASE("the tuner resumes after Ctrl-C, a kill or its budget, and its export ends up whole") {
+  const cluster nodes;
+  const int signal = GENERATE(SIGINT, SIGKILL, 0);
+  std::signal(SIGINT, SIG_DFL);  // A shell makes its background jobs ignore it.
+  const std::string times = nodes.folder.path() / "times.out";
+  const std::vector<std::string> arguments{"--workload", nodes.workload(11, 15), "--json", times, "--budget", "4"};
+  {
+    const scoped_variable where("TROUBLE_AT", "batch=14"), what("TROUBLE", cat(signal));
+    const auto start = std::chrono::steady_clock::now();
+    const program_result stopped = nodes.tune(arguments);
+    CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(20));
+    CHECK(stopped.status == (signal == 0 ? 0 : -1));
+    if (signal == 0) CHECK_THAT(stopped.output, ContainsSubstring("The time is up, with 2 of 5 problems left"));
+    CHECK(nodes.entries().size() == 3);
+  }
+  CHECK(tuned_in(nodes.tune(arguments)) == 2);
+  CHECK(nodes.entries().size() == 5);
+  const core::json last = core::json::parse(core::read_file(times))["results"].back();
+  CHECK(last["problem"] == line_of(15));
+  CHECK(last["candidates"].size() > 2);
+  for (const core::json& each : last["candidates"])
+    CHECK(each["microseconds"] == (each["kernel"] == "plain" ? 50 : 100));
+  if (signal == 0) CHECK(core::json::parse(core::read_file(times))["results"].size() == 5);
+}
+
+TEST_CASE("eight tuners that write one table lose no entry") {
+  const cluster nodes;
+  std::vector<std::future<program_result>> tuners;
+  for (int first = 100; first < 900; first += 100) {
+    tuners.push_back(std::async(std::launch::async, [&, file = nodes.workload(first, first + 14)] {
+      return nodes.tune({"--workload", file});
+    }));
+  }
+  for (auto& tuner : tuners) CHECK(tuner.get().status == 0);
+  CHECK(nodes.entries().size() == 8 * 15);
+}
+
+TEST_CASE("the tuner overwrites neither a table nor an export that it cannot read") {
+  const cluster nodes;
+  const std::string notes = nodes.folder.write("notes.txt", "mine");
+  CHECK_THAT(nodes.tune({line_of(5), "--json", notes}).output, ContainsSubstring(notes + " holds something else"));
+  CHECK(core::read_file(notes) == "mine");
+
+  const std::string text = GENERATE("", "{\"format\": 1,\n", "{\"format\": 2}");
+  core::replace_file(nodes.table, text);
+  const program_result result = nodes.tune({line_of(5)});
+  CHECK(result.status == 2);
+  CHECK_THAT(result.output, ContainsSubstring(nodes.table + ":1: this is not"));
+  CHECK(core::read_file(nodes.table) == text);
+}
+
+TEST_CASE("a candidate that brings its worker down on every problem costs none of them") {
+  const cluster nodes;
+  const scoped_variable crashing("CRASHING", "plain");
+  const program_result result = nodes.tune({"--workload", nodes.workload(11, 13)});
+  CHECK(result.status == 0);
+  CHECK(count_of(result.output, "skipped plain: crashed") == 3);
+  REQUIRE(nodes.entries().size() == 3);
+  CHECK(nodes.entries()[2].kernel != "plain");
+}
+
+TEST_CASE("with no problems the tuner takes the default workload, which has every operation") {
+  const cluster nodes;
+  const program_result result = nodes.tune({});
+  CHECK(result.status == 0);
+  std::set<std::string> operations;
+  for (const core::table_entry& entry : nodes.entries())
+    operations.insert(core::problem_line(entry.problem).operation());
+  CHECK(operations ==
+        std::set<std::string>{"gemm", "reduce", "contract", "spectral", "lines", "field", "conv", "axpby"});
+  CHECK(tuned_in(result) == std::ssize(wn::tuning::default_workload()));
+}
+
+TEST_CASE("a check lists the entries that are beaten, slower or wrong, and changes nothing") {
+  const cluster nodes;
+  REQUIRE(nodes.tune({"--workload", nodes.workload(11, 12)}).status == 0);
+  const std::string before = core::read_file(nodes.table);
+  const program_result in_order = nodes.tune({"--check"});
+  CHECK(in_order.status == 0);
+  CHECK_THAT(in_order.output, ContainsSubstring("Timed again: 2. Stale or beaten: 0."));
+
+  const auto [name, value, report] = GENERATE(table<const char*, std::string, std::string>({
+      {"FASTEST", "tiled", ":9: beaten: plain takes 100.00 us, and the fastest now 50.00"},
+      {"SLOWDOWN", "2", ":9: stale: plain takes 100.00 us, and took 50.00 when it was tuned"},
+      {"WRONG", "plain", ":9: stale: plain fails: wrong in 1 element"},
+  }));
+  const scoped_variable change(name, value);
+  const program_result result = nodes.tune({"--check", line_of(12)});
+  CHECK(result.status == 1);
+  CHECK_THAT(result.output, ContainsSubstring(nodes.table + report) && ContainsSubstring("Stale or beaten: 1."));
+  CHECK(core::read_file(nodes.table) == before);
+}
+
+TEST_CASE("a check finds the stale entries of a described GPU's table") {
+  const cluster nodes;
+  core::replace_file(nodes.table, core::read_file(source_path("tests/fixtures/format-1/table.json")));
+  const program_result result =
+      run_program("warpnest-tune", {"--check", "--device-file", device_file("t4"), "--out", nodes.folder.path()});
+  CHECK(result.status == 1);
+  CHECK_THAT(result.output, ContainsSubstring(nodes.table + ":11: stale: ") &&
+                                ContainsSubstring("no kernel \"retired\"") &&
+                                ContainsSubstring("has 12 entries. Timed again: 0."));
+}
+
+}  // namespace
+}  // namespace test

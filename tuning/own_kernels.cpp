@@ -1,0 +1,130 @@
+/// The entry of tuning.hpp: the search, with the caller's work for its test bed.
+#include <chrono>
+
+#include "host/core/text.hpp"
+#include "tuning/search.hpp"
+#include "tuning/timer.hpp"
+#include "warpnest/tuning.hpp"
+
+namespace warpnest::tuning {
+namespace {
+
+using shared_problem = std::shared_ptr<const core::problem>;
+
+/// In microseconds.
+constexpr double least_hold = 100, most_hold = 5000;
+
+class callers_work {
+ public:
+  callers_work(const context& gpu, const std::function<void()>& work, const tune_options& options)
+      : gpu_(gpu), work_(work), options_(options) {}
+
+  /// Runs it once, to see what it calls.
+  std::vector<shared_problem> named_problems() const {
+    std::vector<shared_problem> found;
+    const core::stand_in observer([&](const core::runtime& where, const shared_problem& task) -> core::shared_plan {
+      const auto is_same = [&](const shared_problem& other) { return other->key().line == task->key().line; };
+      if (is_ours(where, *task) && core::problem_line(task->key().line).has("name") &&
+          std::ranges::none_of(found, is_same))
+        found.push_back(task);
+      return nullptr;
+    });
+    reset();
+    work_();
+    gpu_.wait();
+    return found;
+  }
+
+  [[nodiscard]] test_bed bed() const {
+    return {[this](const core::shared_plan& plan) { return check(plan); },
+            [this](const core::shared_plan& plan) { return stopwatch(plan); }};
+  }
+
+  void reset() const {
+    if (options_.reset) options_.reset();
+    gpu_.wait();
+  }
+
+ private:
+  [[nodiscard]] bool is_ours(const core::runtime& where, const core::problem& task) const {
+    return &where == gpu_.state().where.get() && task.op().is_callers_own;
+  }
+
+  void run_with(const core::shared_plan& plan) const {
+    const core::stand_in candidate([&](const core::runtime& where, const shared_problem& task) -> core::shared_plan {
+      if (!is_ours(where, *task) || task->key().line != plan->report().problem) return nullptr;
+      if (!task->has_kernels_of(plan->task()))
+        core::refuse("tune: two different kernels are both \"", plan->report().problem, "\"; give each its own name");
+      return plan;
+    });
+    work_();
+  }
+
+  [[nodiscard]] std::string check(const core::shared_plan& plan) const {
+    reset();
+    run_with(plan);
+    if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) return cudaGetErrorString(status);
+    gpu_.wait();
+    return options_.is_right && !options_.is_right() ? "is_right turned it down" : "";
+  }
+
+  /// A run cannot be repeated without a reset, so each is timed alone. The stream is held while the host enqueues it.
+  [[nodiscard]] std::function<double()> stopwatch(const core::shared_plan& plan) const {
+    return [this, plan, timer = std::make_shared<stream_timer>(options_.stream), hold = least_hold]() mutable {
+      reset();
+      hold_stream(options_.stream, hold);
+      return timer->microseconds([&] {
+        const auto start = std::chrono::steady_clock::now();
+        run_with(plan);
+        const std::chrono::duration<double, std::micro> on_host = std::chrono::steady_clock::now() - start;
+        hold = std::min(least_hold + on_host.count(), most_hold);
+      });
+    };
+  }
+
+  const context& gpu_;
+  const std::function<void()>& work_;
+  const tune_options& options_;
+};
+
+std::vector<tuned_kernel> tune_each(const context& gpu, const callers_work& work, const std::filesystem::path& table) {
+  const core::runtime& where = *gpu.state().where;
+  std::vector<tuned_kernel> tuned;
+  for (const shared_problem& task : work.named_problems()) {
+    const search_result result = search(gpu, task, work.bed(), {.candidates = 64});
+    const core::table_entry& entry = result.entries.back();
+    core::merge_into_table(table, where.device, *task, result.entries);
+    where.read_tables();
+    gpu.state().kept.drop_if([&](const core::plan_state& kept) { return &kept.task().op() == &task->op(); });
+    tuned.push_back({entry.problem, result.winner, entry.microseconds, entry.model_microseconds});
+  }
+  if (tuned.empty())
+    core::refuse("tune: the work called no named nest, transform_reduce or launch_for on this context");
+  return tuned;
+}
+
+}  // namespace
+
+std::vector<tuned_kernel> tune(const context& gpu, const std::function<void()>& work, const tune_options& options) {
+  const core::runtime& where = *gpu.state().where;
+  if (!work) core::refuse("tune: work is an empty function");
+  if (where.kind != context_kind::gpu) throw error(errc::no_device, "tune: this context has no GPU to time on");
+  const core::device_scope current(where.ordinal);
+  if (core::is_capturing(options.stream))
+    core::refuse("tune: it waits for the GPU, so it cannot be captured in a graph");
+  const std::filesystem::path table = core::table_path(where.options, where.device);
+  core::open_for_merging(table, where.device);
+
+  const callers_work runs(gpu, work, options);
+  std::vector<tuned_kernel> tuned;
+  try {
+    tuned = tune_each(gpu, runs, table);
+  } catch (...) {
+    runs.reset();
+    throw;
+  }
+  runs.reset();
+  return tuned;
+}
+
+}  // namespace warpnest::tuning

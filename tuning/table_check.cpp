@@ -1,0 +1,125 @@
+#include "tuning/table_check.hpp"
+
+#include <iostream>
+#include <optional>
+#include <set>
+
+#include "host/core/files.hpp"
+#include "host/core/text.hpp"
+
+namespace warpnest::tuning {
+namespace {
+
+using core::cat;
+using core::fixed;
+using core::json;
+
+/// Both are wider than the differences between two runs on one card.
+constexpr double beaten_by = 1.05;
+constexpr double slowed_by = 1.15;
+
+/// The user's own table, or else the built-in one.
+core::table table_in_use(const core::settings& settings, const core::device_info& device) {
+  const std::filesystem::path path = core::table_path(settings, device);
+  if (std::filesystem::exists(path)) return core::open_table(path, device);
+  for (core::table& each : core::built_in_tables()) {
+    if (each.is_for(device)) return std::move(each);
+  }
+  throw error(errc::bad_file, cat("there is no table to check: ", path.string(), " does not exist"));
+}
+
+/// What is wrong with an entry, given a new search of its problem, or nothing.
+std::string verdict(const reviewed_entry& held, bool has_vendor_entry, const json& result) {
+  const json& tried = result["candidates"];
+  const json& mine =
+      *std::find_if(tried.begin(), tried.end(), [&](const json& each) { return each["kernel"] == held.candidate; });
+  if (mine.contains("failure")) return cat("stale: ", held.candidate, " fails: ", mine["failure"].get<std::string>());
+  // Beside a vendor's entry, ours is for callers who forbid the vendor.
+  const double now = mine["microseconds"],
+               best =
+                   result[has_vendor_entry && held.sort != kernel_sort::vendor ? "own_microseconds" : "microseconds"];
+  const std::string takes = cat(held.candidate, " takes ", fixed(now, 2), " us");
+  if (now > beaten_by * best) return cat("beaten: ", takes, ", and the fastest now ", fixed(best, 2));
+  if (now > slowed_by * held.entry->microseconds)
+    return cat("stale: ", takes, ", and took ", fixed(held.entry->microseconds, 2), " when it was tuned");
+  return {};
+}
+
+}  // namespace
+
+table_review review(const core::table& table, const core::device_info& device, const ops::operation_list& known) {
+  table_review result{.unreadable = table.malformed};
+  for (const core::table_entry& entry : table.entries) {
+    std::vector<core::table::fault>* faults = &result.unreadable;
+    try {
+      const auto task = ops::parse_problem(entry.problem, known);
+      table_review::problem_entries& group = result.by_problem[task->key().line];
+      group.task = task;
+      faults = &group.stale;
+      if (task->op().is_callers_own) {
+        core::parameters_of(entry, task->op());
+      } else {
+        const core::design legal = core::design_of(entry, *task, device);
+        group.current.push_back({&entry, legal.name(), legal.kernel->sort});
+      }
+    } catch (const error& cause) {
+      faults->push_back({entry.line, cat(core::quote(entry.problem), ": ", cause.what())});
+    }
+  }
+  return result;
+}
+
+bool check_table(const workload& only, const campaign_options& options, const std::string& described,
+                 const ops::operation_list& known) {
+  std::optional<campaign> workers;
+  if (described.empty()) workers.emplace(options);
+  const core::device_info device = workers ? workers->device() : core::read_device_file(described);
+  const core::settings settings = core::read_settings({.config_dir = options.out});
+  const core::table table = table_in_use(settings, device);
+  table_review found = review(table, device, known);
+
+  std::size_t faults = 0, timed = 0;
+  const auto report = [&](int line, const std::string& what) {
+    std::cout << cat(table.origin, ':', line, ": ", what, '\n') << std::flush;
+    ++faults;
+  };
+  if (!only.empty()) {
+    std::set<std::string> wanted;
+    for (const listed_problem& each : only) wanted.insert(each.task->key().line);
+    for (const std::string& line : wanted) {
+      if (!found.by_problem.contains(line)) std::cout << cat('"', line, "\" has no entry\n");
+    }
+    std::erase_if(found.by_problem, [&](const auto& each) { return !wanted.contains(each.first); });
+    found.unreadable.clear();
+  }
+  for (const auto& [line, why] : found.unreadable) report(line, "stale: " + why);
+
+  std::vector<job> jobs;
+  for (auto& [problem, entries] : found.by_problem) {
+    for (const auto& [line, why] : entries.stale) report(line, "stale: " + why);
+    std::erase_if(entries.current, [&](const reviewed_entry& each) {
+      return each.sort == kernel_sort::specialised && !settings.allow_jit;
+    });
+    if (entries.current.empty() || entries.task->is_empty()) continue;
+    jobs.push_back({{problem, entries.task}, {}});
+    for (const reviewed_entry& each : entries.current) jobs.back().incumbents.push_back(each.candidate);
+  }
+  const auto judge = [&](std::size_t number, const json& result) {
+    const std::string& problem = jobs[number].problem.line;
+    const std::vector<reviewed_entry>& entries = found.by_problem[problem].current;
+    const bool has_vendor_entry = std::ranges::count(entries, kernel_sort::vendor, &reviewed_entry::sort) > 0;
+    for (const reviewed_entry& each : entries) {
+      ++timed;
+      if (const std::string what = verdict(each, has_vendor_entry, result); !what.empty())
+        report(each.entry->line, cat(what, ", for \"", problem, '"'));
+    }
+  };
+  const campaign_end end = workers ? workers->run(jobs, {}, judge) : campaign_end{};
+
+  std::cout << cat(table.origin, " has ", table.entries.size() + table.malformed.size(),
+                   " entries. Timed again: ", timed, ". Stale or beaten: ", faults, ".\n");
+  if (end.left > 0) std::cout << cat("The time is up, with ", end.left, " of ", jobs.size(), " problems not timed\n");
+  return faults == 0 && end.failed == 0;
+}
+
+}  // namespace warpnest::tuning
