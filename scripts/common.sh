@@ -10,6 +10,8 @@ for toolkit in "${CUDA_HOME:-}" "${CUDA_PATH:-}" /usr/local/cuda; do
   if ! have nvcc && [[ -x "$toolkit/bin/nvcc" ]]; then PATH="$toolkit/bin:$PATH"; fi
 done
 
+if have ninja; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi # It only counts for a new build folder.
+
 # Names everything that is missing, at once.
 require_tools() {
   local missing=()
@@ -41,4 +43,35 @@ conda_install() {
     fi
   done
   return 1
+}
+
+# Installs clang and the linters in .deps/lint, and sets clang_flags to what makes that clang use g++'s library.
+require_linters() {
+  if [[ ! -x .deps/lint/bin/clang-tidy ]] && ! conda_install .deps/lint clang-tools=22 clang=22 shellcheck ruff mypy; then
+    echo "clang and the linters come from conda-forge, which needs micromamba, mamba or conda." >&2
+    exit 1
+  fi
+  # shellcheck disable=SC2034 # The callers use it.
+  clang_flags=("--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")" --sysroot=/ "--target=$(g++ -dumpmachine)"
+    -Wno-deprecated-declarations) # g++ 12's own stable_sort uses one.
+}
+
+# Runs a command with its output in a log, whose end it shows on a failure.
+logged() {
+  local log=$1
+  shift
+  mkdir -p "$(dirname "$log")"
+  "$@" >"$log" 2>&1 && return
+  tail -n 60 "$log" >&2
+  echo "That failed. All of its output is in $log." >&2
+  return 1
+}
+
+# build_variant FOLDER TARGET [CMAKE_OPTION...] builds for a check, as quickly as it can: with PTX alone, and no -O.
+build_variant() {
+  local folder=$1 target=$2
+  shift 2
+  logged "$folder/configure.log" cmake --preset default -B "$folder" -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_CUDA_ARCHITECTURES=75-virtual "$@"
+  logged "$folder/build.log" cmake --build "$folder" --parallel "$(nproc)" --target "$target"
 }
