@@ -16,6 +16,7 @@ warpnest_embed(warpnest embedded_kernel_headers ${kernel_headers})
 warpnest_embed(warpnest embedded_tables ${tables})
 target_include_directories(warpnest PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(warpnest PUBLIC cxx_std_17)
+# NVRTC goes by its file, since CMake's target for it also links the driver.
 target_link_libraries(warpnest
   PUBLIC CUDA::cudart
-  PRIVATE CUDA::nvrtc CUDA::cublas CUDA::cufft nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE ${CUDA_nvrtc_LIBRARY} CUDA::cublas CUDA::cufft nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})

@@ -118,7 +118,7 @@ std::shared_ptr<const void> problem::sample_constants(const context& where) cons
 
 const core::operation& operation() {
   static const core::operation op{
-      "conv", parse, {winograd_solver(true), fused_solver(), direct_solver(), winograd_solver(false), plain_solver()}};
+      "conv", parse, {winograd_solver("winograd", "large"), winograd_solver("winograd_staged", "staged"), winograd_solver("winograd_thin", "thin"), fused_solver(), direct_solver(), general_winograd_solver(), plain_solver()}};
   return op;
 }
 

@@ -87,6 +87,8 @@ core::solver plain_solver();
 core::solver direct_solver();
 core::solver fused_solver();
 /// With products by specialised kernels, or by precompiled ones alone.
-core::solver winograd_solver(bool specialised);
+/// With its products by that kernel of gemm's.
+core::solver winograd_solver(std::string_view name, std::string_view product_kernel);
+core::solver general_winograd_solver();
 
 }  // namespace warpnest::ops::conv

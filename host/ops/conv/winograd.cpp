@@ -18,7 +18,7 @@ using kernels::warp_lanes;
 
 constexpr int threads = kernels::conv_threads;
 /// How far down the model's ranking of the products the tuner looks.
-constexpr int product_choices = 10;
+constexpr std::size_t product_choices = 10;
 constexpr index_t most_threads = index_t{1} << 30;
 
 /// How the batch is cut into equal pieces, and where their arrays lie in the workspace.
@@ -70,10 +70,12 @@ gemm::problem products_of(const form& f, const pieces& cut) {
   const auto matrices = [&](index_t columns, const kernels::transformed& array) {
     return layout{{cut.points, cut.tiles, columns}, {array.point_stride, array.tile_stride, array.channel_stride}};
   };
+  // Adjacent filters are worked out to the end of their last pack, so that the products keep their wide stores.
+  const index_t filters = has_channels_fastest(g.y) ? cut.filters : g.filters;
   return {dtype::f32,
           {matrices(g.channels, cut.array(cut.channels, has_channels_fastest(g.x))),
-           {{cut.points, g.channels, g.filters}, {g.channels * cut.filters, cut.filters, 1}},
-           matrices(g.filters, cut.array(cut.filters, has_channels_fastest(g.y)))}};
+           {{cut.points, g.channels, filters}, {g.channels * cut.filters, cut.filters, 1}},
+           matrices(filters, cut.array(cut.filters, has_channels_fastest(g.y)))}};
 }
 
 /// What a run does with its launches: the input's transform, the products', the output's, and then any for the filter.
@@ -141,46 +143,87 @@ core::recipe recipe_of(const form& f, const pieces& cut, core::design product) {
   return made;
 }
 
-std::vector<core::parameters> propose(bool specialised) {
-  std::vector<core::parameters> proposals;
-  for (int choice = 0; choice < (specialised ? product_choices : 1); ++choice) {
-    proposals.push_back({4, choice});
-    if (choice < product_choices / 2) proposals.push_back({2, choice});
-  }
-  return proposals;
-}
-
-/// `product` is a place in the model's ranking of the products' kernels.
-template <bool Specialised>
-std::optional<core::recipe> design(const problem& task, const core::device_info& device,
-                                   const core::parameters& values) {
-  const form& f = task.canonical();
-  const int tile = values[0];
+/// Nothing if that tile is not allowed, or not even a strip fits the workspace.
+std::optional<pieces> pieces_of(const form& f, int tile) {
   const bool is_allowed = tile == 4 ? f.method == conv_method::f4x4 : tile == 2 && f.method != conv_method::direct;
   if (f.is_trivial() || !is_allowed || std::max(f.sizes.channels, f.sizes.filters) > most_threads / 1024)
     return std::nullopt;
   pieces cut(f, tile);
-  if (!cut.fit(f.workspace_limit)) return std::nullopt;
-  std::vector<core::design> ranking = core::ranked_designs(products_of(f, cut), device, [](const core::solver& kernel) {
-    return Specialised ? kernel.sort == kernel_sort::specialised
-                       : kernel.sort == kernel_sort::general || kernel.sort == kernel_sort::plain;
+  return cut.fit(f.workspace_limit) ? std::optional(cut) : std::nullopt;
+}
+
+bool fits_beside(const form& f, const pieces& cut, const core::design& product) {
+  return cut.end + product.steps.workspace_bytes <= f.workspace_limit;
+}
+
+std::vector<core::design> ranked_products(const form& f, const pieces& cut, const core::device_info& device,
+                                          const core::solver_filter& allowed) {
+  std::vector<core::design> ranking = core::ranked_designs(products_of(f, cut), device, allowed);
+  std::erase_if(ranking, [&](const core::design& each) { return !fits_beside(f, cut, each); });
+  return ranking;
+}
+
+std::vector<core::parameters> propose(const core::solver* product, const form& f, const core::device_info& device) {
+  std::vector<core::parameters> proposals;
+  for (const int tile : {4, 2}) {
+    const std::optional<pieces> cut = pieces_of(f, tile);
+    if (!cut) continue;
+    const auto ranking = ranked_products(f, *cut, device, [&](const core::solver& each) { return &each == product; });
+    for (const core::design& each : std::span(ranking).first(std::min(ranking.size(), product_choices * tile / 4))) {
+      core::parameters& values = proposals.emplace_back(each.values);
+      values.insert(values.begin(), tile);
+    }
+  }
+  return proposals;
+}
+
+/// The values are the tile's side, and then the product's own.
+std::optional<core::recipe> design(const core::solver* product, const form& f, const core::device_info& device,
+                                   const core::parameters& values) {
+  const std::optional<pieces> cut = pieces_of(f, values[0]);
+  if (!cut) return std::nullopt;
+  auto legal = core::assess(products_of(f, *cut), device, *product, {values.begin() + 1, values.end()});
+  if (!legal || !fits_beside(f, *cut, *legal)) return std::nullopt;
+  return recipe_of(f, *cut, std::move(*legal));
+}
+
+std::optional<core::recipe> design_general(const problem& task, const core::device_info& device,
+                                           const core::parameters& values) {
+  const form& f = task.canonical();
+  const std::optional<pieces> cut = pieces_of(f, values[0]);
+  if (!cut) return std::nullopt;
+  std::vector<core::design> ranking = ranked_products(f, *cut, device, [](const core::solver& kernel) {
+    return kernel.sort == kernel_sort::general || kernel.sort == kernel_sort::plain;
   });
-  std::erase_if(ranking,
-                [&](const core::design& each) { return cut.end + each.steps.workspace_bytes > f.workspace_limit; });
-  if (values[1] >= std::ssize(ranking)) return std::nullopt;
-  return recipe_of(f, cut, std::move(ranking[values[1]]));
+  if (ranking.empty()) return std::nullopt;
+  return recipe_of(f, *cut, std::move(ranking.front()));
 }
 
 }  // namespace
 
-core::solver winograd_solver(bool specialised) {
-  return {
-      specialised ? "winograd" : "winograd_general",
-      1,
-      specialised ? kernel_sort::specialised : kernel_sort::general,
-      {"tile", "product"},
-      [specialised](const core::problem& /*any*/, const core::device_info& /*device*/) { return propose(specialised); },
-      core::downcasting(specialised ? design<true> : design<false>)};
+core::solver winograd_solver(std::string_view name, std::string_view product_kernel) {
+  const core::solver* const product = gemm::operation().find_solver(product_kernel);
+  std::vector<std::string_view> names = product->parameter_names;
+  names.insert(names.begin(), "tile");
+  const auto form_of = [](const core::problem& task) -> const form& { return static_cast<const problem&>(task).canonical(); };
+  // An entry goes stale with the product's kernel too.
+  return {name,
+          1 + product->revision,
+          kernel_sort::specialised,
+          names,
+          [=](const core::problem& task, const core::device_info& device) { return propose(product, form_of(task), device); },
+          [=](const core::problem& task, const core::device_info& device, const core::parameters& values) {
+            return design(product, form_of(task), device, values);
+          }};
+}
+
+core::solver general_winograd_solver() {
+  return {"winograd_general",
+          2,
+          kernel_sort::general,
+          {"tile"},
+          [](const core::problem& /*any*/, const core::device_info& /*device*/) { return std::vector<core::parameters>{{4}, {2}}; },
+          core::downcasting(design_general)};
 }
 
 }  // namespace warpnest::ops::conv

@@ -1,5 +1,6 @@
 /// The solvers that take any number of sweeps, one after another.
 #include <algorithm>
+#include <set>
 
 #include "host/core/composition.hpp"
 #include "host/core/dtype.hpp"
@@ -11,7 +12,11 @@ namespace {
 
 /// The sweeps whose kernel the tuner may choose, and how far down the model's ranking it looks.
 constexpr std::size_t tuned_sweeps = 3;
-constexpr int deepest_choice = 6;
+constexpr std::size_t deepest_choice = 6;
+
+/// Each of those has three values: a place in this list, and then that kernel's own, or zeros.
+constexpr std::array<std::string_view, 4> sweep_kernels{"plain", "registers", "tiles", "dense"};
+constexpr std::size_t values_of_sweep = 3;
 
 core::recipe one_after_another(const problem& task, std::vector<core::recipe> parts) {
   std::vector<core::step> steps;
@@ -50,27 +55,56 @@ std::optional<core::recipe> design_plain(const problem& task, const core::device
   return one_after_another(task, std::move(parts));
 }
 
-std::vector<core::parameters> propose_sweeps(const problem& task, const core::device_info& /*device*/) {
+void set_sweep(core::parameters& values, std::size_t sweep, const core::design& chosen) {
+  const auto mine = std::span(values).subspan(sweep * values_of_sweep, values_of_sweep);
+  std::ranges::fill(mine, 0);
+  mine[0] = static_cast<int>(std::ranges::find(sweep_kernels, chosen.kernel->name) - sweep_kernels.begin());
+  std::ranges::copy(chosen.values, mine.begin() + 1);
+}
+
+/// The model's favourites, and then the same with one sweep changed.
+std::vector<core::parameters> propose_sweeps(const problem& task, const core::device_info& device) {
+  if (task.canonical().size() < 2) return {};
+  core::parameters favourites(tuned_sweeps * values_of_sweep);
+  std::vector<std::vector<core::design>> rankings;
+  for (std::size_t i = 0; i < std::min(task.canonical().size(), tuned_sweeps); ++i) {
+    if (rankings.emplace_back(core::ranked_designs(task.sweep(i), device)).empty()) return {};
+    set_sweep(favourites, i, rankings[i].front());
+  }
   std::vector<core::parameters> proposals;
-  const std::size_t sweeps = std::min(task.canonical().size(), tuned_sweeps);
-  for (int choice = 0; choice < deepest_choice && sweeps > 1; ++choice) {
-    for (std::size_t i = 0; i < sweeps; ++i) proposals.emplace_back(tuned_sweeps)[i] = choice;
+  for (std::size_t i = 0; i < rankings.size(); ++i) {
+    std::set<const core::solver*> seen;
+    for (std::size_t place = 0; place < rankings[i].size(); ++place) {
+      const core::design& each = rankings[i][place];
+      const bool leads_its_kernel = seen.insert(each.kernel).second && each.kernel->sort != kernel_sort::plain;
+      if (leads_its_kernel || place < deepest_choice) set_sweep(proposals.emplace_back(favourites), i, each);
+    }
   }
   return proposals;
 }
 
-/// Each value is a place in the model's ranking for that sweep.
+std::optional<core::design> design_sweep(const problem& task, const core::device_info& device,
+                                         const core::parameters& values, std::size_t sweep) {
+  if (sweep >= tuned_sweeps) {
+    std::vector<core::design> ranking = core::ranked_designs(task.sweep(sweep), device);
+    return ranking.empty() ? std::nullopt : std::optional(std::move(ranking.front()));
+  }
+  const auto mine = values.begin() + static_cast<index_t>(sweep * values_of_sweep);
+  if (mine[0] >= std::ssize(sweep_kernels)) return std::nullopt;
+  const core::solver& kernel = *operation().find_solver(sweep_kernels[mine[0]]);
+  return core::assess(task.sweep(sweep), device, kernel, {mine + 1, mine + 1 + std::ssize(kernel.parameter_names)});
+}
+
 std::optional<core::recipe> design_sweeps(const problem& task, const core::device_info& device,
                                           const core::parameters& values) {
   if (task.canonical().size() < 2) return std::nullopt;
   std::vector<core::recipe> parts;
   std::vector<std::string> names;
   for (std::size_t i = 0; i < task.canonical().size(); ++i) {
-    std::vector<core::design> ranking = core::ranked_designs(task.sweep(i), device);
-    const std::size_t choice = i < tuned_sweeps ? values[i] : 0;
-    if (choice >= ranking.size()) return std::nullopt;
-    names.push_back(ranking[choice].name());
-    parts.push_back(std::move(ranking[choice].steps));
+    std::optional<core::design> part = design_sweep(task, device, values, i);
+    if (!part) return std::nullopt;
+    names.push_back(part->name());
+    parts.push_back(std::move(part->steps));
   }
   core::recipe all = one_after_another(task, std::move(parts));
   all.order = core::join(names, ", then ");
@@ -80,10 +114,9 @@ std::optional<core::recipe> design_sweeps(const problem& task, const core::devic
 }  // namespace
 
 core::solver sweeps_solver() {
-  return {"sweeps",
-          1,
+  return {"sweeps", 2,
           kernel_sort::specialised,
-          {"first", "second", "third"},
+          {"kernel1", "lines1", "segment1", "kernel2", "lines2", "segment2", "kernel3", "lines3", "segment3"},
           core::downcasting(propose_sweeps),
           core::downcasting(design_sweeps)};
 }
