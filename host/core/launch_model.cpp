@@ -15,9 +15,10 @@ using kernels::warp_lanes;
 constexpr double schedulers_per_sm = 4;
 constexpr double most_bytes_per_sm_cycle = 56;
 
-// Fitted to the times of some 3000 launches on an H100.
+// Fitted to the times of some 3000 launches on an H100, and what depends on the L2 cache to 12000 on an H100 and an
+// H200.
 constexpr double launch_microseconds = 1.3;
-constexpr double overlapped_launch_microseconds = 0.7;
+constexpr double overlapped_launch_microseconds = 0.58;
 constexpr double sustained_share_of_peak = 0.945;
 constexpr double l2_bytes_per_sm_cycle = 24;
 constexpr double lone_sm_bytes_per_cycle = 110;
@@ -37,8 +38,12 @@ double overlapped(std::initializer_list<double> times) {
   return std::pow(sum, 1 / sharpness);
 }
 
-/// Each half of a large L2 cache keeps its own copy of what its SMs read.
-bool stays_in_l2(const device_info& device, double bytes) { return bytes <= device.l2_bytes / 2.0; }
+/// The share of these bytes that a launch finds in the L2 cache, from the launch before. Each half of a large cache
+/// keeps its own copy of what its SMs read.
+double share_in_l2(const device_info& device, double bytes) {
+  constexpr double all_up_to = 0.45, none_from = 0.86;
+  return std::clamp((none_from - bytes / device.l2_bytes) / (none_from - all_up_to), 0.0, 1.0);
+}
 
 /// Shared memory is taken from the L1 cache in steps, and always leaves about one.
 double l1_bytes(const device_info& device, int shared_bytes) {
@@ -102,9 +107,10 @@ double arithmetic_lanes(const device_info& device, int element_bytes) {
 }
 
 double transfer_microseconds(const device_info& device, double bytes) {
-  const double from_l2 = bytes / (l2_bytes_per_sm_cycle * device.sm_count * device.clock_mhz);
-  if (stays_in_l2(device, bytes)) return from_l2;
-  return std::max(from_l2, bytes / (sustained_share_of_peak * device.memory_gb_per_s * 1e3));
+  const double in_l2 = share_in_l2(device, bytes);
+  const double from_l2 =
+      bytes / (l2_bytes_per_sm_cycle * std::lerp(1.0, 2.1, in_l2) * device.sm_count * device.clock_mhz);
+  return std::max(from_l2, (1 - in_l2) * bytes / (sustained_share_of_peak * device.memory_gb_per_s * 1e3));
 }
 
 double estimate_microseconds(const device_info& device, const launch_spec& spec) {
@@ -116,6 +122,10 @@ double estimate_microseconds(const device_info& device, const launch_spec& spec)
            overlapped({spec.lasting_cycles / device.clock_mhz, transfer_microseconds(device, spec.memory_bytes)});
   }
 
+  // The constants are for data that comes from memory. Most have a factor for data that the L2 cache holds.
+  const auto when_cached = [in_l2 = share_in_l2(device, spec.memory_bytes)](double factor) {
+    return std::lerp(1.0, factor, in_l2);
+  };
   const piece_cost& cost = spec.cost;
   const auto pieces = static_cast<double>(spec.pieces);
   const double pieces_per_sm = std::max(1.0, std::ceil(pieces / device.sm_count));  // On the SM that finishes last.
@@ -126,22 +136,24 @@ double estimate_microseconds(const device_info& device, const launch_spec& spec)
   const double busy = overlapped({cost.instructions / instructions_per_sm_cycle, cost.access_cycles, cost.math_cycles});
   const double alone = overlapped(
       {busy, cost.math_cycles * schedulers_per_sm / warps, cost.instructions / warps * cycles_per_lone_instruction});
-  const double lifetime = cost.round_trips * round_trip_cycles + cost.bytes / lone_sm_bytes_per_cycle + alone;
-  const double turnaround = spec.grid_stride ? 0 : block_turnaround_cycles;
+  const double lifetime = cost.round_trips * round_trip_cycles +
+                          cost.bytes / lone_sm_bytes_per_cycle * when_cached(0.24) + alone * when_cached(1.2);
+  const double turnaround = spec.grid_stride ? 0 : block_turnaround_cycles * when_cached(0.32);
 
   // One piece's way from its first load to its last store overlaps with nothing; the rest flow at the slowest rate.
   const int shared_bytes = resident * (spec.shared_bytes + device.reserved_shared_bytes_per_block);
   const double memory = transfer_microseconds(device, spec.memory_bytes) * device.clock_mhz;
-  const double l2 = cost.bytes * std::max(pieces / (l2_bytes_per_sm_cycle * device.sm_count),
+  const double l2 = cost.bytes * std::max(pieces / (l2_bytes_per_sm_cycle * when_cached(1.1) * device.sm_count),
                                           pieces_per_sm / most_bytes_per_sm_cycle);
-  const double l1 = pieces_per_sm * cost.cached_bytes / l1_bytes(device, shared_bytes) * l1_residence_cycles;
-  const double dispatch = spec.grid_stride ? 0 : pieces_per_sm * block_dispatch_cycles;
+  const double l1 =
+      pieces_per_sm * cost.cached_bytes / l1_bytes(device, shared_bytes) * l1_residence_cycles * when_cached(0.38);
+  const double dispatch = spec.grid_stride ? 0 : pieces_per_sm * block_dispatch_cycles * when_cached(1.4);
   const double waves = std::max(0.0, pieces_per_sm / resident - 1.0 / 3);
-  const double flow =
-      overlapped({memory, l2, l1, (pieces_per_sm - 1) * busy, dispatch, waves * (lifetime + turnaround)});
+  const double flow = overlapped(
+      {memory, l2, l1, (pieces_per_sm - 1) * busy * when_cached(1.2), dispatch, waves * (lifetime + turnaround)});
   const bool overlaps = spec.overlaps_previous && device.architecture >= 90;
   return (overlaps ? overlapped_launch_microseconds : launch_microseconds) +
-         (flow + exposed_share_of_a_lifetime * lifetime) / device.clock_mhz;
+         (flow + exposed_share_of_a_lifetime * when_cached(1.2) * lifetime) / device.clock_mhz;
 }
 
 int shared_access_cycles(const std::array<int, warp_lanes>& offsets, int bytes) {

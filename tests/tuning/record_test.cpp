@@ -123,7 +123,7 @@ TEST_CASE("a plan made from a program's own arrays and constants has the candida
 
     const std::vector state{b, c, a, d};
     std::vector<wn::line_sweep> sweeps;
- sweeps.emplace_back(random_operator(where, random, b, c), 0);
+    sweeps.emplace_back(random_operator(where, random, b, c), 0);
     if (round % 2 == 0) sweeps.emplace_back(random_operator(where, random, d, c), 3);
     check(wn::lines_plan<double>(where, {sweeps, random(state), random(state), 1}, plain));
 

@@ -44,7 +44,7 @@ int registers_needed(const contract_shape& s, int element_bytes) {
   return kernels::round_up(std::max(48, values * element_bytes / 4 + addresses), 8);
 }
 
-/// The coefficients here and below were fitted to the times of some 1000 launches on an H100.
+/// The coefficients here and below were fitted to the times of some 1000 launches on an H100 and an H200.
 core::piece_cost step_cost(const form& f, const core::device_info& device, const contract_step& step, double chunks) {
   const double warps = std::ceil(static_cast<double>(step.places()) / warp_lanes);
   const double sums = step.turns(false), terms = step.turns(true) * chunks;
@@ -65,16 +65,16 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   const contract_shape& s = laid.shape;
   const double warps = static_cast<double>(s.threads) / warp_lanes;
   const int layers = s.step[s.steps - 1].layers();
-  core::piece_cost cost{.instructions = warps * (27 + 15 * (s.inputs + s.cuts) + (s.stages > 1 ? 58 * chunks : 0)),
-                        .round_trips = (s.stages > 1 ? 1 + 0.33 * chunks / (s.stages - 1)
-                                                     : 0.66 + 0.12 * laid.shared_elements * f.element_bytes() / 16384) +
-                                       0.8 * s.steps + 0.087 * std::log2(layers)};
+  core::piece_cost cost{.instructions = warps * (16 + 6.9 * (s.inputs + s.cuts) + (s.stages > 1 ? 36 * chunks : 0)),
+                        .round_trips = (s.stages > 1 ? 1 + 0.36 * chunks / (s.stages - 1)
+                                                     : 0.3 + 0.36 * laid.shared_elements * f.element_bytes() / 16384) +
+                                       1.5 * s.steps + 0.03 * std::log2(layers)};
   for (int array = 0; array <= f.inputs; ++array)
     cost.add(core::copy_cost(s.array[array].staged, laid.operands[array], s.threads, array > 0),
              array > 0 ? chunks : 1);
-  cost.instructions += 2.5 * cost.cached_bytes / 32;
+  cost.instructions += 2.0 * cost.cached_bytes / 32;
   for (const contract_step& step : std::span(s.step, s.steps)) cost.add(step_cost(f, device, step, chunks));
-  cost.add({.instructions = 3.6, .access_cycles = f.element_bytes() / 4.0},
+  cost.add({.instructions = 2.1, .access_cycles = f.element_bytes() / 4.0},
            (layers - 1.0) * s.array[0].staged.footprint / warp_lanes);
   return cost;
 }

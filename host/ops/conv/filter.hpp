@@ -50,9 +50,10 @@ struct filter_transform {
             0,
             blocks,
             false,
-            {.bytes = moved,
-             .instructions = warps * (100 + 7 * values + extra_instructions),
-             .access_cycles = warps * 3 * values},
+            {.bytes = 1.5 * moved,
+             .instructions = warps * (64 + 17 * values + extra_instructions),
+             .access_cycles = warps * 6.2 * values,
+             .round_trips = 0.57},
             moved * static_cast<double>(blocks)};
   }
 

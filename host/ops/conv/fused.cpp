@@ -15,9 +15,9 @@ using kernels::fused_side;
 /// The cycles of a block, measured on an H100. Nothing else runs on its SM meanwhile.
 double block_cycles(const form& f, const core::device_info& device, const kernels::fused_shape& s) {
   const double products = 1.0 * kernels::fused_stage * fused_side / device.fp32_lanes_per_sm;
-  const double loads = has_channels_fastest(f.sizes.x) ? 20000 : s.width > 1 ? 3100 : 4400;
+  const double loads = has_channels_fastest(f.sizes.x) ? 20000 : s.width > 1 ? 3100 : 4100;
   return ceil_div(s.channels, kernels::fused_chunk) * (1.5 * products + loads) +
-         (has_channels_fastest(f.sizes.y) ? 40000 : 9000);
+         (has_channels_fastest(f.sizes.y) ? 28000 : 7500);
 }
 
 std::optional<core::recipe> design(const problem& task, const core::device_info& device,

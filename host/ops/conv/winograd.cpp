@@ -205,13 +205,17 @@ core::solver winograd_solver(std::string_view name, std::string_view product_ker
   const core::solver* const product = gemm::operation().find_solver(product_kernel);
   std::vector<std::string_view> names = product->parameter_names;
   names.insert(names.begin(), "tile");
-  const auto form_of = [](const core::problem& task) -> const form& { return static_cast<const problem&>(task).canonical(); };
+  const auto form_of = [](const core::problem& task) -> const form& {
+    return static_cast<const problem&>(task).canonical();
+  };
   // An entry goes stale with the product's kernel too.
   return {name,
           1 + product->revision,
           kernel_sort::specialised,
           names,
-          [=](const core::problem& task, const core::device_info& device) { return propose(product, form_of(task), device); },
+          [=](const core::problem& task, const core::device_info& device) {
+            return propose(product, form_of(task), device);
+          },
           [=](const core::problem& task, const core::device_info& device, const core::parameters& values) {
             return design(product, form_of(task), device, values);
           }};
@@ -222,7 +226,9 @@ core::solver general_winograd_solver() {
           2,
           kernel_sort::general,
           {"tile"},
-          [](const core::problem& /*any*/, const core::device_info& /*device*/) { return std::vector<core::parameters>{{4}, {2}}; },
+          [](const core::problem& /*any*/, const core::device_info& /*device*/) {
+            return std::vector<core::parameters>{{4}, {2}};
+          },
           core::downcasting(design_general)};
 }
 

@@ -37,13 +37,14 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   const double source_loads = static_cast<double>(f.count()) * (f.components() + s.scaled);
   const double distances = std::min(s.reach(), s.outputs() + s.cells[column_axis] * 3 / 4);
   return {
-      .bytes = (source_loads + 0.4 * distances * s.rows()) * f.element_bytes(),
-      .instructions = working * (products + 5 * entries + s.sources) + source_loads / 4 + warps * (60 + 3 * s.targets),
-      .access_cycles = words * (working * (1.5 * entries + s.sources) + source_loads / 16 + 2 * warps * s.targets),
+      .bytes = (source_loads + 0.37 * distances * s.rows()) * f.element_bytes(),
+      .instructions =
+          working * (0.49 * products + 5.7 * entries + s.sources) + source_loads / 1.7 + warps * (57 + 2.6 * s.targets),
+      .access_cycles = words * (working * (1.3 * entries + s.sources) + source_loads / 19 + 1.6 * warps * s.targets),
       .math_cycles =
           4 * std::ceil(working / 4) * products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes()),
-      .round_trips = 1 + products / 600 +
-                     0.5 * (rounds + std::ceil(static_cast<double>(f.count()) / s.threads() / (s.targets / 3.0 + 2)))};
+      .round_trips = 0.51 + rounds * products / 620 + 0.0015 * s.slices + 0.0043 * s.targets + 0.26 * rounds +
+                     0.53 * (rounds + std::ceil(static_cast<double>(f.count()) / s.threads() / (s.targets / 3.0 + 2)))};
 }
 
 std::vector<core::parameters> propose(const problem& task, const core::device_info& device) {

@@ -46,6 +46,9 @@ double issue_slowness(const kernels::large_shape& s) {
   return 1.09 + reads_along_k + (sums >= 128 ? 0.02 : 0) + (loop >= 4096 ? 0.17 : loop >= 2048 ? 0.05 : 0);
 }
 
+/// How many elements' room each takes in the sectors that a warp asks for, and twice that where they lie far apart.
+double gap_of(int stride, const form& f) { return std::clamp(std::abs(1.0 * stride), 1.0, 64.0 / f.element_bytes()); }
+
 /// The cycles that an SM spends on one block's chunk, when it has warps enough.
 double chunk_cycles(const form& f, const core::device_info& device, const kernels::large_shape& s) {
   const double warps = static_cast<double>(s.threads()) / warp_lanes, words = f.element_bytes() / 4.0;
@@ -54,15 +57,16 @@ double chunk_cycles(const form& f, const core::device_info& device, const kernel
   const std::array<double, 4> lanes{core::arithmetic_lanes(device, f.element_bytes()),
                                     1.0 * device.fp64_matrix_lanes_per_sm(), 2.4 * device.fp32_lanes_per_sm,
                                     1.05 * device.fp32_lanes_per_sm};
-  double instructions = warps * 25 + products / std::array{32, 512, 1024, 146}[s.unit], accesses = 0, bytes = 0;
+  double instructions = warps * 41 + products / std::array{32, 512, 1024, 146}[s.unit], accesses = 0, bytes = 0;
   for (const kernels::large_side& side : {s.a, s.b}) {
     const double values = warps * side.spread.tile * s.chunk / (matrices ? 4 : 1);
     const double reads = values / (side.along_k != 0 ? side.depth : side.spread.group);
     const double copies = 1.0 * side.block() * s.chunk / side.copy_width / warp_lanes;
-    instructions += reads + copies * (side.ragged() ? 2.5 : 1.5) + (s.unit > kernels::fp64_matrices ? 3 * values : 0);
+    instructions += reads + copies * (side.ragged() ? 3.6 : 1.4) + (s.unit > kernels::fp64_matrices ? 3 * values : 0);
+    const double gap = gap_of(side.copies_along_k != 0 ? side.k_stride : side.row_stride, f);
     accesses += std::max(reads, values * words / (matrices ? 1 : 2)) +
-                copies * (side.turns() ? 4 : 1.5 * side.copy_width * words);
-    bytes += std::min(side.block(), side.extent) * s.chunk * f.element_bytes();
+                copies * std::max(side.turns() ? 4 : 1.5 * side.copy_width * words, gap > 1 ? gap * words : 0);
+    bytes += std::min(side.block(), side.extent) * s.chunk * f.element_bytes() * gap;
   }
   const double arithmetic = std::max(products / lanes[s.unit], instructions / 4 * (matrices ? 1 : issue_slowness(s)));
   return std::pow(std::pow(arithmetic, 6) + std::pow(accesses, 6) + std::pow(bytes / 24, 6), 1.0 / 6);
@@ -72,13 +76,14 @@ double lasting_cycles(const form& f, const core::device_info& device, const kern
                       const schedule& plan) {
   const double warps = static_cast<double>(s.threads()) / warp_lanes, outputs = s.a.block() * s.b.block();
   const double blocks = std::ceil(static_cast<double>(plan.grid) / device.sm_count);
-  const double stalls = 1 + 1.0 / (blocks * warps) + (blocks == 1 ? 0.03 : 0);
+  const double stalls = 1 + 1.6 / (blocks * warps) + (blocks == 1 ? 0.019 : 0);
   const double chunk = std::max(chunk_cycles(f, device, s) * stalls * std::max(1.0, 4 / (blocks * warps)),
                                 900 / (blocks * (s.stages - 1)));
-  const double ending = 60 * warps + outputs * (s.c_width > 1 ? 0.03 : 0.1) * f.element_bytes() / 4 +
-                        (s.k % s.chunk != 0 ? 0.1 * (s.a.block() + s.b.block()) * s.chunk : 0);
+  const double ending = 24 * warps +
+                        outputs * (s.c_width > 1 ? 0.067 : 0.1) * gap_of(s.c_row_stride, f) * f.element_bytes() / 4 +
+                        (s.k % s.chunk != 0 ? 0.08 * (s.a.block() + s.b.block()) * s.chunk : 0);
   const auto on_busiest = [&](index_t units) { return std::ceil(static_cast<double>(units) / device.sm_count); };
-  return 2500 + on_busiest(plan.whole) * (s.chunks() * chunk + ending) +
+  return 4800 + on_busiest(plan.whole) * (s.chunks() * chunk + ending) +
          on_busiest(plan.split * plan.splits) * (ceil_div(s.chunks(), plan.splits) * chunk + ending);
 }
 

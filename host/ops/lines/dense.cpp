@@ -41,12 +41,12 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   core::piece_cost cost =
       stage_tile(s, f, 4 * blocks, [&](int lane) { return std::pair(lane / 4 * s.cycle, lane % 4 * 2); });
   const double products = 2.0 * blocks * blocks;
-  cost.add({.instructions = 200 + 8.4 * products,
-            .access_cycles = 2.2 * products,
+  cost.add({.instructions = 110 + 24 * products,
+            .access_cycles = 2.0 * products,
             .math_cycles = products * 16 * 8 * 4 / device.fp64_matrix_lanes_per_sm()},
            warps);
-  cost.round_trips = 3 + 0.15 * blocks;
-  cost.bytes *= 2.2;
+  cost.round_trips = 1.4 + 0.16 * blocks;
+  cost.bytes *= 1.3;
   return tile_recipe(f, device, s,
                      {"cuda/lines/dense.cuh", "lines_dense", kernels::round_up(std::max(64, 12 * blocks + 32), 8),
                       s.exchange_at, cost});

@@ -46,18 +46,19 @@ double table_cycles(const lines_shape& s, int element_bytes) {
   return core::shared_access_cycles(offsets, 2 * element_bytes) / 2.0;
 }
 
-/// The coefficients were fitted to the times of some 800 launches on an H100.
+/// The coefficients were fitted to the times of some 1500 launches on an H100 and an H200.
 core::piece_cost solving_cost(const form& f, const core::device_info& device, const lines_shape& s) {
   const kernels::line_structure& op = s.structure;
   const double warps = static_cast<double>(s.threads) / warp_lanes, passes = s.segments > 1 ? 4 : 2;
   const double products =
       s.segment * (passes * op.width + 1 + 2 * op.border) + 2.0 * op.edge_rows() * op.edge_rows() / s.segments;
   const double table_bytes = 1.0 * s.table_parts_before(4) * op.operators * f.element_bytes();
-  core::piece_cost cost{.bytes = table_bytes * (s.table_pitch > 0 ? 2.8 : 1),
-                        .round_trips = 3.5 + 0.019 * passes * s.segment * (s.table_pitch > 0 ? 1 : 3) +
-                                       (s.segments > 1 ? 0.12 * s.segments : 0) + (op.edge > 0 ? 0.26 : 0)};
-  cost.add({.instructions = 0.6 * products + 40,
-            .access_cycles = 1.08 * products * table_cycles(s, f.element_bytes()),
+  core::piece_cost cost{.bytes = table_bytes * (s.table_pitch > 0 ? 1.5 : 1),
+                        .round_trips = 1.2 + 0.0047 * passes * s.segment * (s.table_pitch > 0 ? 1 : 3) +
+                                       (s.segments > 1 ? 0.24 * s.segments : 0) +
+                                       (op.edge > 0 ? 2.0 + 0.023 * op.edge_rows() * op.edge_rows() / s.segments : 0)};
+  cost.add({.instructions = 1.4 * products + 35,
+            .access_cycles = 1.4 * products * table_cycles(s, f.element_bytes()),
             .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes())},
            warps);
   return cost;
@@ -70,9 +71,9 @@ core::piece_cost direct_cost(const form& f, const lines_shape& s) {
     // A warp's access covers one row of its lines, whatever lies beyond them.
     const double run = std::abs(f.across[0].stride[array]) == 1 ? std::min(s.inner, warp_lanes) * f.element_bytes()
                                                                 : f.element_bytes();
-    cost.add({.bytes = bytes * (1 + 2 / run),
-              .instructions = 3.0 * s.segment * s.threads / warp_lanes,
-              .access_cycles = bytes / run * (1 + run / kernels::line_bytes)});
+    cost.add({.bytes = bytes * (1 + 1.4 / run),
+              .instructions = 1.3 * s.segment * s.threads / warp_lanes,
+              .access_cycles = 1.5 * bytes / run * (1 + run / kernels::line_bytes)});
   }
   return cost;
 }
@@ -118,6 +119,10 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   const int shared_elements = place_tables(s, f.element_bytes());
   core::piece_cost cost = solving_cost(f, device, s);
   cost.add(moving);
+  if (Staged) {
+    cost.add({.instructions = 38 + 14.0 * segment}, 1.0 * s.threads / warp_lanes);
+    cost.round_trips += 1.5;
+  }
   return tile_recipe(
       f, device, s,
       {"cuda/lines/segments.cuh", "lines_segments", registers_needed(s, f.element_bytes()), shared_elements, cost});

@@ -114,7 +114,8 @@ std::optional<core::recipe> design_sweeps(const problem& task, const core::devic
 }  // namespace
 
 core::solver sweeps_solver() {
-  return {"sweeps", 2,
+  return {"sweeps",
+          2,
           kernel_sort::specialised,
           {"kernel1", "lines1", "segment1", "kernel2", "lines2", "segment2", "kernel3", "lines3", "segment3"},
           core::downcasting(propose_sweeps),

@@ -62,7 +62,7 @@ int shared_elements(const form& f, const spectral_shape& s) {
   return f.op == spectral_op::laplacian ? 2 * s.cube_pitch + scratch : s.cube_pitch;
 }
 
-/// The coefficients were fitted to the times of some 1000 launches on an H100.
+/// The coefficients were fitted to the times of some 1000 launches on an H100 and an H200.
 core::piece_cost block_cost(const form& f, const core::device_info& device, const spectral_shape& s) {
   const bool is_laplacian = f.op == spectral_op::laplacian;
   const int points = std::max(f.n, f.q), blocks = ceil_div(points, 8), warps = s.threads / warp_lanes;
@@ -75,17 +75,18 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
                         (stages_output(f, s) ? 2.0 * (static_cast<double>(f.fields.size()) - f.first_output())
                                              : 0);  // Through shared memory.
   const double pairs = 1.0 * points * blocks * blocks;
-  const double narrow = s.field[f.fields.size() - 1].paired != 0 ? 1 : 1.5;
   const double waits = is_laplacian ? 5 : f.op == spectral_op::sum ? 2 : 1;
-  return {.bytes = f.bytes_of_an_element() * (1 + narrow / points),
-          .cached_bytes = 0.58 * f.bytes_of_an_element(),
-          .instructions = 2.8 * (steps + pairs * (passes + narrow * static_cast<double>(f.fields.size()))) +
-                          11 * products + 150 * warps,
-          .access_cycles = pairs * (1.3 * passes + 0.54 * field_cycles(f, 8 * narrow)),
+  return {.bytes = f.bytes_of_an_element() * (1 + 1.3 / points),
+          .cached_bytes = 0.62 * f.bytes_of_an_element(),
+          .instructions =
+              1.0 * (steps + pairs * (passes + static_cast<double>(f.fields.size()))) + 5.7 * products + 44 * warps,
+          .access_cycles = pairs * (0.48 * passes + 0.66 * field_cycles(f, 8)),
           .math_cycles = steps * (device.architecture >= 90 ? round_up(blocks, 2) : blocks) * 8 * 8 * 4 /
                          device.fp64_matrix_lanes_per_sm(),
-          .round_trips =
-              0.41 + turns * waits * 0.26 * (is_laplacian && points > 11 ? 2.2 : 1) + (stages_output(f, s) ? 0.2 : 0)};
+          .round_trips = 0.26 + (f.op == spectral_op::interpolate ? 0.039 * turns : 0) +
+                         (f.op == spectral_op::gradient ? 0.74 * turns : 0) +
+                         turns * waits * 0.4 * (is_laplacian && points > 11 ? 2.8 : 1) +
+                         (stages_output(f, s) ? 0.24 : 0)};
 }
 
 std::vector<core::parameters> propose(const problem& task, const core::device_info& /*device*/) {
@@ -120,7 +121,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
                         .shared_bytes = shared_bytes,
                         .pieces = f.elements,
                         .cost = block_cost(f, device, s),
-                        .memory_bytes = f.bytes() * (1 + 0.014 * ceil_div(f.n, warps)),
+                        .memory_bytes = f.bytes() * (1 + 0.011 * ceil_div(f.n, warps)),
                         .overlaps_previous = true});
   made.alignment = paired != 0 ? kernels::widest_access : 1;
   made.aligned_operands = paired;

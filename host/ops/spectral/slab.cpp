@@ -57,7 +57,7 @@ std::pair<double, double> read_cycles(const spectral_shape& s, int element_bytes
   return {core::shared_access_cycles(along, width * element_bytes), core::shared_access_cycles(across, element_bytes)};
 }
 
-/// The coefficients were fitted to the times of some 1000 launches on an H100.
+/// The coefficients were fitted to the times of some 1000 launches on an H100 and an H200.
 core::piece_cost block_cost(const form& f, const core::device_info& device, const spectral_shape& s, double elements) {
   const bool is_laplacian = f.op == spectral_op::laplacian;
   const int width = std::min(s.line_pitch & -s.line_pitch, kernels::widest_access / f.element_bytes());
@@ -71,13 +71,13 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   const double column_again = (n - planes * (f.op == spectral_op::sum ? 1 : 0)) * n * n * f.element_bytes();
 
   core::piece_cost cost{.bytes = elements * (f.bytes_of_an_element() * planes / n + (s.splits > 1 ? column_again : 0)) *
-                                 (1 + 3.2 / run_bytes),
-                        .cached_bytes = 2.9 * elements * planes * n * n * f.element_bytes() * f.first_output(),
-                        .round_trips = 0.28 + (is_laplacian ? n : 0) + 0.18 * planes};
+                                 (1 + 3.4 / run_bytes),
+                        .cached_bytes = 1.3 * elements * planes * n * n * f.element_bytes() * f.first_output(),
+                        .round_trips = 0.25 + (is_laplacian ? 1.1 * n : 0) + 0.11 * planes};
   cost.add(
-      {.instructions = products * (f.type == dtype::f64 ? 1.3 : 1) + 0.67 * sweeps * (n + packs * (1 + s.rows)) + 100 +
-                       1.9 * s.rows * (n + planes * fields),
-       .access_cycles = 0.45 * (sweeps * (packs * (s.rows * along + 2) + n * across) + n * (1 + s.rows) * words) +
+      {.instructions = products * (f.type == dtype::f64 ? 1.3 : 1) + 0.66 * sweeps * (n + packs * (1 + s.rows)) + 140 +
+                       0.98 * s.rows * (n + planes * fields),
+       .access_cycles = 0.51 * (sweeps * (packs * (s.rows * along + 2) + n * across) + n * (1 + s.rows) * words) +
                         s.rows * (planes * (field_cycles(f, words + 1) + cubes_of(f) * words) + (n - planes) * words),
        .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes())},
       warps);
