@@ -1,8 +1,7 @@
 # An installed package is used where there is one, and a pinned release is downloaded otherwise.
 include(FetchContent)
 
-find_package(CUDAToolkit 12.8 REQUIRED)
-find_package(Threads REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/toolkit.cmake)
 
 FetchContent_Declare(nlohmann_json
   URL https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz

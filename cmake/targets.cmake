@@ -7,11 +7,13 @@ function(warpnest_configure target)
     set_target_properties(${target} PROPERTIES CUDA_STANDARD 20)
   endif()
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${target} PRIVATE WARPNEST_VERSION="${PROJECT_VERSION}")
   # Designated initialisers leave members out on purpose.
   set(warnings -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WARPNEST_WERROR}>:-Werror>)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-Wpedantic>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets;-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>"
+    "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra;-Wno-compare-reals;$<$<BOOL:${WARPNEST_WERROR}>:-Werror>>"
     "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${WARPNEST_WERROR}>>:--Werror=all-warnings;-Xcompiler=-Werror>")
   if(WARPNEST_SANITIZE)
     target_compile_options(${target} PRIVATE

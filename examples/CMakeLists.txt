@@ -15,3 +15,5 @@ find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)
   warpnest_executable(poisson_mpi SOURCES poisson/mpi_ranks.cpp LIBRARIES poisson_solver MPI::MPI_CXX)
 endif()
+
+add_subdirectory(offload)

@@ -1,4 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/cuda/*.cu)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/cuda/*.cu ${PROJECT_SOURCE_DIR}/bindings/c/*.cpp)
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.hpp ${PROJECT_SOURCE_DIR}/cuda/*.cuh)
 file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.json)
 
@@ -14,9 +14,9 @@ foreach(shared portable.hpp overlap.cuh divisor.hpp loop_nest.hpp)
 endforeach()
 warpnest_embed(warpnest embedded_kernel_headers ${kernel_headers})
 warpnest_embed(warpnest embedded_tables ${tables})
-target_include_directories(warpnest PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(warpnest PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(warpnest PUBLIC cxx_std_17)
-# NVRTC goes by its file, since CMake's target for it also links the driver.
 target_link_libraries(warpnest
   PUBLIC CUDA::cudart
-  PRIVATE ${CUDA_nvrtc_LIBRARY} CUDA::cublas CUDA::cufft nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE warpnest::nvrtc CUDA::cublas CUDA::cufft Threads::Threads ${CMAKE_DL_LIBS}
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,6 +1,7 @@
 add_compile_definitions(WARPNEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp */*.cu)
+list(FILTER sources EXCLUDE REGEX "/consumer/[^/]*$")
 warpnest_executable(warpnest-tests SOURCES ${sources} LIBRARIES warpnest::tuning Catch2::Catch2 CUDA::cublas)
 target_precompile_headers(warpnest-tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/support.hpp>")
 target_compile_options(warpnest-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
@@ -13,6 +14,11 @@ warpnest_configure(warpnest_nvtx_spy)
 set_target_properties(warpnest_nvtx_spy PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 target_link_libraries(warpnest_nvtx_spy PRIVATE CUDA::toolkit)
 add_dependencies(warpnest-tests warpnest-tune warpnest-tune-faulty warpnest-tune-simulated warpnest_nvtx_spy)
+
+if(TARGET warpnest::fortran)
+  warpnest_executable(warpnest-fortran-tests SOURCES module_test.f90 LIBRARIES warpnest::fortran)
+  add_test(NAME "the Fortran module agrees with Fortran's own intrinsics and loops" COMMAND warpnest-fortran-tests)
+endif()
 
 if(WARPNEST_SANITIZE MATCHES fuzzer)
   warpnest_executable(warpnest-fuzz SOURCES fuzz.cpp support/properties.cpp LIBRARIES warpnest::warpnest)

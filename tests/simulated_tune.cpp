@@ -19,8 +19,7 @@ std::string variable(const char* name, const char* unset) {
   return value != nullptr ? value : unset;
 }
 
-wn::context open(wn::context_options options) {
-  options.allow_jit = false;
+wn::context open(const wn::context_options& options) {
   return wn::context::described(WARPNEST_SOURCE_DIR "/configs/devices/t4.json", options);
 }
 
@@ -44,4 +43,7 @@ wn::tuning::test_bed bed(const wn::context& /*where*/, const wn::core::problem& 
 
 }  // namespace
 
-int main(int argc, char** argv) { return wn::tuning::tune_command(argc, argv, wn::ops::operations(), {open, bed}); }
+int main(int argc, char** argv) {
+  setenv("WARPNEST_JIT", "off", 0);
+  return wn::tuning::tune_command(argc, argv, wn::ops::operations(), {open, bed});
+}

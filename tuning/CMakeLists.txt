@@ -4,6 +4,7 @@ add_library(warpnest_tuning
 add_library(warpnest::tuning ALIAS warpnest_tuning)
 warpnest_configure(warpnest_tuning)
 warpnest_embed(warpnest_tuning embedded_workloads ${PROJECT_SOURCE_DIR}/configs/default-workload.txt)
-target_link_libraries(warpnest_tuning PUBLIC warpnest nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads)
+target_link_libraries(warpnest_tuning
+  PUBLIC warpnest Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:CLI11::CLI11>)
 
 warpnest_executable(warpnest-tune SOURCES main.cpp LIBRARIES warpnest::tuning)

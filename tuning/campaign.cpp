@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <utility>
 
 #include "tuning/precompile.hpp"
 #include "tuning/progress.hpp"
@@ -15,8 +16,11 @@ using core::json;
 /// The cores compile for this many later problems while the GPU times one.
 constexpr std::size_t problems_ahead = 3;
 
-/// The worker's part: each job from `first` on.
-void search_from(std::size_t first, const std::vector<job>& jobs, const std::filesystem::path& table,
+/// Compiling a problem's kernels and working out its right result may take this many times a candidate's timeout.
+constexpr double timeouts_to_prepare = 60;
+
+/// The worker's part: each job from `first` on. If that goes `alone`, nothing else is compiled meanwhile.
+void search_from(std::size_t first, bool alone, const std::vector<job>& jobs, const std::filesystem::path& table,
                  campaign_options options, const worker_link& link) {
   unsetenv("WARPNEST_RECORD");
   const context gpu = options.on.open({.use_tables = false});
@@ -26,7 +30,8 @@ void search_from(std::size_t first, const std::vector<job>& jobs, const std::fil
     const listed_problem& problem = jobs[i].problem;
     show_progress(i, jobs.size(), problem.line);
     const auto start = std::chrono::steady_clock::now();
-    while (first + compiled.size() < std::min(i + 1 + problems_ahead, jobs.size()))
+    link.watch("", timeouts_to_prepare * options.search.timeout_seconds);
+    while (first + compiled.size() < std::min(i + 1 + (alone && i == first ? 0 : problems_ahead), jobs.size()))
       compiled.push_back(compile_in_background(gpu, jobs[first + compiled.size()].problem.task, options.search));
     compiled[i - first].wait();
 
@@ -59,9 +64,10 @@ campaign_end campaign::run(const std::vector<job>& jobs, const std::filesystem::
   campaign_options current = options_;
   time_export times(options_.json_file, device_);
   campaign_end outcome;
+  std::size_t retried = jobs.size();
   for (std::size_t next = 0; next < jobs.size();) {
     const worker_end end =
-        run_in_worker([&](const worker_link& link) { search_from(next, jobs, table, current, link); },
+        run_in_worker([&](const worker_link& link) { search_from(next, next == retried, jobs, table, current, link); },
                       [&](const json& result) {
                         clear_progress();
                         times.add(result);
@@ -74,6 +80,8 @@ campaign_end campaign::run(const std::vector<job>& jobs, const std::filesystem::
       outcome.left = jobs.size() - next;
       break;
     }
+    // A signal may be the fault of a later problem's compile, or of another job on the node.
+    if (end.by_signal && std::exchange(retried, next) != next) continue;
     if (!end.suspect.empty()) {
       current.search.fatal[end.suspect] = end.cause;
       continue;

@@ -50,22 +50,33 @@ class callers_work {
     return &where == gpu_.state().where.get() && task.op().is_callers_own;
   }
 
-  void run_with(const core::shared_plan& plan) const {
+  /// Returns what the work threw, or nothing.
+  std::string run_with(const core::shared_plan& plan) const {
+    const std::string& line = plan->report().problem;
+    bool was_used = false, has_namesake = false;
     const core::stand_in candidate([&](const core::runtime& where, const shared_problem& task) -> core::shared_plan {
-      if (!is_ours(where, *task) || task->key().line != plan->report().problem) return nullptr;
-      if (!task->has_kernels_of(plan->task()))
-        core::refuse("tune: two different kernels are both \"", plan->report().problem, "\"; give each its own name");
-      return plan;
+      if (!is_ours(where, *task) || task->key().line != line) return nullptr;
+      const bool is_this_kernel = task->has_kernels_of(plan->task());
+      (is_this_kernel ? was_used : has_namesake) = true;
+      return is_this_kernel ? plan : nullptr;
     });
-    work_();
+    try {
+      work_();
+    } catch (const std::exception& cause) {
+      return core::cat("the work threw: ", cause.what());
+    }
+    if (has_namesake) core::refuse("tune: two different kernels are both \"", line, "\"; give each its own name");
+    if (!was_used)
+      core::refuse("tune: the work must call \"", line, "\" each time that it runs, and did so only at first");
+    return {};
   }
 
   [[nodiscard]] std::string check(const core::shared_plan& plan) const {
     reset();
-    run_with(plan);
-    if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) return cudaGetErrorString(status);
+    std::string failure = run_with(plan);
+    if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) failure = cudaGetErrorString(status);
     gpu_.wait();
-    return options_.is_right && !options_.is_right() ? "is_right turned it down" : "";
+    return failure.empty() && options_.is_right && !options_.is_right() ? "is_right turned it down" : failure;
   }
 
   /// A run cannot be repeated without a reset, so each is timed alone. The stream is held while the host enqueues it.
@@ -75,7 +86,8 @@ class callers_work {
       hold_stream(options_.stream, hold);
       return timer->microseconds([&] {
         const auto start = std::chrono::steady_clock::now();
-        run_with(plan);
+        if (const std::string failure = run_with(plan); !failure.empty())
+          throw error(errc::cuda_failure, "tune: " + failure);
         const std::chrono::duration<double, std::micro> on_host = std::chrono::steady_clock::now() - start;
         hold = std::min(least_hold + on_host.count(), most_hold);
       });

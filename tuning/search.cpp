@@ -31,6 +31,18 @@ std::vector<core::shared_plan> build_plans(const context& gpu, const std::shared
   return plans;
 }
 
+/// False if it was switched off, or failed on every kernel.
+bool had_compiler(const core::runtime& where, const std::vector<measurement>& tried,
+                  const std::vector<core::shared_plan>& plans) {
+  bool was_needed = false;
+  for (std::size_t i = 0; i < tried.size(); ++i) {
+    if (tried[i].design.kernel->sort != kernel_sort::specialised) continue;
+    if (plans[i]) return true;
+    was_needed = true;
+  }
+  return where.options.allow_jit && !was_needed;
+}
+
 core::table_entry entry_for(const measurement& winner, const std::string& line, double model_microseconds) {
   const core::solver& kernel = *winner.design.kernel;
   core::table_entry entry{line, std::string(kernel.name), kernel.revision, {}, winner.microseconds, model_microseconds};
@@ -123,8 +135,10 @@ search_result search(const context& gpu, const std::shared_ptr<const core::probl
   for (const std::size_t i : vendors) {
     if (time_of(i) * core::vendor_margin < time_of(winners.front())) winners.push_back(i);
   }
-  for (const std::size_t i : winners)
+  for (const std::size_t i : winners) {
     result.entries.push_back(entry_for(tried[i], task->key().line, time_of(models_choice)));
+    result.entries.back().precompiled_only = !had_compiler(*gpu.state().where, tried, plans);
+  }
   result.winner = tried[winners.back()].design.name();
   return result;
 }

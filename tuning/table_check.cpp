@@ -69,7 +69,15 @@ table_review review(const core::table& table, const core::device_info& device, c
   return result;
 }
 
-bool check_table(const workload& only, const campaign_options& options, const std::string& described,
+job job_for(const listed_problem& problem, const std::vector<reviewed_entry>& entries, const core::settings& settings) {
+  job made{problem, {}};
+  for (const reviewed_entry& each : entries) {
+    if (is_usable(each, settings)) made.incumbents.push_back(each.candidate);
+  }
+  return made;
+}
+
+bool check_table(const std::optional<workload>& only, const campaign_options& options, const std::string& described,
                  const ops::operation_list& known) {
   std::optional<campaign> workers;
   if (described.empty()) workers.emplace(options);
@@ -83,9 +91,9 @@ bool check_table(const workload& only, const campaign_options& options, const st
     std::cout << cat(table.origin, ':', line, ": ", what, '\n') << std::flush;
     ++faults;
   };
-  if (!only.empty()) {
+  if (only) {
     std::set<std::string> wanted;
-    for (const listed_problem& each : only) wanted.insert(each.task->key().line);
+    for (const listed_problem& each : *only) wanted.insert(each.task->key().line);
     for (const std::string& line : wanted) {
       if (!found.by_problem.contains(line)) std::cout << cat('"', line, "\" has no entry\n");
     }
@@ -97,12 +105,10 @@ bool check_table(const workload& only, const campaign_options& options, const st
   std::vector<job> jobs;
   for (auto& [problem, entries] : found.by_problem) {
     for (const auto& [line, why] : entries.stale) report(line, "stale: " + why);
-    std::erase_if(entries.current, [&](const reviewed_entry& each) {
-      return each.sort == kernel_sort::specialised && !settings.allow_jit;
-    });
+    if (entries.task->op().is_callers_own) std::cout << cat('"', problem, "\" can only be timed by its own program\n");
+    std::erase_if(entries.current, [&](const reviewed_entry& each) { return !is_usable(each, settings); });
     if (entries.current.empty() || entries.task->is_empty()) continue;
-    jobs.push_back({{problem, entries.task}, {}});
-    for (const reviewed_entry& each : entries.current) jobs.back().incumbents.push_back(each.candidate);
+    jobs.push_back(job_for({problem, entries.task}, entries.current, settings));
   }
   const auto judge = [&](std::size_t number, const json& result) {
     const std::string& problem = jobs[number].problem.line;

@@ -8,6 +8,8 @@ namespace {
 
 using core::json;
 
+bool is_shallow(int depth, json::parse_event_t /*event*/, json& /*value*/) { return depth < core::max_json_depth; }
+
 bool is_export_for(const json& file, const core::device_info& device) {
   const auto is_result = [](const json& each) { return each.contains("problem") && each.contains("candidates"); };
   return file.is_object() && file.value("device", json()) == device.name && file.value("results", json()).is_array() &&
@@ -44,7 +46,7 @@ time_export::time_export(std::filesystem::path path, const core::device_info& de
   if (path_.empty()) return;
   std::error_code absent;
   if (const auto bytes = std::filesystem::file_size(path_, absent); !absent && bytes > 0) {
-    json earlier = json::parse(core::read_file(path_), nullptr, false);
+    json earlier = json::parse(core::read_file(path_), is_shallow, false);
     if (!is_export_for(earlier, device))
       throw error(errc::bad_file, core::cat(path_.string(), " holds something else than the times of ", device.name,
                                             "; remove it, or give --json another name"));

@@ -29,6 +29,7 @@ int tune_command(int argc, char** argv, const ops::operation_list& known, const 
       "Finds the fastest kernel for each problem, and saves it in this GPU's tuning table. Without problems, it "
       "tunes common sizes for up to five minutes.");
   CLI::App& app = line.app;
+  app.set_version_flag("--version", WARPNEST_VERSION);
   campaign_options options;
   options.on = on;
   std::string device_file;
@@ -68,7 +69,8 @@ int tune_command(int argc, char** argv, const ops::operation_list& known, const 
     }
     if (*limited) options.end = after(budget);
     if (*checking)
-      return check_table(line.names_problems() ? line.problems(known) : workload{}, options, device_file, known);
+      return check_table(line.names_problems() ? std::optional(line.problems(known)) : std::nullopt, options,
+                         device_file, known);
     const bool is_default = !line.names_problems() && !*explaining && !*listing;
     const workload problems = is_default ? default_workload() : line.problems(known);
     if (!*explaining && !*listing && !*precompiling) {

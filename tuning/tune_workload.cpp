@@ -34,17 +34,10 @@ void print(const json& result) {
             << std::flush;
 }
 
-/// The lines of the problems that have a current entry for one of our own kernels.
-std::set<std::string> served_by(const core::table& table, const core::device_info& device,
-                                const ops::operation_list& known, bool allow_jit) {
-  std::set<std::string> lines;
-  for (const auto& [line, entries] : review(table, device, known).by_problem) {
-    const auto is_ours = [&](const reviewed_entry& each) {
-      return each.sort != kernel_sort::vendor && (allow_jit || each.sort != kernel_sort::specialised);
-    };
-    if (std::ranges::any_of(entries.current, is_ours)) lines.insert(line);
-  }
-  return lines;
+/// Whether an entry is one that a tuning with these settings could have made, and no vendor's.
+bool serves(const reviewed_entry& held, const core::settings& settings) {
+  return held.sort != kernel_sort::vendor && is_usable(held, settings) &&
+         !(settings.allow_jit && held.entry->precompiled_only);
 }
 
 }  // namespace
@@ -57,18 +50,20 @@ bool tune_workload(const workload& problems, const campaign_options& options, bo
   for (const listed_problem& each : problems) {
     if (std::ranges::count(in_use, &each.task->op()) == 0) in_use.push_back(&each.task->op());
   }
-  const std::set<std::string> served =
-      again ? std::set<std::string>() : served_by(table, workers.device(), in_use, workers.settings().allow_jit);
+  table_review held = review(table, workers.device(), in_use);
 
   std::vector<job> jobs;
   std::set<std::string> distinct;
   for (const listed_problem& each : problems) {
-    const std::string line = each.task->key().line;
     if (each.task->is_empty()) {
       std::cout << cat('"', each.line, "\" has no results, and needs no tuning\n");
-    } else if (distinct.insert(line).second && !served.contains(line)) {
-      jobs.push_back({each, {}});
+      continue;
     }
+    const auto [line, is_new] = distinct.insert(each.task->key().line);
+    const std::vector<reviewed_entry>& entries = held.by_problem[*line].current;
+    const bool is_served =
+        std::ranges::any_of(entries, [&](const auto& entry) { return serves(entry, workers.settings()); });
+    if (is_new && (again || !is_served)) jobs.push_back(job_for(each, entries, workers.settings()));
   }
   if (distinct.size() > jobs.size())
     std::cout << cat(distinct.size() - jobs.size(), " of ", distinct.size(), " problems are already tuned in ",

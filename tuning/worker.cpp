@@ -43,7 +43,7 @@ worker_end listen(int descriptor, const std::function<void(const json&)>& receiv
     pollfd pipe{descriptor, POLLIN, 0};
     const double left = std::chrono::duration<double>(last - std::chrono::steady_clock::now()).count();
     if (left <= 0) return {"the time is up", "", true};
-    const bool is_watched = !end.suspect.empty() && seconds < left;
+    const bool is_watched = seconds > 0 && seconds < left;
     const int ready = poll(&pipe, 1, static_cast<int>(1e3 * std::min(is_watched ? seconds : left, 1e6)));
     if (ready == 0 && !is_watched) continue;
     if (ready == 0) return {core::cat("hung, with no result after ", core::fixed(seconds, 1), " s"), end.suspect};
@@ -96,6 +96,7 @@ worker_end run_in_worker(const std::function<void(const worker_link&)>& work,
   int status = 0;
   waitpid(child, &status, 0);
   if (end.cause.empty() && status != 0) {
+    end.by_signal = WIFSIGNALED(status);
     end.cause = WIFSIGNALED(status) ? core::cat("crashed: ", strsignal(WTERMSIG(status)))
                                     : core::cat("exited with status ", WEXITSTATUS(status));
   }

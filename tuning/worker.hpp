@@ -16,7 +16,8 @@ class worker_link {
  public:
   explicit worker_link(int descriptor) : descriptor_(descriptor) {}
 
-  /// Until the next call, a crash or `seconds` of silence is this suspect's fault. An empty name ends that.
+  /// Until the next call, a crash or `seconds` of silence is this suspect's fault. The name may be empty. At 0
+  /// seconds, any silence is allowed.
   void watch(const std::string& suspect, double seconds) const;
   /// Hands a result to the parent.
   void report(const core::json& result) const;
@@ -32,6 +33,7 @@ struct worker_end {
   std::string cause;    ///< Empty if the work returned.
   std::string suspect;  ///< Empty if none was being watched.
   bool out_of_time = false;
+  bool by_signal = false;
 };
 
 /// Forks, so the caller must not have used CUDA. `receive` runs in the parent, for each report. At `last`

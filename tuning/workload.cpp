@@ -1,5 +1,7 @@
 #include "tuning/workload.hpp"
 
+#include <unordered_map>
+
 #include "host/core/files.hpp"
 #include "host/core/text.hpp"
 
@@ -19,6 +21,7 @@ workload parse_workload(std::string_view text, const std::string& origin, const 
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   core::require_text(text, origin);
   workload problems;
+  std::unordered_map<std::string_view, std::shared_ptr<const core::problem>> parsed;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view whole = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(whole.size());
@@ -26,8 +29,9 @@ workload parse_workload(std::string_view text, const std::string& origin, const 
     const std::string_view line = without_comment(whole);
     try {
       if (line.empty()) continue;
-      auto task = ops::parse_problem(line, known);
-      problems.push_back({std::string(line), std::move(task)});
+      std::shared_ptr<const core::problem>& task = parsed[line];
+      if (!task) task = ops::parse_problem(line, known);
+      problems.push_back({std::string(line), task});
     } catch (const error& cause) {
       throw error(cause.code(), core::cat(origin, ':', number, ": ", cause.what()));
     }

@@ -11,6 +11,7 @@
 #include <random>
 #include <system_error>
 
+#include "host/core/environment.hpp"
 #include "host/core/text.hpp"
 
 namespace warpnest::core {
@@ -21,6 +22,13 @@ namespace {
 }
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
+
+void flush_to_disk(const std::filesystem::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
 
 void make_folder_of(const std::filesystem::path& path) {
   std::error_code failure;
@@ -60,7 +68,20 @@ std::string read_file(const std::filesystem::path& path) {
   return contents;
 }
 
-void replace_file(const std::filesystem::path& path, std::string_view contents) {
+std::filesystem::path behind_links(std::filesystem::path path) {
+  constexpr int most_links = 40;
+  std::error_code absent;
+  for (int links = 0; links < most_links && std::filesystem::is_symlink(path, absent); ++links)
+    path = path.parent_path() / std::filesystem::read_symlink(path, absent);
+  return path;
+}
+
+void replace_file(const std::filesystem::path& given, std::string_view contents, bool durable) {
+  std::error_code absent;
+  const std::filesystem::file_status before = std::filesystem::status(given, absent);
+  if (exists(before) && !is_regular_file(before))
+    throw error(errc::bad_file, cat("cannot write ", given.string(), ": it is not an ordinary file"));
+  const std::filesystem::path path = behind_links(given);
   make_folder_of(path);
   // Process numbers would clash between the nodes that share a folder.
   std::random_device random;
@@ -70,6 +91,8 @@ void replace_file(const std::filesystem::path& path, std::string_view contents) 
   file.close();
   std::error_code failure;
   if (file) {
+    if (durable) flush_to_disk(draft);
+    if (exists(before)) std::filesystem::permissions(draft, before.permissions(), absent);
     std::filesystem::rename(draft, path, failure);
   } else {
     failure = last_error();
@@ -85,8 +108,11 @@ locked_file::locked_file(std::filesystem::path path) : path_(std::move(path)) {
   make_folder_of(path_);
   descriptor_ = open(path_.c_str(), O_CREAT | O_WRONLY | O_APPEND | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail("write", path_, last_error());
-  // Some cluster file systems have no locks. Renames and appends still keep a file whole there.
-  while (flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) {
+  while (flock(descriptor_, LOCK_EX) != 0) {
+    if (errno == EINTR) continue;
+    // As on some cluster file systems. Renames and appends still keep a file whole there.
+    warn_once(cat("cannot lock ", path_.string(), ", so what another process writes at the same moment may be lost"));
+    break;
   }
 }
 

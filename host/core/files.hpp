@@ -19,8 +19,12 @@ void require_text(std::string_view contents, const std::string& origin);
 /// Throws `errc::bad_file`, or `errc::limit_exceeded` past `max_file_bytes`.
 std::string read_file(const std::filesystem::path& path);
 
-/// Writes by rename, so that a reader sees the old file or the new one, whole. Makes the folder if need be.
-void replace_file(const std::filesystem::path& path, std::string_view contents);
+/// Writes by rename, so that a reader sees the old file or the new one, whole. Makes the folder if need be. A link
+/// stays one, and the file keeps its permissions. A `durable` one also survives a crash of the machine.
+void replace_file(const std::filesystem::path& path, std::string_view contents, bool durable = false);
+
+/// Where a link leads, whether or not a file is there yet.
+std::filesystem::path behind_links(std::filesystem::path path);
 
 /// Holds a file against other threads and processes for a scope. Makes it, and its folder, if need be.
 class locked_file {

@@ -99,10 +99,15 @@ class reader {
   int other_values_ = 0;
 };
 
-const json& member(const json& object, const std::string& name) {
+const json* find_member(const json& object, const std::string& name) {
   for (auto each = object.begin(); object.is_object() && each != object.end(); ++each) {
-    if (each.key() == name || lower(each.key()) == name) return *each;
+    if (each.key() == name || lower(each.key()) == name) return &*each;
   }
+  return nullptr;
+}
+
+const json& member(const json& object, const std::string& name) {
+  if (const json* found = find_member(object, name)) return *found;
   throw field_error(name, "is missing");
 }
 
@@ -144,6 +149,10 @@ double number_field(const json& object, const std::string& name) {
   const json& value = member(object, name);
   if (!value.is_number() || value.get<double>() <= 0) wrong_type(name, value, "a positive number");
   return value.get<double>();
+}
+
+bool flag_field(const json& object, const std::string& name) {
+  return find_member(object, name) != nullptr && field(object, name, json::value_t::boolean).get<bool>();
 }
 
 int integer_field(const json& object, const std::string& name, int least, int most) {

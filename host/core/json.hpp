@@ -43,6 +43,8 @@ json_file parse_json(std::string_view text, const std::string& origin, std::stri
 const json& field(const json& object, const std::string& name, json::value_t type);
 std::string text_field(const json& object, const std::string& name);
 double number_field(const json& object, const std::string& name);
+/// False if it is missing.
+bool flag_field(const json& object, const std::string& name);
 int integer_field(const json& object, const std::string& name, int least = 0,
                   int most = std::numeric_limits<int>::max());
 

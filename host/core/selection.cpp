@@ -18,6 +18,8 @@ std::optional<design> usable(const table_index::match& found, const problem& tas
   try {
     const solver* kernel = task.op().find_solver(found.entry->kernel);
     if (kernel != nullptr && !allowed(*kernel)) return std::nullopt;
+    const auto was_missed = [&](const solver& each) { return each.sort == kernel_sort::specialised && allowed(each); };
+    if (found.entry->precompiled_only && std::ranges::any_of(task.op().solvers, was_missed)) return std::nullopt;
     if (found.exact) return design_of(*found.entry, task, device);
     const parameters values = parameters_of(*found.entry, task.op());
     return assess(task, device, *kernel, values);

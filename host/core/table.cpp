@@ -31,6 +31,7 @@ table_entry read_entry(const json& item) {
     entry.values.emplace_back(lower(value.key()), integer_field(values, value.key()));
   entry.microseconds = number_field(item, "microseconds");
   entry.model_microseconds = number_field(item, "model_microseconds");
+  entry.precompiled_only = flag_field(item, "precompiled_only");
   return entry;
 }
 
@@ -38,12 +39,14 @@ json to_json(const table_entry& entry) {
   const auto rounded = [](double time) { return std::max(0.01, std::round(time * 100) / 100); };
   json values = json::object();
   for (const auto& [name, value] : entry.values) values[name] = value;
-  return {{"problem", entry.problem},
-          {"kernel", entry.kernel},
-          {"revision", entry.revision},
-          {"parameters", values},
-          {"microseconds", rounded(entry.microseconds)},
-          {"model_microseconds", rounded(entry.model_microseconds)}};
+  json item{{"problem", entry.problem},
+            {"kernel", entry.kernel},
+            {"revision", entry.revision},
+            {"parameters", values},
+            {"microseconds", rounded(entry.microseconds)},
+            {"model_microseconds", rounded(entry.model_microseconds)}};
+  if (entry.precompiled_only) item["precompiled_only"] = true;
+  return item;
 }
 
 /// Also shows each element of the entries to `visit`, with what was read from it. That is null for a malformed one.
@@ -109,15 +112,13 @@ bool is_replaced_by(const table_entry& entry, const operation& op, const std::st
   return false;
 }
 
-/// A table that is a link stays one, and all who reach it share one lock.
-std::filesystem::path behind_links(const std::filesystem::path& path) {
-  std::error_code absent;
-  return std::filesystem::is_symlink(path, absent) && std::filesystem::exists(path, absent)
-             ? std::filesystem::canonical(path)
-             : path;
-}
-
-std::filesystem::path lock_of(const std::filesystem::path& path) { return behind_links(path) += ".lock"; }
+/// Keeps other tuners out of a table between its reading and its writing, whichever link they reach it by.
+struct table_lock : locked_file {
+  explicit table_lock(const std::filesystem::path& table) : locked_file(behind_links(table) += ".lock") {
+    std::error_code not_ours;  // Whoever may replace the table must be able to open this too.
+    std::filesystem::permissions(behind_links(table) += ".lock", std::filesystem::perms{0666}, not_ours);
+  }
+};
 
 }  // namespace
 
@@ -161,13 +162,13 @@ table open_table(const std::filesystem::path& path, const device_info& device) {
 
 table open_for_merging(const std::filesystem::path& path, const device_info& device) {
   table found = open_table(path, device);
-  const locked_file proof_of_a_writable_folder(lock_of(path));
+  const table_lock proof_of_a_writable_folder(path);
   return found;
 }
 
 void merge_into_table(const std::filesystem::path& path, const device_info& device, const problem& task,
                       const std::vector<table_entry>& entries, const solver_filter& tried) {
-  const locked_file lock(lock_of(path));
+  const table_lock lock(path);
   const std::string line = task.key().line;
   json heading;
   std::vector<std::string> merged;
@@ -178,7 +179,7 @@ void merge_into_table(const std::filesystem::path& path, const device_info& devi
   for (const table_entry& entry : entries) merged.push_back(to_json(entry).dump());
   const std::string text = format_table(heading, merged);
   require_file_size(path, text.size());
-  replace_file(behind_links(path), text);
+  replace_file(path, text, true);
 }
 
 std::string toolkit_version() { return cat(CUDART_VERSION / 1000, '.', CUDART_VERSION % 1000 / 10); }

@@ -21,7 +21,9 @@ struct table_entry {
   named_values values;
   double microseconds = 0;
   double model_microseconds = 0;  ///< The measured time of the launch model's own choice.
-  int line = 0;                   ///< In its file.
+  /// Whether the search had no compiler, so that it says nothing to a context that has one.
+  bool precompiled_only = false;
+  int line = 0;  ///< In its file.
 };
 
 struct table {

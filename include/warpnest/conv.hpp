@@ -63,6 +63,12 @@ struct conv_options {
   void* workspace = nullptr;
 };
 
+namespace detail {
+/// `filter` is null where each run brings one.
+std::shared_ptr<const core::plan_state> plan_conv(const context& where, const conv_filter* filter, conv_problem problem,
+                                                  const plan_options& options);
+}  // namespace detail
+
 /// A convolution planned once, to run many times: `y = alpha * sum + beta * y`.
 class conv_plan : public plan {
  public:

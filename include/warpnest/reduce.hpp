@@ -115,8 +115,12 @@ class reduce_operands {
 
 std::shared_ptr<const core::plan_state> plan_reduce(const context& where, dtype type, const reduce_problem& problem,
                                                     const plan_options& options);
-void reduce(const context& where, reduce_op op, std::initializer_list<any_view> inputs, any_view out,
+void reduce(const context& where, reduce_op op, const any_view* first, std::size_t count, any_view out,
             const reduce_options& options);
+inline void reduce(const context& where, reduce_op op, std::initializer_list<any_view> inputs, any_view out,
+                   const reduce_options& options) {
+  reduce(where, op, inputs.begin(), inputs.size(), out, options);
+}
 
 /// Lends `enqueue` the context's memory for a result, waits for the stream, and copies the result to the host.
 void wait_for_result(const context& where, cudaStream_t stream, void* result, std::size_t bytes,

@@ -38,6 +38,8 @@ class scalar {
   template <class Pointer, detail::if_same_or_less_const<detail::pointee<Pointer>, const T> = 0>
   scalar(const Pointer& pointer) : scalar(pointer.get()) {}
 
+  explicit scalar(const detail::any_scalar& erased) : erased_(erased) {}
+
   /// `factor * *numerator / *denominator`, read when the work runs, as a solver's step lengths are.
   static scalar ratio(const T* numerator, const T* denominator, T factor = 1) {
     static_assert(std::is_floating_point_v<T>);

@@ -1,4 +1,6 @@
 /// How warpnest-tune resumes, shares a table and checks one, on the made-up times of simulated_tune.cpp.
+#include <sys/stat.h>
+
 #include <chrono>
 #include <csignal>
 #include <future>
@@ -98,9 +100,11 @@ TEST_CASE("eight tuners that write one table lose no entry") {
 
 TEST_CASE("the tuner overwrites neither a table nor an export that it cannot read") {
   const cluster nodes;
-  const std::string notes = nodes.folder.write("notes.txt", "mine");
+  const std::string notes = nodes.folder.write(
+      "notes.txt", GENERATE(std::string("mine"), std::string(100000, '[') + std::string(100000, ']')));
+  const std::string mine = core::read_file(notes);
   CHECK_THAT(nodes.tune({line_of(5), "--json", notes}).output, ContainsSubstring(notes + " holds something else"));
-  CHECK(core::read_file(notes) == "mine");
+  CHECK(core::read_file(notes) == mine);
 
   const std::string text = GENERATE("", "{\"format\": 1,\n", "{\"format\": 2}");
   core::replace_file(nodes.table, text);
@@ -118,6 +122,59 @@ TEST_CASE("a candidate that brings its worker down on every problem costs none o
   CHECK(count_of(result.output, "skipped plain: crashed") == 3);
   REQUIRE(nodes.entries().size() == 3);
   CHECK(nodes.entries()[2].kernel != "plain");
+}
+
+TEST_CASE("a problem that hangs before its first candidate is given up, and the others are tuned") {
+  const cluster nodes;
+  const scoped_variable where("TROUBLE_AT", "batch=11");
+  const program_result result = nodes.tune({"--workload", nodes.workload(11, 13), "--timeout", "0.1"});
+  CHECK(result.status == 1);
+  CHECK_THAT(result.output, ContainsSubstring("could not time \"" + line_of(11) + "\": hung"));
+  CHECK(nodes.entries().size() == 2);
+}
+
+TEST_CASE("an entry defends its place when it is tuned again, though the model would not try it") {
+  const cluster nodes;
+  const scoped_variable fastest("FASTEST", "tiled:size=32");
+  const std::string line = "gemm type=f32 m=16 n=16 k=16 batch=1000";
+  nodes.tune({line});
+  const core::named_values found = nodes.entries().at(0).values;
+  REQUIRE(found.at(0).second == 32);
+  CHECK(tuned_in(nodes.tune({line, "--force", "--candidates", "1"})) == 1);
+  CHECK(nodes.entries().at(0).values == found);
+}
+
+TEST_CASE("what was tuned without the compiler serves only programs without it") {
+  const cluster nodes;
+  nodes.tune({line_of(11)});
+  const auto chosen_by = [&](bool allow_jit) {
+    return wn::plan(described("t4", {.allow_jit = allow_jit, .config_dir = nodes.folder.path()}), line_of(11))
+        .report()
+        .chosen_by;
+  };
+  CHECK(chosen_by(false) == wn::chooser::table);
+  CHECK(chosen_by(true) == wn::chooser::model);
+  const scoped_variable jit("WARPNEST_JIT", "on");
+  CHECK(tuned_in(nodes.tune({line_of(11), "--candidates", "1"})) == 1);
+  CHECK(chosen_by(true) == wn::chooser::table);
+}
+
+TEST_CASE("a table keeps its link and its permissions, and an export never replaces a pipe") {
+  namespace fs = std::filesystem;
+  const cluster nodes;
+  const fs::path shared = nodes.folder.path() / "group" / "table", pipe = nodes.folder.path() / "pipe";
+  fs::create_symlink("group/table", nodes.table);
+  nodes.tune({line_of(11)});
+  fs::permissions(shared, fs::perms{0664});
+  nodes.tune({line_of(12)});
+  CHECK(nodes.entries().size() == 2);
+  CHECK(fs::is_symlink(nodes.table));
+  CHECK(fs::status(shared).permissions() == fs::perms{0664});
+  CHECK(fs::status(shared.string() + ".lock").permissions() == fs::perms{0666});
+
+  REQUIRE(mkfifo(pipe.c_str(), 0600) == 0);
+  CHECK_THAT(nodes.tune({line_of(13), "--json", pipe}).output, ContainsSubstring("not an ordinary file"));
+  CHECK(fs::is_fifo(pipe));
 }
 
 TEST_CASE("with no problems the tuner takes the default workload, which has every operation") {
@@ -139,6 +196,8 @@ TEST_CASE("a check lists the entries that are beaten, slower or wrong, and chang
   const program_result in_order = nodes.tune({"--check"});
   CHECK(in_order.status == 0);
   CHECK_THAT(in_order.output, ContainsSubstring("Timed again: 2. Stale or beaten: 0."));
+
+  CHECK_THAT(nodes.tune({"--check", "launch name=mine n=9"}).output, ContainsSubstring("Timed again: 0."));
 
   const auto [name, value, report] = GENERATE(table<const char*, std::string, std::string>({
       {"FASTEST", "tiled", ":9: beaten: plain takes 100.00 us, and the fastest now 50.00"},

@@ -164,7 +164,19 @@ TEST_CASE("a launch that the caller turns down never wins, and a failed tuning s
     wn::launch_for(where, count_items, 100000, {.name = "add_index"});
   };
   CHECK_THAT(message_of(tuning(clash, true)), ContainsSubstring("give each its own name"));
+  int runs = 0;
+  const auto only_at_first = [&] {
+    if (runs++ == 0) work();
+  };
+  CHECK_THAT(message_of(tuning(only_at_first, true)), ContainsSubstring("each time that it runs"));
   CHECK(y.download() == start);
+
+  const auto picky = [&] {
+    work();
+    if (last.block != 64 && last.chosen_by == wn::chooser::pinned) throw std::runtime_error("not for me");
+  };
+  tuning(picky, true)();
+  CHECK(launch_add_index(where, y).block == 64);
 }
 
 }  // namespace own

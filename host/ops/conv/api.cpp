@@ -10,15 +10,6 @@ const core::constant_data& checked(const conv_filter& filter, const context& whe
   return core::constant_values::checked("conv: the filter", filter.erased().get(), where, dtype::f32);
 }
 
-std::shared_ptr<const core::plan_state> plan_with(const context& where, const conv_filter& filter, conv_problem problem,
-                                                  const plan_options& options) {
-  const core::constant_data& values = checked(filter, where);
-  problem.w = filter.layout();
-  auto made = where.state().plan(std::make_shared<const ops::conv::problem>(problem, true), options);
-  made->derive_from(values);
-  return made;
-}
-
 /// `filter` is null where w is among the views.
 void one_call(const context& where, std::span<const detail::any_view> views, const layout& w,
               const core::constant_data* filter, const conv_options& options) {
@@ -51,12 +42,22 @@ conv_filter::conv_filter(const context& where, const view<const float>& w) {
   values_ = std::make_shared<const core::constant_values>(where, dtype::f32, std::move(packed));
 }
 
+std::shared_ptr<const core::plan_state> detail::plan_conv(const context& where, const conv_filter* filter,
+                                                          conv_problem problem, const plan_options& options) {
+  if (filter == nullptr) return where.state().plan(std::make_shared<const ops::conv::problem>(problem, false), options);
+  const core::constant_data& values = checked(*filter, where);
+  problem.w = filter->layout();
+  auto made = where.state().plan(std::make_shared<const ops::conv::problem>(problem, true), options);
+  made->derive_from(values);
+  return made;
+}
+
 conv_plan::conv_plan(const context& where, const conv_problem& problem, const plan_options& options)
-    : plan(where.state().plan(std::make_shared<const ops::conv::problem>(problem, false), options)) {}
+    : plan(detail::plan_conv(where, nullptr, problem, options)) {}
 
 conv_plan::conv_plan(const context& where, const conv_filter& filter, const conv_problem& problem,
                      const plan_options& options)
-    : plan(plan_with(where, filter, problem, options)), filter_(filter.erased()) {}
+    : plan(detail::plan_conv(where, &filter, problem, options)), filter_(filter.erased()) {}
 
 void conv_plan::operator()(const view<const float>& x, const view<const float>& w, const view<float>& y,
                            const scaled_options<float>& options) const {

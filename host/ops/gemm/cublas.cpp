@@ -44,11 +44,14 @@ double estimate(const form& f, const core::device_info& device) {
       static_cast<double>(f.batch) * padded(f.m, tile) * padded(f.n, tile) / static_cast<double>(tile * tile);
   const bool single = f.type == dtype::f32;
   const double lanes = f.precision == gemm_precision::tf32 && device.architecture >= 80 ? 4.0 * device.fp32_lanes_per_sm
-                       : single ? 0.8 * device.fp32_lanes_per_sm
-                                : 0.9 * std::max(device.fp64_lanes_per_sm, device.fp64_matrix_lanes_per_sm());
+                       : single ? 0.75 * device.fp32_lanes_per_sm
+                                : 0.86 * std::max(device.fp64_lanes_per_sm, device.fp64_matrix_lanes_per_sm());
   const double terms = padded(f.k, 8) + (single ? 32 : 8);
   const double cycles = std::ceil(tiles / device.sm_count) * static_cast<double>(tile * tile) * terms / lanes;
-  return 3 + std::hypot(cycles / device.clock_mhz, 1.08 * core::transfer_microseconds(device, f.bytes()));
+  constexpr double most_bytes_per_sm_cycle = 24;  // Even from the L2 cache.
+  const double moving = std::max(core::transfer_microseconds(device, f.bytes()),
+                                 f.bytes() / (most_bytes_per_sm_cycle * device.sm_count * device.clock_mhz));
+  return 3 + std::hypot(cycles / device.clock_mhz, 1.08 * moving);
 }
 
 /// A zero alpha must keep NaNs out, which cuBLAS does not promise, and it cannot mix host and device scalars.

@@ -10,7 +10,7 @@
 namespace warpnest {
 namespace {
 
-void check_types(reduce_op op, std::initializer_list<detail::any_view> inputs, const detail::any_view& out) {
+void check_types(reduce_op op, std::span<const detail::any_view> inputs, const detail::any_view& out) {
   const std::string_view name = ops::reduce::name_of(op);
   const dtype type = inputs.begin()->type;
   for (const detail::any_view& input : inputs) {
@@ -39,8 +39,9 @@ std::shared_ptr<const core::plan_state> detail::plan_reduce(const context& where
   return where.state().plan(std::make_shared<const ops::reduce::problem>(type, problem), options);
 }
 
-void detail::reduce(const context& where, reduce_op op, std::initializer_list<any_view> inputs, any_view out,
+void detail::reduce(const context& where, reduce_op op, const any_view* first, std::size_t count, any_view out,
                     const reduce_options& options) {
+  const std::span inputs(first, count);
   const reduce_operands operands(inputs, options.segments, out);
   const auto make_problem = [&](int /*alignment of all operands*/) {
     check_types(op, inputs, out);

@@ -4,6 +4,15 @@
 
 namespace warpnest {
 
+int ops::spectral::alignment_of(std::span<const detail::any_view> operands) {
+  int alignment = kernels::widest_access;
+  for (const detail::any_view& each : operands) {
+    if (each.shape->rank() == 4 && each.shape->stride(3) == 1)
+      alignment = std::min(alignment, core::common_alignment({&each, 1}));
+  }
+  return alignment;
+}
+
 std::shared_ptr<const core::plan_state> detail::plan_spectral(const context& where, dtype type, spectral_op op,
                                                               const std::vector<layout>& operands, int alignment,
                                                               const plan_options& options) {
@@ -13,12 +22,7 @@ std::shared_ptr<const core::plan_state> detail::plan_spectral(const context& whe
 void detail::run_spectral(const context& where, spectral_op op, const any_view* first, std::size_t count,
                           const run_options& options) {
   const std::span operands(first, count);
-  // Only fields that are contiguous along i gain from alignment, and interleaved factors would always spoil it.
-  int alignment = kernels::widest_access;
-  for (const any_view& each : operands) {
-    if (each.shape->rank() == 4 && each.shape->stride(3) == 1)
-      alignment = std::min(alignment, core::common_alignment({&each, 1}));
-  }
+  const int alignment = ops::spectral::alignment_of(operands);
   const std::array variant{'s', static_cast<char>(op), static_cast<char>(alignment)};
   where.state().run_kept({variant.data(), variant.size()}, operands, options, [&](int /*alignment of all operands*/) {
     std::vector<layout> layouts;

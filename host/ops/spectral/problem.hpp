@@ -70,6 +70,9 @@ class problem final : public core::problem {
   form form_;
 };
 
+/// Of the fields that are contiguous along i. Only they gain from it, and interleaved factors would always spoil it.
+int alignment_of(std::span<const detail::any_view> operands);
+
 std::shared_ptr<const core::problem> parse(const core::problem_line& line);
 
 /// The `c` of the bound `c * epsilon * sum of |terms|`, for terms of mean 0.

@@ -1,0 +1,159 @@
+#include "bindings/c/boundary.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace warpnest::c_api {
+namespace {
+
+enum scalar_kind { unset, real, integer, at_address, ratio };
+
+thread_local std::string last_message;
+
+wn_status fail(wn_status status, const char* message) noexcept {
+  try {
+    last_message = message;
+  } catch (const std::bad_alloc&) {
+    last_message.clear();
+  }
+  return status;
+}
+
+template <class T>
+T value_of(const wn_scalar& given) {
+  if constexpr (std::is_integral_v<T>) {
+    const long double value = given.kind == integer ? static_cast<long double>(given.integer) : given.real;
+    if (!(value >= std::numeric_limits<T>::min() && value <= std::numeric_limits<T>::max() &&
+          value == std::floor(value)))
+      core::refuse("a scalar is not a whole number that ", core::name_of(dtype_of<T>), " can hold");
+  }
+  return given.kind == integer ? static_cast<T>(given.integer) : static_cast<T>(given.real);
+}
+
+wn_view packed(const void* data, int type, int rank, const int64_t* extents, bool first_is_fastest) {
+  wn_view made{data, type, rank, {}, {}};
+  std::uint64_t stride = 1;  // It wraps round only for extents that a layout refuses.
+  for (int step = 0; step < rank && rank <= max_rank; ++step) {
+    const int axis = first_is_fastest ? step : rank - 1 - step;
+    made.extents[axis] = extents != nullptr ? extents[axis] : -1;
+    made.strides[axis] = static_cast<index_t>(stride);
+    stride *= std::max<index_t>(made.extents[axis], 1);
+  }
+  return made;
+}
+
+}  // namespace
+
+wn_status caught() noexcept {
+  static_assert(static_cast<int>(errc::invalid_argument) == WN_INVALID_ARGUMENT &&
+                static_cast<int>(errc::cuda_failure) == WN_CUDA_FAILURE);
+  try {
+    throw;
+  } catch (const error& cause) {
+    return fail(static_cast<wn_status>(cause.code()), cause.what());
+  } catch (const std::bad_alloc&) {
+    return fail(WN_OUT_OF_MEMORY, "the host is out of memory");
+  } catch (const std::exception& cause) {
+    return fail(WN_INTERNAL_ERROR, cause.what());
+  } catch (...) {
+    return fail(WN_INTERNAL_ERROR, "an unknown exception");
+  }
+}
+
+layout layout_by_pointers(const wn_view& given) {
+  if (given.rank != 3)
+    core::refuse("gemm: a batch by pointers has rank ", given.rank, ", but must be (batch, row, column)");
+  return detail::batch_of(given.extents[0], {2, given.extents + 1, given.strides + 1});
+}
+
+dtype real_type(std::string_view op, int type) {
+  const dtype element = type_of(type);
+  if (!core::is_real(element)) core::refuse(op, ": an array is ", core::name_of(element), ", but must be f32 or f64");
+  return element;
+}
+
+void require_type(std::string_view op, const wn_view& given, dtype expected) {
+  if (type_of(given.type) == expected) return;
+  core::refuse(op, ": the array of ", core::extents_text(layout_of(given)), " is ", core::name_of(type_of(given.type)),
+               ", but must be ", core::name_of(expected));
+}
+
+erased_views::erased_views(std::span<const wn_view> given, layout (*read)(const wn_view&)) {
+  layouts.reserve(given.size());
+  views.reserve(given.size());
+  for (const wn_view& each : given) views.emplace_back(each.data, type_of(each.type), layouts.emplace_back(read(each)));
+}
+
+int alignment_of(std::initializer_list<wn_view> views) { return erased_views(views).alignment(); }
+
+detail::any_scalar erased(const wn_scalar& given, dtype type, int by_default) {
+  return core::with_type(type, [&]<class T>(T) {
+    switch (enumerator<scalar_kind>(given.kind, ratio + 1, "a scalar's kind")) {
+      case unset:
+        return scalar<T>(by_default).erased();
+      case at_address:
+        return scalar<T>(static_cast<const T*>(given.pointer)).erased();
+      case ratio:
+        if constexpr (std::is_floating_point_v<T>) {
+          return scalar<T>::ratio(static_cast<const T*>(given.pointer), static_cast<const T*>(given.divisor),
+                                  value_of<T>(given))
+              .erased();
+        }
+        core::refuse("a ratio needs f32 or f64, but the arrays are ", core::name_of(type));
+      default:
+        return scalar<T>(value_of<T>(given)).erased();
+    }
+  });
+}
+
+detail::run_options run_options_of(const signature& takes, const wn_options& options) {
+  if (takes.factors == scaling::none && options.alpha.kind != unset) core::refuse(takes.op, " takes no alpha");
+  if (takes.factors <= scaling::alpha && options.beta.kind != unset) core::refuse(takes.op, " takes no beta");
+  return {erased(options.alpha, takes.type, 1),
+          erased(options.beta, takes.type, takes.factors == scaling::accumulating ? 1 : 0),
+          static_cast<cudaStream_t>(options.stream), options.workspace};
+}
+
+const wn_options& or_defaults(const wn_options* given) {
+  static constexpr wn_options defaults{};
+  return given != nullptr ? *given : defaults;
+}
+
+request::request(const wn_context* handle, const wn_options* given, wn_plan** made)
+    : where(context_of(handle)), options(or_defaults(given)), made_(made) {
+  if (!plans() && (options.pin != nullptr || options.no_vendor != 0))
+    core::refuse("pin and no_vendor are for making a plan; for every call, make the context with no_vendor");
+}
+
+plan_options request::planning() const { return {options.pin != nullptr ? options.pin : "", options.no_vendor == 0}; }
+
+void request::deliver(core::shared_plan state, const signature& takes, std::shared_ptr<const void> constants) const {
+  std::string explanation = core::explain(state->report());
+  *made_ = new wn_plan{std::move(state), takes, std::move(constants), std::move(explanation), {}, {}};
+}
+
+}  // namespace warpnest::c_api
+
+namespace c_api = warpnest::c_api;
+
+const char* wn_last_error() { return c_api::last_message.c_str(); }
+
+wn_status wn_refuse(const char* message) { return c_api::fail(WN_INVALID_ARGUMENT, message != nullptr ? message : ""); }
+
+wn_view wn_row_major(const void* data, int type, int rank, const int64_t* extents) {
+  return c_api::packed(data, type, rank, extents, false);
+}
+
+wn_view wn_column_major(const void* data, int type, int rank, const int64_t* extents) {
+  return c_api::packed(data, type, rank, extents, true);
+}
+
+wn_scalar wn_real(double value) { return {.kind = c_api::real, .real = value}; }
+
+wn_scalar wn_integer(int64_t value) { return {.kind = c_api::integer, .integer = value}; }
+
+wn_scalar wn_scalar_at(const void* pointer) { return {.kind = c_api::at_address, .pointer = pointer}; }
+
+wn_scalar wn_ratio(const void* numerator, const void* denominator, double factor) {
+  return {.kind = c_api::ratio, .real = factor, .pointer = numerator, .divisor = denominator};
+}

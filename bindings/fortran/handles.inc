@@ -1,0 +1,185 @@
+! Contexts and constant data, failures, and the helpers that run on the host.
+module warpnest_handles
+  use, intrinsic :: iso_fortran_env, only: error_unit
+  use warpnest_c
+  implicit none
+
+  ! The ranks that mark the view of an array which cannot be used. The C API refuses any negative one.
+  integer(c_int), parameter :: assumed_size = -1, uneven = -2, not_contiguous = -3
+
+  type, bind(c) :: wn_context
+    type(c_ptr) :: handle = c_null_ptr, stream = c_null_ptr
+  end type
+
+  type, bind(c) :: wn_line_operator
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type, bind(c) :: wn_field_tables
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type, bind(c) :: wn_conv_filter
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  interface wn_create
+    module procedure create_context
+  end interface
+  interface wn_destroy
+    module procedure destroy_context, destroy_line_operator, destroy_field_tables, destroy_conv_filter
+  end interface
+  interface wn_set_stream
+    module procedure set_stream, set_stream_from_integer
+  end interface
+
+contains
+
+  function wn_last_error() result(message)
+    character(:), allocatable :: message
+    character(kind=c_char), pointer :: letters(:)
+    call c_f_pointer(c_last_error(), letters, [c_strlen(c_last_error())])
+    message = transfer(letters, repeat(' ', size(letters)))
+  end function
+
+  integer(c_int) function refusal(message)
+    character(*), intent(in) :: message
+    refusal = c_refuse(message//c_null_char)
+  end function
+
+  ! Hands a status to the caller, or stops the program on a failure if the caller gave no stat.
+  subroutine finish(status, stat, views)
+    integer(c_int), value :: status
+    integer(c_int), intent(out), optional :: stat
+    type(wn_view), intent(in), optional :: views(:)
+    if (status /= wn_success .and. present(views)) then
+      if (any(views%rank == assumed_size)) &
+        status = refusal('an array has an assumed size, so its shape cannot be read; give the sizes too')
+      if (any(views%rank == uneven)) &
+        status = refusal('an array section cannot be used in place, since it does not step by whole elements')
+      if (any(views%rank == not_contiguous)) &
+        status = refusal('an array with explicit sizes must be contiguous; leave the sizes out for a section')
+    end if
+    if (present(stat)) then
+      stat = status
+    else if (status /= wn_success) then
+      write (error_unit, '(2a)') 'warpnest: ', wn_last_error()
+      error stop 1
+    end if
+  end subroutine
+
+  logical function wn_gpu_available()
+    wn_gpu_available = c_gpu_available() /= 0
+  end function
+
+  ! On the CUDA device of this number, from 0, or else on the current one.
+  subroutine create_context(context, device, stat)
+    type(wn_context), intent(out) :: context
+    integer(c_int), intent(in), optional :: device
+    integer(c_int), intent(out), optional :: stat
+    integer(c_int) :: number
+    number = -1
+    if (present(device)) number = device
+    call finish(c_create_context(number, c_null_ptr, context%handle), stat)
+  end subroutine
+
+  subroutine wn_create_reference(context, stat)
+    type(wn_context), intent(out) :: context
+    integer(c_int), intent(out), optional :: stat
+    call finish(c_create_reference_context(context%handle), stat)
+  end subroutine
+
+  ! The stream of this variable's later calls. A copy of the context can have another.
+  subroutine set_stream(context, stream)
+    type(wn_context), intent(inout) :: context
+    type(c_ptr), intent(in) :: stream
+    context%stream = stream
+  end subroutine
+
+  subroutine set_stream_from_integer(context, stream)
+    type(wn_context), intent(inout) :: context
+    integer(c_intptr_t), intent(in) :: stream
+    context%stream = transfer(stream, c_null_ptr)
+  end subroutine
+
+  subroutine wn_wait(context, stat)
+    type(wn_context), intent(in) :: context
+    integer(c_int), intent(out), optional :: stat
+    call finish(c_wait(context%handle), stat)
+  end subroutine
+
+  ! Newell's tensor for arrays (x, y, z), with elements of wn_f32 or wn_f64.
+  subroutine wn_create_demag(tables, context, element_type, cells, cell, stat)
+    type(wn_field_tables), intent(out) :: tables
+    type(wn_context), intent(in) :: context
+    integer(c_int), intent(in) :: element_type, cells(3)
+    real(c_double), intent(in) :: cell(3)
+    integer(c_int), intent(out), optional :: stat
+    call finish(c_create_demag_tables(context%handle, element_type, int(cells, c_int64_t), cell, tables%handle), stat)
+  end subroutine
+
+  subroutine destroy_context(object)
+    type(wn_context), intent(inout) :: object
+    call c_destroy_context(object%handle)
+    object = wn_context()
+  end subroutine
+
+  subroutine destroy_line_operator(object)
+    type(wn_line_operator), intent(inout) :: object
+    call c_destroy_line_operator(object%handle)
+    object = wn_line_operator()
+  end subroutine
+
+  subroutine destroy_field_tables(object)
+    type(wn_field_tables), intent(inout) :: object
+    call c_destroy_field_tables(object%handle)
+    object = wn_field_tables()
+  end subroutine
+
+  subroutine destroy_conv_filter(object)
+    type(wn_conv_filter), intent(inout) :: object
+    call c_destroy_conv_filter(object%handle)
+    object = wn_conv_filter()
+  end subroutine
+
+  subroutine wn_gll(nodes, weights, stat)
+    real(c_double), intent(inout) :: nodes(:), weights(:)
+    integer(c_int), intent(out), optional :: stat
+    if (size(weights) /= size(nodes)) then
+      call finish(refusal('wn_gll: weights must have the size of nodes'), stat)
+    else
+      call finish(c_gll(size(nodes), nodes, weights), stat)
+    end if
+  end subroutine
+
+  subroutine wn_derivative_matrix(nodes, d, stat)
+    real(c_double), intent(in) :: nodes(:)
+    real(c_double), intent(inout) :: d(:, :)
+    integer(c_int), intent(out), optional :: stat
+    real(c_double) :: rows(size(nodes), size(nodes))
+    integer(c_int) :: status
+    status = c_derivative_matrix(size(nodes), nodes, rows)
+    call take_rows(status, rows, d, stat)
+  end subroutine
+
+  subroutine wn_interpolation_matrix(nodes, targets, matrix, stat)
+    real(c_double), intent(in) :: nodes(:), targets(:)
+    real(c_double), intent(inout) :: matrix(:, :)
+    integer(c_int), intent(out), optional :: stat
+    real(c_double) :: rows(size(nodes), size(targets))
+    integer(c_int) :: status
+    status = c_interpolation_matrix(size(nodes), nodes, size(targets), targets, rows)
+    call take_rows(status, rows, matrix, stat)
+  end subroutine
+
+  subroutine take_rows(status, rows, matrix, stat)
+    integer(c_int), value :: status
+    real(c_double), intent(in) :: rows(:, :)
+    real(c_double), intent(inout) :: matrix(:, :)
+    integer(c_int), intent(out), optional :: stat
+    if (size(matrix, 1) /= size(rows, 2) .or. size(matrix, 2) /= size(rows, 1)) &
+      status = refusal('the matrix must have a row for each target point and a column for each node')
+    if (status == wn_success) matrix = transpose(rows)
+    call finish(status, stat)
+  end subroutine
+end module

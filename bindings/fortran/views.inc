@@ -1,0 +1,339 @@
+! Every operation on views whose axes are in Fortran's order. Here they get the order of the C API: an array's axes are
+! reversed, but a matrix stays (row, column), and a contraction's subscripts name the axes as they are.
+module warpnest_views
+  use warpnest_handles
+  implicit none
+
+  enum, bind(c)
+    enumerator :: wn_op_sum, wn_op_dot, wn_op_weighted_dot, wn_op_norm2, wn_op_min, wn_op_max, wn_op_max_abs, &
+                  wn_op_argmin, wn_op_argmax
+  end enum
+
+  interface wn_create
+    module procedure create_operator, create_tables, create_filter
+  end interface
+  interface wn_gemm
+    module procedure gemm_views
+  end interface
+  interface wn_contract
+    module procedure contract_views
+  end interface
+  interface wn_fill
+    module procedure fill_views
+  end interface
+  interface wn_axpby
+    module procedure axpby_views
+  end interface
+  interface wn_spectral_sum
+    module procedure spectral_sum_views
+  end interface
+  interface wn_spectral_gradient
+    module procedure gradient_views
+  end interface
+  interface wn_spectral_laplacian
+    module procedure laplacian_views
+  end interface
+  interface wn_spectral_interpolate
+    module procedure interpolate_views
+  end interface
+  interface wn_solve_lines
+    module procedure lines_views
+  end interface
+  interface wn_field_sum
+    module procedure field_views
+  end interface
+  interface wn_conv
+    module procedure conv_views, conv_filter_views
+  end interface
+
+contains
+
+  elemental function reversed(view)
+    type(wn_view), intent(in) :: view
+    type(wn_view) :: reversed
+    reversed = view
+    if (view%rank < 2 .or. view%rank > max_rank) return
+    reversed%extents(:view%rank) = view%extents(view%rank:1:-1)
+    reversed%strides(:view%rank) = view%strides(view%rank:1:-1)
+  end function
+
+  ! From (row, column, batch), with the letter of BLAS that may transpose it.
+  function as_batch(view, trans) result(batch)
+    type(wn_view), intent(in) :: view
+    character, intent(in), optional :: trans
+    type(wn_view) :: batch
+    batch = reversed(view)
+    if (view%rank < 2 .or. view%rank > max_rank) return
+    if (present(trans)) then
+      if (scan(trans, 'TtCc') > 0) return
+    end if
+    batch%extents(view%rank - 1:view%rank) = view%extents(:2)
+    batch%strides(view%rank - 1:view%rank) = view%strides(:2)
+  end function
+
+  ! The arrays along a view's last axis if it has at least this rank, and else the view alone.
+  function slices(view, least_rank)
+    type(wn_view), intent(in) :: view
+    integer, intent(in) :: least_rank
+    type(wn_view), allocatable :: slices(:)
+    integer(c_intptr_t) :: step
+    integer :: i
+    slices = [view]
+    if (view%rank < least_rank .or. view%rank > max_rank) return
+    step = view%strides(view%rank)*merge(4, 8, view%element_type == wn_f32)
+    slices = [(wn_view(transfer(transfer(view%data, step) + i*step, c_null_ptr), view%element_type, view%rank - 1, &
+                       view%extents, view%strides), i=0, int(view%extents(view%rank)) - 1)]
+  end function
+
+  function c_options(context, options)
+    type(wn_context), intent(in) :: context
+    type(wn_options), intent(in), optional :: options
+    type(wn_options) :: c_options
+    if (present(options)) c_options = options
+    if (.not. c_associated(c_options%stream)) c_options%stream = context%stream
+    c_options%mass = reversed(c_options%mass)
+    c_options%scale = reversed(c_options%scale)
+  end function
+
+  ! As finish, and looks at the views in the options too.
+  subroutine finish_call(status, views, options, stat)
+    integer(c_int), value :: status
+    type(wn_view), intent(in) :: views(:)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    if (present(options) .and. status /= wn_success) then
+      call finish(status, stat, [views, options%segments, options%mass, options%scale])
+    else
+      call finish(status, stat, views)
+    end if
+  end subroutine
+
+  subroutine gemm_views(context, a, b, c, transa, transb, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: a, b, c
+    character, intent(in), optional :: transa, transb
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    if (.not. (is_trans(transa) .and. is_trans(transb))) then
+      call finish(refusal('gemm: transa and transb must each be N, T or C'), stat)
+      return
+    end if
+    call finish_call(c_gemm(context%handle, as_batch(a, transa), as_batch(b, transb), as_batch(c), &
+                            c_options(context, options)), [a, b, c], options, stat)
+  contains
+    pure logical function is_trans(letter)
+      character, intent(in), optional :: letter
+      is_trans = .true.
+      if (present(letter)) is_trans = scan(letter, 'NnTtCc') > 0
+    end function
+  end subroutine
+
+  subroutine contract_views(context, subscripts, inputs, out, options, stat)
+    type(wn_context), intent(in) :: context
+    character(*), intent(in) :: subscripts
+    type(wn_view), intent(in) :: inputs(:), out
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_contract(context%handle, trim(subscripts)//c_null_char, [inputs], size(inputs), out, &
+                                c_options(context, options)), [inputs, out], options, stat)
+  end subroutine
+
+  subroutine wn_reduce(context, op, inputs, out, dims, options, stat)
+    type(wn_context), intent(in) :: context
+    integer(c_int), intent(in) :: op
+    type(wn_view), intent(in) :: inputs(:), out
+    integer(c_int), intent(in), optional :: dims(:)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    type(wn_options) :: given
+    integer :: i
+    given = c_options(context, options)
+    if (present(dims) .and. size(inputs) > 0 .and. all(inputs%rank >= 0)) then
+      if (size(dims) == 0 .or. any(dims < 1 .or. dims > inputs(1)%rank)) then
+        call finish(refusal('reduce: dims must list dimensions of x, from 1 to its rank'), stat)
+        return
+      end if
+      given%axes = iany([(ibset(0, inputs(1)%rank - dims(i)), i=1, size(dims))])
+    end if
+    call finish_call(c_reduce(context%handle, op, reversed(inputs), size(inputs), reversed(out), given), &
+                     [inputs, out], options, stat)
+  end subroutine
+
+  subroutine reduce_and_wait(context, op, inputs, result, options, stat)
+    type(wn_context), intent(in) :: context
+    integer(c_int), intent(in) :: op
+    type(wn_view), intent(in) :: inputs(:)
+    type(c_ptr), intent(in) :: result
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_reduce_and_wait(context%handle, op, reversed(inputs), size(inputs), result, &
+                                       c_options(context, options)), inputs, options, stat)
+  end subroutine
+
+  subroutine fill_views(context, number, y, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_scalar), intent(in) :: number
+    type(wn_view), intent(in) :: y
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_fill(context%handle, number, reversed(y), c_options(context, options)), [y], options, stat)
+  end subroutine
+
+  subroutine axpby_views(context, x, y, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: x, y
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_axpby(context%handle, reversed(x), reversed(y), c_options(context, options)), [x, y], &
+                     options, stat)
+  end subroutine
+
+  subroutine spectral_sum_views(context, d, u, v, w, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, u, v, w, out
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_sum(context%handle, d, reversed(u), reversed(v), reversed(w), reversed(out), &
+                                    c_options(context, options)), [d, u, v, w, out], options, stat)
+  end subroutine
+
+  subroutine gradient_views(context, d, u, ur, us, ut, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, u, ur, us, ut
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_gradient(context%handle, d, reversed(u), reversed(ur), reversed(us), reversed(ut), &
+                                         c_options(context, options)), [d, u, ur, us, ut], options, stat)
+  end subroutine
+
+  subroutine laplacian_views(context, d, u, g, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, u, g(6), out
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_laplacian(context%handle, d, reversed(u), reversed(g), reversed(out), &
+                                          c_options(context, options)), [d, u, g, out], options, stat)
+  end subroutine
+
+  subroutine interpolate_views(context, matrix, u, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: matrix, u, out
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_interpolate(context%handle, matrix, reversed(u), reversed(out), &
+                                            c_options(context, options)), [matrix, u, out], options, stat)
+  end subroutine
+
+  ! Each band is (band, rank), and each gamma (rank, length). wn_view() stands for a variable that has no gamma.
+  subroutine create_operator(line_operator, context, bands, gammas, positive_definite, stat)
+    type(wn_line_operator), intent(out) :: line_operator
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: bands(:)
+    type(wn_view), intent(in), optional :: gammas(:)
+    logical, intent(in), optional :: positive_definite
+    integer(c_int), intent(out), optional :: stat
+    type(line_system) :: systems(size(bands))
+    systems%band = reversed(bands)
+    systems%positive_definite = 0
+    if (present(positive_definite)) systems%positive_definite = merge(1, 0, positive_definite)
+    if (present(gammas)) then
+      if (size(gammas) /= size(bands)) then
+        call finish(refusal('line operator: there must be a gamma for each band'), stat, [bands, gammas])
+        return
+      end if
+      systems%gamma = gammas
+    end if
+    call finish(c_create_line_operator(context%handle, systems, size(systems), line_operator%handle), stat, &
+                [systems%band, systems%gamma])
+  end subroutine
+
+  subroutine lines_views(context, operators, dims, in, out, variable_dim, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_line_operator), intent(in) :: operators(:)
+    integer(c_int), intent(in) :: dims(:)
+    type(wn_view), intent(in) :: in, out
+    integer(c_int), intent(in), optional :: variable_dim
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    integer(c_int) :: variable_axis, i
+    logical :: fits
+    fits = size(dims) == size(operators) .and. all(dims >= 1 .and. dims <= in%rank)
+    variable_axis = -1
+    if (present(variable_dim)) then
+      fits = fits .and. variable_dim >= 1 .and. variable_dim <= in%rank
+      variable_axis = in%rank - variable_dim
+    end if
+    if (.not. fits) then
+      call finish(refusal('lines: each operator needs one of dims, and every dimension is from 1 to the rank of in'), &
+                  stat, [in])
+      return
+    end if
+    call finish_call(c_solve_lines(context%handle, &
+                                   [(line_sweep(operators(i)%handle, in%rank - dims(i)), i=1, size(dims))], &
+                                   size(dims), variable_axis, reversed(in), reversed(out), &
+                                   c_options(context, options)), [in, out], options, stat)
+  end subroutine
+
+  ! odd(axis, table) and periodic(axis) follow an array's axes: (column, row, layer).
+  subroutine create_tables(tables, context, w, odd, periodic, stat)
+    type(wn_field_tables), intent(out) :: tables
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: w(:)
+    logical, intent(in), optional :: odd(:, :), periodic(3)
+    integer(c_int), intent(out), optional :: stat
+    integer(c_int) :: odd_flags(3, size(w)), periodic_flags(3)
+    odd_flags = 0
+    periodic_flags = 0
+    if (present(periodic)) periodic_flags = merge(1, 0, periodic(3:1:-1))
+    if (present(odd)) then
+      if (any(shape(odd) /= shape(odd_flags))) then
+        call finish(refusal('field tables: odd must have 3 rows, and a column for each table'), stat, w)
+        return
+      end if
+      odd_flags = merge(1, 0, odd(3:1:-1, :))
+    end if
+    call finish(c_create_field_tables(context%handle, reversed(w), size(w), odd_flags, periodic_flags, tables%handle), &
+                stat, w)
+  end subroutine
+
+  subroutine field_views(context, tables, m, h, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_field_tables), intent(in) :: tables
+    type(wn_view), intent(in) :: m(:), h(:)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    if (size(h) /= size(m)) then
+      call finish(refusal('field: h must have as many components as m'), stat)
+      return
+    end if
+    call finish_call(c_field_sum(context%handle, tables%handle, reversed(m), reversed(h), size(m), &
+                                 c_options(context, options)), [m, h], options, stat)
+  end subroutine
+
+  subroutine create_filter(filter, context, w, stat)
+    type(wn_conv_filter), intent(out) :: filter
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: w
+    integer(c_int), intent(out), optional :: stat
+    call finish(c_create_conv_filter(context%handle, reversed(w), filter%handle), stat, [w])
+  end subroutine
+
+  subroutine conv_views(context, x, w, y, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: x, w, y
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_conv(context%handle, reversed(x), reversed(w), reversed(y), c_options(context, options)), &
+                     [x, w, y], options, stat)
+  end subroutine
+
+  subroutine conv_filter_views(context, x, w, y, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: x, y
+    type(wn_conv_filter), intent(in) :: w
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_conv_with_filter(context%handle, reversed(x), w%handle, reversed(y), &
+                                        c_options(context, options)), [x, y], options, stat)
+  end subroutine
+end module

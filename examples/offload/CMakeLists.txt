@@ -1,0 +1,28 @@
+# The examples with OpenACC and OpenMP, for GCC. Without its nvptx compiler they run only with --reference.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  return()
+endif()
+
+include(CheckCXXSourceCompiles)
+set(offload -foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_80 -fcf-protection=none -fno-stack-protector)
+string(JOIN " " CMAKE_REQUIRED_FLAGS -fopenmp ${offload})
+check_cxx_source_compiles("int main() {\n#pragma omp target\n{}\n}" WARPNEST_HAS_OFFLOAD)
+if(NOT WARPNEST_HAS_OFFLOAD)
+  set(offload -foffload=disable)
+endif()
+
+warpnest_executable(openmp_offload SOURCES openmp.cpp LIBRARIES warpnest::warpnest)
+target_compile_options(openmp_offload PRIVATE -fopenmp ${offload})
+target_link_options(openmp_offload PRIVATE -fopenmp ${offload} -no-pie)
+
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  add_library(openacc_support OBJECT offload.f90)
+  warpnest_configure(openacc_support)
+  target_compile_options(openacc_support PUBLIC -fopenacc ${offload})
+  target_link_options(openacc_support PUBLIC -fopenacc ${offload} -no-pie)
+  target_link_libraries(openacc_support PUBLIC warpnest::fortran)
+  foreach(example spectral_sum field_sum)
+    warpnest_executable(openacc_${example} SOURCES ${example}.f90 LIBRARIES openacc_support)
+    set_target_properties(openacc_${example} PROPERTIES LINKER_LANGUAGE Fortran)
+  endforeach()
+endif()

@@ -1,0 +1,279 @@
+/// The C API of warpnest, for C99 and later. Axes, results and messages are those of the C++ headers.
+#ifndef WARPNEST_WARPNEST_H
+#define WARPNEST_WARPNEST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Failures
+
+/// After any but `WN_SUCCESS`, the outputs are untouched and a handle that was to be made is NULL.
+typedef enum wn_status {
+  WN_SUCCESS,
+  WN_INVALID_ARGUMENT,
+  WN_LIMIT_EXCEEDED,
+  WN_BAD_FILE,
+  WN_NO_DEVICE,
+  WN_OUT_OF_MEMORY,
+  WN_COMPILE_FAILED,
+  WN_CUDA_FAILURE,
+  WN_INTERNAL_ERROR
+} wn_status;
+
+/// The message of this thread's last failure, which is valid until its next.
+const char* wn_last_error(void);
+/// For a binding's own checks: makes this the last error, and returns `WN_INVALID_ARGUMENT`.
+wn_status wn_refuse(const char* message);
+
+/// Such as "0.1.0".
+const char* wn_version(void);
+
+// Contexts
+
+typedef struct wn_context wn_context;
+
+/// All zeros, or NULL in place of it, gives the defaults.
+typedef struct wn_context_options {
+  int no_tables;
+  int no_jit;
+  int no_vendor;
+  const char* config_dir;
+  const char* cache_dir;
+} wn_context_options;
+
+enum { WN_CURRENT_DEVICE = -1 };
+
+int wn_gpu_available(void);
+wn_status wn_create_context(int device, const wn_context_options* options, wn_context** made);
+/// Runs every operation at once, as plain loops on host memory.
+wn_status wn_create_reference_context(wn_context** made);
+/// Plans and compiles for the GPU that a JSON file describes, and cannot run.
+wn_status wn_create_described_context(const char* path, const wn_context_options* options, wn_context** made);
+/// Like every `wn_destroy_` function it takes NULL too. Handles may be destroyed in any order.
+void wn_destroy_context(wn_context* context);
+/// Waits until all work on the device has finished.
+wn_status wn_wait(const wn_context* context);
+
+// Arrays, factors and options
+
+enum { WN_F32, WN_F64, WN_I32, WN_I64 };
+enum { WN_MAX_RANK = 8 };
+
+/// The address of element (0, 0, ...), with an extent and a stride, counted in elements, for each axis.
+/// Where a view is optional, all zeros stands for none.
+typedef struct wn_view {
+  const void* data;
+  int type;
+  int rank;
+  int64_t extents[WN_MAX_RANK];
+  int64_t strides[WN_MAX_RANK];
+} wn_view;
+
+/// Packed views, whose last or whose first axis is the fastest. A bad rank or extent is reported when they are used.
+wn_view wn_row_major(const void* data, int type, int rank, const int64_t* extents);
+wn_view wn_column_major(const void* data, int type, int rank, const int64_t* extents);
+
+/// A factor such as alpha, from one of the functions below. All zeros stands for the operation's default.
+typedef struct wn_scalar {
+  int kind;
+  double real;
+  int64_t integer;
+  const void* pointer;
+  const void* divisor;
+} wn_scalar;
+
+wn_scalar wn_real(double value);
+wn_scalar wn_integer(int64_t value);
+/// These are in the context's memory, have the operands' type, and are read when the work runs.
+wn_scalar wn_scalar_at(const void* pointer);
+wn_scalar wn_ratio(const void* numerator, const void* denominator, double factor);
+
+enum { WN_STRICT, WN_TF32X3, WN_TF32 };
+enum { WN_F4X4, WN_F2X2, WN_DIRECT };
+
+/// All zeros, or NULL in place of it, gives the defaults. Later versions add members at the end.
+typedef struct wn_options {
+  /// `out = alpha * result + beta * out`, by default with 1 and 0, for gemm, contract, field sums and conv. axpby's
+  /// beta is 1 by default, and the Laplacian's alpha multiplies its mass term. Any other use is refused.
+  wn_scalar alpha;
+  wn_scalar beta;
+  void* stream;     ///< A `cudaStream_t`.
+  void* workspace;  ///< A plan's `wn_workspace_bytes` of the caller's memory. NULL borrows from the context.
+
+  const char* pin;  ///< For making a plan: a candidate, such as "staged:tile_m=4".
+  int no_vendor;    ///< Likewise: forbids cuBLAS.
+
+  int precision;    ///< gemm: `WN_STRICT`, `WN_TF32X3` or `WN_TF32`.
+  int by_pointers;  ///< gemm: each view's data is an array with a pointer for each matrix. Stride 0 then means nothing.
+
+  int axes;          ///< reduce: a bit for each axis to reduce, from axis 0 on. 0 reduces all.
+  int reproducible;  ///< reduce
+  wn_view segments;  ///< reduce: the offsets at which segments start, and then the end of the last.
+
+  wn_view mass;   ///< laplacian
+  wn_view scale;  ///< field sum: a factor for each source.
+
+  int padding;             ///< conv: 0 or 1.
+  int method;              ///< conv: `WN_F4X4`, `WN_F2X2` or `WN_DIRECT`.
+  size_t workspace_limit;  ///< conv: 0 stands for 1 GiB.
+} wn_options;
+
+// Plans
+//
+// Each operation below has a call that enqueues it, planning at first use, and one that only makes a plan. That takes
+// the same arguments, and uses the views' addresses for their alignment alone, so they may be NULL.
+
+typedef struct wn_plan wn_plan;
+
+/// Enqueues a plan. `views` are its operation's, in their order. Segments, a mass or a scale come in `options`.
+wn_status wn_run(const wn_plan* plan, const wn_view* views, int count, const wn_options* options);
+/// The text lives as long as the plan. These give "" and 0 for NULL.
+const char* wn_explain(const wn_plan* plan);
+size_t wn_workspace_bytes(const wn_plan* plan);
+/// The names of the candidates, as `pin` takes them, the launch model's favourite first. Past the last it gives NULL.
+wn_status wn_candidate(const wn_plan* plan, int number, const char** name);
+void wn_destroy_plan(wn_plan* plan);
+
+// Batched products and contractions
+
+/// Each view is (batch, row, column), or (row, column) for one matrix.
+wn_status wn_gemm(const wn_context* context, wn_view a, wn_view b, wn_view c, const wn_options* options);
+wn_status wn_plan_gemm(const wn_context* context, wn_view a, wn_view b, wn_view c, const wn_options* options,
+                       wn_plan** made);
+/// The arguments of cuBLAS's strided batched product, with the letters N and T, and alpha and beta on the host.
+wn_status wn_gemm_strided_batched(const wn_context* context, int type, char trans_a, char trans_b, int64_t m, int64_t n,
+                                  int64_t k, const void* alpha, const void* a, int64_t lda, int64_t stride_a,
+                                  const void* b, int64_t ldb, int64_t stride_b, const void* beta, void* c, int64_t ldc,
+                                  int64_t stride_c, int64_t batch, void* stream);
+
+/// `subscripts` are as NumPy's einsum has them, such as "eij,ej->ei".
+wn_status wn_contract(const wn_context* context, const char* subscripts, const wn_view* inputs, int count, wn_view out,
+                      const wn_options* options);
+wn_status wn_plan_contract(const wn_context* context, const char* subscripts, const wn_view* inputs, int count,
+                           wn_view out, const wn_options* options, wn_plan** made);
+
+// Reductions and updates
+
+/// A dot takes two inputs and a weighted dot three. The last two give a `WN_I64`.
+enum { WN_SUM, WN_DOT, WN_WEIGHTED_DOT, WN_NORM2, WN_MIN, WN_MAX, WN_MAX_ABS, WN_ARGMIN, WN_ARGMAX };
+
+wn_status wn_reduce(const wn_context* context, int op, const wn_view* inputs, int count, wn_view out,
+                    const wn_options* options);
+wn_status wn_plan_reduce(const wn_context* context, int op, const wn_view* inputs, int count, wn_view out,
+                         const wn_options* options, wn_plan** made);
+/// Reduces whole views, waits for the stream, and leaves one value in host memory.
+wn_status wn_reduce_and_wait(const wn_context* context, int op, const wn_view* inputs, int count, void* result,
+                             const wn_options* options);
+
+/// A plan's run takes the value as its alpha.
+wn_status wn_fill(const wn_context* context, wn_scalar value, wn_view y, const wn_options* options);
+wn_status wn_plan_fill(const wn_context* context, wn_view y, const wn_options* options, wn_plan** made);
+
+wn_status wn_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options);
+wn_status wn_plan_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options, wn_plan** made);
+
+// Spectral elements
+//
+// A field is (element, k, j, i), and `d(i, l)` is the weight of point l in the derivative at point i.
+
+wn_status wn_spectral_sum(const wn_context* context, wn_view d, wn_view u, wn_view v, wn_view w, wn_view out,
+                          const wn_options* options);
+wn_status wn_plan_spectral_sum(const wn_context* context, wn_view d, wn_view u, wn_view v, wn_view w, wn_view out,
+                               const wn_options* options, wn_plan** made);
+
+wn_status wn_spectral_gradient(const wn_context* context, wn_view d, wn_view u, wn_view ur, wn_view us, wn_view ut,
+                               const wn_options* options);
+wn_status wn_plan_spectral_gradient(const wn_context* context, wn_view d, wn_view u, wn_view ur, wn_view us, wn_view ut,
+                                    const wn_options* options, wn_plan** made);
+
+/// `g` has six views: rr, rs, rt, ss, st and tt.
+wn_status wn_spectral_laplacian(const wn_context* context, wn_view d, wn_view u, const wn_view* g, wn_view out,
+                                const wn_options* options);
+wn_status wn_plan_spectral_laplacian(const wn_context* context, wn_view d, wn_view u, const wn_view* g, wn_view out,
+                                     const wn_options* options, wn_plan** made);
+
+wn_status wn_spectral_interpolate(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
+                                  const wn_options* options);
+wn_status wn_plan_spectral_interpolate(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
+                                       const wn_options* options, wn_plan** made);
+
+/// On the host: n Gauss-Lobatto-Legendre nodes and weights, and row-major matrices of n x n and q x n.
+wn_status wn_gll(int n, double* nodes, double* weights);
+wn_status wn_derivative_matrix(int n, const double* nodes, double* d);
+wn_status wn_interpolation_matrix(int n, const double* nodes, int q, const double* targets, double* matrix);
+
+// Line solves
+//
+// Like field tables and a filter, an operator is copied from host or device memory when it is made.
+
+typedef struct wn_line_operator wn_line_operator;
+
+typedef struct wn_line_system {
+  wn_view band;           ///< rank x band. Element (m, d) is the matrix's (m, m - d).
+  wn_view gamma;          ///< rank x length. Optional.
+  int positive_definite;  ///< Whether the band is of the matrix itself, and not of its Cholesky factor.
+} wn_line_system;
+
+typedef struct wn_line_sweep {
+  const wn_line_operator* with;
+  int axis;
+} wn_line_sweep;
+
+enum { WN_NO_AXIS = -1 };
+
+/// A system for each variable, or one for them all.
+wn_status wn_create_line_operator(const wn_context* context, const wn_line_system* systems, int count,
+                                  wn_line_operator** made);
+void wn_destroy_line_operator(wn_line_operator* line_operator);
+
+wn_status wn_solve_lines(const wn_context* context, const wn_line_sweep* sweeps, int count, int variable_axis,
+                         wn_view in, wn_view out, const wn_options* options);
+wn_status wn_plan_solve_lines(const wn_context* context, const wn_line_sweep* sweeps, int count, int variable_axis,
+                              wn_view in, wn_view out, const wn_options* options, wn_plan** made);
+
+// Field sums
+
+typedef struct wn_field_tables wn_field_tables;
+
+/// Nine tables, six or one. `odd` has three flags for each, and `periodic` three in all, for (layer, row, column).
+/// Either may be NULL.
+wn_status wn_create_field_tables(const wn_context* context, const wn_view* tables, int count, const int* odd,
+                                 const int* periodic, wn_field_tables** made);
+/// Newell's tensor, for three counts of `cells` and three sides of a `cell`, along x, y and z.
+wn_status wn_create_demag_tables(const wn_context* context, int type, const int64_t* cells, const double* cell,
+                                 wn_field_tables** made);
+void wn_destroy_field_tables(wn_field_tables* tables);
+
+/// `m` and `h` have a view for each of the `components`.
+wn_status wn_field_sum(const wn_context* context, const wn_field_tables* tables, const wn_view* m, const wn_view* h,
+                       int components, const wn_options* options);
+wn_status wn_plan_field_sum(const wn_context* context, const wn_field_tables* tables, const wn_view* m,
+                            const wn_view* h, int components, const wn_options* options, wn_plan** made);
+
+// Convolutions
+//
+// x is (n, c, height, width), w is (k, c, 3, 3) and y is (n, k, height, width).
+
+typedef struct wn_conv_filter wn_conv_filter;
+
+wn_status wn_create_conv_filter(const wn_context* context, wn_view w, wn_conv_filter** made);
+void wn_destroy_conv_filter(wn_conv_filter* filter);
+
+wn_status wn_conv(const wn_context* context, wn_view x, wn_view w, wn_view y, const wn_options* options);
+wn_status wn_plan_conv(const wn_context* context, wn_view x, wn_view w, wn_view y, const wn_options* options,
+                       wn_plan** made);
+
+wn_status wn_conv_with_filter(const wn_context* context, wn_view x, const wn_conv_filter* w, wn_view y,
+                              const wn_options* options);
+wn_status wn_plan_conv_with_filter(const wn_context* context, wn_view x, const wn_conv_filter* w, wn_view y,
+                                   const wn_options* options, wn_plan** made);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,319 @@
+/// The C API, held to the C++ one.
+#include <array>
+#include <future>
+#include <memory>
+
+#include "tests/support/support.hpp"
+#include "warpnest/warpnest.h"
+
+namespace test {
+namespace {
+
+using wn::row_major;
+using values = std::vector<double>;
+
+template <class T>
+wn_view c_view(const wn::view<T>& given) {
+  wn_view made{given.data(), static_cast<int>(wn::dtype_of<T>), given.layout().rank(), {}, {}};
+  for (int axis = 0; axis < made.rank; ++axis) {
+    made.extents[axis] = given.layout().extent(axis);
+    made.strides[axis] = given.layout().stride(axis);
+  }
+  return made;
+}
+
+template <class T>
+std::vector<T> whole_numbers(std::size_t count) {
+  std::vector<T> all(count);
+  for (std::size_t i = 0; i < count; ++i) all[i] = static_cast<T>(i * i * 7 % 11) - 4;
+  return all;
+}
+
+/// A context of each API on one device, with inputs and room for outputs.
+template <class T>
+struct twins {
+  explicit twins(const wn::context& cpp) : where(cpp), in(cpp, whole_numbers<T>(4000)), out(cpp, 2000) {
+    REQUIRE((cpp.kind() == wn::context_kind::gpu ? wn_create_context(WN_CURRENT_DEVICE, nullptr, &c)
+                                                 : wn_create_reference_context(&c)) == WN_SUCCESS);
+  }
+  ~twins() { wn_destroy_context(c); }
+  twins(const twins&) = delete;
+  twins& operator=(const twins&) = delete;
+
+  /// Each `number` gives other values.
+  wn::view<const T> input(int number, const wn::layout& shape) const { return {in.data() + 404 * number, shape}; }
+  wn::view<T> output(int number, const wn::layout& shape) { return {out.data() + 500 * number, shape}; }
+
+  std::vector<T> after(const std::function<void()>& action) {
+    out.upload(std::vector<T>(out.size(), 3));
+    action();
+    return out.download();
+  }
+
+  /// The one-call and the plan of the C API must both write what C++ does.
+  template <class Call, class Plan>
+  void compare(const std::function<void()>& in_cpp, const Call& in_c, const Plan& planning,
+               const std::vector<wn_view>& views, const wn_options& options) {
+    const std::vector<T> expected = after(in_cpp);
+    CHECK(expected != std::vector<T>(out.size(), 3));
+    const auto succeeds = [](wn_status status) {
+      CHECK((status == WN_SUCCESS ? "" : std::string(wn_last_error())).empty());
+    };
+    CHECK(after([&] { succeeds(in_c()); }) == expected);
+    wn_plan* plan = nullptr;
+    succeeds(planning(&plan));
+    CHECK(after([&] { succeeds(wn_run(plan, views.data(), static_cast<int>(views.size()), &options)); }) == expected);
+    wn_destroy_plan(plan);
+  }
+
+  /// For an operation whose two entries take these arguments.
+  template <class Call, class Plan, class... Arguments>
+  void check(const std::function<void()>& in_cpp, Call* call, Plan* plan, const std::vector<wn_view>& views,
+             const wn_options& options, const Arguments&... arguments) {
+    compare(
+        in_cpp, [&] { return call(c, arguments..., &options); },
+        [&](wn_plan** made) { return plan(c, arguments..., &options, made); }, views, options);
+  }
+
+  wn::context where;
+  wn_context* c = nullptr;
+  const wn::buffer<T> in;
+  wn::buffer<T> out;
+};
+
+const wn_options scaled{.alpha = wn_real(2), .beta = wn_integer(-1)};
+
+TEST_CASE("products and contractions from C give the results of C++") {
+  twins<double> both(GENERATE(runnable_contexts()));
+  const auto a = both.input(0, row_major(5, 3, 4)), b = both.input(1, row_major(5, 2, 4)).transposed();
+  const auto c = both.output(0, row_major(5, 3, 2));
+  const std::vector views{c_view(a), c_view(b), c_view(c)};
+  const auto in_cpp = [&] { wn::gemm(both.where, a, b, c, {2, -1}); };
+  both.check(in_cpp, wn_gemm, wn_plan_gemm, views, scaled, views[0], views[1], views[2]);
+  both.check(in_cpp, wn_contract, wn_plan_contract, views, scaled, "eik,ekj->eij", views.data(), 2, views[2]);
+  const double alpha = 2, beta = -1;
+  CHECK(both.after(in_cpp) == both.after([&] {
+    wn_gemm_strided_batched(both.c, WN_F64, 'T', 'N', 2, 3, 4, &alpha, b.data(), 4, 8, a.data(), 4, 12, &beta, c.data(),
+                            2, 6, 5, nullptr);
+  }));
+
+  std::vector<const double*> addresses;
+  for (const wn_view& each : views) {
+    for (int matrix = 4; matrix >= 0; --matrix)
+      addresses.push_back(static_cast<const double*>(each.data) + matrix * each.strides[0]);
+  }
+  const wn::buffer<const double*> pointers(both.where, addresses);
+  std::vector batches = views;
+  for (std::size_t i = 0; i < 3; ++i) {
+    batches[i].data = static_cast<const void*>(pointers.data() + 5 * i);
+    batches[i].strides[0] = 0;
+  }
+  wn_options by_pointers = scaled;
+  by_pointers.by_pointers = 1;
+  both.check(in_cpp, wn_gemm, wn_plan_gemm, batches, by_pointers, batches[0], batches[1], batches[2]);
+}
+
+TEST_CASE("reductions and updates from C give the results of C++") {
+  twins<double> both(GENERATE(runnable_contexts()));
+  const auto x = both.input(0, row_major(4, 5, 6)), y = both.input(1, row_major(4, 5, 6)),
+             line = both.input(2, row_major(9));
+  const auto kept = both.output(0, row_major(5)), whole = both.output(0, x.layout()),
+             two = both.output(0, row_major(2));
+  const std::vector views{c_view(x), c_view(y), c_view(kept)};
+  both.check([&] { wn::dot(both.where, x, y, kept, {.axes = {0, 2}}); }, wn_reduce, wn_plan_reduce, views, {.axes = 5},
+             +WN_DOT, views.data(), 2, views[2]);
+  const wn::buffer<int> offsets(both.where, {0, 2, 9});
+  const std::vector cut{c_view(line), c_view(two)};
+  both.check([&] { wn::max(both.where, line, two, {.segments = offsets.view(3)}); }, wn_reduce, wn_plan_reduce, cut,
+             {.segments = c_view(offsets.view(3))}, +WN_MAX, cut.data(), 1, cut[1]);
+  index_t place = -1;
+  CHECK(wn_reduce_and_wait(both.c, WN_ARGMAX, views.data(), 1, &place, nullptr) == WN_SUCCESS);
+  CHECK(place == wn::argmax_and_wait(both.where, x));
+
+  const double* const factors = both.in.data();
+  both.check([&] { wn::axpby(both.where, x, whole, {wn::scalar<double>::ratio(factors + 1, factors, 8)}); }, wn_axpby,
+             wn_plan_axpby, {views[0], c_view(whole)}, {.alpha = wn_ratio(factors + 1, factors, 8)}, views[0],
+             c_view(whole));
+  both.compare([&] { wn::fill(both.where, factors, whole); },
+               [&] { return wn_fill(both.c, wn_scalar_at(factors), c_view(whole), nullptr); },
+               [&](wn_plan** made) { return wn_plan_fill(both.c, c_view(whole), nullptr, made); }, {c_view(whole)},
+               {.alpha = wn_scalar_at(factors)});
+}
+
+TEST_CASE("the spectral operators from C give the results of C++") {
+  namespace spectral = wn::spectral;
+  twins<double> both(GENERATE(runnable_contexts()));
+  const auto d = both.input(0, row_major(3, 3)), wide = both.input(0, row_major(4, 3));
+  const auto u = [&](int number) { return both.input(number, row_major(2, 3, 3, 3)); };
+  const auto out = [&](int number) { return both.output(number, row_major(2, 3, 3, 3)); };
+  std::vector all{c_view(d), c_view(u(1)), c_view(u(2)), c_view(u(3)), c_view(out(0))};
+  both.check([&] { spectral::sum(both.where, d, u(1), u(2), u(3), out(0)); }, wn_spectral_sum, wn_plan_spectral_sum,
+             all, {}, all[0], all[1], all[2], all[3], all[4]);
+  all = {c_view(d), c_view(u(1)), c_view(out(0)), c_view(out(1)), c_view(out(2))};
+  both.check([&] { spectral::gradient(both.where, d, u(1), out(0), out(1), out(2)); }, wn_spectral_gradient,
+             wn_plan_spectral_gradient, all, {}, all[0], all[1], all[2], all[3], all[4]);
+  all = {c_view(d)};
+  for (int number = 1; number <= 7; ++number) all.push_back(c_view(u(number)));
+  all.push_back(c_view(out(0)));
+  both.check([&] { spectral::laplacian(both.where, d, u(1), {u(2), u(3), u(4), u(5), u(6), u(7)}, out(0), {u(8), 2}); },
+             wn_spectral_laplacian, wn_plan_spectral_laplacian, all, {.alpha = wn_real(2), .mass = c_view(u(8))},
+             all[0], all[1], &all[2], all[8]);
+  const auto fine = both.output(0, row_major(2, 4, 4, 4));
+  all = {c_view(wide), c_view(u(1)), c_view(fine)};
+  both.check([&] { spectral::interpolate(both.where, wide, u(1), fine); }, wn_spectral_interpolate,
+             wn_plan_spectral_interpolate, all, {}, all[0], all[1], all[2]);
+}
+
+TEST_CASE("line solves and field sums from C give the results of C++, and outlive their handles") {
+  twins<double> both(GENERATE(runnable_contexts()));
+  const values band{4, 0, 4, 1, 4, 1, 4, 1};
+  const wn::view matrix{band.data(), row_major(4, 2)};
+  const auto gamma = both.input(1, row_major(4, 5)), in = both.input(0, row_major(5, 3));
+  const auto out = both.output(0, in.layout());
+  const wn_line_system system{c_view(matrix), c_view(gamma), 1};
+  wn_line_operator* handle = nullptr;
+  REQUIRE(wn_create_line_operator(both.c, &system, 1, &handle) == WN_SUCCESS);
+  const wn_line_sweep sweep{handle, 0};
+  const wn::line_operator<double> solver(both.where, {{matrix, gamma, wn::band_kind::positive_definite}});
+  both.check([&] { wn::solve_lines(both.where, {{solver, 0}}, in, out); }, wn_solve_lines, wn_plan_solve_lines,
+             {c_view(in), c_view(out)}, {}, &sweep, 1, +WN_NO_AXIS, c_view(in), c_view(out));
+  wn_destroy_line_operator(handle);
+
+  const auto w = both.input(2, in.layout()), scale = both.input(3, in.layout());
+  const wn::field_tables<double> tables(
+      both.where, {w}, {{{wn::parity::even, wn::parity::even, wn::parity::odd}}, {false, true, false}});
+  const std::array odd{0, 0, 1}, periodic{0, 1, 0};
+  const std::vector views{c_view(in), c_view(out)};
+  const wn_view table = c_view(w);
+  wn_field_tables* set = nullptr;
+  REQUIRE(wn_create_field_tables(both.c, &table, 1, odd.data(), periodic.data(), &set) == WN_SUCCESS);
+  wn_options options = scaled;
+  options.scale = c_view(scale);
+  both.compare([&] { wn::field_sum(both.where, tables, {in}, {out}, {scale, 2, -1}); },
+               [&] { return wn_field_sum(both.c, set, views.data(), &views[1], 1, &options); },
+               [&](wn_plan** made) {
+                 const wn_status status = wn_plan_field_sum(both.c, set, views.data(), &views[1], 1, &options, made);
+                 wn_destroy_field_tables(set);
+                 wn_destroy_context(std::exchange(both.c, nullptr));
+                 return status;
+               },
+               views, options);
+}
+
+TEST_CASE("convolutions from C give the results of C++") {
+  twins<float> both(GENERATE(runnable_contexts()));
+  const auto x = both.input(0, row_major(2, 3, 5, 6)), w = both.input(1, row_major(4, 3, 3, 3));
+  const auto y = both.output(0, row_major(2, 4, 5, 6));
+  const auto in_cpp = [&] {
+    wn::conv(both.where, x, w, y, {.padding = 1, .method = wn::conv_method::direct, .alpha = 2, .beta = -1});
+  };
+  wn_options options = scaled;
+  options.padding = 1;
+  options.method = WN_DIRECT;
+  both.check(in_cpp, wn_conv, wn_plan_conv, {c_view(x), c_view(w), c_view(y)}, options, c_view(x), c_view(w),
+             c_view(y));
+  wn_conv_filter* filter = nullptr;
+  REQUIRE(wn_create_conv_filter(both.c, c_view(w), &filter) == WN_SUCCESS);
+  both.check(in_cpp, wn_conv_with_filter, wn_plan_conv_with_filter, {c_view(x), c_view(y)}, options, c_view(x), filter,
+             c_view(y));
+  wn_destroy_conv_filter(filter);
+}
+
+std::string failure(wn_status status, wn_status expected = WN_INVALID_ARGUMENT) {
+  return status == expected ? wn_last_error() : "another status";
+}
+
+TEST_CASE("a wrong shape from C gets the message of C++") {
+  twins<double> both(GENERATE(runnable_contexts()));
+  const auto a = both.input(0, row_major(2, 8, 13)), b = both.input(1, row_major(2, 12, 8)),
+             d = both.input(2, row_major(3, 3));
+  const auto c = both.output(0, row_major(2, 8, 8));
+  const std::array inputs{c_view(a), c_view(b)};
+  wn_plan* plan = nullptr;
+  const std::string of_gemm = message_of([&] { wn::gemm(both.where, a, b, c); });
+  CHECK_THAT(of_gemm, ContainsSubstring("b has 12 rows, but a has 13 columns"));
+  CHECK(failure(wn_gemm(both.c, inputs[0], inputs[1], c_view(c), nullptr)) == of_gemm);
+  CHECK(failure(wn_plan_gemm(both.c, inputs[0], inputs[1], c_view(c), nullptr, &plan)) == of_gemm);
+  CHECK(failure(wn_contract(both.c, "eik,ekj->eij", inputs.data(), 2, c_view(c), nullptr)) ==
+        message_of([&] { wn::contract(both.where, "eik,ekj->eij", {a, b}, c); }));
+  CHECK(failure(wn_reduce(both.c, WN_DOT, inputs.data(), 2, c_view(c), nullptr)) ==
+        message_of([&] { wn::dot(both.where, a, b, c); }));
+  CHECK(failure(wn_axpby(both.c, inputs[0], c_view(c), nullptr)) == message_of([&] { wn::axpby(both.where, a, c); }));
+  CHECK(failure(wn_spectral_interpolate(both.c, c_view(d), inputs[0], c_view(c), nullptr)) ==
+        message_of([&] { wn::spectral::interpolate(both.where, d, a, c); }));
+}
+
+TEST_CASE("what C cannot check when it compiles is a status and a message") {
+  twins<double> both(wn::context::reference());
+  const wn_view x = c_view(both.input(0, row_major(2, 2))), y = c_view(both.output(0, row_major(2, 2)));
+  const auto with = [](wn_view view, int wn_view::* member, int value) {
+    view.*member = value;
+    return view;
+  };
+  const auto refused = [](wn_status status, const char* cause) {
+    CHECK_THAT(failure(status), ContainsSubstring(cause));
+  };
+  const wn_options tf64{.precision = 7}, pinned{.pin = "plain"};
+  const std::array<index_t, 9> nine{1, 1, 1, 1, 1, 1, 1, 1, 1};
+  const std::array huge{index_t{1} << 40, index_t{1} << 40, index_t{1} << 40};
+  CHECK(both.after([&] {
+    refused(wn_axpby(nullptr, x, y, nullptr), "the context is a null pointer");
+    refused(wn_axpby(both.c, with(x, &wn_view::type, WN_F32), y, nullptr), "is f32, but must be f64");
+    refused(wn_axpby(both.c, x, with(y, &wn_view::type, 9), nullptr), "an element type is 9");
+    refused(wn_gemm(both.c, x, x, with(y, &wn_view::type, WN_I32), nullptr), "must be f32 or f64");
+    refused(wn_axpby(both.c, with(x, &wn_view::rank, -1), y, nullptr), "the rank is -1");
+    refused(wn_gemm(both.c, x, x, y, &tf64), "the precision is 7");
+    refused(wn_gemm(both.c, x, x, y, &pinned), "for making a plan");
+    refused(wn_plan_gemm(both.c, x, x, y, nullptr, nullptr), "made is a null pointer");
+    refused(wn_contract(both.c, nullptr, &x, 1, y, nullptr), "subscripts is a null pointer");
+    refused(wn_contract(both.c, "ij", nullptr, 1, y, nullptr), "inputs is a null pointer");
+    refused(wn_reduce(both.c, 9, &x, 1, y, nullptr), "op is 9");
+    refused(wn_reduce(both.c, WN_SUM, &x, 0, y, nullptr), "0 inputs came");
+    refused(wn_reduce(both.c, WN_SUM, &x, 1, y, &scaled), "reduce takes no alpha");
+    refused(wn_fill(both.c, wn_real(0.5), with(y, &wn_view::type, WN_I32), nullptr), "not a whole number");
+    refused(wn_fill(both.c, wn_scalar_at(nullptr), y, nullptr), "is null");
+    refused(wn_field_sum(both.c, nullptr, &x, &y, 1, nullptr), "tables is a null pointer");
+    refused(wn_run(nullptr, &x, 1, nullptr), "the plan is a null pointer");
+    CHECK(wn_fill(both.c, wn_real(1), wn_row_major(y.data, WN_F64, 9, nine.data()), nullptr) == WN_LIMIT_EXCEEDED);
+    CHECK(wn_fill(both.c, wn_real(1), wn_column_major(y.data, WN_F64, 3, huge.data()), nullptr) == WN_LIMIT_EXCEEDED);
+  }) == values(2000, 3));
+
+  wn_context* made = both.c;
+  CHECK(wn_create_context(99, nullptr, &made) == WN_NO_DEVICE);
+  CHECK(made == nullptr);
+  CHECK_THAT(failure(wn_create_described_context("/nowhere", nullptr, &made), WN_BAD_FILE),
+             ContainsSubstring("/nowhere"));
+  CHECK(std::async(std::launch::async, [] { return std::string(wn_last_error()); }).get().empty());
+}
+
+TEST_CASE("a plan from C explains itself, lists its candidates and takes a pin") {
+  wn_context* a100 = nullptr;
+  REQUIRE(wn_create_described_context(device_file("a100").c_str(), nullptr, &a100) == WN_SUCCESS);
+  const std::array<index_t, 1> count{100000000};
+  const wn_view x = wn_row_major(nullptr, WN_F32, 1, count.data()), total = wn_row_major(nullptr, WN_F32, 0, nullptr);
+  const wn_options options{.pin = "strided"};
+  wn_plan* plan = nullptr;
+  REQUIRE(wn_plan_reduce(a100, WN_SUM, &x, 1, total, &options, &plan) == WN_SUCCESS);
+  const wn::plan same(described("a100"), "reduce op=sum type=f32 n=1e8", {"strided"});
+  CHECK(wn_explain(plan) == same.explain());
+  CHECK(wn_workspace_bytes(plan) == same.workspace_bytes());
+  const char* name = nullptr;
+  CHECK(wn_candidate(plan, 1, &name) == WN_SUCCESS);
+  CHECK(name == same.candidates().at(1).name);
+  CHECK((wn_candidate(plan, 9999, &name) == WN_SUCCESS && name == nullptr));
+  wn_destroy_plan(plan);
+  wn_destroy_context(a100);
+}
+
+TEST_CASE("the error for a host pointer names the clauses of OpenACC and OpenMP", "[gpu]") {
+  const wn::context where = gpu();
+  int reaches_any_page = 0;
+  cudaDeviceGetAttribute(&reaches_any_page, cudaDevAttrPageableMemoryAccess, 0);
+  if (reaches_any_page != 0) SKIP("this GPU reaches all host memory");
+  values host(4);
+  CHECK_THAT(message_of([&] { wn::fill(where, 1.0, wn::view{host.data(), row_major(4)}); }),
+             ContainsSubstring("host_data use_device") && ContainsSubstring("use_device_ptr"));
+}
+
+}  // namespace
+}  // namespace test

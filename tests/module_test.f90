@@ -1,0 +1,292 @@
+! Tests the Fortran module on the reference context, against Fortran's own intrinsics and loops.
+! With the argument "stop" it makes a bad call without stat.
+program module_test
+  use, intrinsic :: iso_c_binding, only: c_loc
+  use, intrinsic :: iso_fortran_env, only: dp => real64, sp => real32, int32, int64
+  use warpnest
+  implicit none
+  type(wn_context) :: host
+  integer :: failures = 0, stat
+  real(dp) :: too_short(2) = 0
+
+  call wn_create_reference(host)
+  if (command_argument_count() > 0) call wn_axpby(host, whole(3), too_short)
+  call products()
+  call sections()
+  call reductions()
+  call elements()
+  call explicit_sizes()
+  call lines()
+  call fields()
+  call convolutions()
+  call refusals()
+  call wn_destroy(host)
+  call wn_wait(host, stat)
+  call check_refused('the context is a null pointer')
+  if (failures > 0) error stop 1
+  print '(a)', 'All Fortran tests passed.'
+
+contains
+
+  subroutine check(promise, holds)
+    character(*), intent(in) :: promise
+    logical, intent(in) :: holds
+    if (holds) return
+    print '(2a)', 'FAILED: ', promise
+    failures = failures + 1
+  end subroutine
+
+  subroutine check_refused(message)
+    character(*), intent(in) :: message
+    character(:), allocatable :: got
+    got = wn_last_error()
+    call check('the message "'//message//'", not "'//got//'"', stat == wn_invalid_argument .and. index(got, message) > 0)
+  end subroutine
+
+  ! Small whole numbers without a pattern, whose sums are exact.
+  pure function whole(count)
+    integer, intent(in) :: count
+    real(dp) :: whole(count)
+    integer :: i
+    whole = [(modulo(i*i*7 + count, 19) - 9, i=1, count)]
+  end function
+
+  subroutine products()
+    real(dp) :: a(3, 4, 2), b(4, 5, 2), c(3, 5, 2), x(4, 2), y(3, 2), square(4, 4)
+    real(sp) :: single(3, 5)
+    integer :: i
+    a = reshape(whole(24), shape(a))
+    b = reshape(whole(40), shape(b))
+    x = reshape(whole(8), shape(x))
+    c = 1
+    call wn_gemm(host, a, b, c, alpha=2.0_dp, beta=3.0_dp)
+    call check('gemm is matmul for each matrix', all([(c(:, :, i) == 2*matmul(a(:, :, i), b(:, :, i)) + 3, i=1, 2)]))
+    call wn_gemm(host, a(:, :, 1), a(:, :, 2), square, transa='t')
+    call check('gemm transposes', all(square == matmul(transpose(a(:, :, 1)), a(:, :, 2))))
+    call wn_gemm(host, real(a(:, :, 1), sp), real(b(:, :, 1), sp), single)
+    call check('gemm takes single precision', all(single == matmul(a(:, :, 1), b(:, :, 1))))
+    call wn_gemm(host, 'N', 'N', 3, 5, 4, 1.0_dp, a, 3, 12, b(1, 1, 2), 4, 0, 0.0_dp, c, 3, 15, 2)
+    call check('gemm takes the arguments of BLAS', all([(c(:, :, i) == matmul(a(:, :, i), b(:, :, 2)), i=1, 2)]))
+    y = 1
+    call wn_contract(host, 'ije,je->ie  ', a, x, y, beta=1.0_dp)
+    call check('subscripts follow Fortran''s indices', all([(y(:, i) == matmul(a(:, :, i), x(:, i)) + 1, i=1, 2)]))
+    call wn_contract(host, 'ij,kj', x, x, square)
+    call check('an implicit output is alphabetical', all(square == matmul(x, transpose(x))))
+  end subroutine
+
+  subroutine sections()
+    type point
+      real(dp) :: x, y
+      integer :: tag
+    end type
+    type(point), target :: points(4)
+    real(dp), target :: grid(0:5, -1:2), deep(2, 2, 2, 2, 2, 2, 2, 3)
+    real(dp) :: expected(0:5, -1:2)
+    type(wn_view) :: view
+    grid = 0
+    expected = 0
+    call wn_axpby(host, reshape(whole(6), [3, 2]), grid(4:0:-2, 0:2:2), beta=0.0_dp)
+    expected(4:0:-2, 0:2:2) = reshape(whole(6), [3, 2])
+    call check('a section is written, and nothing else', all(grid == expected))
+    view = wn_view_of(grid(4:0:-2, 0:2:2))
+    call check('a section is not copied', transfer(view%data, 0_int64) == transfer(c_loc(grid(4, 0)), 0_int64))
+    points = point(1, 2, 3)
+    view = wn_view_of(points%y)
+    call check('a component is not copied', &
+               transfer(view%data, 0_int64) == transfer(c_loc(points(1)%y), 0_int64) .and. view%strides(1) == 3)
+    call wn_fill(host, 7.0_dp, points(2:)%y)
+    call check('a component is filled', all(points%y == [2, 7, 7, 7]) .and. all(points%x == 1 .and. points%tag == 3))
+    call wn_fill(host, 7.0_dp, grid(3:1, :))
+    call check('an empty section is no work', all(grid == expected))
+    deep = reshape(whole(size(deep)), shape(deep))
+    call check('rank 8 works', wn_sum_and_wait(host, deep(:, :, :, :, :, :, :, 1:3:2)) == sum(deep(:, :, :, :, :, :, :, 1:3:2)))
+  end subroutine
+
+  subroutine reductions()
+    real(dp) :: x(3, 4, 5), y(3, 4, 5), kept(3, 5), line(4)
+    real(dp), target :: total
+    integer(int64) :: places(4, 5), large(2)
+    integer(int32) :: counts(3), offsets(3)
+    x = reshape(whole(60), shape(x))
+    y = x(3:1:-1, :, :)
+    call wn_sum(host, x, kept, dims=[2])
+    call check('sum is the intrinsic', all(kept == sum(x, 2)))
+    call wn_dot(host, x, y, line, dims=[1, 3])
+    call check('dot takes several dimensions', all(line == sum(sum(x*y, 3), 1)))
+    call wn_weighted_dot(host, x, y, x, total)
+    call check('weighted_dot fills a scalar', total == sum(x*y*x))
+    call wn_argmax(host, x, places, dims=[1])
+    call check('argmax is maxloc, from 0', all(places + 1 == maxloc(x, 1)))
+    call check('argmin counts in Fortran''s order', wn_argmin_and_wait(host, x) + 1 == minloc(pack(x, .true.), 1))
+    call check('min', wn_min_and_wait(host, x) == minval(x))
+    call check('max', wn_max_and_wait(host, x) == maxval(x))
+    call check('max_abs', wn_max_abs_and_wait(host, x) == maxval(abs(x)))
+    call check('norm2', abs(wn_norm2_and_wait(host, x) - norm2(x)) < 1e-12_dp)
+    call wn_fill(host, huge(1_int64), large)
+    call check('an integer keeps all its bits', all(large == huge(1_int64)))
+    offsets = [0, 1, 3]
+    counts = [5, 6, 7]
+    call wn_sum(host, [5, 6, 7], counts(:2), options=wn_options(segments=wn_view_of(offsets)))
+    call check('segments start at offsets from 0', all(counts == [5, 13, 7]))
+    line = 1
+    call wn_axpby(host, whole(4), line, options=wn_options(alpha=wn_scalar_at(c_loc(total))))
+    call check('a factor may be in the context''s memory', all(line == total*whole(4) + 1))
+  end subroutine
+
+  subroutine elements()
+    integer, parameter :: n = 3
+    real(dp), dimension(n, n, n, 2) :: u, ur, us, ut, out, expected, mass
+    real(dp) :: d(n, n), g(6, n, n, n, 2), nodes(n), weights(n), wider(4, n), fine(4, 4, 4, 2)
+    integer :: i, j, k, e
+    d = reshape(whole(n*n), shape(d))
+    u = reshape(whole(size(u)), shape(u))
+    g = reshape(whole(size(g)), shape(g))
+    mass = g(2, :, :, :, :)
+    call wn_spectral_gradient(host, d, u, ur, us, ut)
+    do concurrent(i=1:n, j=1:n, k=1:n, e=1:2)
+      out(i, j, k, e) = abs(ur(i, j, k, e) - sum(d(i, :)*u(:, j, k, e))) + abs(us(i, j, k, e) - sum(d(j, :)*u(i, :, k, e))) &
+                        + abs(ut(i, j, k, e) - sum(d(k, :)*u(i, j, :, e)))
+    end do
+    call check('the gradient takes d(i, l)', all(out == 0))
+    call wn_spectral_sum(host, d, u, 2*u, 3*u, out)
+    call check('the sum has its fields in order', all(out == ur + 2*us + 3*ut))
+    associate (rr => g(1, :, :, :, :), rs => g(2, :, :, :, :), rt => g(3, :, :, :, :), ss => g(4, :, :, :, :), &
+               st => g(5, :, :, :, :), tt => g(6, :, :, :, :))
+      call wn_spectral_sum(host, transpose(d), rr*ur + rs*us + rt*ut, rs*ur + ss*us + st*ut, rt*ur + st*us + tt*ut, expected)
+      call wn_spectral_laplacian(host, d, u, rr, rs, rt, ss, st, tt, out, mass=mass, mass_factor=2.0_dp)
+      call check('the Laplacian takes its factors and mass', all(out == expected + 2*mass*u))
+      call wn_spectral_laplacian(host, n, 2, d, u, 1*rr, 1*rs, 1*rt, 1*ss, 1*st, 1*tt, out, mass=mass)
+      call check('and so with explicit sizes', all(out == expected + mass*u))
+    end associate
+    call wn_spectral_laplacian(host, n, 2, d, u, g, out)
+    call check('and Nekbone''s interleaved factors', all(out == expected))
+
+    call wn_gll(nodes, weights)
+    call wn_derivative_matrix(nodes, d)
+    call check('d differentiates', all(abs(matmul(d, nodes**2) - 2*nodes) < 1e-14_dp) .and. abs(sum(weights) - 2) < 1e-14_dp)
+    call wn_interpolation_matrix(nodes, [0.1_dp, 0.2_dp, 0.3_dp, 0.4_dp], wider)
+    do concurrent(j=1:n)
+      u(:, j, :, :) = nodes(j)
+    end do
+    call wn_spectral_interpolate(host, wider, u, fine)
+    call check('interpolation', all(abs(fine(2, :, 3, 2) - [0.1_dp, 0.2_dp, 0.3_dp, 0.4_dp]) < 1e-14_dp))
+    fine = 0
+    call wn_spectral_interpolate(host, n, 4, 2, wider, u, fine)
+    call check('and so with explicit sizes', abs(fine(1, 4, 1, 2) - 0.4_dp) < 1e-14_dp)
+  end subroutine
+
+  subroutine explicit_sizes()
+    real(dp) :: ones(2, 2, 2, 5), out(2, 2, 2, 5), more(2, 2, 2, 5, 2)
+    ones = 1
+    out = 0
+    call as_nek_does(ones, out)
+    call check('every element is computed, whatever the declaration says', all(out == 6))
+    call wn_spectral_gradient(host, 2, 3, ones, ones, out(1, 1, 1, 3), more(1, 1, 1, 1, 1), more(1, 1, 1, 1, 2))
+    call check('an element stands for the storage from it on', all(out(:, :, :, :2) == 6) .and. all(out(:, :, :, 3:) == 2))
+    call wn_axpby(host, 8, ones, out, alpha=-6.0_dp)
+    call check('axpby takes a count', count(out == 0) == 8)
+    call wn_axpby(host, 20, ones(1, :, :, :), out, stat=stat)
+    call check_refused('must be contiguous')
+    call wn_gemm(host, 'N', 'N', 2, 2, 2, 1.0_dp, ones, 2, 0, ones, 2, 0, 0.0_dp, out(1, :, :, 1), 2, 0, 1, stat)
+    call check_refused('must be contiguous')
+  end subroutine
+
+  subroutine as_nek_does(u, out)
+    real(dp), intent(in) :: u(2, 2, 2, *)
+    real(dp), intent(inout) :: out(2, 2, 2, 1)
+    real(dp) :: total
+    call wn_spectral_sum(host, 2, 5, u, u, u, u, out)
+    call check('a dot takes a count', wn_dot_and_wait(host, 40, u, out) == 240)
+    call check('and a weighted one', wn_weighted_dot_and_wait(host, 40, u, out, out) == 1440)
+    call check('and a norm', wn_norm2_and_wait(host, 36, u) == 6)
+    call wn_reduce(host, wn_op_sum, [wn_view_of(u, [8, 5])], wn_view_of(total))
+    call check('any operation takes a view with explicit sizes', total == 40)
+    call wn_spectral_sum(host, u(:, :, 1, 1), u, u, u, out, stat=stat)
+    call check_refused('has an assumed size')
+  end subroutine
+
+  subroutine lines()
+    real(dp) :: state(2, 3, 4), solved(2, 3, 4), band(2, 3, 2), matrix(3, 3), gamma(3, 4)
+    type(wn_line_operator) :: along_i, along_j
+    integer :: variable, j
+    band(1, :, 1) = 4
+    band(1, :, 2) = 6
+    band(2, :, :) = 1
+    state = reshape(whole(24), shape(state))
+    call wn_create(along_i, host, band, positive_definite=.true.)
+    call wn_solve_lines(host, [along_i], [2], state, solved, variable_dim=1)
+    do variable = 1, 2
+      matrix = reshape([0, 1, 0, 1, 0, 1, 0, 1, 0], [3, 3]) + band(1, 1, variable)*reshape([1, 0, 0, 0, 1, 0, 0, 0, 1], [3, 3])
+      call check('a solve leaves no residual', all(abs(matmul(matrix, solved(variable, :, :)) - state(variable, :, :)) < 1e-13_dp))
+    end do
+    gamma = reshape(whole(12), shape(gamma))
+    call wn_create(along_j, host, spread([0.5_dp], 2, 3), gamma)
+    solved = state
+    call wn_solve_lines(host, [along_j], [3], solved, solved)
+    call check('gamma is (rank, length)', &
+               all([(solved(1, j, :) == 4*matmul(transpose(gamma), matmul(gamma, state(1, j, :))), j=1, 3)]))
+    call wn_solve_lines(host, [along_j], [4], state, solved, stat=stat)
+    call check_refused('from 1 to the rank')
+    call wn_destroy(along_i)
+    call wn_destroy(along_j)
+  end subroutine
+
+  subroutine fields()
+    real(dp) :: w(0:3, 0:2, 1), m(4, 3), h(4, 3), expected(4, 3), cube(1, 1, 1, 3), field(1, 1, 1, 3)
+    type(wn_field_tables) :: tables
+    integer :: i, j, si, sj
+    w = reshape(whole(12), shape(w))
+    m = reshape(whole(12)**2, shape(m))
+    expected = 0
+    do concurrent(i=1:4, j=1:3)
+      do sj = 1, 3
+        do si = 1, 4
+          ! Odd along the first index, and periodic along the second.
+          if (si /= i) expected(i, j) = expected(i, j) + sign(1, i - si)*w(abs(i - si), min(abs(j - sj), 1), 1)*m(si, sj)
+        end do
+      end do
+    end do
+    call wn_create(tables, host, w, odd=reshape([.true., .false., .false.], [3, 1]), periodic=[.false., .true., .false.])
+    call wn_field_sum(host, tables, m, h)
+    call check('parities and periods follow Fortran''s indices', all(h == expected))
+    call wn_destroy(tables)
+
+    call wn_create_demag(tables, host, wn_f64, [1, 1, 1], [1.0_dp, 1.0_dp, 1.0_dp])
+    cube(1, 1, 1, :) = [3, 6, 9]
+    call wn_field_sum(host, tables, cube(:, :, :, 1), cube(:, :, :, 2), cube(:, :, :, 3), &
+                      field(:, :, :, 1), field(:, :, :, 2), field(:, :, :, 3), alpha=-1.0_dp)
+    call check('a cube has a factor of a third', all(abs(field(1, 1, 1, :) + [1, 2, 3]) < 1e-12_dp))
+    call wn_destroy(tables)
+  end subroutine
+
+  subroutine convolutions()
+    real(sp) :: x(5, 4, 2, 1), w(3, 3, 2, 2), y(3, 2, 2, 1), expected(3, 2, 2, 1)
+    type(wn_conv_filter) :: filter
+    integer :: i, j, k
+    x = reshape(real(whole(40), sp), shape(x))
+    w = reshape(real(whole(36), sp), shape(w))
+    do concurrent(i=1:3, j=1:2, k=1:2)
+      expected(i, j, k, 1) = sum(x(i:i + 2, j:j + 2, :, 1)*w(:, :, :, k))
+    end do
+    call wn_conv(host, x, w, y)
+    call check('conv takes (width, height, channel, image)', all(y == expected))
+    call wn_create(filter, host, w)
+    call wn_conv(host, x, filter, y, beta=1.0_sp)
+    call check('and a kept filter', all(y == 2*expected))
+    call wn_destroy(filter)
+  end subroutine
+
+  subroutine refusals()
+    real(dp), allocatable :: a(:, :, :), b(:, :, :), c(:, :, :)
+    allocate (a(8, 13, 1000), b(12, 8, 1000), c(8, 8, 1000), source=5.0_dp)
+    call wn_gemm(host, a, b, c, stat=stat)
+    call check_refused('gemm: b has 12 rows, but a has 13 columns (a is 1000x8x13, b is 1000x12x8, c is 1000x8x8)')
+    call wn_gemm(host, a, b, c, transa='x', stat=stat)
+    call check_refused('must each be N, T or C')
+    call wn_sum(host, a, c(:, 1, :), dims=[4], stat=stat)
+    call check_refused('from 1 to its rank')
+    call check('a refused call leaves its output', all(c == 5))
+    call wn_sum(host, a, c(:, 1, :), dims=[2], stat=stat)
+    call check('stat is 0 after a good call', stat == wn_success)
+  end subroutine
+end program
