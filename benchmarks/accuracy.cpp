@@ -58,11 +58,12 @@ void measure_gemm(const wn::context& gpu, wn::index_t k) {
 void measure_conv(const wn::context& gpu, wn::index_t channels) {
   const wn::conv_problem p{wn::row_major(2, channels, 29, 31), wn::row_major(33, channels, 3, 3),
                            wn::row_major(2, 33, 27, 29)};
-  const auto sum = [&](const wn::context& where, const char* pin) {
+  const auto sum = [&](const wn::context& where, const std::string& pin) {
     return result_of(where, p.x, p.w, p.y, wn::conv_plan(where, p, {.pin = pin}));
   };
   const values right = sum(wn::context::reference(), "");
-  for (const char* pin : {channels < 16 ? "direct" : "plain", "winograd:tile=2", "winograd:tile=4"})
+  const std::string sum = channels < 16 ? "direct" : "plain", winograd = channels < 16 ? "winograd_thin" : "winograd";
+  for (const std::string& pin : {sum, winograd + ":tile=2", winograd + ":tile=4"})
     report("conv c=" + std::to_string(channels) + " " + pin, sum(gpu, pin), right);
 }
 

@@ -14,36 +14,36 @@ namespace wn = warpnest;
 
 namespace {
 
-constexpr long m = 12, n = 7, k = 20;
+constexpr int m = 12, n = 7, k = 20;
 
-void product_by_loop(const double* a, const double* b, double* c, long batch) {
+void product_by_loop(const double* a, const double* b, double* c, int batch) {
 #pragma omp target teams distribute parallel for simd collapse(3)
-  for (long matrix = 0; matrix < batch; ++matrix) {
-    for (long column = 0; column < n; ++column) {
-      for (long row = 0; row < m; ++row) {
+  for (int matrix = 0; matrix < batch; ++matrix) {
+    for (int column = 0; column < n; ++column) {
+      for (int row = 0; row < m; ++row) {
         double sum = 0;
-        for (long l = 0; l < k; ++l) sum += a[(matrix * m + row) * k + l] * b[(matrix * n + column) * k + l];
+        for (int l = 0; l < k; ++l) sum += a[(matrix * m + row) * k + l] * b[(matrix * n + column) * k + l];
         c[(matrix * n + column) * m + row] = sum;
       }
     }
   }
 }
 
-void product_by_call(const wn::context& gpu, const double* a, const double* b, double* c, long batch) {
+void product_by_call(const wn::context& gpu, const double* a, const double* b, double* c, int batch) {
 #pragma omp target data use_device_ptr(a, b, c)
   wn::gemm(gpu, {a, wn::row_major(batch, m, k)}, {b, wn::row_major(batch, n, k).transposed()},
            {c, wn::row_major(batch, n, m).transposed()});
   gpu.wait();  // OpenMP's later regions do not wait for warpnest's stream.
 }
 
-double dot_by_loop(const double* x, const double* y, long count) {
+double dot_by_loop(const double* x, const double* y, int count) {
   double sum = 0;
 #pragma omp target teams distribute parallel for simd reduction(+ : sum) map(tofrom : sum)
-  for (long i = 0; i < count; ++i) sum += x[i] * y[i];
+  for (int i = 0; i < count; ++i) sum += x[i] * y[i];
   return sum;
 }
 
-double dot_by_call(const wn::context& gpu, const double* x, const double* y, long count) {
+double dot_by_call(const wn::context& gpu, const double* x, const double* y, int count) {
   double sum = 0;
 #pragma omp target data use_device_ptr(x, y)
   sum = wn::dot_and_wait(gpu, wn::view{x, wn::row_major(count)}, wn::view{y, wn::row_major(count)});
@@ -64,21 +64,21 @@ void compare(const char* title, const std::function<void()>& loop, const std::fu
 }
 
 /// Small whole numbers, whose sums are exact in any order.
-std::vector<double> numbers(long count, long period) {
+std::vector<double> numbers(int count, int period) {
   std::vector<double> values(count);
-  for (long i = 0; i < count; ++i) values[i] = static_cast<double>(i % period - 3);
+  for (int i = 0; i < count; ++i) values[i] = static_cast<double>(i % period - 3);
   return values;
 }
 
-bool agree(const wn::context& gpu, long batch) {
-  const long size_a = batch * m * k, size_b = batch * n * k, size_c = batch * n * m;
+bool agree(const wn::context& gpu, int batch) {
+  const int size_a = batch * m * k, size_b = batch * n * k, size_c = batch * n * m;
   const std::vector<double> left = numbers(size_a, 11), right = numbers(size_b, 13);
   std::vector<double> by_loop(size_c), by_call(size_c, NAN);
   const double *a = left.data(), *b = right.data();
   double *c_loop = by_loop.data(), *c_call = by_call.data(), dot_loop = 0, dot_call = NAN;
 #pragma omp target data map(to : a[ : size_a], b[ : size_b]) map(from : c_loop[ : size_c], c_call[ : size_c])
   {
-    std::printf("%ld products of 12x20 and 20x7, and the dot of %ld values\n", batch, size_b);
+    std::printf("%d products of 12x20 and 20x7, and the dot of %d values\n", batch, size_b);
     compare(
         "Batched product", [&] { product_by_loop(a, b, c_loop, batch); },
         [&] { product_by_call(gpu, a, b, c_call, batch); });

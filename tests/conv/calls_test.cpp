@@ -44,7 +44,7 @@ struct constant_layer {
 
 TEST_CASE("all ones give 1296 inside, 864 on an edge and 576 at a corner, by every method") {
   const auto where = GENERATE(runnable_contexts());
-  for (const char* pin : {"winograd:tile=4", "winograd:tile=2", "winograd_general", "plain"}) {
+  for (const char* pin : {"winograd_staged:tile=4", "winograd_staged:tile=2", "winograd_general", "plain"}) {
     constant_layer layer(where, 2, 1);
     const wn::conv_problem& p = layer.layouts;
     wn::conv_plan(where, p, {.pin = pin})(layer.x.view(p.x), layer.w.view(p.w), layer.y.view(p.y));
@@ -71,7 +71,7 @@ TEST_CASE("a kept filter is a copy, and a new one from the same address has the 
   const auto where = GENERATE(runnable_contexts());
   constant_layer layer(where, 3, 1);
   const wn::conv_problem& p = layer.layouts;
-  const wn::conv_plan plan(where, {where, layer.w.view(p.w)}, p, {.pin = "winograd"});
+  const wn::conv_plan plan(where, {where, layer.w.view(p.w)}, p, {.pin = "winograd_staged"});
   for (const float weight : {2.0F, 3.0F}) {
     layer.w.upload(values(p.w.size(), weight));
     wn::conv(where, layer.x.view(p.x), wn::conv_filter(where, layer.w.view(p.w)), layer.y.view(p.y), {.padding = 1});
@@ -131,7 +131,7 @@ TEST_CASE("one conv plan runs on 8 streams from 8 threads", "[gpu]") {
   std::vector<constant_layer> layers;
   for (int pixel = 1; pixel <= 8; ++pixel) layers.emplace_back(where, 20, pixel);
   const wn::conv_problem& p = layers[0].layouts;
-  const wn::conv_plan plan(where, p, {.pin = "winograd"});
+  const wn::conv_plan plan(where, p, {.pin = "winograd_staged"});
   std::vector<std::future<bool>> threads;
   threads.reserve(layers.size());
   for (constant_layer& layer : layers) {

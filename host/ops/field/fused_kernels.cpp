@@ -92,6 +92,15 @@ std::optional<core::launch_spec> launch_of(const form& f, const core::device_inf
   return spec;
 }
 
+/// Blocks that are placed while the previous kernel still runs crowd onto the SMs that have room just then, and stay
+/// there. Shared memory that they never use keeps an SM to its share. On a small grid the early start is worth more.
+void spread_evenly(core::launch_spec& spec, const form& f, const core::device_info& device) {
+  constexpr index_t least_cells = 24000;
+  const auto share = ceil_div<index_t>(spec.pieces, device.sm_count);
+  if (device.architecture >= 90 && share <= 2 && f.count() >= least_cells)
+    spec.shared_bytes = std::max(spec.shared_bytes, device.shared_bytes_per_sm / static_cast<int>(share + 1));
+}
+
 /// Tries every way to write `left` as factors of at most `largest`, the largest first.
 void search(index_t left, int largest, int limit, std::vector<int>& factors, std::vector<int>& best) {
   const auto rank = [](const std::vector<int>& list) {
@@ -222,9 +231,11 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
     memory_bytes += static_cast<double>(f.spectra_bytes()) * std::max(1.0, 15 / (items * grid.element_bytes()));
     registers = (4 * components + 4 + unrolled * grid.symmetry.tables) * grid.element_bytes() / 4 + 24;
   }
-  return launch_of(grid, device, s,
-                   {"cuda/field/columns.cuh", "field_columns", grid.type, "columns_shape", {}, registers},
-                   {.pieces = pieces, .cost = cost, .memory_bytes = memory_bytes});
+  std::optional<core::launch_spec> spec =
+      launch_of(grid, device, s, {"cuda/field/columns.cuh", "field_columns", grid.type, "columns_shape", {}, registers},
+                {.pieces = pieces, .cost = cost, .memory_bytes = memory_bytes});
+  if (spec) spread_evenly(*spec, grid, device);
+  return spec;
 }
 
 }  // namespace warpnest::ops::field
