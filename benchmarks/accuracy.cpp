@@ -43,7 +43,7 @@ values result_of(const wn::context& where, const wn::layout& first, const wn::la
 
 void measure_gemm(const wn::context& gpu, wn::index_t k) {
   wn::gemm_problem p{wn::row_major(256, k), wn::row_major(k, 128), wn::row_major(256, 128)};
-  const auto product = [&](const wn::context& where, const char* pin) {
+  const auto product = [&](const wn::context& where, const std::string& pin) {
     return result_of(where, p.a, p.b, p.c, wn::gemm_plan<float>(where, p, {.pin = pin}));
   };
   const values right = product(wn::context::reference(), "");
@@ -62,8 +62,9 @@ void measure_conv(const wn::context& gpu, wn::index_t channels) {
     return result_of(where, p.x, p.w, p.y, wn::conv_plan(where, p, {.pin = pin}));
   };
   const values right = sum(wn::context::reference(), "");
-  const std::string sum = channels < 16 ? "direct" : "plain", winograd = channels < 16 ? "winograd_thin" : "winograd";
-  for (const std::string& pin : {sum, winograd + ":tile=2", winograd + ":tile=4"})
+  const std::string direct = channels < 16 ? "direct" : "plain",
+                    winograd = channels < 16 ? "winograd_thin" : "winograd";
+  for (const std::string& pin : {direct, winograd + ":tile=2", winograd + ":tile=4"})
     report("conv c=" + std::to_string(channels) + " " + pin, sum(gpu, pin), right);
 }
 

@@ -50,18 +50,19 @@ std::optional<thin_design> design_thin(const thin_problem& task, const device_in
   const double columns = static_cast<double>(task.columns) / static_cast<double>(tiles_n);
   const double rows = static_cast<double>(task.rows) / static_cast<double>(tiles_m);
   const double steps = std::ceil(columns * s.lanes / s.threads), reads = ceil_div(s.terms * words, 4);
+  const double longest = std::ceil(std::min<double>(task.columns, s.columns) * s.lanes / s.threads);
   const double run = task.coalesced ? std::min(rows, 1.0 * s.rows()) * task.element_bytes : task.element_bytes;
   const double stores = static_cast<double>(s.held) / s.width;
   const double lanes = arithmetic_lanes(device, task.element_bytes);
-  piece_cost cost{.bytes = (rows * columns * (1 + 51 / run + (s.width * task.element_bytes < 16 ? 0.078 : 0)) +
+  piece_cost cost{.bytes = (rows * columns * (1 + 61 / run + (s.width * task.element_bytes < 16 ? 0.067 : 0)) +
                             (rows + columns) * s.terms) *
                            task.element_bytes,
-                  .round_trips = 0.8 + 0.51 * std::ceil(columns / s.threads) + 0.0046 * products +
-                                 steps * (0.0029 * s.terms + 0.016)};
-  cost.add({.instructions = 71 + 4.7 * products, .access_cycles = 1.7 * products}, warps);
-  cost.add({.instructions = 20 + 3.4 * s.terms, .access_cycles = 9.0 * s.terms}, std::ceil(columns / warp_lanes));
-  cost.add({.instructions = products + reads + 1.4 * s.held + 3.7 * stores + 2.6,
-            .access_cycles = 1.4 * reads + 1 + 0.92 * stores + s.held * words * (task.coalesced ? 1.1 : 16),
+                  .round_trips = 0.48 + 0.3 * std::ceil(columns / s.threads) + 0.0036 * products +
+                                 longest * (0.0033 * s.terms + 0.014)};
+  cost.add({.instructions = 60 + 6.6 * products, .access_cycles = 1.2 * products}, warps);
+  cost.add({.instructions = 20 + 3.7 * s.terms, .access_cycles = 9.4 * s.terms}, std::ceil(columns / warp_lanes));
+  cost.add({.instructions = products + reads + 1.2 * s.held + 5.2 * stores + 2.6,
+            .access_cycles = 1.6 * reads + 1 + 0.97 * stores + s.held * words * (task.coalesced ? 1.1 : 16),
             .math_cycles = products * warp_lanes / lanes},
            warps * steps);
   return thin_design{s,

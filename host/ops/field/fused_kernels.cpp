@@ -49,16 +49,16 @@ core::piece_cost fft_cost(const form& f, const core::device_info& device, const 
   for (int pass = 0; pass < s.passes(); ++pass) {
     const double radix = s.radix[pass], roots = s.span(pass) > 1 ? radix - 1 : 0;
     const double operations =
-        radix * std::log2(radix) * (std::has_single_bit(static_cast<unsigned>(s.radix[pass])) ? 1.8 : 3.1) + 4 * roots;
+        radix * std::log2(radix) * (std::has_single_bit(static_cast<unsigned>(s.radix[pass])) ? 1.7 : 3.5) + 4 * roots;
     const int butterflies = s.lines * s.length / s.radix[pass];
-    const double accesses = (pass == 0 ? 1 : 2) * radix + roots / 2, conflicts = s.radix[0] % 8 == 0   ? 0.47
-                                                                                 : s.radix[0] % 4 == 0 ? 0.63
-                                                                                                       : 1.5;
-    cost.add({.instructions = 0.63 * operations + 1.8 * radix + roots + 140,
+    const double accesses = (pass == 0 ? 1 : 2) * radix + roots / 2, conflicts = s.radix[0] % 8 == 0   ? 0.25
+                                                                                 : s.radix[0] % 4 == 0 ? 1.1
+                                                                                                       : 1.3;
+    cost.add({.instructions = 1.2 * operations + 1.2 * radix + roots + 46,
               .access_cycles = accesses * conflicts * f.element_bytes() / 2,
               .math_cycles = operations * warp_lanes / core::arithmetic_lanes(device, f.element_bytes())},
              ceil_div(butterflies, warp_lanes));
-    cost.round_trips += ceil_div(butterflies, s.threads) * (0.21 + operations * f.element_bytes() / 2300);
+    cost.round_trips += ceil_div(butterflies, s.threads) * (0.29 + operations * f.element_bytes() / 2400);
   }
   return cost;
 }
@@ -67,10 +67,10 @@ core::piece_cost fft_cost(const form& f, const core::device_info& device, const 
 void add_traffic(core::piece_cost& cost, const form& f, const fft_shape& s, double numbers, double run,
                  double in_flight) {
   const double bytes = 2 * numbers * f.element_bytes();
-  cost.add({.bytes = bytes * (1 + 73 / run),
-            .instructions = 4.8 * numbers / warp_lanes,
-            .access_cycles = 0.67 * bytes / std::min<double>(run, kernels::line_bytes) + bytes / kernels::line_bytes});
-  cost.round_trips += in_flight > 0 ? 0.71 * std::ceil(numbers / s.threads / in_flight) : 0.015 * numbers / s.threads;
+  cost.add({.bytes = bytes * (1 + 110 / run),
+            .instructions = 3.7 * numbers / warp_lanes,
+            .access_cycles = 0.34 * bytes / std::min<double>(run, kernels::line_bytes) + bytes / kernels::line_bytes});
+  cost.round_trips += in_flight > 0 ? 0.57 * std::ceil(numbers / s.threads / in_flight) : 0.39 * numbers / s.threads;
 }
 
 template <class Shape>
@@ -81,7 +81,7 @@ std::optional<core::launch_spec> launch_of(const form& f, const core::device_inf
   spec.threads = s.fft.threads;
   spec.shared_bytes = s.fft.lines * s.fft.line_pitch * 2 * f.element_bytes();
   spec.overlaps_previous = true;
-  spec.cost.round_trips += 0.58;
+  spec.cost.round_trips += 0.34;
   s.fft.min_blocks = core::resident_blocks(device, {spec.threads, source.registers, 0, spec.shared_bytes});
   if (s.fft.min_blocks == 0) return std::nullopt;
   // A small grid leaves registers to spare.
@@ -220,15 +220,15 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
     const double rounds = std::ceil(items / at_once);
     const double steps = layers * std::ceil(items * layers / warp_lanes);
     cost.add({.bytes = static_cast<double>(f.planes()) * items * grid.symmetry.tables *
-                       std::max<double>(grid.element_bytes(), 38 / std::min<double>(items, at_once)),
-              .instructions = steps * (3.8 * terms + 2 * components + 33.0 / layers),
+                       std::max<double>(grid.element_bytes(), 32 / std::min<double>(items, at_once)),
+              .instructions = steps * (2.2 * terms + 2 * components + 24.0 / layers),
               .access_cycles =
-                  steps * (grid.symmetry.tables * 0.65 + (1.9 + 4.0 / layers) * components) * grid.element_bytes() / 4,
+                  steps * (grid.symmetry.tables * 0.33 + (0.95 + 4.0 / layers) * components) * grid.element_bytes() / 4,
               .math_cycles = steps * 4 * terms * warp_lanes / core::arithmetic_lanes(device, grid.element_bytes())});
-    cost.round_trips += layers == 1 ? 0.26 * std::ceil(rounds / 2)
-                                    : rounds * (0.1 + 0.74 * ceil_div(layers, unrolled) + 0.019 * layers * terms);
+    cost.round_trips += layers == 1 ? 0.22 * std::ceil(rounds / 2)
+                                    : rounds * (0.092 + 0.43 * ceil_div(layers, unrolled) + 0.012 * layers * terms);
     // Short runs of the spectra waste sectors of memory too.
-    memory_bytes += static_cast<double>(f.spectra_bytes()) * std::max(1.0, 15 / (items * grid.element_bytes()));
+    memory_bytes += static_cast<double>(f.spectra_bytes()) * std::max(1.0, 31 / (items * grid.element_bytes()));
     registers = (4 * components + 4 + unrolled * grid.symmetry.tables) * grid.element_bytes() / 4 + 24;
   }
   std::optional<core::launch_spec> spec =

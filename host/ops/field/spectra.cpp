@@ -172,12 +172,12 @@ multiply_step::multiply_step(const fourier_form& f, const core::device_info& dev
               f.grid.type, [&]<class T>(T) { return kernels::field_instances<T>::multiply(f.grid.components()); }),
           .threads = kernels::field_threads,
           .pieces = pieces,
-          .cost = {.bytes = kernels::field_threads * element *
+          .cost = {.bytes = 1.2 * kernels::field_threads * element *
                             (steps * (f.grid.symmetry.tables + 4 * components / read_by_neighbours) +
                              4 * components / split),
-                   .instructions = warps * (200 + steps * 22 * components * components),
-                   .access_cycles = warps * steps * numbers * element / 3,
-                   .round_trips = steps},
+                   .instructions = warps * (220 + steps * 77 * components * components),
+                   .access_cycles = warps * steps * numbers * element / 2.9,
+                   .round_trips = 0.67 + 1.2 * steps},
           .memory_bytes = static_cast<double>(f.spectra_bytes()) + 2 * spectrum_bytes,
           .overlaps_previous = true};
 }

@@ -37,13 +37,14 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   const double source_loads = static_cast<double>(f.count()) * (f.components() + s.scaled);
   const double distances = std::min(s.reach(), s.outputs() + s.cells[column_axis] * 3 / 4);
   return {
-      .bytes = (source_loads + 0.37 * distances * s.rows()) * f.element_bytes(),
+      .bytes = (source_loads + 0.59 * distances * s.rows()) * f.element_bytes(),
       .instructions =
-          working * (0.49 * products + 5.7 * entries + s.sources) + source_loads / 1.7 + warps * (57 + 2.6 * s.targets),
-      .access_cycles = words * (working * (1.3 * entries + s.sources) + source_loads / 19 + 1.6 * warps * s.targets),
+          working * (0.39 * products + 6.8 * entries + s.sources) + source_loads / 1.7 + warps * (46 + 2.4 * s.targets),
+      .access_cycles = words * (working * (0.99 * entries + s.sources) + source_loads / 28 + 1.2 * warps * s.targets),
       .math_cycles =
           4 * std::ceil(working / 4) * products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes()),
-      .round_trips = 0.51 + rounds * products / 620 + 0.0015 * s.slices + 0.0043 * s.targets + 0.26 * rounds +
+      .round_trips = 0.44 + rounds * products / 530 + 0.00082 * s.slices + 0.0042 * s.targets + 0.25 * rounds +
+                     (rounds > 1 ? 0.2 : 0) +
                      0.53 * (rounds + std::ceil(static_cast<double>(f.count()) / s.threads() / (s.targets / 3.0 + 2)))};
 }
 
