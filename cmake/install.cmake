@@ -7,12 +7,15 @@ file(RELATIVE_PATH package_to_data /${package} /${data})
 file(RELATIVE_PATH pkgconfig_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
 file(RELATIVE_PATH bin_to_lib /${CMAKE_INSTALL_BINDIR} /${CMAKE_INSTALL_LIBDIR})
 
+# A later version compiles any program of an earlier one, but may need it compiled again.
 set_target_properties(warpnest warpnest_tuning PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set_target_properties(warpnest_tuning PROPERTIES EXPORT_NAME tuning)
 set_target_properties(warpnest-tune PROPERTIES EXPORT_NAME tune)
 set_target_properties(warpnest warpnest_tuning warpnest-tune PROPERTIES
   INSTALL_RPATH "$ORIGIN;$ORIGIN/${bin_to_lib}" INSTALL_RPATH_USE_LINK_PATH ON)
+# For a project whose linker is not that of C++.
+target_link_libraries(warpnest PRIVATE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>)
 install(TARGETS warpnest warpnest_tuning warpnest-tune EXPORT warpnest-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/warpnest TYPE INCLUDE)
 install(DIRECTORY bindings/fortran configs/devices DESTINATION ${data})

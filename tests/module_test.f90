@@ -40,7 +40,8 @@ contains
     character(*), intent(in) :: message
     character(:), allocatable :: got
     got = wn_last_error()
-    call check('the message "'//message//'", not "'//got//'"', stat == wn_invalid_argument .and. index(got, message) > 0)
+    call check('the message "'//message//'", not "'//got//'"', &
+               stat == wn_invalid_argument .and. index(got, message) > 0)
   end subroutine
 
   ! Small whole numbers without a pattern, whose sums are exact.
@@ -67,6 +68,10 @@ contains
     call check('gemm takes single precision', all(single == matmul(a(:, :, 1), b(:, :, 1))))
     call wn_gemm(host, 'N', 'N', 3, 5, 4, 1.0_dp, a, 3, 12, b(1, 1, 2), 4, 0, 0.0_dp, c, 3, 15, 2)
     call check('gemm takes the arguments of BLAS', all([(c(:, :, i) == matmul(a(:, :, i), b(:, :, 2)), i=1, 2)]))
+    call wn_gemm(host, 'T', 'n', 4, 4, 3, 1.0_dp, a, 3, 0, a(1, 1, 2), 3, 0, 0.0_dp, square, 4, 0, 1)
+    call check('and its letters', all(square == matmul(transpose(a(:, :, 1)), a(:, :, 2))))
+    call wn_gemm(host, 'N', 'x', 4, 4, 3, 1.0_dp, a, 3, 0, a, 3, 0, 0.0_dp, square, 4, 0, 1, stat)
+    call check_refused('trans_b is 120')
     y = 1
     call wn_contract(host, 'ije,je->ie  ', a, x, y, beta=1.0_dp)
     call check('subscripts follow Fortran''s indices', all([(y(:, i) == matmul(a(:, :, i), x(:, i)) + 1, i=1, 2)]))
@@ -99,7 +104,8 @@ contains
     call wn_fill(host, 7.0_dp, grid(3:1, :))
     call check('an empty section is no work', all(grid == expected))
     deep = reshape(whole(size(deep)), shape(deep))
-    call check('rank 8 works', wn_sum_and_wait(host, deep(:, :, :, :, :, :, :, 1:3:2)) == sum(deep(:, :, :, :, :, :, :, 1:3:2)))
+    call check('rank 8 works', &
+               wn_sum_and_wait(host, deep(:, :, :, :, :, :, :, 1:3:2)) == sum(deep(:, :, :, :, :, :, :, 1:3:2)))
   end subroutine
 
   subroutine reductions()
@@ -137,6 +143,7 @@ contains
     integer, parameter :: n = 3
     real(dp), dimension(n, n, n, 2) :: u, ur, us, ut, out, expected, mass
     real(dp) :: d(n, n), g(6, n, n, n, 2), nodes(n), weights(n), wider(4, n), fine(4, 4, 4, 2)
+    real(dp), allocatable, save :: never_allocated(:, :, :, :)
     integer :: i, j, k, e
     d = reshape(whole(n*n), shape(d))
     u = reshape(whole(size(u)), shape(u))
@@ -144,7 +151,8 @@ contains
     mass = g(2, :, :, :, :)
     call wn_spectral_gradient(host, d, u, ur, us, ut)
     do concurrent(i=1:n, j=1:n, k=1:n, e=1:2)
-      out(i, j, k, e) = abs(ur(i, j, k, e) - sum(d(i, :)*u(:, j, k, e))) + abs(us(i, j, k, e) - sum(d(j, :)*u(i, :, k, e))) &
+      out(i, j, k, e) = abs(ur(i, j, k, e) - sum(d(i, :)*u(:, j, k, e))) &
+          + abs(us(i, j, k, e) - sum(d(j, :)*u(i, :, k, e))) &
                         + abs(ut(i, j, k, e) - sum(d(k, :)*u(i, j, :, e)))
     end do
     call check('the gradient takes d(i, l)', all(out == 0))
@@ -152,18 +160,22 @@ contains
     call check('the sum has its fields in order', all(out == ur + 2*us + 3*ut))
     associate (rr => g(1, :, :, :, :), rs => g(2, :, :, :, :), rt => g(3, :, :, :, :), ss => g(4, :, :, :, :), &
                st => g(5, :, :, :, :), tt => g(6, :, :, :, :))
-      call wn_spectral_sum(host, transpose(d), rr*ur + rs*us + rt*ut, rs*ur + ss*us + st*ut, rt*ur + st*us + tt*ut, expected)
+      call wn_spectral_sum(host, transpose(d), rr*ur + rs*us + rt*ut, rs*ur + ss*us + st*ut, rt*ur + st*us + tt*ut, &
+          expected)
       call wn_spectral_laplacian(host, d, u, rr, rs, rt, ss, st, tt, out, mass=mass, mass_factor=2.0_dp)
       call check('the Laplacian takes its factors and mass', all(out == expected + 2*mass*u))
       call wn_spectral_laplacian(host, n, 2, d, u, 1*rr, 1*rs, 1*rt, 1*ss, 1*st, 1*tt, out, mass=mass)
       call check('and so with explicit sizes', all(out == expected + mass*u))
+      call wn_spectral_laplacian(host, d, u, rr, rs, rt, ss, st, tt, out, mass=never_allocated)
+      call check('an array that is not allocated is absent', all(out == expected))
     end associate
     call wn_spectral_laplacian(host, n, 2, d, u, g, out)
     call check('and Nekbone''s interleaved factors', all(out == expected))
 
     call wn_gll(nodes, weights)
     call wn_derivative_matrix(nodes, d)
-    call check('d differentiates', all(abs(matmul(d, nodes**2) - 2*nodes) < 1e-14_dp) .and. abs(sum(weights) - 2) < 1e-14_dp)
+    call check('d differentiates', &
+               all(abs(matmul(d, nodes**2) - 2*nodes) < 1e-14_dp) .and. abs(sum(weights) - 2) < 1e-14_dp)
     call wn_interpolation_matrix(nodes, [0.1_dp, 0.2_dp, 0.3_dp, 0.4_dp], wider)
     do concurrent(j=1:n)
       u(:, j, :, :) = nodes(j)
@@ -182,11 +194,14 @@ contains
     call as_nek_does(ones, out)
     call check('every element is computed, whatever the declaration says', all(out == 6))
     call wn_spectral_gradient(host, 2, 3, ones, ones, out(1, 1, 1, 3), more(1, 1, 1, 1, 1), more(1, 1, 1, 1, 2))
-    call check('an element stands for the storage from it on', all(out(:, :, :, :2) == 6) .and. all(out(:, :, :, 3:) == 2))
+    call check('an element stands for the storage from it on', &
+               all(out(:, :, :, :2) == 6) .and. all(out(:, :, :, 3:) == 2))
     call wn_axpby(host, 8, ones, out, alpha=-6.0_dp)
     call check('axpby takes a count', count(out == 0) == 8)
     call wn_axpby(host, 20, ones(1, :, :, :), out, stat=stat)
     call check_refused('must be contiguous')
+    call wn_axpby(host, 17, ones(:, :, :, :2), out, stat=stat)
+    call check_refused('fewer elements than its explicit sizes')
     call wn_gemm(host, 'N', 'N', 2, 2, 2, 1.0_dp, ones, 2, 0, ones, 2, 0, 0.0_dp, out(1, :, :, 1), 2, 0, 1, stat)
     call check_refused('must be contiguous')
   end subroutine
@@ -199,6 +214,8 @@ contains
     call check('a dot takes a count', wn_dot_and_wait(host, 40, u, out) == 240)
     call check('and a weighted one', wn_weighted_dot_and_wait(host, 40, u, out, out) == 1440)
     call check('and a norm', wn_norm2_and_wait(host, 36, u) == 6)
+    call check('and the other reductions', wn_sum_and_wait(host, 40, out) + wn_min_and_wait(host, 40, u) == 241)
+    call check('and their extrema', wn_max_and_wait(host, 40, out) + wn_max_abs_and_wait(host, 40, u) == 7)
     call wn_reduce(host, wn_op_sum, [wn_view_of(u, [8, 5])], wn_view_of(total))
     call check('any operation takes a view with explicit sizes', total == 40)
     call wn_spectral_sum(host, u(:, :, 1, 1), u, u, u, out, stat=stat)
@@ -216,8 +233,10 @@ contains
     call wn_create(along_i, host, band, positive_definite=.true.)
     call wn_solve_lines(host, [along_i], [2], state, solved, variable_dim=1)
     do variable = 1, 2
-      matrix = reshape([0, 1, 0, 1, 0, 1, 0, 1, 0], [3, 3]) + band(1, 1, variable)*reshape([1, 0, 0, 0, 1, 0, 0, 0, 1], [3, 3])
-      call check('a solve leaves no residual', all(abs(matmul(matrix, solved(variable, :, :)) - state(variable, :, :)) < 1e-13_dp))
+      matrix = reshape([0, 1, 0, 1, 0, 1, 0, 1, 0], [3, 3]) &
+          + band(1, 1, variable)*reshape([1, 0, 0, 0, 1, 0, 0, 0, 1], [3, 3])
+      call check('a solve leaves no residual', &
+                 all(abs(matmul(matrix, solved(variable, :, :)) - state(variable, :, :)) < 1e-13_dp))
     end do
     gamma = reshape(whole(12), shape(gamma))
     call wn_create(along_j, host, spread([0.5_dp], 2, 3), gamma)
@@ -242,11 +261,13 @@ contains
       do sj = 1, 3
         do si = 1, 4
           ! Odd along the first index, and periodic along the second.
-          if (si /= i) expected(i, j) = expected(i, j) + sign(1, i - si)*w(abs(i - si), min(abs(j - sj), 1), 1)*m(si, sj)
+          if (si /= i) expected(i, j) = expected(i, j) &
+              + sign(1, i - si)*w(abs(i - si), min(abs(j - sj), 1), 1)*m(si, sj)
         end do
       end do
     end do
-    call wn_create(tables, host, w, odd=reshape([.true., .false., .false.], [3, 1]), periodic=[.false., .true., .false.])
+    call wn_create(tables, host, w, odd=reshape([.true., .false., .false.], [3, 1]), periodic=[.false., .true., &
+        .false.])
     call wn_field_sum(host, tables, m, h)
     call check('parities and periods follow Fortran''s indices', all(h == expected))
     call wn_destroy(tables)

@@ -8,6 +8,28 @@ namespace {
 
 enum scalar_kind { unset, real, integer, at_address, ratio };
 
+/// An option that is for one operation alone.
+struct own_option {
+  std::string_view name, op;
+  std::size_t (*value)(const wn_options&);
+};
+
+template <auto Member>
+std::size_t number_in(const wn_options& options) {
+  return options.*Member;
+}
+
+constexpr std::array<own_option, 7> own_options{{{"precision", "gemm", number_in<&wn_options::precision>},
+                                                 {"by_pointers", "gemm", number_in<&wn_options::by_pointers>},
+                                                 {"axes", "reduce", number_in<&wn_options::axes>},
+                                                 {"reproducible", "reduce", number_in<&wn_options::reproducible>},
+                                                 {"padding", "conv", number_in<&wn_options::padding>},
+                                                 {"method", "conv", number_in<&wn_options::method>},
+                                                 {"workspace_limit", "conv", number_in<&wn_options::workspace_limit>}}};
+
+constexpr std::array optional_inputs{std::pair("segments", &wn_options::segments), std::pair("mass", &wn_options::mass),
+                                     std::pair("scale", &wn_options::scale)};
+
 thread_local std::string last_message;
 
 wn_status fail(wn_status status, const char* message) noexcept {
@@ -109,9 +131,32 @@ detail::any_scalar erased(const wn_scalar& given, dtype type, int by_default) {
 detail::run_options run_options_of(const signature& takes, const wn_options& options) {
   if (takes.factors == scaling::none && options.alpha.kind != unset) core::refuse(takes.op, " takes no alpha");
   if (takes.factors <= scaling::alpha && options.beta.kind != unset) core::refuse(takes.op, " takes no beta");
+  for (const own_option& each : own_options) {
+    if (each.op != takes.op && each.value(options) != 0) core::refuse(takes.op, " takes no ", each.name);
+  }
+  for (const auto& [name, member] : optional_inputs) {
+    if (member != takes.optional_input && is_given(options.*member)) core::refuse(takes.op, " takes no ", name);
+  }
   return {erased(options.alpha, takes.type, 1),
           erased(options.beta, takes.type, takes.factors == scaling::accumulating ? 1 : 0),
           static_cast<cudaStream_t>(options.stream), options.workspace};
+}
+
+wn_options options_for_run(const wn_plan& plan, wn_options given) {
+  const wn_options& planned = plan.planned;
+  const auto too_late = [&](std::string_view name) {
+    core::refuse(plan.takes.op, ": ", name, " is not what the plan was made with");
+  };
+  for (const own_option& each : own_options) {
+    if (each.value(given) != 0 && each.value(given) != each.value(planned)) too_late(each.name);
+  }
+  if (given.pin != nullptr && given.pin != plan.pin) too_late("pin");
+  if (given.no_vendor != 0 && planned.no_vendor == 0) too_late("no_vendor");
+  if (given.alpha.kind == unset) given.alpha = planned.alpha;
+  if (given.beta.kind == unset) given.beta = planned.beta;
+  if (given.stream == nullptr) given.stream = planned.stream;
+  if (given.workspace == nullptr) given.workspace = planned.workspace;
+  return given;
 }
 
 const wn_options& or_defaults(const wn_options* given) {
@@ -128,8 +173,10 @@ request::request(const wn_context* handle, const wn_options* given, wn_plan** ma
 plan_options request::planning() const { return {options.pin != nullptr ? options.pin : "", options.no_vendor == 0}; }
 
 void request::deliver(core::shared_plan state, const signature& takes, std::shared_ptr<const void> constants) const {
+  run_options_of(takes, options);
   std::string explanation = core::explain(state->report());
-  *made_ = new wn_plan{std::move(state), takes, std::move(constants), std::move(explanation), {}, {}};
+  *made_ = new wn_plan{
+      std::move(state), takes, std::move(constants), options, planning().pin, std::move(explanation), {}, {}};
 }
 
 }  // namespace warpnest::c_api

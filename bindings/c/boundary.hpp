@@ -38,6 +38,8 @@ struct wn_plan {
   warpnest::core::shared_plan state;
   warpnest::c_api::signature takes;
   std::shared_ptr<const void> constants;
+  wn_options planned;
+  std::string pin;
   std::string explanation;
   mutable std::once_flag listed;
   mutable std::vector<warpnest::candidate> candidates;
@@ -129,8 +131,11 @@ class erased_views {
 int alignment_of(std::initializer_list<wn_view> views);
 
 detail::any_scalar erased(const wn_scalar& given, dtype type, int by_default);
-/// Refuses a factor that the operation does not take.
+/// Refuses an option that the operation does not take.
 detail::run_options run_options_of(const signature& takes, const wn_options& options);
+
+/// The options of a plan's run, completed from those it was made with. Refuses any that only planning could heed.
+wn_options options_for_run(const wn_plan& plan, wn_options given);
 
 /// One call of an operation's entry, which either runs it or makes a plan.
 class request {

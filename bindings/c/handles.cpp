@@ -43,7 +43,7 @@ wn_status wn_wait(const wn_context* context) {
 wn_status wn_run(const wn_plan* plan, const wn_view* views, int count, const wn_options* options) {
   return guarded([&] {
     const signature& takes = required(plan, "the plan").takes;
-    const wn_options& given = or_defaults(options);
+    const wn_options given = options_for_run(*plan, or_defaults(options));
     const std::span listed = list_of(views, count, "views");
     std::vector all(listed.begin(), listed.end());
     if (takes.optional_input != nullptr && is_given(given.*takes.optional_input) && all.size() >= takes.outputs)

@@ -71,8 +71,14 @@
     else if (c_associated(declared%data) .and. any(declared%extents > 1 .and. declared%strides /= view%strides)) then
       view%rank = not_contiguous
       return
+    else if (declared%rank > 0) then
+      ! A last extent of 1 is the old way to declare an assumed size.
+      if (declared%extents(declared%rank) /= 1 .and. size(x, kind=c_int64_t) < product(int(extents, c_int64_t))) then
+        view%rank = too_short
+        return
+      end if
     end if
-    view = c_column_major(declared%data, element_type, size(extents), int(extents, c_int64_t))
+    view = c_column_major(declared%data, element_type, size(extents, kind=c_int), int(extents, c_int64_t))
   end function
 
   subroutine fill(context, number, y, options, stat) bind(c, name='')

@@ -27,11 +27,18 @@ module warpnest_c
 
   type, bind(c) :: wn_options
     type(wn_scalar) :: alpha = wn_scalar(), beta = wn_scalar()
-    type(c_ptr) :: stream = c_null_ptr, workspace = c_null_ptr, pin = c_null_ptr
-    integer(c_int) :: no_vendor = 0, precision = wn_strict, by_pointers = 0, axes = 0, reproducible = 0
+    type(c_ptr) :: stream = c_null_ptr, workspace = c_null_ptr
+    type(c_ptr), private :: pin = c_null_ptr  ! These two are for plans, which the module does not make.
+    integer(c_int), private :: no_vendor = 0
+    integer(c_int) :: precision = wn_strict, by_pointers = 0, axes = 0, reproducible = 0
     type(wn_view) :: segments = wn_view(), mass = wn_view(), scale = wn_view()
     integer(c_int) :: padding = 0, method = wn_f4x4
     integer(c_size_t) :: workspace_limit = 0
+  end type
+
+  type, bind(c) :: context_options
+    integer(c_int) :: no_tables = 0, no_jit = 0, no_vendor = 0
+    type(c_ptr) :: config_dir = c_null_ptr, cache_dir = c_null_ptr
   end type
 
   type, bind(c) :: line_system
@@ -79,7 +86,7 @@ module warpnest_c
     integer(c_int) function c_create_context(device, options, made) bind(c, name='wn_create_context')
       import
       integer(c_int), value :: device
-      type(c_ptr), value :: options
+      type(context_options), intent(in) :: options
       type(c_ptr), intent(out) :: made
     end function
 
@@ -154,7 +161,7 @@ module warpnest_c
       import
       type(c_ptr), value :: context, alpha, a, b, beta, c, stream
       integer(c_int), value :: element_type
-      character(kind=c_char), value :: transa, transb
+      integer(c_signed_char), value :: transa, transb  ! gfortran 12 can pass a character by value wrongly.
       integer(c_int64_t), value :: m, n, k, lda, stridea, ldb, strideb, ldc, stridec, batch
     end function
 

@@ -5,7 +5,7 @@ module warpnest_handles
   implicit none
 
   ! The ranks that mark the view of an array which cannot be used. The C API refuses any negative one.
-  integer(c_int), parameter :: assumed_size = -1, uneven = -2, not_contiguous = -3
+  integer(c_int), parameter :: assumed_size = -1, uneven = -2, not_contiguous = -3, too_short = -4
 
   type, bind(c) :: wn_context
     type(c_ptr) :: handle = c_null_ptr, stream = c_null_ptr
@@ -59,6 +59,7 @@ contains
         status = refusal('an array section cannot be used in place, since it does not step by whole elements')
       if (any(views%rank == not_contiguous)) &
         status = refusal('an array with explicit sizes must be contiguous; leave the sizes out for a section')
+      if (any(views%rank == too_short)) status = refusal('an array has fewer elements than its explicit sizes say')
     end if
     if (present(stat)) then
       stat = status
@@ -73,14 +74,19 @@ contains
   end function
 
   ! On the CUDA device of this number, from 0, or else on the current one.
-  subroutine create_context(context, device, stat)
+  subroutine create_context(context, device, use_tables, allow_jit, allow_vendor, stat)
     type(wn_context), intent(out) :: context
     integer(c_int), intent(in), optional :: device
+    logical, intent(in), optional :: use_tables, allow_jit, allow_vendor
     integer(c_int), intent(out), optional :: stat
+    type(context_options) :: options
     integer(c_int) :: number
     number = -1
     if (present(device)) number = device
-    call finish(c_create_context(number, c_null_ptr, context%handle), stat)
+    if (present(use_tables)) options%no_tables = merge(0_c_int, 1_c_int, use_tables)
+    if (present(allow_jit)) options%no_jit = merge(0_c_int, 1_c_int, allow_jit)
+    if (present(allow_vendor)) options%no_vendor = merge(0_c_int, 1_c_int, allow_vendor)
+    call finish(c_create_context(number, options, context%handle), stat)
   end subroutine
 
   subroutine wn_create_reference(context, stat)
@@ -148,7 +154,7 @@ contains
     if (size(weights) /= size(nodes)) then
       call finish(refusal('wn_gll: weights must have the size of nodes'), stat)
     else
-      call finish(c_gll(size(nodes), nodes, weights), stat)
+      call finish(c_gll(size(nodes, kind=c_int), nodes, weights), stat)
     end if
   end subroutine
 
@@ -158,7 +164,7 @@ contains
     integer(c_int), intent(out), optional :: stat
     real(c_double) :: rows(size(nodes), size(nodes))
     integer(c_int) :: status
-    status = c_derivative_matrix(size(nodes), nodes, rows)
+    status = c_derivative_matrix(size(nodes, kind=c_int), nodes, rows)
     call take_rows(status, rows, d, stat)
   end subroutine
 
@@ -168,7 +174,7 @@ contains
     integer(c_int), intent(out), optional :: stat
     real(c_double) :: rows(size(nodes), size(targets))
     integer(c_int) :: status
-    status = c_interpolation_matrix(size(nodes), nodes, size(targets), targets, rows)
+    status = c_interpolation_matrix(size(nodes, kind=c_int), nodes, size(targets, kind=c_int), targets, rows)
     call take_rows(status, rows, matrix, stat)
   end subroutine
 

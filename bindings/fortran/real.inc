@@ -9,6 +9,14 @@
     if (present(beta)) scaled%beta = wn_real(real(beta, c_double))
   end function
 
+  ! An array that is not allocated counts as absent, but gfortran passes it to a bind(c) procedure as a null one.
+  logical(c_bool) function is_there(x) bind(c, name='')
+    ELEMENT, intent(in), target, optional :: x(..)
+    !dir$ ignore_tkr (d) x
+    is_there = present(x)
+    if (is_there) is_there = c_associated(c_loc(x))
+  end function
+
   subroutine gemm(context, a, b, c, transa, transb, alpha, beta, options, stat) bind(c, name='')
     type(wn_context), intent(in) :: context
     ELEMENT, intent(in), target :: a(..), b(..)
@@ -111,7 +119,7 @@
     integer(c_int), intent(out), optional :: stat
     type(wn_options) :: given
     given = scaled(options, mass_factor)
-    if (present(mass)) given%mass = view_of(mass)
+    if (is_there(mass)) given%mass = view_of(mass)
     call laplacian_views(context, view_of(d), view_of(u), [view_of(grr), view_of(grs), view_of(grt), view_of(gss), &
       view_of(gst), view_of(gtt)], view_of(out), given, stat)
   end subroutine
@@ -176,7 +184,7 @@
     integer(c_int), intent(out), optional :: stat
     type(wn_options) :: given
     given = scaled(options, alpha, beta)
-    if (present(scale)) given%scale = view_of(scale)
+    if (is_there(scale)) given%scale = view_of(scale)
     call field_views(context, tables, [view_of(m1), view_of(m2), view_of(m3)], [view_of(h1), view_of(h2), &
       view_of(h3)], given, stat)
   end subroutine
@@ -193,7 +201,7 @@
     integer(c_int), intent(out), optional :: stat
     type(wn_options) :: given
     given = scaled(options, alpha, beta)
-    if (present(scale)) given%scale = view_of(scale)
+    if (is_there(scale)) given%scale = view_of(scale)
     call field_views(context, tables, [view_of(m)], [view_of(h)], given, stat)
   end subroutine
 

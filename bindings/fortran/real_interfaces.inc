@@ -45,3 +45,15 @@
   interface wn_weighted_dot_and_wait
     module procedure weighted_dot_sized
   end interface
+  interface wn_sum_and_wait
+    module procedure sum_sized
+  end interface
+  interface wn_min_and_wait
+    module procedure min_sized
+  end interface
+  interface wn_max_and_wait
+    module procedure max_sized
+  end interface
+  interface wn_max_abs_and_wait
+    module procedure max_abs_sized
+  end interface

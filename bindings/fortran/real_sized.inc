@@ -21,10 +21,11 @@
     integer, parameter :: wide = c_int64_t
     type(wn_view) :: starts(3)
     integer(c_int) :: status
-    starts = [sized_view(a, [1]), sized_view(b, [1]), sized_view(c, [1])]
+    starts = [sized_view(a, [0_c_int]), sized_view(b, [0_c_int]), sized_view(c, [0_c_int])]
     status = wn_invalid_argument
     if (all(starts%rank == 1)) status = c_gemm_strided_batched( &
-      context%handle, element_type, transa, transb, int(m, wide), int(n, wide), int(k, wide), c_loc(alpha), &
+      context%handle, element_type, ichar(transa, c_signed_char), ichar(transb, c_signed_char), &
+      int(m, wide), int(n, wide), int(k, wide), c_loc(alpha), &
       starts(1)%data, int(lda, wide), int(stridea, wide), starts(2)%data, int(ldb, wide), int(strideb, wide), &
       c_loc(beta), starts(3)%data, int(ldc, wide), int(stridec, wide), int(batch, wide), context%stream)
     call finish(status, stat, starts)
@@ -65,6 +66,54 @@
     ELEMENT, target :: total
     total = 0
     call reduce_and_wait(context, wn_op_norm2, [sized_view(x, [n])], c_loc(total), options, stat)
+  end function
+
+  function sum_sized(context, n, x, options, stat) result(total) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: x(..)
+    !dir$ ignore_tkr (d) x
+    integer(c_int), intent(in) :: n
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    ELEMENT, target :: total
+    total = 0
+    call reduce_and_wait(context, wn_op_sum, [sized_view(x, [n])], c_loc(total), options, stat)
+  end function
+
+  function min_sized(context, n, x, options, stat) result(total) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: x(..)
+    !dir$ ignore_tkr (d) x
+    integer(c_int), intent(in) :: n
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    ELEMENT, target :: total
+    total = 0
+    call reduce_and_wait(context, wn_op_min, [sized_view(x, [n])], c_loc(total), options, stat)
+  end function
+
+  function max_sized(context, n, x, options, stat) result(total) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: x(..)
+    !dir$ ignore_tkr (d) x
+    integer(c_int), intent(in) :: n
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    ELEMENT, target :: total
+    total = 0
+    call reduce_and_wait(context, wn_op_max, [sized_view(x, [n])], c_loc(total), options, stat)
+  end function
+
+  function max_abs_sized(context, n, x, options, stat) result(total) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: x(..)
+    !dir$ ignore_tkr (d) x
+    integer(c_int), intent(in) :: n
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    ELEMENT, target :: total
+    total = 0
+    call reduce_and_wait(context, wn_op_max_abs, [sized_view(x, [n])], c_loc(total), options, stat)
   end function
 
   subroutine axpby_sized(context, n, x, y, alpha, beta, options, stat) bind(c, name='')
@@ -116,7 +165,7 @@
     integer(c_int), intent(out), optional :: stat
     type(wn_options) :: given
     given = scaled(options, mass_factor)
-    if (present(mass)) given%mass = field(mass, n, elements)
+    if (is_there(mass)) given%mass = field(mass, n, elements)
     call laplacian_views(context, sized_view(d, [n, n]), field(u, n, elements), [field(grr, n, elements), &
       field(grs, n, elements), field(grt, n, elements), field(gss, n, elements), field(gst, n, elements), &
       field(gtt, n, elements)], field(out, n, elements), given, stat)
@@ -132,7 +181,7 @@
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
     type(wn_view) :: factors(6), whole
-    whole = sized_view(g, [6, n, n, n, elements])
+    whole = sized_view(g, [6_c_int, n, n, n, elements])
     factors = whole
     if (whole%rank > 0) factors = reversed(slices(reversed(whole), 5))
     call laplacian_views(context, sized_view(d, [n, n]), field(u, n, elements), factors, field(out, n, elements), &

@@ -134,8 +134,9 @@ contains
     type(wn_view), intent(in) :: inputs(:), out
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    call finish_call(c_contract(context%handle, trim(subscripts)//c_null_char, [inputs], size(inputs), out, &
-                                c_options(context, options)), [inputs, out], options, stat)
+    call finish_call(c_contract(context%handle, trim(subscripts)//c_null_char, [inputs], &
+                                size(inputs, kind=c_int), out, c_options(context, options)), [inputs, out], &
+                                    options, stat)
   end subroutine
 
   subroutine wn_reduce(context, op, inputs, out, dims, options, stat)
@@ -155,7 +156,7 @@ contains
       end if
       given%axes = iany([(ibset(0, inputs(1)%rank - dims(i)), i=1, size(dims))])
     end if
-    call finish_call(c_reduce(context%handle, op, reversed(inputs), size(inputs), reversed(out), given), &
+    call finish_call(c_reduce(context%handle, op, reversed(inputs), size(inputs, kind=c_int), reversed(out), given), &
                      [inputs, out], options, stat)
   end subroutine
 
@@ -166,7 +167,7 @@ contains
     type(c_ptr), intent(in) :: result
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    call finish_call(c_reduce_and_wait(context%handle, op, reversed(inputs), size(inputs), result, &
+    call finish_call(c_reduce_and_wait(context%handle, op, reversed(inputs), size(inputs, kind=c_int), result, &
                                        c_options(context, options)), inputs, options, stat)
   end subroutine
 
@@ -243,8 +244,8 @@ contains
       end if
       systems%gamma = gammas
     end if
-    call finish(c_create_line_operator(context%handle, systems, size(systems), line_operator%handle), stat, &
-                [systems%band, systems%gamma])
+    call finish(c_create_line_operator(context%handle, systems, size(systems, kind=c_int), line_operator%handle), &
+                stat, [systems%band, systems%gamma])
   end subroutine
 
   subroutine lines_views(context, operators, dims, in, out, variable_dim, options, stat)
@@ -270,7 +271,7 @@ contains
     end if
     call finish_call(c_solve_lines(context%handle, &
                                    [(line_sweep(operators(i)%handle, in%rank - dims(i)), i=1, size(dims))], &
-                                   size(dims), variable_axis, reversed(in), reversed(out), &
+                                   size(dims, kind=c_int), variable_axis, reversed(in), reversed(out), &
                                    c_options(context, options)), [in, out], options, stat)
   end subroutine
 
@@ -292,8 +293,8 @@ contains
       end if
       odd_flags = merge(1, 0, odd(3:1:-1, :))
     end if
-    call finish(c_create_field_tables(context%handle, reversed(w), size(w), odd_flags, periodic_flags, tables%handle), &
-                stat, w)
+    call finish(c_create_field_tables(context%handle, reversed(w), size(w, kind=c_int), odd_flags, periodic_flags, &
+                                      tables%handle), stat, w)
   end subroutine
 
   subroutine field_views(context, tables, m, h, options, stat)
@@ -306,7 +307,7 @@ contains
       call finish(refusal('field: h must have as many components as m'), stat)
       return
     end if
-    call finish_call(c_field_sum(context%handle, tables%handle, reversed(m), reversed(h), size(m), &
+    call finish_call(c_field_sum(context%handle, tables%handle, reversed(m), reversed(h), size(m, kind=c_int), &
                                  c_options(context, options)), [m, h], options, stat)
   end subroutine
 

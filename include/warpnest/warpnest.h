@@ -95,7 +95,7 @@ wn_scalar wn_ratio(const void* numerator, const void* denominator, double factor
 enum { WN_STRICT, WN_TF32X3, WN_TF32 };
 enum { WN_F4X4, WN_F2X2, WN_DIRECT };
 
-/// All zeros, or NULL in place of it, gives the defaults. Later versions add members at the end.
+/// All zeros, or NULL in place of it, gives the defaults. A member that is not for the operation must be zero.
 typedef struct wn_options {
   /// `out = alpha * result + beta * out`, by default with 1 and 0, for gemm, contract, field sums and conv. axpby's
   /// beta is 1 by default, and the Laplacian's alpha multiplies its mass term. Any other use is refused.
@@ -130,6 +130,7 @@ typedef struct wn_options {
 typedef struct wn_plan wn_plan;
 
 /// Enqueues a plan. `views` are its operation's, in their order. Segments, a mass or a scale come in `options`.
+/// Its factors, stream and workspace default to those it was made with. The other options must be zero, or as then.
 wn_status wn_run(const wn_plan* plan, const wn_view* views, int count, const wn_options* options);
 /// The text lives as long as the plan. These give "" and 0 for NULL.
 const char* wn_explain(const wn_plan* plan);

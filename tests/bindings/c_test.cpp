@@ -63,6 +63,12 @@ struct twins {
     wn_plan* plan = nullptr;
     succeeds(planning(&plan));
     CHECK(after([&] { succeeds(wn_run(plan, views.data(), static_cast<int>(views.size()), &options)); }) == expected);
+    wn_options only_the_views{.segments = options.segments, .mass = options.mass, .scale = options.scale};
+    if (views.size() == 1) only_the_views.alpha = options.alpha;  // The value of a fill.
+    CHECK(after([&] { succeeds(wn_run(plan, views.data(), static_cast<int>(views.size()), &only_the_views)); }) ==
+          expected);
+    only_the_views.pin = "another";
+    CHECK(wn_run(plan, views.data(), static_cast<int>(views.size()), &only_the_views) == WN_INVALID_ARGUMENT);
     wn_destroy_plan(plan);
   }
 
@@ -253,7 +259,7 @@ TEST_CASE("what C cannot check when it compiles is a status and a message") {
   const auto refused = [](wn_status status, const char* cause) {
     CHECK_THAT(failure(status), ContainsSubstring(cause));
   };
-  const wn_options tf64{.precision = 7}, pinned{.pin = "plain"};
+  const wn_options tf64{.precision = 7}, pinned{.pin = "plain"}, weighted{.scale = x};
   const std::array<index_t, 9> nine{1, 1, 1, 1, 1, 1, 1, 1, 1};
   const std::array huge{index_t{1} << 40, index_t{1} << 40, index_t{1} << 40};
   CHECK(both.after([&] {
@@ -263,6 +269,8 @@ TEST_CASE("what C cannot check when it compiles is a status and a message") {
     refused(wn_gemm(both.c, x, x, with(y, &wn_view::type, WN_I32), nullptr), "must be f32 or f64");
     refused(wn_axpby(both.c, with(x, &wn_view::rank, -1), y, nullptr), "the rank is -1");
     refused(wn_gemm(both.c, x, x, y, &tf64), "the precision is 7");
+    refused(wn_axpby(both.c, x, y, &tf64), "axpby takes no precision");
+    refused(wn_reduce(both.c, WN_SUM, &x, 1, y, &weighted), "reduce takes no scale");
     refused(wn_gemm(both.c, x, x, y, &pinned), "for making a plan");
     refused(wn_plan_gemm(both.c, x, x, y, nullptr, nullptr), "made is a null pointer");
     refused(wn_contract(both.c, nullptr, &x, 1, y, nullptr), "subscripts is a null pointer");
