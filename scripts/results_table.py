@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +29,33 @@ def table(results: list[dict[str, Any]], untuned: list[dict[str, Any]]) -> list[
     return ["| " + " | ".join(row) + " |" for row in rows]
 
 
+def table_of(results: Path, untuned: Path | None) -> str:
+    model = json.loads(untuned.read_text())["results"] if untuned else []
+    return "\n".join(table(json.loads(results.read_text())["results"], model)) + "\n"
+
+
+def update_page() -> None:
+    """Each workload's table is the first after the paragraph that names its file."""
+    root = Path(__file__).resolve().parent.parent
+
+    def replaced(found: re.Match[str]) -> str:
+        results, untuned = (root / f"benchmarks/results/{found[2]}-h100{end}.json" for end in ("", "-model"))
+        return found[1] + table_of(results, untuned if untuned.exists() else None)
+
+    page = root / "docs/benchmarks.md"
+    pattern = r"(^`benchmarks/workloads/([\w-]+)\.txt`.*?\n\n)(?:\|[^\n]*\n)+"
+    page.write_text(re.sub(pattern, replaced, page.read_text(), flags=re.DOTALL | re.MULTILINE))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path)
+    parser.add_argument("results", type=Path, nargs="?", help="without it, docs/benchmarks.md gets benchmarks/results")
     parser.add_argument("untuned", type=Path, nargs="?", help="the same workload with --no-tables")
     args = parser.parse_args()
-    untuned = json.loads(args.untuned.read_text())["results"] if args.untuned else []
-    print("\n".join(table(json.loads(args.results.read_text())["results"], untuned)))
+    if args.results:
+        print(table_of(args.results, args.untuned), end="")
+    else:
+        update_page()
 
 
 if __name__ == "__main__":

@@ -31,6 +31,10 @@ set_target_properties(warpnest_cxx17_headers PROPERTIES CXX_STANDARD 17 CXX_EXTE
 target_compile_options(warpnest_cxx17_headers PRIVATE -Wall -Wextra -Wpedantic -Werror)
 target_link_libraries(warpnest_cxx17_headers PRIVATE warpnest::warpnest)
 
+if(WARPNEST_BUILD_EXTRAS)
+  add_subdirectory(docs)
+endif()
+
 if(catch2_SOURCE_DIR)
   list(APPEND CMAKE_MODULE_PATH ${catch2_SOURCE_DIR}/extras)
 endif()

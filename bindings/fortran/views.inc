@@ -134,9 +134,8 @@ contains
     type(wn_view), intent(in) :: inputs(:), out
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    call finish_call(c_contract(context%handle, trim(subscripts)//c_null_char, [inputs], &
-                                size(inputs, kind=c_int), out, c_options(context, options)), [inputs, out], &
-                                    options, stat)
+    call finish_call(c_contract(context%handle, trim(subscripts)//c_null_char, [inputs], size(inputs, kind=c_int), &
+                                out, c_options(context, options)), [inputs, out], options, stat)
   end subroutine
 
   subroutine wn_reduce(context, op, inputs, out, dims, options, stat)

@@ -1,6 +1,4 @@
 /// A convolution to and from its problem line.
-#include <limits>
-
 #include "host/core/text.hpp"
 #include "host/ops/conv/problem.hpp"
 
