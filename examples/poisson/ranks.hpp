@@ -8,7 +8,7 @@ namespace poisson {
 class ranks {
  public:
   ranks(int& argc, char**& argv);
-  ~ranks();
+  ~ranks();  // NOLINT(performance-trivially-destructible): MPI's has work to do.
   ranks(const ranks&) = delete;
   ranks& operator=(const ranks&) = delete;
 

@@ -143,9 +143,10 @@ TEST_CASE("a plan in use outlasts any number of others, and one out of use is dr
     return count_of(log.text(), "chosen by");
   };
   const auto fill = [&](index_t count) { wn::fill(where, 1.0, memory.view(count)); };
-  CHECK(plans_made_by([&] {
-          for (index_t count = 2; count <= 3000; ++count) fill(count), fill(1);
-        }) == 3000);
+  const auto each_beside_the_first = [&] {
+    for (index_t count = 2; count <= 3000; ++count) fill(count), fill(1);
+  };
+  CHECK(plans_made_by(each_beside_the_first) == 3000);
   CHECK(plans_made_by([&] { fill(1), fill(3000); }) == 0);
   CHECK(plans_made_by([&] { fill(2); }) == 1);
 }
