@@ -149,7 +149,9 @@ wn::context gpu_of(const ranks& team) {
 int run(const ranks& team, std::vector<std::string> words) {
   const bool on_gpu = std::erase(words, "--reference") == 0, tune = std::erase(words, "--tune") > 0;
   const auto number = [&](std::size_t i) {
-    return words.size() == 2 && words[i].size() < 4 ? std::atoi(words[i].c_str()) : 0;
+    const bool is_short_number = words.size() == 2 && !words[i].empty() && words[i].size() < 4 &&
+                                 words[i].find_first_not_of("0123456789") == std::string::npos;
+    return is_short_number ? std::stoi(words[i]) : 0;
   };
   const int elements = words.empty() ? std::max(on_gpu ? 3 : 2, team.count) : number(0);
   const std::vector points = !words.empty() ? std::vector{number(1)}
