@@ -76,9 +76,11 @@ TEST_CASE("with a full home, planning works with one warning and leaves nothing 
   const temporary_folder cache;
   const scoped_variable variable("WARPNEST_CACHE_DIR", cache.path().string());
   // A limit of no bytes on each file fails every write, as a full disk does. The pipe is not subject to it.
-  const program_result result = run_program(
-      "/bin/sh", {"-c", R"((trap '' XFSZ; ulimit -f 0; "$0" "$@") 2>&1 | cat)", program_folder() / "warpnest-tune",
-                  "--explain", "--device-file", device_file("a100"), line, "gemm type=f32 m=7 n=5 k=4 batch=1e6"});
+  // ThreadSanitizer would fail on a file of its own in TMPDIR.
+  const program_result result =
+      run_program("/bin/sh", {"-c", R"((trap '' XFSZ; ulimit -f 0; TMPDIR=/dev/null "$0" "$@") 2>&1 | cat)",
+                              program_folder() / "warpnest-tune", "--explain", "--device-file", device_file("a100"),
+                              line, "gemm type=f32 m=7 n=5 k=4 batch=1e6"});
   CHECK(count_of(result.output, "(specialised)") == 2);
   CHECK(count_of(result.output, "warning") == 1);
   CHECK(cache.files().empty());
