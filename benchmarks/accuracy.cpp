@@ -59,7 +59,7 @@ void measure_conv(const wn::context& gpu, wn::index_t channels) {
   const wn::conv_problem p{wn::row_major(2, channels, 29, 31), wn::row_major(33, channels, 3, 3),
                            wn::row_major(2, 33, 27, 29)};
   const auto sum = [&](const wn::context& where, const std::string& pin) {
-    return result_of(where, p.x, p.w, p.y, wn::conv_plan(where, p, {.pin = pin}));
+    return result_of(where, p.x, p.w, p.y, wn::conv_plan<float>(where, p, {.pin = pin}));
   };
   const values right = sum(wn::context::reference(), "");
   const std::string direct = channels < 16 ? "direct" : "plain",

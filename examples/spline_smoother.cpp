@@ -72,10 +72,8 @@ bool smooth(const wn::context& where, const wn::layout& state) {
   wn::buffer<double> out(where, in.size());
 
   const wn::lines_plan<double> filter(
-      where, {{sweep_along(where, state, 0), sweep_along(where, state, 1), sweep_along(where, state, 2)},
-              state,
-              state,
-              variable_axis});
+      where, {sweep_along(where, state, 0), sweep_along(where, state, 1), sweep_along(where, state, 2)},
+      {state, state, variable_axis});
   const auto run = [&] {
     const auto start = std::chrono::steady_clock::now();
     filter(in.view(state), out.view(state));

@@ -88,7 +88,7 @@ bool run_layers(const wn::context& where, index_t batch, index_t shrink, int run
   double total = 0, worst = 0;
   std::puts("channels  side  filters        us   TFLOP/s as a direct sum    error  kernel");
   for (const wn::conv_problem& p : problems) {
-    const wn::conv_plan plan(where, p);
+    const wn::conv_plan<float> plan(where, p);
     const auto time = [&](int calls) {
       const auto start = std::chrono::steady_clock::now();
       for (int call = 0; call < calls; ++call) plan(data.x.view(p.x), data.w.view(p.w), data.y.view(p.y));

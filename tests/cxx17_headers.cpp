@@ -12,6 +12,8 @@ template class warpnest::line_operator<float>;
 template class warpnest::lines_plan<double>;
 template class warpnest::field_tables<float>;
 template class warpnest::field_plan<double>;
+template class warpnest::conv_filter<float>;
+template class warpnest::conv_plan<float>;
 template class warpnest::fill_plan<long>;
 template class warpnest::axpby_plan<float>;
 

@@ -128,7 +128,7 @@ detail::any_scalar erased(const wn_scalar& given, dtype type, int by_default) {
   });
 }
 
-detail::run_options run_options_of(const signature& takes, const wn_options& options) {
+detail::any_options run_options_of(const signature& takes, const wn_options& options) {
   if (takes.factors == scaling::none && options.alpha.kind != unset) core::refuse(takes.op, " takes no alpha");
   if (takes.factors <= scaling::alpha && options.beta.kind != unset) core::refuse(takes.op, " takes no beta");
   for (const own_option& each : own_options) {

@@ -132,7 +132,7 @@ int alignment_of(std::initializer_list<wn_view> views);
 
 detail::any_scalar erased(const wn_scalar& given, dtype type, int by_default);
 /// Refuses an option that the operation does not take.
-detail::run_options run_options_of(const signature& takes, const wn_options& options);
+detail::any_options run_options_of(const signature& takes, const wn_options& options);
 
 /// The options of a plan's run, completed from those it was made with. Refuses any that only planning could heed.
 wn_options options_for_run(const wn_plan& plan, wn_options given);
@@ -145,7 +145,7 @@ class request {
   /// The options of a one-call, whose factors are of type `T`.
   template <class T>
   [[nodiscard]] scaled_options<T> scaled(const signature& takes) const {
-    const detail::run_options all = run_options_of(takes, options);
+    const detail::any_options all = run_options_of(takes, options);
     return {scalar<T>(all.alpha), scalar<T>(all.beta), all.stream, all.workspace};
   }
 

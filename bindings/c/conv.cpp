@@ -5,14 +5,14 @@ using namespace warpnest;
 using namespace warpnest::c_api;
 
 struct wn_conv_filter {
-  conv_filter values;
+  conv_filter<float> values;
 };
 
 namespace {
 
 const signature takes{"conv", dtype::f32, scaling::alpha_and_beta};
 
-conv_options options_of(const request& call) {
+conv_options<float> options_of(const request& call) {
   const scaled_options<float> run = call.scaled<float>(takes);
   return {call.options.padding,
           1,
@@ -24,7 +24,8 @@ conv_options options_of(const request& call) {
           run.workspace};
 }
 
-conv_problem problem_of(const conv_options& options, const layout& x, const layout& w, const layout& y, int alignment) {
+conv_problem problem_of(const conv_options<float>& options, const layout& x, const layout& w, const layout& y,
+                        int alignment) {
   return {x, w, y, options.padding, options.stride, options.method, options.workspace_limit, alignment};
 }
 
@@ -38,12 +39,13 @@ void conv_entry(const request& call, const wn_view& x, const wn_view& w, const w
 }
 
 void kept_filter_entry(const request& call, const wn_view& x, const wn_conv_filter* w, const wn_view& y) {
-  const conv_filter& filter = required(w, "conv: the filter").values;
+  const conv_filter<float>& filter = required(w, "conv: the filter").values;
   const auto input = typed<const float>("conv", x);
   const auto output = typed<float>("conv", y);
   if (!call.plans()) return conv(call.where, input, filter, output, options_of(call));
   const conv_problem problem = problem_of(options_of(call), input.layout(), {}, output.layout(), alignment_of({x, y}));
-  call.deliver(detail::plan_conv(call.where, &filter, problem, call.planning()), takes, filter.erased());
+  call.deliver(detail::plan_conv(call.where, &filter.erased(), problem, call.planning()), takes,
+               filter.erased().values);
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ wn_status wn_run(const wn_plan* plan, const wn_view* views, int count, const wn_
     std::vector all(listed.begin(), listed.end());
     if (takes.optional_input != nullptr && is_given(given.*takes.optional_input) && all.size() >= takes.outputs)
       all.insert(all.end() - static_cast<index_t>(takes.outputs), given.*takes.optional_input);
-    detail::run_options run = run_options_of(takes, given);
+    detail::any_options run = run_options_of(takes, given);
     run.closure = plan->constants.get();
     plan->state->run(erased_views(all, takes.by_pointers ? layout_by_pointers : layout_of).views, run);
   });

@@ -20,11 +20,11 @@ void lines_entry(const request& call, const wn_line_sweep* first, int count, int
   const std::optional<int> variable_axis = axis == WN_NO_AXIS ? std::nullopt : std::optional(axis);
   const erased_views both(std::array{in, out});
   if (call.plans()) {
-    const lines_problem problem{sweeps, both.layouts[0], both.layouts[1], variable_axis, both.alignment()};
-    return call.deliver(detail::plan_lines(call.where, takes.type, problem, call.planning()), takes,
+    const lines_problem problem{both.layouts[0], both.layouts[1], variable_axis, both.alignment()};
+    return call.deliver(detail::plan_lines(call.where, takes.type, sweeps, problem, call.planning()), takes,
                         std::make_shared<const std::vector<line_sweep>>(sweeps));
   }
-  const detail::run_options run = run_options_of(takes, call.options);
+  const detail::any_options run = run_options_of(takes, call.options);
   detail::solve_lines(call.where, sweeps, both.views[0], both.views[1], {variable_axis, run.stream, run.workspace});
 }
 

@@ -23,12 +23,12 @@ void gemm_entry(const request& call, const wn_view& a, const wn_view& b, const w
   if (call.plans()) {
     const erased_views all(std::array{a, b, c}, takes.by_pointers ? layout_by_pointers : layout_of);
     const int alignment = takes.by_pointers ? kernels::widest_access : all.alignment();
-    const gemm_problem problem{all.layouts[0], all.layouts[1], all.layouts[2], alignment, takes.by_pointers, precision};
+    const gemm_problem problem{all.layouts[0], all.layouts[1], all.layouts[2], takes.by_pointers, precision, alignment};
     return call.deliver(detail::plan_gemm(call.where, takes.type, problem, call.planning()), takes);
   }
   core::with_real_type(takes.type, [&]<class T>(T) {
     const scaled_options<T> run = call.scaled<T>(takes);
-    const gemm_options<T> options{run.alpha, run.beta, precision, run.stream, run.workspace};
+    const gemm_options<T> options{precision, run.alpha, run.beta, run.stream, run.workspace};
     if (takes.by_pointers) {
       gemm(call.where, batch_by_pointers<const T>(a), batch_by_pointers<const T>(b), batch_by_pointers<T>(c), options);
     } else {

@@ -33,7 +33,7 @@ void reduce_entry(const request& call, int op, const wn_view* first, int count, 
   const std::span inputs = inputs_of(first, count);
   const signature takes{"reduce", type_of(first->type), scaling::none, &wn_options::segments};
   const erased_views all(inputs);
-  const detail::run_options run = run_options_of(takes, call.options);
+  const detail::any_options run = run_options_of(takes, call.options);
   const reduce_options options{axes_of(call.options.axes), segments_of(call.options.segments),
                                call.options.reproducible != 0, run.stream, run.workspace};
   const layout shape = layout_of(out);
@@ -45,7 +45,7 @@ void reduce_entry(const request& call, int op, const wn_view* first, int count, 
   for (const wn_view& each : inputs) require_type("reduce", each, takes.type);
   require_type("reduce", out, result_type(op, *first));
   if (const auto offsets = options.segments.erased()) {
-    problem.offsets = *offsets->shape;
+    problem.segments = *offsets->shape;
     problem.offset_type = offsets->type;
   }
   problem.reproducible = options.reproducible;
@@ -70,7 +70,7 @@ void fill_entry(const request& call, const wn_scalar& value, const wn_view& y) {
   const layout shape = layout_of(y);
   if (call.plans())
     return call.deliver(detail::plan_fill(call.where, takes.type, {shape, alignment_of({y})}, call.planning()), takes);
-  detail::run_options run = run_options_of(takes, call.options);
+  detail::any_options run = run_options_of(takes, call.options);
   run.alpha = erased(value, takes.type, 0);
   detail::fill(call.where, {y.data, takes.type, shape}, run);
 }
@@ -85,7 +85,7 @@ void axpby_entry(const request& call, const wn_view& x, const wn_view& y) {
   core::with_real_type(takes.type, [&]<class T>(T) {
     const scaled_options<T> run = call.scaled<T>(takes);
     axpby(call.where, typed<const T>("axpby", x), typed<T>("axpby", y),
-          axpby_options<T>{run.alpha, run.beta, run.stream});
+          axpby_options<T>{run.alpha, run.beta, run.stream, run.workspace});
   });
 }
 

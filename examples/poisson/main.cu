@@ -28,7 +28,7 @@ void assemble(const wn::context& where, const wn::buffer<int>& table, const doub
         const int other = copies[most_copies * point + copy];
         return other < 0 ? 0.0 : from[other];
       },
-      [=] __host__ __device__(int point, double sum) { to[point] = sum; }, {.stream = stream, .name = "assemble"});
+      [=] __host__ __device__(int point, double sum) { to[point] = sum; }, {.name = "assemble", .stream = stream});
 }
 
 /// Adds the neighbours' sums to the lowest and the highest face. They pass through the host, so any MPI will do.

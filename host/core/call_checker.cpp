@@ -80,7 +80,7 @@ call_checker::call_checker(const runtime& where, const problem& task, std::size_
   if (!operands_.empty()) scalar_bytes_ = size_of(operands_.front().type);
 }
 
-call call_checker::bind(std::span<const detail::any_view> views, const detail::run_options& options) const {
+call call_checker::bind(std::span<const detail::any_view> views, const detail::any_options& options) const {
   if (views.size() != operands_.size()) {
     refuse(task_.op().name, ": ", views.size(), " operands came, but the plan is for ", operands_.size());
   }

@@ -27,7 +27,7 @@ class call_checker {
   call_checker(const runtime& where, const problem& task, std::size_t workspace_bytes);
 
   /// The views' addresses, once their types and layouts are seen to be the planned ones.
-  [[nodiscard]] call bind(std::span<const detail::any_view> views, const detail::run_options& options) const;
+  [[nodiscard]] call bind(std::span<const detail::any_view> views, const detail::any_options& options) const;
   /// On a GPU, the device must be current.
   void check_addresses(const call& args) const;
 

@@ -33,7 +33,7 @@ recipe in_sequence(std::vector<step> steps, dtype type, std::size_t passed_bytes
   whole.enqueue = [steps = std::move(steps), type, passed_bytes](std::span<const launch> launches, const call& args) {
     auto* const workspace = static_cast<std::byte*>(args.workspace);
     for (const step& each : steps) {
-      call mine{static_cast<const detail::run_options&>(args)};
+      call mine{static_cast<const detail::any_options&>(args)};
       mine.workspace = workspace + passed_bytes;
       if (&each != &steps.back()) {
         if (!is_host_zero(type, args.alpha)) mine.alpha = one_of(type);

@@ -69,7 +69,7 @@ struct context_state {
 
   /// The one-call form of every operation.
   template <class MakeProblem>
-  void run_kept(std::string_view variant, std::span<const detail::any_view> views, const detail::run_options& options,
+  void run_kept(std::string_view variant, std::span<const detail::any_view> views, const detail::any_options& options,
                 const MakeProblem& make_problem, const plan_options& planning = {}) {
     const shared_plan found = kept_plan(variant, views, make_problem, planning);
     if (options.stream != nullptr) hold_if_captured(found, options.stream);

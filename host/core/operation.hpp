@@ -37,7 +37,7 @@ struct operand {
 };
 
 /// One run: the address of each operand, in the problem's order, and the options.
-struct call : detail::run_options {
+struct call : detail::any_options {
   std::array<void*, max_operands> data{};
   std::array<const void*, 2> derived{};  ///< The recipe's derived arrays, which the program finds.
 };

@@ -38,7 +38,7 @@ const plan_report& plan::report() const noexcept { return state_->report(); }
 
 std::vector<candidate> plan::candidates() const { return core::list_candidates(state_->where(), state_->task()); }
 
-void plan::run(const detail::any_view* operands, std::size_t count, const detail::run_options& options) const {
+void plan::run(const detail::any_view* operands, std::size_t count, const detail::any_options& options) const {
   state_->run({operands, count}, options);
 }
 

@@ -112,7 +112,7 @@ void plan_state::derive_from(const constant_data& data) const {
   }
 }
 
-void plan_state::run(std::span<const detail::any_view> views, const detail::run_options& options) const {
+void plan_state::run(std::span<const detail::any_view> views, const detail::any_options& options) const {
   run(checker_.bind(views, options));
 }
 

@@ -18,7 +18,7 @@ class plan_state {
   /// Makes what the plan needs of this data now, so that its first run need not.
   void derive_from(const constant_data& data) const;
 
-  void run(std::span<const detail::any_view> views, const detail::run_options& options) const;
+  void run(std::span<const detail::any_view> views, const detail::any_options& options) const;
   /// For callers whose operands have the problem's layouts by construction.
   void run(call args) const;
 

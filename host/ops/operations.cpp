@@ -15,7 +15,7 @@
 namespace warpnest {
 namespace {
 
-std::shared_ptr<const core::problem> plannable(const std::string& line) {
+std::shared_ptr<const core::problem> plannable(std::string_view line) {
   std::shared_ptr<const core::problem> task = ops::parse_problem(line);
   if (task->op().is_callers_own)
     core::refuse(core::quote(line), " runs code of a program's own, so only its call can plan it");
@@ -45,10 +45,10 @@ std::shared_ptr<const core::problem> ops::parse_problem(std::string_view line, c
   return core::find_operation(words, known).parse(words);
 }
 
-plan::plan(const context& where, const std::string& problem_line, const plan_options& options)
+plan::plan(const context& where, std::string_view problem_line, const plan_options& options)
     : plan(where.state().plan(plannable(problem_line), options)) {}
 
-std::vector<candidate> candidates(const context& where, const std::string& problem_line) {
+std::vector<candidate> candidates(const context& where, std::string_view problem_line) {
   return core::list_candidates(*where.state().where, *plannable(problem_line));
 }
 

@@ -36,6 +36,7 @@ class buffer {
  public:
   /// `count` elements that hold anything.
   buffer(const context& owner, std::size_t count) : memory_(owner, count, sizeof(T)) {}
+  /// A copy of these values.
   buffer(const context& owner, const std::vector<T>& values) : buffer(owner, values.size()) { upload(values); }
 
   [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.data()); }

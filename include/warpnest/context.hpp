@@ -18,6 +18,7 @@ struct context_options {
   std::string cache_dir{};   ///< The folder of compiled kernels, in place of WARPNEST_CACHE_DIR.
 };
 
+/// A device, the host's plain loops, or a GPU that a file describes.
 enum class context_kind { gpu, reference, described };
 
 /// Where work runs. Copies share one set of tables, kept plans and workspace memory. Safe to use from many threads.
@@ -25,6 +26,7 @@ class context {
  public:
   /// The current CUDA device. Throws `errc::no_device` where there is none.
   context() : context(context_options{}) {}
+  /// The same with options.
   explicit context(const context_options& options);
   /// The CUDA device of this number, whichever is current.
   explicit context(int device, const context_options& options = {});

@@ -12,8 +12,10 @@
 
 namespace warpnest {
 
+/// More are refused.
 inline constexpr int max_contract_inputs = 8;
 
+/// The subscripts of a contraction, and a layout for each of their terms.
 struct contract_problem {
   std::string subscripts{};  ///< As NumPy's einsum has them, such as "eij,ej->ei".
   std::vector<layout> inputs{};
@@ -21,9 +23,6 @@ struct contract_problem {
   /// The bytes that the pointers will be aligned to. A run on less aligned ones is right, but slower.
   int alignment = 16;
 };
-
-template <class T>
-using contract_options = scaled_options<T>;
 
 namespace detail {
 std::shared_ptr<const core::plan_state> plan_contract(const context& where, dtype type, const contract_problem& problem,
@@ -48,16 +47,17 @@ class contract_plan : public plan {
 
   /// Enqueues the contraction. The views must have the planned layouts.
   void operator()(const std::vector<view<const T>>& inputs, const view<T>& out,
-                  const contract_options<T>& options = {}) const {
+                  const scaled_options<T>& options = {}) const {
     const std::vector<detail::any_view> all = detail::operands_of(inputs, out);
     run(all.data(), all.size(), detail::erased(options));
   }
 };
 
-/// Enqueues a contraction. The first call with these subscripts and layouts plans it, and the context keeps the plan.
+/// These enqueue a contraction. The first call with these subscripts and layouts plans it, and the context keeps the
+/// plan.
 void contract(const context& where, std::string_view subscripts, const std::vector<view<const float>>& inputs,
-              const view<float>& out, const contract_options<float>& options = {});
+              const view<float>& out, const scaled_options<float>& options = {});
 void contract(const context& where, std::string_view subscripts, const std::vector<view<const double>>& inputs,
-              const view<double>& out, const contract_options<double>& options = {});
+              const view<double>& out, const scaled_options<double>& options = {});
 
 }  // namespace warpnest

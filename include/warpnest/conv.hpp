@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <type_traits>
 
 #include "warpnest/context.hpp"
 #include "warpnest/plan.hpp"
@@ -20,23 +21,8 @@ enum class conv_method {
   direct,  ///< The sum as it is written.
 };
 
+/// In bytes.
 inline constexpr std::size_t default_conv_workspace = std::size_t{1} << 30U;
-
-/// A filter, copied when it is made and transformed only once. It is immutable and cheap to copy. It must outlive the
-/// graphs that captured a call with it.
-class conv_filter {
- public:
-  /// `w` is (k, c, 3, 3), in host or device memory.
-  conv_filter(const context& where, const view<const float>& w);
-
-  /// Of the copy, which is packed.
-  [[nodiscard]] const warpnest::layout& layout() const noexcept { return layout_; }
-  [[nodiscard]] const detail::constants& erased() const noexcept { return values_; }
-
- private:
-  warpnest::layout layout_;
-  detail::constants values_;
-};
 
 /// The axes are in this order whatever the strides, so NHWC is a permuted view.
 struct conv_problem {
@@ -51,37 +37,79 @@ struct conv_problem {
   int alignment = 16;
 };
 
-/// For the one-call form: what a plan's run takes, and what its problem would say.
+/// For the one-call form: what a plan's problem would say, and then `scaled_options`.
+template <class T>
 struct conv_options {
   int padding = 0;
   int stride = 1;
   conv_method method = conv_method::f4x4;
   std::size_t workspace_limit = default_conv_workspace;
-  scalar<float> alpha = 1;
-  scalar<float> beta = 0;
+  scalar<T> alpha = 1;
+  scalar<T> beta = 0;
   cudaStream_t stream = nullptr;
   void* workspace = nullptr;
 };
 
 namespace detail {
+
+/// A packed copy of a filter.
+struct kept_filter {
+  constants values;
+  layout shape;
+};
+
+kept_filter make_conv_filter(const context& where, any_view w);
+
 /// `filter` is null where each run brings one.
-std::shared_ptr<const core::plan_state> plan_conv(const context& where, const conv_filter* filter, conv_problem problem,
+std::shared_ptr<const core::plan_state> plan_conv(const context& where, const kept_filter* filter, conv_problem problem,
                                                   const plan_options& options);
+
+void expect_filter(bool kept, bool given);
+
 }  // namespace detail
 
+/// A filter, copied when it is made and transformed only once. It is immutable and cheap to copy. It must outlive the
+/// graphs that captured a call with it.
+template <class T>
+class conv_filter {
+  static_assert(std::is_same_v<T, float>, "a convolution is of floats");
+
+ public:
+  /// `w` is (k, c, 3, 3), in host or device memory.
+  conv_filter(const context& where, const view<const T>& w) : copy_(detail::make_conv_filter(where, w)) {}
+
+  /// Of the copy, which is packed.
+  [[nodiscard]] const warpnest::layout& layout() const noexcept { return copy_.shape; }
+  [[nodiscard]] const detail::kept_filter& erased() const noexcept { return copy_; }
+
+ private:
+  detail::kept_filter copy_;
+};
+
 /// A convolution planned once, to run many times: `y = alpha * sum + beta * y`.
+template <class T>
 class conv_plan : public plan {
+  static_assert(std::is_same_v<T, float>, "a convolution is of floats");
+
  public:
   /// For runs that each bring a filter.
-  conv_plan(const context& where, const conv_problem& problem, const plan_options& options = {});
+  conv_plan(const context& where, const conv_problem& problem, const plan_options& options = {})
+      : plan(detail::plan_conv(where, nullptr, problem, options)) {}
   /// For runs with this filter, which it keeps.
-  conv_plan(const context& where, const conv_filter& filter, const conv_problem& problem,
-            const plan_options& options = {});
+  conv_plan(const context& where, const conv_filter<T>& filter, const conv_problem& problem,
+            const plan_options& options = {})
+      : plan(detail::plan_conv(where, &filter.erased(), problem, options)), filter_(filter.erased().values) {}
 
   /// These enqueue the convolution. The views must have the planned layouts.
-  void operator()(const view<const float>& x, const view<const float>& w, const view<float>& y,
-                  const scaled_options<float>& options = {}) const;
-  void operator()(const view<const float>& x, const view<float>& y, const scaled_options<float>& options = {}) const;
+  void operator()(const view<const T>& x, const view<const T>& w, const view<T>& y,
+                  const scaled_options<T>& options = {}) const {
+    detail::expect_filter(filter_ != nullptr, true);
+    run({x, w, y}, detail::erased(options));
+  }
+  void operator()(const view<const T>& x, const view<T>& y, const scaled_options<T>& options = {}) const {
+    detail::expect_filter(filter_ != nullptr, false);
+    run({x, y}, detail::erased(options, filter_.get()));
+  }
 
  private:
   detail::constants filter_;
@@ -89,8 +117,8 @@ class conv_plan : public plan {
 
 /// These enqueue a convolution. The first call with these layouts and options plans it, and the context keeps the plan.
 void conv(const context& where, const view<const float>& x, const view<const float>& w, const view<float>& y,
-          const conv_options& options = {});
-void conv(const context& where, const view<const float>& x, const conv_filter& w, const view<float>& y,
-          const conv_options& options = {});
+          const conv_options<float>& options = {});
+void conv(const context& where, const view<const float>& x, const conv_filter<float>& w, const view<float>& y,
+          const conv_options<float>& options = {});
 
 }  // namespace warpnest

@@ -11,9 +11,9 @@ enum class errc {
   limit_exceeded,        ///< An input is past one of the documented limits.
   bad_file,              ///< A file cannot be read, understood or written.
   no_device,             ///< There is no such GPU, or the context only describes one.
-  out_of_memory,
-  compile_failed,  ///< A pinned kernel could not be compiled.
-  cuda_failure,    ///< CUDA or a vendor library failed.
+  out_of_memory,         ///< On the GPU or the host.
+  compile_failed,        ///< A pinned kernel could not be compiled.
+  cuda_failure,          ///< CUDA or a vendor library failed.
 };
 
 /// The one exception type. Its message names the argument, what came and what was expected.

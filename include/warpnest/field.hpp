@@ -49,17 +49,17 @@ class field_tables {
 struct field_problem {
   std::vector<layout> m{};
   std::vector<layout> h{};
-  std::optional<layout> scale{};
+  std::optional<layout> scale{};  ///< For runs that bring one.
 };
 
-/// `h = alpha * sum + beta * h`, so a beta of 1 accumulates.
+/// For a run and for the one-call form. `h = alpha * sum + beta * h`, so a beta of 1 accumulates.
 template <class T>
 struct field_options {
   std::optional<view<const T>> scale{};  ///< A factor for each source.
   scalar<T> alpha = 1;                   ///< At 0, the inputs do not count, even if they are NaN.
   scalar<T> beta = 0;                    ///< At 0, h is not read.
   cudaStream_t stream = nullptr;
-  void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null borrows from the context.
+  void* workspace = nullptr;
 };
 
 namespace detail {
@@ -71,10 +71,7 @@ struct field_call {
   template <class T>
   field_call(const constants& tables, const std::vector<view<const T>>& m, const std::vector<view<T>>& h,
              const field_options<T>& given)
-      : type(dtype_of<T>),
-        sources(m.size()),
-        targets(h.size()),
-        options{given.alpha.erased(), given.beta.erased(), given.stream, given.workspace, tables.get()} {
+      : type(dtype_of<T>), sources(m.size()), targets(h.size()), options(erased(given, tables.get())) {
     operands.reserve(sources + 1 + targets);
     operands.assign(m.begin(), m.end());
     if (given.scale) operands.emplace_back(*given.scale);
@@ -86,7 +83,7 @@ struct field_call {
 
   dtype type;
   std::size_t sources, targets;
-  run_options options;
+  any_options options;
   std::vector<any_view> operands;
 };
 

@@ -48,18 +48,18 @@ struct gemm_problem {
   layout a{};
   layout b{};
   layout c{};
-  /// The bytes that the pointers will be aligned to. A run on less aligned ones is right, but slower.
-  int alignment = 16;
   bool by_pointers = false;  ///< Whether the runs take a `pointer_batch` for each.
   gemm_precision precision = gemm_precision::strict;
+  /// The bytes that the pointers will be aligned to. A run on less aligned ones is right, but slower.
+  int alignment = 16;
 };
 
-/// For the one-call form: what a plan's run takes, and what its problem would say.
+/// For the one-call form: what a plan's problem would say, and then `scaled_options`.
 template <class T>
 struct gemm_options {
+  gemm_precision precision = gemm_precision::strict;
   scalar<T> alpha = 1;
   scalar<T> beta = 0;
-  gemm_precision precision = gemm_precision::strict;
   cudaStream_t stream = nullptr;
   void* workspace = nullptr;
 };
@@ -82,7 +82,7 @@ class gemm_plan : public plan {
   gemm_plan(const context& where, const gemm_problem& problem, const plan_options& options = {})
       : plan(detail::plan_gemm(where, dtype_of<T>, problem, options)), by_pointers_(problem.by_pointers) {}
 
-  /// Enqueues the product. The views must have the planned layouts.
+  /// These enqueue the product. The views must have the planned layouts.
   void operator()(const view<const T>& a, const view<const T>& b, const view<T>& c,
                   const scaled_options<T>& options = {}) const {
     detail::expect_pointers(by_pointers_, false);
@@ -98,7 +98,7 @@ class gemm_plan : public plan {
   bool by_pointers_;
 };
 
-/// Enqueues a product. The first call with these layouts plans it, and the context keeps the plan.
+/// These enqueue a product. The first call with these layouts plans it, and the context keeps the plan.
 void gemm(const context& where, const view<const float>& a, const view<const float>& b, const view<float>& c,
           const gemm_options<float>& options = {});
 void gemm(const context& where, const view<const double>& a, const view<const double>& b, const view<double>& c,

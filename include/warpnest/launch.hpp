@@ -8,6 +8,7 @@
 
 namespace warpnest {
 
+/// What `launch_for` cannot see in a kernel.
 struct launch_options {
   std::string name{};  ///< What `tuning::tune` and the tuning tables know the kernel by.
   int block = 0;       ///< For a kernel that is written for one size of block. At 0 it gets a power of two from 32 on.

@@ -9,8 +9,10 @@
 
 namespace warpnest {
 
+/// For extents, strides and counts.
 using index_t = std::int64_t;
 
+/// More axes are refused.
 inline constexpr int max_rank = 8;
 
 /// Where the elements of an array lie: an extent and a stride, counted in elements, for each axis.
@@ -18,11 +20,13 @@ class layout {
  public:
   /// Rank 0: one element.
   layout() = default;
+  /// An extent may be 0, and a stride 0 or negative.
   layout(std::initializer_list<index_t> extents, std::initializer_list<index_t> strides);
   layout(const std::vector<index_t>& extents, const std::vector<index_t>& strides);
   layout(int rank, const index_t* extents, const index_t* strides);
 
   [[nodiscard]] int rank() const noexcept { return rank_; }
+  /// These two refuse an axis that it does not have.
   [[nodiscard]] index_t extent(int axis) const { return extents_[checked(axis)]; }
   [[nodiscard]] index_t stride(int axis) const { return strides_[checked(axis)]; }
   /// The number of elements.

@@ -18,6 +18,7 @@ namespace ops::lines {
 class operator_set;
 }
 
+/// What the band of a `line_system` holds.
 enum class band_kind {
   cholesky_factor,    ///< L itself.
   positive_definite,  ///< The lower half of `L Lᵀ`, which the library factors.
@@ -73,10 +74,11 @@ struct line_sweep {
   int axis;
 };
 
+/// More are refused.
 inline constexpr int max_line_sweeps = 8;
 
+/// The layouts of the state.
 struct lines_problem {
-  std::vector<line_sweep> sweeps{};  ///< In the order in which they run.
   layout in{};
   layout out{};  ///< With the extents of `in`.
   /// The axis along which the variables lie. It is needed if an operator has a system for each.
@@ -85,11 +87,7 @@ struct lines_problem {
   int alignment = 16;
 };
 
-struct lines_run_options {
-  cudaStream_t stream = nullptr;
-  void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null borrows from the context.
-};
-
+/// For the one-call form: what a plan's problem would say, and then `run_options`.
 struct lines_options {
   std::optional<int> variable_axis{};  ///< As in `lines_problem`.
   cudaStream_t stream = nullptr;
@@ -97,7 +95,8 @@ struct lines_options {
 };
 
 namespace detail {
-std::shared_ptr<const core::plan_state> plan_lines(const context& where, dtype type, const lines_problem& problem,
+std::shared_ptr<const core::plan_state> plan_lines(const context& where, dtype type,
+                                                   const std::vector<line_sweep>& sweeps, const lines_problem& problem,
                                                    const plan_options& options);
 void solve_lines(const context& where, const std::vector<line_sweep>& sweeps, any_view in, any_view out,
                  const lines_options& options);
@@ -107,13 +106,15 @@ void solve_lines(const context& where, const std::vector<line_sweep>& sweeps, an
 template <class T>
 class lines_plan : public plan {
  public:
-  lines_plan(const context& where, const lines_problem& problem, const plan_options& options = {})
-      : plan(detail::plan_lines(where, dtype_of<T>, problem, options)),
-        sweeps_(std::make_shared<const std::vector<line_sweep>>(problem.sweeps)) {}
+  /// The sweeps run in their order.
+  lines_plan(const context& where, const std::vector<line_sweep>& sweeps, const lines_problem& problem,
+             const plan_options& options = {})
+      : plan(detail::plan_lines(where, dtype_of<T>, sweeps, problem, options)),
+        sweeps_(std::make_shared<const std::vector<line_sweep>>(sweeps)) {}
 
   /// Enqueues the sweeps. The views must have the planned layouts, and may be the same view.
-  void operator()(const view<const T>& in, const view<T>& out, const lines_run_options& options = {}) const {
-    run({in, out}, {{}, {}, options.stream, options.workspace, sweeps_.get()});
+  void operator()(const view<const T>& in, const view<T>& out, const run_options& options = {}) const {
+    run({in, out}, detail::erased(options, sweeps_.get()));
   }
 
  private:
@@ -121,11 +122,11 @@ class lines_plan : public plan {
 };
 
 /// Enqueues the first sweep from `in` to `out`, which may be the same view, and the others in place on `out`.
-template <class T>
-void solve_lines(const context& where, const std::vector<line_sweep>& sweeps,
-                 const typename detail::same<view<const T>>::type& in, const view<T>& out,
-                 const lines_options& options = {}) {
-  detail::solve_lines(where, sweeps, in, detail::output(out), options);
+/// The first call with this structure and these layouts plans them, and the context keeps the plan.
+template <class Out>
+void solve_lines(const context& where, const std::vector<line_sweep>& sweeps, const detail::input_for<Out>& in,
+                 const Out& out, const lines_options& options = {}) {
+  detail::solve_lines(where, sweeps, in, detail::output(view(out)), options);
 }
 
 }  // namespace warpnest

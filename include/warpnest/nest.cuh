@@ -28,14 +28,16 @@ struct extents {
 template <class... Integers>
 extents(Integers...) -> extents<sizeof...(Integers)>;
 
+/// The innermost of the inner loops, or of the outer ones.
 enum class nest_loop { last_inner, last_outer };
 
+/// For `nest`.
 struct nest_options {
+  std::string name{};  ///< What `tuning::tune` and the tuning tables know it by.
   /// The loop along which the term reads adjacent memory. Adjacent threads will follow it.
   nest_loop adjacent = nest_loop::last_inner;
+  std::string pin{};  ///< A schedule, such as "strided:lanes=32". The launch model chooses what it leaves out.
   cudaStream_t stream = nullptr;
-  std::string pin{};   ///< A schedule, such as "strided:lanes=32". The launch model chooses what it leaves out.
-  std::string name{};  ///< What `tuning::tune` and the tuning tables know it by.
 };
 
 namespace kernels {

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -24,9 +25,10 @@ class plan_state;
 struct plan_options {
   /// A candidate, such as "staged:tile_m=4,tile_n=4". The launch model chooses the parameters that it leaves out.
   std::string pin{};
-  bool allow_vendor = true;
+  bool allow_vendor = true;  ///< False forbids cuBLAS's kernels.
 };
 
+/// How a kernel comes about.
 enum class kernel_sort {
   plain,        ///< One thread an output. Legal for every problem.
   general,      ///< Precompiled, with run-time sizes.
@@ -34,8 +36,10 @@ enum class kernel_sort {
   vendor,       ///< cuBLAS.
 };
 
+/// Who chose a kernel: the caller, the problem's entry in a tuning table, a near entry, or the launch model.
 enum class chooser { pinned, table, nearest, model };
 
+/// These give the enumerator's name.
 const char* to_string(kernel_sort sort) noexcept;
 const char* to_string(chooser who) noexcept;
 
@@ -43,7 +47,7 @@ const char* to_string(chooser who) noexcept;
 struct candidate {
   std::string name;  ///< The kernel and its parameters, as `plan_options::pin` takes them.
   kernel_sort sort = kernel_sort::plain;
-  double estimated_microseconds = 0;
+  double estimated_microseconds = 0;  ///< By the launch model.
 };
 
 /// One kernel launch of a plan.
@@ -71,20 +75,26 @@ struct plan_report {
   std::size_t constant_bytes = 0;  ///< Of the form that it keeps its tables or its filter in.
 };
 
-/// For the operations that compute `out = alpha * result + beta * out`.
+/// What every run takes. An operation's own options end with these two members.
+struct run_options {
+  cudaStream_t stream = nullptr;
+  void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null borrows from the context.
+};
+
+/// The same for the operations that compute `out = alpha * result + beta * out`.
 template <class T>
 struct scaled_options {
   scalar<T> alpha = 1;  ///< At 0, the inputs do not count, even if they are NaN.
   scalar<T> beta = 0;   ///< At 0, the output is not read.
   cudaStream_t stream = nullptr;
-  void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null borrows from the context.
+  void* workspace = nullptr;
 };
 
 namespace detail {
 using constants = std::shared_ptr<const core::constant_data>;
 
 /// The options of a run, without their types.
-struct run_options {
+struct any_options {
   any_scalar alpha{};
   any_scalar beta{};
   cudaStream_t stream = nullptr;
@@ -92,9 +102,14 @@ struct run_options {
   const void* closure = nullptr;  ///< The caller's own functions or constant data, for the operations that take them.
 };
 
-template <class T>
-run_options erased(const scaled_options<T>& options) {
-  return {options.alpha.erased(), options.beta.erased(), options.stream, options.workspace};
+inline any_options erased(const run_options& options, const void* closure = nullptr) {
+  return {{}, {}, options.stream, options.workspace, closure};
+}
+
+/// For any options that end as `scaled_options` does.
+template <class Options>
+any_options erased(const Options& options, const void* closure = nullptr) {
+  return {options.alpha.erased(), options.beta.erased(), options.stream, options.workspace, closure};
 }
 }  // namespace detail
 
@@ -103,10 +118,11 @@ run_options erased(const scaled_options<T>& options) {
 class plan {
  public:
   /// Plans the problem of a line, such as "gemm type=f64 m=8 n=8 k=8 batch=1e6", to inspect it or to warm the cache.
-  plan(const context& where, const std::string& problem_line, const plan_options& options = {});
+  plan(const context& where, std::string_view problem_line, const plan_options& options = {});
 
   /// The kernel, grid, block, occupancy and waves, and who chose them.
   [[nodiscard]] std::string explain() const;
+  /// The same as data.
   [[nodiscard]] const plan_report& report() const noexcept;
   /// The memory that a run needs. Pass it in the run's options, 256-byte aligned, or the context lends it.
   [[nodiscard]] std::size_t workspace_bytes() const noexcept { return report().workspace_bytes; }
@@ -116,8 +132,8 @@ class plan {
  protected:
   explicit plan(std::shared_ptr<const core::plan_state> state) : state_(std::move(state)) {}
 
-  void run(const detail::any_view* operands, std::size_t count, const detail::run_options& options) const;
-  void run(std::initializer_list<detail::any_view> operands, const detail::run_options& options) const {
+  void run(const detail::any_view* operands, std::size_t count, const detail::any_options& options) const;
+  void run(std::initializer_list<detail::any_view> operands, const detail::any_options& options) const {
     run(operands.begin(), operands.size(), options);
   }
 
@@ -126,6 +142,6 @@ class plan {
 };
 
 /// Every candidate for the problem of a line, the launch model's favourite first. Compiles nothing.
-std::vector<candidate> candidates(const context& where, const std::string& problem_line);
+std::vector<candidate> candidates(const context& where, std::string_view problem_line);
 
 }  // namespace warpnest

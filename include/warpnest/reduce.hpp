@@ -28,6 +28,7 @@ class axis_set {
   /// An empty vector reduces no axis.
   axis_set(const std::vector<int>& axes);
 
+  /// Whether it stands for all axes, however many there are.
   [[nodiscard]] bool is_all() const noexcept { return bits_ == all; }
   [[nodiscard]] bool contains(int axis) const noexcept { return (bits_ >> axis & 1) != 0; }
 
@@ -58,12 +59,13 @@ class segment_offsets {
   std::optional<layout> layout_;
 };
 
+/// A reduction and its layouts.
 struct reduce_problem {
   reduce_op op = reduce_op::sum;
   std::vector<layout> inputs{};  ///< All with the same extents.
   layout out{};                  ///< The axes that are left. Axes of extent 1 may be added or left out.
   axis_set axes{};
-  std::optional<layout> offsets{};  ///< For a reduction of segments.
+  std::optional<layout> segments{};  ///< Of the offsets, for runs that bring them.
   dtype offset_type = dtype::i64;
   /// Makes the bits of a result depend on its terms alone: not on their order, the layout, the launch or the GPU.
   bool reproducible = false;
@@ -71,14 +73,14 @@ struct reduce_problem {
   int alignment = 16;
 };
 
-/// The options of a plan's run.
+/// For a plan's run.
 struct reduce_run_options {
   segment_offsets segments{};
   cudaStream_t stream = nullptr;
-  void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null borrows from the context.
+  void* workspace = nullptr;
 };
 
-/// The options of the one-call forms.
+/// For the one-call forms: what a plan's problem would say, and then `run_options`.
 struct reduce_options {
   axis_set axes{};
   segment_offsets segments{};
@@ -87,7 +89,7 @@ struct reduce_options {
   void* workspace = nullptr;
 };
 
-/// The options of the forms that wait, which reduce a whole view.
+/// For the forms that wait, which reduce a whole view.
 struct wait_options {
   bool reproducible = false;
   cudaStream_t stream = nullptr;

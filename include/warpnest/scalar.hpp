@@ -23,12 +23,14 @@ struct any_scalar {
 template <class T>
 class scalar {
  public:
+  /// A host value.
   template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>
   scalar(Number number) {
     const T value = static_cast<T>(number);
     std::memcpy(&erased_.bits, &value, sizeof value);
   }
 
+  /// An address in the context's memory.
   template <class U, detail::if_same_or_less_const<U, const T> = 0>
   scalar(U* pointer) : scalar(1) {
     erased_.pointer = not_null(pointer);
@@ -38,6 +40,7 @@ class scalar {
   template <class Pointer, detail::if_same_or_less_const<detail::pointee<Pointer>, const T> = 0>
   scalar(const Pointer& pointer) : scalar(pointer.get()) {}
 
+  /// For the library's own layers, like every `erased`.
   explicit scalar(const detail::any_scalar& erased) : erased_(erased) {}
 
   /// `factor * *numerator / *denominator`, read when the work runs, as a solver's step lengths are.

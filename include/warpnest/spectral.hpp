@@ -26,23 +26,25 @@ std::shared_ptr<const core::plan_state> plan_spectral(const context& where, dtyp
                                                       const std::vector<layout>& operands, int alignment,
                                                       const plan_options& options);
 void run_spectral(const context& where, spectral_op op, const any_view* operands, std::size_t count,
-                  const run_options& options);
+                  const any_options& options);
 inline void run_spectral(const context& where, spectral_op op, std::initializer_list<any_view> operands,
-                         cudaStream_t stream) {
-  run_spectral(where, op, operands.begin(), operands.size(), {{}, {}, stream});
+                         const run_options& options) {
+  run_spectral(where, op, operands.begin(), operands.size(), erased(options));
 }
 
-struct laplacian_operands {
-  template <class T, class Factors>
-  laplacian_operands(any_view d, any_view u, const Factors& g, const std::optional<view<const T>>& mass,
-                     const view<T>& out)
-      : views{d, u, g.rr, g.rs, g.rt, g.ss, g.st, g.tt} {
-    if (mass) views[count++] = *mass;
-    views[count++] = output(out);
+/// One call without its types.
+struct laplacian_call {
+  template <class Factors, class Options>
+  laplacian_call(any_view d, any_view u, const Factors& g, any_view out, const Options& given)
+      : views{d, u, g.rr, g.rs, g.rt, g.ss, g.st, g.tt},
+        options{given.mass_factor.erased(), {}, given.stream, given.workspace} {
+    if (given.mass) views[count++] = *given.mass;
+    views[count++] = out;
   }
 
   std::array<any_view, 10> views;
   std::size_t count = 8;
+  any_options options;
 };
 }  // namespace detail
 
@@ -54,14 +56,12 @@ struct symmetric {
   Array rr, rs, rt, ss, st, tt;
 };
 
+/// The geometric factors of the Laplacian.
 template <class T>
 using factors = symmetric<view<const T>>;
 
-/// An input, whose element type is taken from the output.
-template <class T>
-using input = typename detail::same<view<const T>>::type;
-
-// In each problem, `alignment` is the bytes that the fields will be aligned to. A run on less is right, but slower.
+// Each problem has the layouts of its function's arguments. `alignment` is the bytes that the fields will be aligned
+// to. A run on less is right, but slower.
 
 struct sum_problem {
   layout d{}, u{}, v{}, w{}, out{};
@@ -77,7 +77,7 @@ struct laplacian_problem {
   layout d{}, u{};
   symmetric<layout> g{};
   layout out{};
-  std::optional<layout> mass{};
+  std::optional<layout> mass{};  ///< For runs that bring one.
   int alignment = 16;
 };
 
@@ -86,47 +86,49 @@ struct interpolate_problem {
   int alignment = 16;
 };
 
-struct run_options {
-  cudaStream_t stream = nullptr;
-};
-
+/// For a run and for the one-call form.
 template <class T>
 struct laplacian_options {
   /// With it, `mass_factor * mass * u` is added at each point, which makes the Helmholtz operator.
   std::optional<view<const T>> mass{};
   scalar<T> mass_factor = 1;
   cudaStream_t stream = nullptr;
+  void* workspace = nullptr;
 };
 
+// These take views or mdspans. The first call with their layouts plans it, and the context keeps the plan.
+
 /// Enqueues `out` = the derivative of `u` along i, plus that of `v` along j, plus that of `w` along k.
-template <class T>
-void sum(const context& where, const input<T>& d, const input<T>& u, const input<T>& v, const input<T>& w,
-         const view<T>& out, const run_options& options = {}) {
-  detail::run_spectral(where, detail::spectral_op::sum, {d, u, v, w, detail::output(out)}, options.stream);
+template <class Out>
+void sum(const context& where, const detail::input_for<Out>& d, const detail::input_for<Out>& u,
+         const detail::input_for<Out>& v, const detail::input_for<Out>& w, const Out& out,
+         const run_options& options = {}) {
+  detail::run_spectral(where, detail::spectral_op::sum, {d, u, v, w, detail::output(view(out))}, options);
 }
 
 /// Enqueues the derivatives of `u` along i, j and k.
-template <class T>
-void gradient(const context& where, const input<T>& d, const input<T>& u, const view<T>& ur, const view<T>& us,
-              const view<T>& ut, const run_options& options = {}) {
-  detail::run_spectral(where, detail::spectral_op::gradient, {d, u, detail::output(ur), us, ut}, options.stream);
+template <class Out>
+void gradient(const context& where, const detail::input_for<Out>& d, const detail::input_for<Out>& u, const Out& ur,
+              const view<detail::element_of<Out>>& us, const view<detail::element_of<Out>>& ut,
+              const run_options& options = {}) {
+  detail::run_spectral(where, detail::spectral_op::gradient, {d, u, detail::output(view(ur)), us, ut}, options);
 }
 
 /// Enqueues the gradient of `u`, times `g` at each point, then `sum` with `d` transposed.
-template <class T>
-void laplacian(const context& where, const input<T>& d, const input<T>& u,
-               const typename detail::same<factors<T>>::type& g, const view<T>& out,
-               const typename detail::same<laplacian_options<T>>::type& options = {}) {
-  const detail::laplacian_operands all(d, u, g, options.mass, out);
-  detail::run_spectral(where, detail::spectral_op::laplacian, all.views.data(), all.count,
-                       {options.mass_factor.erased(), {}, options.stream});
+template <class Out>
+void laplacian(const context& where, const detail::input_for<Out>& d, const detail::input_for<Out>& u,
+               const factors<detail::element_of<Out>>& g, const Out& out,
+               const laplacian_options<detail::element_of<Out>>& options = {}) {
+  const view typed_out(out);
+  const detail::laplacian_call call(d, u, g, detail::output(typed_out), options);
+  detail::run_spectral(where, detail::spectral_op::laplacian, call.views.data(), call.count, call.options);
 }
 
 /// Enqueues a q x n `matrix` along all three axes of `u`, so that `out` has q points along each.
-template <class T>
-void interpolate(const context& where, const input<T>& matrix, const input<T>& u, const view<T>& out,
-                 const run_options& options = {}) {
-  detail::run_spectral(where, detail::spectral_op::interpolate, {matrix, u, detail::output(out)}, options.stream);
+template <class Out>
+void interpolate(const context& where, const detail::input_for<Out>& matrix, const detail::input_for<Out>& u,
+                 const Out& out, const run_options& options = {}) {
+  detail::run_spectral(where, detail::spectral_op::interpolate, {matrix, u, detail::output(view(out))}, options);
 }
 
 // The same four, planned once to run many times. The views must have the planned layouts.
@@ -138,9 +140,9 @@ class sum_plan : public plan {
       : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::sum, {p.d, p.u, p.v, p.w, p.out},
                                    p.alignment, options)) {}
 
-  void operator()(const input<T>& d, const input<T>& u, const input<T>& v, const input<T>& w, const view<T>& out,
-                  const run_options& options = {}) const {
-    run({d, u, v, w, out}, {{}, {}, options.stream});
+  void operator()(const view<const T>& d, const view<const T>& u, const view<const T>& v, const view<const T>& w,
+                  const view<T>& out, const run_options& options = {}) const {
+    run({d, u, v, w, out}, detail::erased(options));
   }
 };
 
@@ -151,9 +153,9 @@ class gradient_plan : public plan {
       : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::gradient, {p.d, p.u, p.ur, p.us, p.ut},
                                    p.alignment, options)) {}
 
-  void operator()(const input<T>& d, const input<T>& u, const view<T>& ur, const view<T>& us, const view<T>& ut,
-                  const run_options& options = {}) const {
-    run({d, u, ur, us, ut}, {{}, {}, options.stream});
+  void operator()(const view<const T>& d, const view<const T>& u, const view<T>& ur, const view<T>& us,
+                  const view<T>& ut, const run_options& options = {}) const {
+    run({d, u, ur, us, ut}, detail::erased(options));
   }
 };
 
@@ -164,10 +166,10 @@ class laplacian_plan : public plan {
       : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::laplacian, layouts_of(p), p.alignment,
                                    options)) {}
 
-  void operator()(const input<T>& d, const input<T>& u, const factors<T>& g, const view<T>& out,
+  void operator()(const view<const T>& d, const view<const T>& u, const factors<T>& g, const view<T>& out,
                   const laplacian_options<T>& options = {}) const {
-    const detail::laplacian_operands all(d, u, g, options.mass, out);
-    run(all.views.data(), all.count, {options.mass_factor.erased(), {}, options.stream});
+    const detail::laplacian_call call(d, u, g, out, options);
+    run(call.views.data(), call.count, call.options);
   }
 
  private:
@@ -186,9 +188,9 @@ class interpolate_plan : public plan {
       : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::interpolate, {p.matrix, p.u, p.out},
                                    p.alignment, options)) {}
 
-  void operator()(const input<T>& matrix, const input<T>& u, const view<T>& out,
+  void operator()(const view<const T>& matrix, const view<const T>& u, const view<T>& out,
                   const run_options& options = {}) const {
-    run({matrix, u, out}, {{}, {}, options.stream});
+    run({matrix, u, out}, detail::erased(options));
   }
 };
 

@@ -9,11 +9,13 @@
 
 namespace warpnest {
 
+/// For all forms of `transform_reduce`.
 struct transform_reduce_options {
+  std::string name{};  ///< What `tuning::tune` and the tuning tables know it by.
   /// As in `reduce_problem`. Only for `cuda::std::plus` or `std::plus` on float or double.
   bool reproducible = false;
+  std::string pin{};  ///< A schedule, such as "strided:blocks_per_sm=2". The launch model chooses what it leaves out.
   cudaStream_t stream = nullptr;
-  std::string name{};  ///< What `tuning::tune` and the tuning tables know it by.
 };
 
 namespace kernels {
@@ -61,7 +63,7 @@ void run_custom(const context& where, index_t count, const Source& source, const
       sizeof(typename Reducer::partial),
       sizeof(result)};
   reduce_custom(where, code, closure_of<DeviceOnly>(source, reducer), {1, count, false}, out,
-                {options.stream, options.name, {}});
+                {options.stream, options.name, options.pin});
 }
 
 template <bool DeviceOnly, class T, class Transform, class Combine>

@@ -11,6 +11,7 @@
 
 namespace warpnest::tuning {
 
+/// What the tuner needs beside the work itself.
 struct tune_options {
   /// Puts back all that the work writes. It is called before every run, and once after the last.
   std::function<void()> reset{};
@@ -19,6 +20,7 @@ struct tune_options {
   cudaStream_t stream = nullptr;  ///< The one that the work is enqueued on.
 };
 
+/// What the tuner found for one named kernel.
 struct tuned_kernel {
   std::string problem;            ///< Its line in the table.
   std::string candidate;          ///< The winner.
@@ -29,6 +31,7 @@ struct tuned_kernel {
 /// Tunes each named `nest`, `transform_reduce` and `launch_for` that `work` calls on this thread, by running `work` a
 /// few hundred times. The winners go into this GPU's table, and serve this context at once. All of the work is timed,
 /// so give it little else to do.
-std::vector<tuned_kernel> tune(const context& gpu, const std::function<void()>& work, const tune_options& options = {});
+std::vector<tuned_kernel> tune(const context& where, const std::function<void()>& work,
+                               const tune_options& options = {});
 
 }  // namespace warpnest::tuning

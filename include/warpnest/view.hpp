@@ -49,6 +49,7 @@ layout layout_of(const Span& span) {
 }
 }  // namespace detail
 
+/// For float, double, and signed integers of 32 or 64 bits.
 template <class T>
 inline constexpr dtype dtype_of = detail::dtype_for<std::remove_const_t<T>>::value;
 
@@ -115,6 +116,10 @@ struct same {
 
 template <class Array>
 using element_of = std::remove_const_t<std::remove_pointer_t<decltype(view(std::declval<const Array&>()).data())>>;
+
+/// An input with the element type of an output, which is a view or an mdspan.
+template <class Out>
+using input_for = view<const element_of<Out>>;
 
 template <class T>
 any_view output(const view<T>& out) {

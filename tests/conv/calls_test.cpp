@@ -47,7 +47,7 @@ TEST_CASE("all ones give 1296 inside, 864 on an edge and 576 at a corner, by eve
   for (const char* pin : {"winograd_staged:tile=4", "winograd_staged:tile=2", "winograd_general", "plain"}) {
     constant_layer layer(where, 2, 1);
     const wn::conv_problem& p = layer.layouts;
-    wn::conv_plan(where, p, {.pin = pin})(layer.x.view(p.x), layer.w.view(p.w), layer.y.view(p.y));
+    wn::conv_plan<float>(where, p, {.pin = pin})(layer.x.view(p.x), layer.w.view(p.w), layer.y.view(p.y));
     CHECK(layer.has_known_answer(1));
   }
 }
@@ -58,7 +58,7 @@ TEST_CASE("conv is a correlation, with the same result in NCHW and NHWC") {
   values taps(18), planar(24), interleaved(24);
   taps[9 + 2] = 1;
   for (int at = 0; at < 24; ++at) planar[at] = interleaved[at % 12 * 2 + at / 12] = static_cast<float>(at);
-  const wn::conv_filter filter(where, {taps.data(), row_major(1, 2, 3, 3)});
+  const wn::conv_filter<float> filter(where, {taps.data(), row_major(1, 2, 3, 3)});
   const wn::buffer<float> nchw(where, planar), nhwc(where, interleaved);
   for (const auto& x : {nchw.view(1, 2, 3, 4), nhwc.view(1, 3, 4, 2).permuted({0, 3, 1, 2})}) {
     wn::buffer<float> y(where, {100, 200});
@@ -71,10 +71,11 @@ TEST_CASE("a kept filter is a copy, and a new one from the same address has the 
   const auto where = GENERATE(runnable_contexts());
   constant_layer layer(where, 3, 1);
   const wn::conv_problem& p = layer.layouts;
-  const wn::conv_plan plan(where, {where, layer.w.view(p.w)}, p, {.pin = "winograd_staged"});
+  const wn::conv_plan<float> plan(where, {where, layer.w.view(p.w)}, p, {.pin = "winograd_staged"});
   for (const float weight : {2.0F, 3.0F}) {
     layer.w.upload(values(p.w.size(), weight));
-    wn::conv(where, layer.x.view(p.x), wn::conv_filter(where, layer.w.view(p.w)), layer.y.view(p.y), {.padding = 1});
+    wn::conv(where, layer.x.view(p.x), wn::conv_filter<float>(where, layer.w.view(p.w)), layer.y.view(p.y),
+             {.padding = 1});
     CHECK(layer.has_known_answer(weight));
   }
   plan(layer.x.view(p.x), layer.y.view(p.y));
@@ -85,7 +86,7 @@ TEST_CASE("a kept filter is a copy, and a new one from the same address has the 
 
 TEST_CASE("another filter size, stride or padding gets an error that says what is supported") {
   const auto refusal = [](const wn::conv_problem& given) {
-    return message_of([&] { wn::conv_plan(wn::context::reference(), given); });
+    return message_of([&] { wn::conv_plan<float>(wn::context::reference(), given); });
   };
   const wn::layout x = row_major(2, 4, 8, 8), w = row_major(5, 4, 3, 3), y = row_major(2, 5, 6, 6);
   const std::string supported = ", but only 3x3 filters are supported, with a stride of 1 and a padding of 0 or 1";
@@ -113,7 +114,7 @@ TEST_CASE("a conv may be planned and first run inside a capture, and replayed af
   cudaStream_t stream = nullptr;  // One that work on the default stream would wait for, which would spoil the capture.
   REQUIRE(cudaStreamCreate(&stream) == cudaSuccess);
   constant_layer small(where, 40, 2), large(where, 300, 3);
-  const wn::conv_filter filter(where, small.w.view(small.layouts.w));
+  const wn::conv_filter<float> filter(where, small.w.view(small.layouts.w));
   const auto run = [&](constant_layer& layer) {
     wn::conv(where, layer.x.view(layer.layouts.x), filter, layer.y.view(layer.layouts.y),
              {.padding = 1, .stream = stream});
@@ -131,7 +132,7 @@ TEST_CASE("one conv plan runs on 8 streams from 8 threads", "[gpu]") {
   std::vector<constant_layer> layers;
   for (int pixel = 1; pixel <= 8; ++pixel) layers.emplace_back(where, 20, pixel);
   const wn::conv_problem& p = layers[0].layouts;
-  const wn::conv_plan plan(where, p, {.pin = "winograd_staged"});
+  const wn::conv_plan<float> plan(where, p, {.pin = "winograd_staged"});
   std::vector<std::future<bool>> threads;
   threads.reserve(layers.size());
   for (constant_layer& layer : layers) {

@@ -22,6 +22,27 @@ TEST_CASE("any strided mdspan converts to a view") {
   CHECK(c == std::vector<double>{58, 0, 64, 0, 139, 0, 154, 0});
 }
 
+TEST_CASE("an mdspan serves as the output of the spectral operators and of a line solve") {
+  const wn::context host = wn::context::reference();
+  const std::vector<double> twice{2}, band{0.5};
+  std::vector<double> in{3, 5}, out(2), us(2), ut(2);
+  const auto field = [](std::vector<double>& values) { return cuda::std::mdspan(values.data(), 2, 1, 1, 1); };
+  const cuda::std::mdspan d(twice.data(), 1, 1);
+  const auto u = field(in);
+
+  wn::spectral::sum(host, d, u, u, u, field(out));
+  CHECK(out == std::vector<double>{18, 30});
+  wn::spectral::gradient(host, d, u, field(out), field(us), field(ut));
+  CHECK(ut == std::vector<double>{6, 10});
+  wn::spectral::interpolate(host, d, u, field(out));
+  CHECK(out == std::vector<double>{24, 40});
+  wn::spectral::laplacian(host, d, u, {u, u, u, u, u, u}, field(out));
+  CHECK(out == std::vector<double>{324, 900});
+  const wn::line_operator<double> quarter(host, {{cuda::std::mdspan(band.data(), 1, 1)}});
+  wn::solve_lines(host, {{quarter, 1}}, u, field(out));
+  CHECK(out == std::vector<double>{12, 20});
+}
+
 TEST_CASE("Thrust's vectors and pointers serve as operands and scalars", "[gpu]") {
   const wn::context where = gpu();
   const thrust::device_vector<float> a(6, 2.0F);

@@ -21,8 +21,10 @@ class random_gemm {
   std::shared_ptr<const warpnest::ops::gemm::problem> problem(bool any_kind = false) {
     const index_t m = size() * (any_kind ? 3 : 1), n = size(), k = one_in(5) ? between(100, 700) : size();
     const index_t batch = std::min<index_t>(between(1, 600), 1 + 300'000 / (m * n * k));
-    warpnest::gemm_problem given{layout({batch, m, k}, true), layout({batch, k, n}, true), layout({batch, m, n}, false),
-                                 pick({4, 8, 16, 16, 16, 16})};
+    warpnest::gemm_problem given{.a = layout({batch, m, k}, true),
+                                 .b = layout({batch, k, n}, true),
+                                 .c = layout({batch, m, n}, false),
+                                 .alignment = pick({4, 8, 16, 16, 16, 16})};
     const warpnest::dtype type = one_in(2) ? warpnest::dtype::f32 : warpnest::dtype::f64;
     given.by_pointers = any_kind && one_in(3);
     if (any_kind && type == warpnest::dtype::f32)

@@ -72,7 +72,7 @@ TEST_CASE("planning finds the zeros of gamma and of L, and the variables that sh
     const splines::filter most(state.extent(axis), usual, usual), other(state.extent(axis), third, third);
     std::vector<wn::line_system<double>> systems;
     for (int variable = 0; variable < 7; ++variable) systems.push_back((variable == 2 ? other : most).system());
-    return wn::lines_plan<double>(host, {{{wn::line_operator<double>(host, systems), axis}}, state, state, 3})
+    return wn::lines_plan<double>(host, {{wn::line_operator<double>(host, systems), axis}}, {state, state, 3})
         .report()
         .problem;
   };

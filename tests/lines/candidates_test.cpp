@@ -39,13 +39,13 @@ struct guarded {
 
 /// Holds every candidate, and every pin that is legal, to the reference: on a poisoned output, and in place.
 template <class T>
-void check_every_candidate(const wn::context& where, const wn::lines_problem& given,
-                           std::vector<std::string> pins = {}) {
+void check_every_candidate(const wn::context& where, const std::vector<wn::line_sweep>& sweeps,
+                           const wn::lines_problem& given, std::vector<std::string> pins = {}) {
   guarded<T> in(given.in, given.alignment), expected(given.out, given.alignment);
   in.randomise();
   const std::vector<T> poison = expected.memory;
-  wn::lines_plan<T>(wn::context::reference(), given)({in.memory.data() + in.origin, given.in},
-                                                     {expected.memory.data() + expected.origin, given.out});
+  wn::lines_plan<T>(wn::context::reference(), sweeps, given)({in.memory.data() + in.origin, given.in},
+                                                             {expected.memory.data() + expected.origin, given.out});
   T largest = 0;
   for (const T value : expected.memory) largest = std::fmax(largest, std::abs(value));
   const auto is_right = [&](T value, T wanted) {
@@ -54,13 +54,13 @@ void check_every_candidate(const wn::context& where, const wn::lines_problem& gi
                : std::abs(value - wanted) <= wn::ops::lines::error_factor * std::numeric_limits<T>::epsilon() * largest;
   };
 
-  const wn::lines_plan<T> favourite(where, given);
+  const wn::lines_plan<T> favourite(where, sweeps, given);
   const std::size_t extra = pins.size();
   for (const wn::candidate& each : favourite.candidates()) pins.push_back(each.name);
   std::vector<std::optional<wn::lines_plan<T>>> plans(pins.size());
   wn::tuning::in_parallel(pins.size(), [&](std::size_t i) {
     try {
-      plans[i].emplace(where, given, wn::plan_options{.pin = pins[i]});
+      plans[i].emplace(where, sweeps, given, wn::plan_options{.pin = pins[i]});
     } catch (const wn::error& failure) {
       if (i >= extra || failure.code() != wn::errc::invalid_argument) throw;
     }
@@ -88,10 +88,11 @@ void check_line(const std::string& words, const std::vector<std::string>& pins =
   const wn::context where = gpu();
   const auto task = wn::ops::parse_problem("lines " + words);
   const auto sweeps = std::static_pointer_cast<const std::vector<wn::line_sweep>>(task->sample_constants(where));
-  const wn::lines_problem given{*sweeps, task->operands()[0].shape, task->operands()[1].shape,
+  const wn::lines_problem given{task->operands()[0].shape, task->operands()[1].shape,
                                 words.find("variables") != std::string::npos ? std::optional(0) : std::nullopt,
                                 task->alignment()};
-  wn::core::with_real_type(task->operands()[0].type, [&]<class T>(T) { check_every_candidate<T>(where, given, pins); });
+  wn::core::with_real_type(task->operands()[0].type,
+                           [&]<class T>(T) { check_every_candidate<T>(where, *sweeps, given, pins); });
 }
 
 TEST_CASE("every lines candidate is right on splines with each end condition", "[gpu][kernels]") {
@@ -104,7 +105,7 @@ TEST_CASE("every lines candidate is right on splines with each end condition", "
                          periodic && v != 4 ? end::periodic : end((v + 2) % 7));
   std::vector<wn::line_system<double>> systems;
   for (const splines::filter& each : filters) systems.push_back(each.system());
-  check_every_candidate<double>(where, {{{wn::line_operator<double>(where, systems), axis}}, state, state, 3});
+  check_every_candidate<double>(where, {{wn::line_operator<double>(where, systems), axis}}, {state, state, 3});
 }
 
 TEST_CASE("every lines candidate is right on any gamma and any bandwidth", "[gpu][kernels]") {
@@ -116,8 +117,8 @@ TEST_CASE("every lines candidate is right on any gamma and any bandwidth", "[gpu
   for (double& value : factor.values) value = std::uniform_real_distribution(-0.5, 0.5)(generator) / band;
   for (int row = 0; row < rank; ++row) factor(row, 0) += 1;
   const wn::layout state = wn::row_major(3, length, 150);
-  check_every_candidate<double>(
-      where, {{{wn::line_operator<double>(where, {{factor.view(), gamma.view()}}), 1}}, state, state});
+  check_every_candidate<double>(where, {{wn::line_operator<double>(where, {{factor.view(), gamma.view()}}), 1}},
+                                {state, state});
 }
 
 TEST_CASE("every lines candidate is right on packed grids", "[gpu][kernels]") {

@@ -97,9 +97,8 @@ TEST_CASE("a lines plan outlives its operator's arrays, and gives the same bits 
   const wn::context where = gpu();
   const wn::layout state = wn::row_major(100, 300);
   const wn::lines_plan<double> plan(
-      where,
-      {{{wn::line_operator<double>(where, {splines::filter(100, end::r1t0, end::r3).system()}), 0}}, state, state},
-      {.pin = GENERATE("", "plain")});
+      where, {{wn::line_operator<double>(where, {splines::filter(100, end::r1t0, end::r3).system()}), 0}},
+      {state, state}, {.pin = GENERATE("", "plain")});
   const auto in = upload(where, random_values(30000));
   std::vector<wn::buffer<double>> outs;
   std::vector<wn::tuning::cuda_owner<cudaStream_t>> streams;

@@ -1,6 +1,7 @@
 #include <thrust/device_vector.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
+#include <cuda/std/functional>
 
 #include "tests/support/support.hpp"
 #include "tuning/timer.hpp"
@@ -96,6 +97,15 @@ TEST_CASE("transform_reduce runs over Thrust's iterators", "[gpu][kernels]") {
   thrust::device_vector<double> x(50000, 1.0), y(50000, 1.5);
   y[31234] = -2;
   CHECK(largest_difference(where, x, y) == 3);
+}
+
+TEST_CASE("transform_reduce takes a pin, and refuses one that it does not have") {
+  const auto where = GENERATE(runnable_contexts());
+  const auto count = [&](const std::string& pin) {
+    return wn::transform_reduce_and_wait(where, 1000, cuda::std::identity{}, cuda::std::plus<>{}, 0.0, {.pin = pin});
+  };
+  CHECK(count("plain") == 499500);
+  CHECK_THAT(message_of([&] { count("brief"); }), ContainsSubstring("its kernels are strided, plain"));
 }
 
 TEST_CASE("the reference context refuses a lambda that is for the device alone") {

@@ -125,7 +125,7 @@ TEST_CASE("a plan made from a program's own arrays and constants has the candida
     std::vector<wn::line_sweep> sweeps;
     sweeps.emplace_back(random_operator(where, random, b, c), 0);
     if (round % 2 == 0) sweeps.emplace_back(random_operator(where, random, d, c), 3);
-    check(wn::lines_plan<double>(where, {sweeps, random(state), random(state), 1}, plain));
+    check(wn::lines_plan<double>(where, sweeps, {random(state), random(state), 1}, plain));
 
     const int tables = std::array{1, 6, 9}[round % 3];
     const std::vector<double> values(a * b * c * c, 1);
@@ -142,7 +142,7 @@ TEST_CASE("a plan made from a program's own arrays and constants has the candida
 
     const auto field = [&] { return random({b, d, d, d}); };
     check(wn::spectral::gradient_plan<float>(where, {random({d, d}), field(), field(), field(), field()}, plain));
-    check(wn::conv_plan(where, {random({c, a, b, d}), random({d, a, 3, 3}), random({c, d, b, d}), 1}, plain));
+    check(wn::conv_plan<float>(where, {random({c, a, b, d}), random({d, a, 3, 3}), random({c, d, b, d}), 1}, plain));
     check(wn::gemm_plan<double>(where, {random({b, a, c}), random({b, c, d}), random({b, a, d})}, plain));
     check(wn::contract_plan<double>(where, {"eij,jk->kei", {random({b, a, c}), random({c, d})}, random({d, b, a})},
                                     plain));

@@ -7,9 +7,9 @@ namespace {
 
 template <class T>
 void one_call(const context& where, std::string_view subscripts, const std::vector<view<const T>>& inputs,
-              const view<T>& out, const contract_options<T>& options) {
+              const view<T>& out, const scaled_options<T>& options) {
   // The length keeps subscripts that hold any bytes apart from the rest of the plan's key.
-  const std::string variant = 'c' + std::to_string(subscripts.size()) + ':' + std::string(subscripts);
+  const std::string variant = core::variant_of('c', subscripts.size()).append(subscripts);
   where.state().run_kept(variant, detail::operands_of(inputs, out), detail::erased(options), [&](int alignment) {
     contract_problem given{std::string(subscripts), {}, out.layout(), alignment};
     for (const view<const T>& input : inputs) given.inputs.push_back(input.layout());
@@ -26,12 +26,12 @@ std::shared_ptr<const core::plan_state> detail::plan_contract(const context& whe
 }
 
 void contract(const context& where, std::string_view subscripts, const std::vector<view<const float>>& inputs,
-              const view<float>& out, const contract_options<float>& options) {
+              const view<float>& out, const scaled_options<float>& options) {
   one_call(where, subscripts, inputs, out, options);
 }
 
 void contract(const context& where, std::string_view subscripts, const std::vector<view<const double>>& inputs,
-              const view<double>& out, const contract_options<double>& options) {
+              const view<double>& out, const scaled_options<double>& options) {
   one_call(where, subscripts, inputs, out, options);
 }
 

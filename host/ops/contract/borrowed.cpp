@@ -48,8 +48,10 @@ std::optional<core::translation> gemm_translation(const form& f) {
     if (slot.extent > 1) return std::nullopt;
     slot = one;
   }
-  const gemm_problem product{layout_over({batch, m, k}, 1), layout_over({batch, k, n}, 2),
-                             layout_over({batch, m, n}, 0), f.alignment};
+  const gemm_problem product{.a = layout_over({batch, m, k}, 1),
+                             .b = layout_over({batch, k, n}, 2),
+                             .c = layout_over({batch, m, n}, 0),
+                             .alignment = f.alignment};
   return core::translation{std::make_shared<const gemm::problem>(f.type, product), same_operands(f)};
 }
 

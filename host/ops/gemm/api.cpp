@@ -9,15 +9,11 @@ namespace {
 template <class T>
 void one_call(const context& where, const std::array<detail::any_view, 3>& views, bool by_pointers,
               const gemm_options<T>& options) {
-  const std::array variant{'g', static_cast<char>(by_pointers), static_cast<char>(options.precision)};
   where.state().run_kept(
-      {variant.data(), variant.size()}, views,
-      detail::erased(scaled_options<T>{options.alpha, options.beta, options.stream, options.workspace}),
-      [&](int alignment) {
+      core::variant_of('g', by_pointers, options.precision), views, detail::erased(options), [&](int alignment) {
         return std::make_shared<const ops::gemm::problem>(
-            dtype_of<T>,
-            gemm_problem{*views[0].shape, *views[1].shape, *views[2].shape,
-                         by_pointers ? kernels::widest_access : alignment, by_pointers, options.precision});
+            dtype_of<T>, gemm_problem{*views[0].shape, *views[1].shape, *views[2].shape, by_pointers, options.precision,
+                                      by_pointers ? kernels::widest_access : alignment});
       });
 }
 

@@ -45,10 +45,11 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
       gemm_problem{.a = layout_for("a_strides", m, k, trans / 2 == 1),
                    .b = layout_for("b_strides", k, n, trans % 2 == 1),
                    .c = layout_for("c_strides", m, n, false),
-                   .alignment = line.alignment(),
+
                    .by_pointers = line.has("pointers") && line.choice("pointers", {"no", "yes"}) == 1,
                    .precision = static_cast<gemm_precision>(
-                       line.has("precision") ? line.choice("precision", {precisions.begin(), precisions.end()}) : 0)});
+                       line.has("precision") ? line.choice("precision", {precisions.begin(), precisions.end()}) : 0),
+                   .alignment = line.alignment()});
 }
 
 core::problem_key problem::key() const {

@@ -32,10 +32,11 @@ std::vector<sweep_structure> structures_of(const context& where, dtype type, con
 }  // namespace
 
 std::shared_ptr<const core::plan_state> detail::plan_lines(const context& where, dtype type,
+                                                           const std::vector<line_sweep>& sweeps,
                                                            const lines_problem& problem, const plan_options& options) {
   return where.state().plan(std::make_shared<const ops::lines::problem>(
-                                type, structures_of(where, type, problem.sweeps, problem.in, problem.variable_axis),
-                                problem.in, problem.out, problem.variable_axis, problem.alignment),
+                                type, structures_of(where, type, sweeps, problem.in, problem.variable_axis), problem.in,
+                                problem.out, problem.variable_axis, problem.alignment),
                             options);
 }
 
@@ -45,7 +46,7 @@ void detail::solve_lines(const context& where, const std::vector<line_sweep>& sw
   const std::vector<sweep_structure> structures =
       structures_of(where, in.type, sweeps, *in.shape, options.variable_axis);
   std::string variant =
-      core::cat('l', structures.size(), options.variable_axis ? core::cat(',', *options.variable_axis, ':') : ":");
+      core::variant_of('l', structures.size(), options.variable_axis.has_value(), options.variable_axis.value_or(0));
   variant.append(reinterpret_cast<const char*>(structures.data()), structures.size() * sizeof(sweep_structure));
   where.state().run_kept(variant, std::array{in, out},
                          {.stream = options.stream, .workspace = options.workspace, .closure = &sweeps},

@@ -52,7 +52,7 @@ void detail::reduce(const context& where, reduce_op op, const any_view* first, s
                          .alignment = core::common_alignment(inputs)};
     for (const any_view& input : inputs) given.inputs.push_back(*input.shape);
     if (const auto offsets = options.segments.erased()) {
-      given.offsets = *offsets->shape;
+      given.segments = *offsets->shape;
       given.offset_type = offsets->type;
     }
     return std::make_shared<const ops::reduce::problem>(inputs.begin()->type, given);

@@ -87,7 +87,7 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
   if (line.has("segments")) {
     forbid(line, "segments", {"shape", "rows", "along"});
     kept = {line.count("segments")};
-    given.offsets = line.strided("offsets_strides", {core::checked_sum(kept[0], 1)});
+    given.segments = line.strided("offsets_strides", {core::checked_sum(kept[0], 1)});
     if (line.has("offsets") && line.choice("offsets", {"i32", "i64"}) == 0) given.offset_type = dtype::i32;
   } else {
     forbid(line, "a reduction of axes; give segments", {"offsets", "offsets_strides"});

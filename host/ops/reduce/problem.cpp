@@ -165,9 +165,9 @@ problem::problem(dtype type, const reduce_problem& given, bool scaled)
                        (family == kernels::reduce_family::sum || family == kernels::reduce_family::norm);
   form_.alignment = core::checked_alignment(name_of(given.op), given.alignment, type);
   for (std::size_t i = 0; i < given.inputs.size(); ++i) operands_.push_back({input_names[i], type, given.inputs[i]});
-  if (given.offsets) {
-    operands_.push_back({"offsets", given.offset_type, *given.offsets});
-    set_segment_loops(form_, given, *given.offsets);
+  if (given.segments) {
+    operands_.push_back({"offsets", given.offset_type, *given.segments});
+    set_segment_loops(form_, given, *given.segments);
   } else {
     set_axis_loops(form_, given);
   }

@@ -20,15 +20,16 @@ std::shared_ptr<const core::plan_state> detail::plan_spectral(const context& whe
 }
 
 void detail::run_spectral(const context& where, spectral_op op, const any_view* first, std::size_t count,
-                          const run_options& options) {
+                          const any_options& options) {
   const std::span operands(first, count);
   const int alignment = ops::spectral::alignment_of(operands);
-  const std::array variant{'s', static_cast<char>(op), static_cast<char>(alignment)};
-  where.state().run_kept({variant.data(), variant.size()}, operands, options, [&](int /*alignment of all operands*/) {
-    std::vector<layout> layouts;
-    for (const any_view& each : operands) layouts.push_back(*each.shape);
-    return std::make_shared<const ops::spectral::problem>(first->type, op, layouts, alignment);
-  });
+
+  where.state().run_kept(core::variant_of('s', op, alignment), operands, options,
+                         [&](int /*alignment of all operands*/) {
+                           std::vector<layout> layouts;
+                           for (const any_view& each : operands) layouts.push_back(*each.shape);
+                           return std::make_shared<const ops::spectral::problem>(first->type, op, layouts, alignment);
+                         });
 }
 
 }  // namespace warpnest

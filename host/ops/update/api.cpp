@@ -11,9 +11,9 @@ using ops::update::problem;
 template <class T>
 void one_call(const context& where, const view<const T>& x, const view<T>& y, const axpby_options<T>& options) {
   const std::array<detail::any_view, 2> views{x, y};
-  where.state().run_kept(
-      "axpby", views, {options.alpha.erased(), options.beta.erased(), options.stream},
-      [&](int alignment) { return std::make_shared<const problem>(dtype_of<T>, x.layout(), y.layout(), alignment); });
+  where.state().run_kept(core::variant_of('a'), views, detail::erased(options), [&](int alignment) {
+    return std::make_shared<const problem>(dtype_of<T>, x.layout(), y.layout(), alignment);
+  });
 }
 
 }  // namespace
@@ -28,8 +28,8 @@ std::shared_ptr<const core::plan_state> detail::plan_axpby(const context& where,
   return where.state().plan(std::make_shared<const problem>(type, given.x, given.y, given.alignment), options);
 }
 
-void detail::fill(const context& where, any_view y, const run_options& options) {
-  where.state().run_kept("fill", {&y, 1}, options, [&](int alignment) {
+void detail::fill(const context& where, any_view y, const any_options& options) {
+  where.state().run_kept(core::variant_of('f'), {&y, 1}, options, [&](int alignment) {
     return std::make_shared<const problem>(y.type, std::nullopt, *y.shape, alignment);
   });
 }
