@@ -112,8 +112,9 @@ bool compare(const wn::context& gpu, int nx, int ny, int layers, const std::vect
   report("a block of 256 a cell", [&] { block_a_cell<256><<<cells, 256, 0, stream>>>(f); });
   for (const std::string& pin : pins) {
     const std::string name = pin.empty() ? "nest" : "nest with " + pin;
-    report(name, [&] { by_nest(gpu, f, {.stream = stream, .pin = pin}); });
-    report(name + ", along the outer loop", [&] { by_nest(gpu, f, {wn::nest_loop::last_outer, stream, pin}); });
+    report(name, [&] { by_nest(gpu, f, {.pin = pin, .stream = stream}); });
+    report(name + ", along the outer loop",
+           [&] { by_nest(gpu, f, {.adjacent = wn::nest_loop::last_outer, .pin = pin, .stream = stream}); });
   }
   return all_right;
 }

@@ -21,7 +21,7 @@ TEST_CASE("gemm names the extents that do not match") {
   CHECK_THAT(planning_error({row_major(2, 3), row_major(7, 3, 4), row_major(2, 4)}),
              ContainsSubstring("b has 7 matrices, but c has 1"));
   CHECK_THAT(planning_error({row_major(3), row_major(3, 4), row_major(1, 4)}), ContainsSubstring("a has rank 1"));
-  CHECK_THAT(planning_error({row_major(2, 2), row_major(2, 2), row_major(2, 2), 24}),
+  CHECK_THAT(planning_error({.a = row_major(2, 2), .b = row_major(2, 2), .c = row_major(2, 2), .alignment = 24}),
              ContainsSubstring("power of two"));
 }
 

@@ -36,7 +36,7 @@ float harmonic(const wn::context& where, int n, bool reproducible) {
   const thrust::counting_iterator<int> first(1);
   return wn::transform_reduce_and_wait(where, first, first + n,
                                        [] __host__ __device__(int i) { return 1.0F / static_cast<float>(i); },
-                                       std::plus<float>{}, 0.0F, {reproducible});
+                                       std::plus<float>{}, 0.0F, {.reproducible = reproducible});
 }
 
 void count_visits(const wn::context& where, int* visits, index_t n, int step, int* total, cudaStream_t stream) {
