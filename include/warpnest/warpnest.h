@@ -34,6 +34,7 @@ const char* wn_version(void);
 
 // Contexts
 
+/// Where work runs. It keeps the tables, the plans and the workspace memory, and is safe to use from many threads.
 typedef struct wn_context wn_context;
 
 /// All zeros, or NULL in place of it, gives the defaults.
@@ -47,7 +48,9 @@ typedef struct wn_context_options {
 
 enum { WN_CURRENT_DEVICE = -1 };
 
+/// 1 if CUDA has a device to use, or else 0.
 int wn_gpu_available(void);
+/// For the CUDA device of this number, or `WN_CURRENT_DEVICE`.
 wn_status wn_create_context(int device, const wn_context_options* options, wn_context** made);
 /// Runs every operation at once, as plain loops on host memory.
 wn_status wn_create_reference_context(wn_context** made);
@@ -60,6 +63,7 @@ wn_status wn_wait(const wn_context* context);
 
 // Arrays, factors and options
 
+/// The types of elements.
 enum { WN_F32, WN_F64, WN_I32, WN_I64 };
 enum { WN_MAX_RANK = 8 };
 
@@ -86,13 +90,16 @@ typedef struct wn_scalar {
   const void* divisor;
 } wn_scalar;
 
+/// These are values on the host.
 wn_scalar wn_real(double value);
 wn_scalar wn_integer(int64_t value);
 /// These are in the context's memory, have the operands' type, and are read when the work runs.
 wn_scalar wn_scalar_at(const void* pointer);
 wn_scalar wn_ratio(const void* numerator, const void* denominator, double factor);
 
+/// How a product of floats is computed: in FP32, from three TF32 products, or from one.
 enum { WN_STRICT, WN_TF32X3, WN_TF32 };
+/// The least accurate method that a convolution may use, from Winograd's F(4x4, 3x3) to the sum as it is written.
 enum { WN_F4X4, WN_F2X2, WN_DIRECT };
 
 /// All zeros, or NULL in place of it, gives the defaults. A member that is not for the operation must be zero.
@@ -127,6 +134,7 @@ typedef struct wn_options {
 // Each operation below has a call that enqueues it, planning at first use, and one that only makes a plan. That takes
 // the same arguments, and uses the views' addresses for their alignment alone, so they may be NULL.
 
+/// An operation planned once, to run many times.
 typedef struct wn_plan wn_plan;
 
 /// Enqueues a plan. `views` are its operation's, in their order. Segments, a mass or a scale come in `options`.
@@ -162,6 +170,7 @@ wn_status wn_plan_contract(const wn_context* context, const char* subscripts, co
 /// A dot takes two inputs and a weighted dot three. The last two give a `WN_I64`.
 enum { WN_SUM, WN_DOT, WN_WEIGHTED_DOT, WN_NORM2, WN_MIN, WN_MAX, WN_MAX_ABS, WN_ARGMIN, WN_ARGMAX };
 
+/// Reduces the axes or the segments that `options` names, into the context's memory.
 wn_status wn_reduce(const wn_context* context, int op, const wn_view* inputs, int count, wn_view out,
                     const wn_options* options);
 wn_status wn_plan_reduce(const wn_context* context, int op, const wn_view* inputs, int count, wn_view out,
@@ -170,10 +179,11 @@ wn_status wn_plan_reduce(const wn_context* context, int op, const wn_view* input
 wn_status wn_reduce_and_wait(const wn_context* context, int op, const wn_view* inputs, int count, void* result,
                              const wn_options* options);
 
-/// A plan's run takes the value as its alpha.
+/// Sets every element of y. A plan's run takes the value as its alpha.
 wn_status wn_fill(const wn_context* context, wn_scalar value, wn_view y, const wn_options* options);
 wn_status wn_plan_fill(const wn_context* context, wn_view y, const wn_options* options, wn_plan** made);
 
+/// `y = alpha * x + beta * y`.
 wn_status wn_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options);
 wn_status wn_plan_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options, wn_plan** made);
 
@@ -181,11 +191,13 @@ wn_status wn_plan_axpby(const wn_context* context, wn_view x, wn_view y, const w
 //
 // A field is (element, k, j, i), and `d(i, l)` is the weight of point l in the derivative at point i.
 
+/// The derivatives of u along i, of v along j and of w along k, added up.
 wn_status wn_spectral_sum(const wn_context* context, wn_view d, wn_view u, wn_view v, wn_view w, wn_view out,
                           const wn_options* options);
 wn_status wn_plan_spectral_sum(const wn_context* context, wn_view d, wn_view u, wn_view v, wn_view w, wn_view out,
                                const wn_options* options, wn_plan** made);
 
+/// The derivatives of u along i, j and k.
 wn_status wn_spectral_gradient(const wn_context* context, wn_view d, wn_view u, wn_view ur, wn_view us, wn_view ut,
                                const wn_options* options);
 wn_status wn_plan_spectral_gradient(const wn_context* context, wn_view d, wn_view u, wn_view ur, wn_view us, wn_view ut,
@@ -197,6 +209,7 @@ wn_status wn_spectral_laplacian(const wn_context* context, wn_view d, wn_view u,
 wn_status wn_plan_spectral_laplacian(const wn_context* context, wn_view d, wn_view u, const wn_view* g, wn_view out,
                                      const wn_options* options, wn_plan** made);
 
+/// Applies a q x n matrix along i, j and k.
 wn_status wn_spectral_interpolate(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
                                   const wn_options* options);
 wn_status wn_plan_spectral_interpolate(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
@@ -213,12 +226,14 @@ wn_status wn_interpolation_matrix(int n, const double* nodes, int q, const doubl
 
 typedef struct wn_line_operator wn_line_operator;
 
+/// The banded system that each line of one variable is solved with.
 typedef struct wn_line_system {
   wn_view band;           ///< rank x band. Element (m, d) is the matrix's (m, m - d).
   wn_view gamma;          ///< rank x length. Optional.
   int positive_definite;  ///< Whether the band is of the matrix itself, and not of its Cholesky factor.
 } wn_line_system;
 
+/// An operator, and the axis that its lines lie along.
 typedef struct wn_line_sweep {
   const wn_line_operator* with;
   int axis;
@@ -231,6 +246,8 @@ wn_status wn_create_line_operator(const wn_context* context, const wn_line_syste
                                   wn_line_operator** made);
 void wn_destroy_line_operator(wn_line_operator* line_operator);
 
+/// The first sweep goes from `in` to `out`, which may be the same view, and the others work in place on `out`.
+/// `variable_axis` may be `WN_NO_AXIS` if every operator has one system.
 wn_status wn_solve_lines(const wn_context* context, const wn_line_sweep* sweeps, int count, int variable_axis,
                          wn_view in, wn_view out, const wn_options* options);
 wn_status wn_plan_solve_lines(const wn_context* context, const wn_line_sweep* sweeps, int count, int variable_axis,
@@ -261,13 +278,16 @@ wn_status wn_plan_field_sum(const wn_context* context, const wn_field_tables* ta
 
 typedef struct wn_conv_filter wn_conv_filter;
 
+/// A copy of w, which is transformed only once.
 wn_status wn_create_conv_filter(const wn_context* context, wn_view w, wn_conv_filter** made);
 void wn_destroy_conv_filter(wn_conv_filter* filter);
 
+/// Transforms the filter in each call.
 wn_status wn_conv(const wn_context* context, wn_view x, wn_view w, wn_view y, const wn_options* options);
 wn_status wn_plan_conv(const wn_context* context, wn_view x, wn_view w, wn_view y, const wn_options* options,
                        wn_plan** made);
 
+/// Uses the transform that the filter keeps.
 wn_status wn_conv_with_filter(const wn_context* context, wn_view x, const wn_conv_filter* w, wn_view y,
                               const wn_options* options);
 wn_status wn_plan_conv_with_filter(const wn_context* context, wn_view x, const wn_conv_filter* w, wn_view y,

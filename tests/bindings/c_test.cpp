@@ -1,91 +1,14 @@
 /// The C API, held to the C++ one.
 #include <array>
-#include <future>
 #include <memory>
 
-#include "tests/support/support.hpp"
-#include "warpnest/warpnest.h"
+#include "tests/bindings/twins.hpp"
 
 namespace test {
 namespace {
 
 using wn::row_major;
 using values = std::vector<double>;
-
-template <class T>
-wn_view c_view(const wn::view<T>& given) {
-  wn_view made{given.data(), static_cast<int>(wn::dtype_of<T>), given.layout().rank(), {}, {}};
-  for (int axis = 0; axis < made.rank; ++axis) {
-    made.extents[axis] = given.layout().extent(axis);
-    made.strides[axis] = given.layout().stride(axis);
-  }
-  return made;
-}
-
-template <class T>
-std::vector<T> whole_numbers(std::size_t count) {
-  std::vector<T> all(count);
-  for (std::size_t i = 0; i < count; ++i) all[i] = static_cast<T>(i * i * 7 % 11) - 4;
-  return all;
-}
-
-/// A context of each API on one device, with inputs and room for outputs.
-template <class T>
-struct twins {
-  explicit twins(const wn::context& cpp) : where(cpp), in(cpp, whole_numbers<T>(4000)), out(cpp, 2000) {
-    REQUIRE((cpp.kind() == wn::context_kind::gpu ? wn_create_context(WN_CURRENT_DEVICE, nullptr, &c)
-                                                 : wn_create_reference_context(&c)) == WN_SUCCESS);
-  }
-  ~twins() { wn_destroy_context(c); }
-  twins(const twins&) = delete;
-  twins& operator=(const twins&) = delete;
-
-  /// Each `number` gives other values.
-  wn::view<const T> input(int number, const wn::layout& shape) const { return {in.data() + 404 * number, shape}; }
-  wn::view<T> output(int number, const wn::layout& shape) { return {out.data() + 500 * number, shape}; }
-
-  std::vector<T> after(const std::function<void()>& action) {
-    out.upload(std::vector<T>(out.size(), 3));
-    action();
-    return out.download();
-  }
-
-  /// The one-call and the plan of the C API must both write what C++ does.
-  template <class Call, class Plan>
-  void compare(const std::function<void()>& in_cpp, const Call& in_c, const Plan& planning,
-               const std::vector<wn_view>& views, const wn_options& options) {
-    const std::vector<T> expected = after(in_cpp);
-    CHECK(expected != std::vector<T>(out.size(), 3));
-    const auto succeeds = [](wn_status status) {
-      CHECK((status == WN_SUCCESS ? "" : std::string(wn_last_error())).empty());
-    };
-    CHECK(after([&] { succeeds(in_c()); }) == expected);
-    wn_plan* plan = nullptr;
-    succeeds(planning(&plan));
-    CHECK(after([&] { succeeds(wn_run(plan, views.data(), static_cast<int>(views.size()), &options)); }) == expected);
-    wn_options only_the_views{.segments = options.segments, .mass = options.mass, .scale = options.scale};
-    if (views.size() == 1) only_the_views.alpha = options.alpha;  // The value of a fill.
-    CHECK(after([&] { succeeds(wn_run(plan, views.data(), static_cast<int>(views.size()), &only_the_views)); }) ==
-          expected);
-    only_the_views.pin = "another";
-    CHECK(wn_run(plan, views.data(), static_cast<int>(views.size()), &only_the_views) == WN_INVALID_ARGUMENT);
-    wn_destroy_plan(plan);
-  }
-
-  /// For an operation whose two entries take these arguments.
-  template <class Call, class Plan, class... Arguments>
-  void check(const std::function<void()>& in_cpp, Call* call, Plan* plan, const std::vector<wn_view>& views,
-             const wn_options& options, const Arguments&... arguments) {
-    compare(
-        in_cpp, [&] { return call(c, arguments..., &options); },
-        [&](wn_plan** made) { return plan(c, arguments..., &options, made); }, views, options);
-  }
-
-  wn::context where;
-  wn_context* c = nullptr;
-  const wn::buffer<T> in;
-  wn::buffer<T> out;
-};
 
 const wn_options scaled{.alpha = wn_real(2), .beta = wn_integer(-1)};
 
@@ -94,7 +17,7 @@ TEST_CASE("products and contractions from C give the results of C++") {
   const auto a = both.input(0, row_major(5, 3, 4)), b = both.input(1, row_major(5, 2, 4)).transposed();
   const auto c = both.output(0, row_major(5, 3, 2));
   const std::vector views{c_view(a), c_view(b), c_view(c)};
-  const auto in_cpp = [&] { wn::gemm(both.where, a, b, c, {2, -1}); };
+  const auto in_cpp = [&] { wn::gemm(both.where, a, b, c, {.alpha = 2, .beta = -1}); };
   both.check(in_cpp, wn_gemm, wn_plan_gemm, views, scaled, views[0], views[1], views[2]);
   both.check(in_cpp, wn_contract, wn_plan_contract, views, scaled, "eik,ekj->eij", views.data(), 2, views[2]);
   const double alpha = 2, beta = -1;
@@ -225,75 +148,6 @@ TEST_CASE("convolutions from C give the results of C++") {
   wn_destroy_conv_filter(filter);
 }
 
-std::string failure(wn_status status, wn_status expected = WN_INVALID_ARGUMENT) {
-  return status == expected ? wn_last_error() : "another status";
-}
-
-TEST_CASE("a wrong shape from C gets the message of C++") {
-  twins<double> both(GENERATE(runnable_contexts()));
-  const auto a = both.input(0, row_major(2, 8, 13)), b = both.input(1, row_major(2, 12, 8)),
-             d = both.input(2, row_major(3, 3));
-  const auto c = both.output(0, row_major(2, 8, 8));
-  const std::array inputs{c_view(a), c_view(b)};
-  wn_plan* plan = nullptr;
-  const std::string of_gemm = message_of([&] { wn::gemm(both.where, a, b, c); });
-  CHECK_THAT(of_gemm, ContainsSubstring("b has 12 rows, but a has 13 columns"));
-  CHECK(failure(wn_gemm(both.c, inputs[0], inputs[1], c_view(c), nullptr)) == of_gemm);
-  CHECK(failure(wn_plan_gemm(both.c, inputs[0], inputs[1], c_view(c), nullptr, &plan)) == of_gemm);
-  CHECK(failure(wn_contract(both.c, "eik,ekj->eij", inputs.data(), 2, c_view(c), nullptr)) ==
-        message_of([&] { wn::contract(both.where, "eik,ekj->eij", {a, b}, c); }));
-  CHECK(failure(wn_reduce(both.c, WN_DOT, inputs.data(), 2, c_view(c), nullptr)) ==
-        message_of([&] { wn::dot(both.where, a, b, c); }));
-  CHECK(failure(wn_axpby(both.c, inputs[0], c_view(c), nullptr)) == message_of([&] { wn::axpby(both.where, a, c); }));
-  CHECK(failure(wn_spectral_interpolate(both.c, c_view(d), inputs[0], c_view(c), nullptr)) ==
-        message_of([&] { wn::spectral::interpolate(both.where, d, a, c); }));
-}
-
-TEST_CASE("what C cannot check when it compiles is a status and a message") {
-  twins<double> both(wn::context::reference());
-  const wn_view x = c_view(both.input(0, row_major(2, 2))), y = c_view(both.output(0, row_major(2, 2)));
-  const auto with = [](wn_view view, int wn_view::* member, int value) {
-    view.*member = value;
-    return view;
-  };
-  const auto refused = [](wn_status status, const char* cause) {
-    CHECK_THAT(failure(status), ContainsSubstring(cause));
-  };
-  const wn_options tf64{.precision = 7}, pinned{.pin = "plain"}, weighted{.scale = x};
-  const std::array<index_t, 9> nine{1, 1, 1, 1, 1, 1, 1, 1, 1};
-  const std::array huge{index_t{1} << 40, index_t{1} << 40, index_t{1} << 40};
-  CHECK(both.after([&] {
-    refused(wn_axpby(nullptr, x, y, nullptr), "the context is a null pointer");
-    refused(wn_axpby(both.c, with(x, &wn_view::type, WN_F32), y, nullptr), "is f32, but must be f64");
-    refused(wn_axpby(both.c, x, with(y, &wn_view::type, 9), nullptr), "an element type is 9");
-    refused(wn_gemm(both.c, x, x, with(y, &wn_view::type, WN_I32), nullptr), "must be f32 or f64");
-    refused(wn_axpby(both.c, with(x, &wn_view::rank, -1), y, nullptr), "the rank is -1");
-    refused(wn_gemm(both.c, x, x, y, &tf64), "the precision is 7");
-    refused(wn_axpby(both.c, x, y, &tf64), "axpby takes no precision");
-    refused(wn_reduce(both.c, WN_SUM, &x, 1, y, &weighted), "reduce takes no scale");
-    refused(wn_gemm(both.c, x, x, y, &pinned), "for making a plan");
-    refused(wn_plan_gemm(both.c, x, x, y, nullptr, nullptr), "made is a null pointer");
-    refused(wn_contract(both.c, nullptr, &x, 1, y, nullptr), "subscripts is a null pointer");
-    refused(wn_contract(both.c, "ij", nullptr, 1, y, nullptr), "inputs is a null pointer");
-    refused(wn_reduce(both.c, 9, &x, 1, y, nullptr), "op is 9");
-    refused(wn_reduce(both.c, WN_SUM, &x, 0, y, nullptr), "0 inputs came");
-    refused(wn_reduce(both.c, WN_SUM, &x, 1, y, &scaled), "reduce takes no alpha");
-    refused(wn_fill(both.c, wn_real(0.5), with(y, &wn_view::type, WN_I32), nullptr), "not a whole number");
-    refused(wn_fill(both.c, wn_scalar_at(nullptr), y, nullptr), "is null");
-    refused(wn_field_sum(both.c, nullptr, &x, &y, 1, nullptr), "tables is a null pointer");
-    refused(wn_run(nullptr, &x, 1, nullptr), "the plan is a null pointer");
-    CHECK(wn_fill(both.c, wn_real(1), wn_row_major(y.data, WN_F64, 9, nine.data()), nullptr) == WN_LIMIT_EXCEEDED);
-    CHECK(wn_fill(both.c, wn_real(1), wn_column_major(y.data, WN_F64, 3, huge.data()), nullptr) == WN_LIMIT_EXCEEDED);
-  }) == values(2000, 3));
-
-  wn_context* made = both.c;
-  CHECK(wn_create_context(99, nullptr, &made) == WN_NO_DEVICE);
-  CHECK(made == nullptr);
-  CHECK_THAT(failure(wn_create_described_context("/nowhere", nullptr, &made), WN_BAD_FILE),
-             ContainsSubstring("/nowhere"));
-  CHECK(std::async(std::launch::async, [] { return std::string(wn_last_error()); }).get().empty());
-}
-
 TEST_CASE("a plan from C explains itself, lists its candidates and takes a pin") {
   wn_context* a100 = nullptr;
   REQUIRE(wn_create_described_context(device_file("a100").c_str(), nullptr, &a100) == WN_SUCCESS);
@@ -311,16 +165,6 @@ TEST_CASE("a plan from C explains itself, lists its candidates and takes a pin")
   CHECK((wn_candidate(plan, 9999, &name) == WN_SUCCESS && name == nullptr));
   wn_destroy_plan(plan);
   wn_destroy_context(a100);
-}
-
-TEST_CASE("the error for a host pointer names the clauses of OpenACC and OpenMP", "[gpu]") {
-  const wn::context where = gpu();
-  int reaches_any_page = 0;
-  cudaDeviceGetAttribute(&reaches_any_page, cudaDevAttrPageableMemoryAccess, 0);
-  if (reaches_any_page != 0) SKIP("this GPU reaches all host memory");
-  values host(4);
-  CHECK_THAT(message_of([&] { wn::fill(where, 1.0, wn::view{host.data(), row_major(4)}); }),
-             ContainsSubstring("host_data use_device") && ContainsSubstring("use_device_ptr"));
 }
 
 }  // namespace

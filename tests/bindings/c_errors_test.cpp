@@ -1,0 +1,92 @@
+#include <array>
+#include <future>
+
+#include "tests/bindings/twins.hpp"
+
+namespace test {
+namespace {
+
+using wn::row_major;
+using values = std::vector<double>;
+
+std::string failure(wn_status status, wn_status expected = WN_INVALID_ARGUMENT) {
+  return status == expected ? wn_last_error() : "another status";
+}
+
+TEST_CASE("a wrong shape from C gets the message of C++") {
+  twins<double> both(GENERATE(runnable_contexts()));
+  const auto a = both.input(0, row_major(2, 8, 13)), b = both.input(1, row_major(2, 12, 8)),
+             d = both.input(2, row_major(3, 3));
+  const auto c = both.output(0, row_major(2, 8, 8));
+  const std::array inputs{c_view(a), c_view(b)};
+  wn_plan* plan = nullptr;
+  const std::string of_gemm = message_of([&] { wn::gemm(both.where, a, b, c); });
+  CHECK_THAT(of_gemm, ContainsSubstring("b has 12 rows, but a has 13 columns"));
+  CHECK(failure(wn_gemm(both.c, inputs[0], inputs[1], c_view(c), nullptr)) == of_gemm);
+  CHECK(failure(wn_plan_gemm(both.c, inputs[0], inputs[1], c_view(c), nullptr, &plan)) == of_gemm);
+  CHECK(failure(wn_contract(both.c, "eik,ekj->eij", inputs.data(), 2, c_view(c), nullptr)) ==
+        message_of([&] { wn::contract(both.where, "eik,ekj->eij", {a, b}, c); }));
+  CHECK(failure(wn_reduce(both.c, WN_DOT, inputs.data(), 2, c_view(c), nullptr)) ==
+        message_of([&] { wn::dot(both.where, a, b, c); }));
+  CHECK(failure(wn_axpby(both.c, inputs[0], c_view(c), nullptr)) == message_of([&] { wn::axpby(both.where, a, c); }));
+  CHECK(failure(wn_spectral_interpolate(both.c, c_view(d), inputs[0], c_view(c), nullptr)) ==
+        message_of([&] { wn::spectral::interpolate(both.where, d, a, c); }));
+}
+
+TEST_CASE("what C cannot check when it compiles is a status and a message") {
+  twins<double> both(wn::context::reference());
+  const wn_view x = c_view(both.input(0, row_major(2, 2))), y = c_view(both.output(0, row_major(2, 2)));
+  const auto with = [](wn_view view, int wn_view::* member, int value) {
+    view.*member = value;
+    return view;
+  };
+  const auto refused = [](wn_status status, const char* cause) {
+    CHECK_THAT(failure(status), ContainsSubstring(cause));
+  };
+  const wn_options tf64{.precision = 7}, pinned{.pin = "plain"}, weighted{.scale = x}, scaled{.alpha = wn_real(2)};
+  const std::array<index_t, 9> nine{1, 1, 1, 1, 1, 1, 1, 1, 1};
+  const std::array huge{index_t{1} << 40, index_t{1} << 40, index_t{1} << 40};
+  CHECK(both.after([&] {
+    refused(wn_axpby(nullptr, x, y, nullptr), "the context is a null pointer");
+    refused(wn_axpby(both.c, with(x, &wn_view::type, WN_F32), y, nullptr), "is f32, but must be f64");
+    refused(wn_axpby(both.c, x, with(y, &wn_view::type, 9), nullptr), "an element type is 9");
+    refused(wn_gemm(both.c, x, x, with(y, &wn_view::type, WN_I32), nullptr), "must be f32 or f64");
+    refused(wn_axpby(both.c, with(x, &wn_view::rank, -1), y, nullptr), "the rank is -1");
+    refused(wn_gemm(both.c, x, x, y, &tf64), "the precision is 7");
+    refused(wn_axpby(both.c, x, y, &tf64), "axpby takes no precision");
+    refused(wn_reduce(both.c, WN_SUM, &x, 1, y, &weighted), "reduce takes no scale");
+    refused(wn_gemm(both.c, x, x, y, &pinned), "for making a plan");
+    refused(wn_plan_gemm(both.c, x, x, y, nullptr, nullptr), "made is a null pointer");
+    refused(wn_contract(both.c, nullptr, &x, 1, y, nullptr), "subscripts is a null pointer");
+    refused(wn_contract(both.c, "ij", nullptr, 1, y, nullptr), "inputs is a null pointer");
+    refused(wn_reduce(both.c, 9, &x, 1, y, nullptr), "op is 9");
+    refused(wn_reduce(both.c, WN_SUM, &x, 0, y, nullptr), "0 inputs came");
+    refused(wn_reduce(both.c, WN_SUM, &x, 1, y, &scaled), "reduce takes no alpha");
+    refused(wn_fill(both.c, wn_real(0.5), with(y, &wn_view::type, WN_I32), nullptr), "not a whole number");
+    refused(wn_fill(both.c, wn_scalar_at(nullptr), y, nullptr), "is null");
+    refused(wn_field_sum(both.c, nullptr, &x, &y, 1, nullptr), "tables is a null pointer");
+    refused(wn_run(nullptr, &x, 1, nullptr), "the plan is a null pointer");
+    CHECK(wn_fill(both.c, wn_real(1), wn_row_major(y.data, WN_F64, 9, nine.data()), nullptr) == WN_LIMIT_EXCEEDED);
+    CHECK(wn_fill(both.c, wn_real(1), wn_column_major(y.data, WN_F64, 3, huge.data()), nullptr) == WN_LIMIT_EXCEEDED);
+  }) == values(2000, 3));
+
+  wn_context* made = both.c;
+  CHECK(wn_create_context(99, nullptr, &made) == WN_NO_DEVICE);
+  CHECK(made == nullptr);
+  CHECK_THAT(failure(wn_create_described_context("/nowhere", nullptr, &made), WN_BAD_FILE),
+             ContainsSubstring("/nowhere"));
+  CHECK(std::async(std::launch::async, [] { return std::string(wn_last_error()); }).get().empty());
+}
+
+TEST_CASE("the error for a host pointer names the clauses of OpenACC and OpenMP", "[gpu]") {
+  const wn::context where = gpu();
+  int reaches_any_page = 0;
+  cudaDeviceGetAttribute(&reaches_any_page, cudaDevAttrPageableMemoryAccess, 0);
+  if (reaches_any_page != 0) SKIP("this GPU reaches all host memory");
+  values host(4);
+  CHECK_THAT(message_of([&] { wn::fill(where, 1.0, wn::view{host.data(), row_major(4)}); }),
+             ContainsSubstring("host_data use_device") && ContainsSubstring("use_device_ptr"));
+}
+
+}  // namespace
+}  // namespace test
