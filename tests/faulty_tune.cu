@@ -36,27 +36,23 @@ const core::operation& copy_operation();
 class copy_problem final : public core::problem {
  public:
   explicit copy_problem(index_t count)
-      : n(count),
-        operands_{{"from", wn::dtype::f64, wn::row_major(n)}, {"to", wn::dtype::f64, wn::row_major(n), true}} {}
+      : core::problem(
+            {{"from", wn::dtype::f64, wn::row_major(count)}, {"to", wn::dtype::f64, wn::row_major(count), true}}),
+        n(count) {}
 
   [[nodiscard]] const core::operation& op() const override { return copy_operation(); }
   [[nodiscard]] core::problem_key key() const override { return {core::cat("copy n=", n), "copy", {}}; }
-  [[nodiscard]] const std::vector<core::operand>& operands() const override { return operands_; }
   [[nodiscard]] core::least_work work() const override { return {.bytes = 16.0 * static_cast<double>(n)}; }
   [[nodiscard]] int alignment() const override { return 16; }
   void run_reference(const core::call& args) const override {
     std::copy_n(static_cast<const double*>(args.data[0]), n, static_cast<double*>(args.data[1]));
   }
-  void enqueue_expected(const core::device_info& /*device*/, const core::call& args,
-                        std::span<const core::expectation> outputs) const override {
+  void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override {
     cudaMemcpyAsync(outputs[0].value, args.data[0], n * sizeof(double), cudaMemcpyDefault, args.stream);
     cudaMemsetAsync(outputs[0].tolerance, 0, n * sizeof(double), args.stream);
   }
 
   index_t n;
-
- private:
-  std::vector<core::operand> operands_;
 };
 
 core::solver solver(std::string_view name, behaviour how) {

@@ -72,7 +72,7 @@ trial::trial(const context& gpu, const core::problem& task)
     poison(out.tolerance.data(), count * sizeof(double));
     expectations.push_back({out.value.data() + origin, out.tolerance.data() + origin});
   }
-  task.enqueue_expected(gpu.state().where->device, args_, expectations);
+  task.enqueue_expected(args_, expectations);
   gpu.wait();
 }
 

@@ -5,12 +5,12 @@ namespace warpnest::kernels {
 
 template <class T>
 instance contract_instances<T>::plain() {
-  return {reinterpret_cast<const void*>(contract_plain<T>), contract_plain_registers, 0};
+  return instance_of(contract_plain<T>, contract_plain_registers);
 }
 
 template <class T>
 instance contract_instances<T>::expected() {
-  return {reinterpret_cast<const void*>(contract_expected<T>), 0, 0};
+  return instance_of(contract_expected<T>);
 }
 
 template struct contract_instances<float>;

@@ -14,44 +14,39 @@ struct general {
 
 namespace {
 
-template <class Args>
-instance simple(void (*kernel)(Args), int static_shared_bytes = 0) {
-  return {reinterpret_cast<const void*>(kernel), gemm_simple_registers, static_shared_bytes};
-}
-
 template <class T, int Size>
 instance tiled_of_size(bool a_along_k, bool b_along_k) {
   void (*const by_order[2][2])(gemm_staged_args<T>) = {
       {gemm_staged<T, general<Size, false, false>>, gemm_staged<T, general<Size, false, true>>},
       {gemm_staged<T, general<Size, true, false>>, gemm_staged<T, general<Size, true, true>>}};
-  return {reinterpret_cast<const void*>(by_order[a_along_k ? 1 : 0][b_along_k ? 1 : 0]), general_registers, 0};
+  return instance_of(by_order[a_along_k ? 1 : 0][b_along_k ? 1 : 0], general_registers);
 }
 
 }  // namespace
 
 template <class T>
 instance gemm_instances<T>::plain() {
-  return simple(gemm_plain<T>);
+  return instance_of(gemm_plain<T>, gemm_simple_registers);
 }
 
 template <class T>
 instance gemm_instances<T>::block_dot() {
-  return simple(gemm_block_dot<T>, sizeof(typename gemm_block_sum<T>::TempStorage));
+  return instance_of(gemm_block_dot<T>, gemm_simple_registers, sizeof(typename gemm_block_sum<T>::TempStorage));
 }
 
 template <class T>
 instance gemm_instances<T>::sum_splits() {
-  return simple(gemm_sum_splits<T>);
+  return instance_of(gemm_sum_splits<T>, gemm_simple_registers);
 }
 
 template <class T>
 instance gemm_instances<T>::sum_tiles() {
-  return simple(gemm_sum_tiles<T>);
+  return instance_of(gemm_sum_tiles<T>, gemm_simple_registers);
 }
 
 template <class T>
 instance gemm_instances<T>::expected() {
-  return simple(gemm_expected<T>);
+  return instance_of(gemm_expected<T>, gemm_simple_registers);
 }
 
 template <class T>

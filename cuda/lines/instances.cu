@@ -4,12 +4,12 @@ namespace warpnest::kernels {
 
 template <class T>
 instance lines_instances<T>::plain() {
-  return {reinterpret_cast<const void*>(lines_plain<T>), lines_plain_registers, 0};
+  return instance_of(lines_plain<T>, lines_plain_registers);
 }
 
 template <class T>
 instance lines_instances<T>::expected() {
-  return {reinterpret_cast<const void*>(lines_expected<T>), 0, 0};
+  return instance_of(lines_expected<T>);
 }
 
 template struct lines_instances<float>;

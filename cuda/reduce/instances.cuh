@@ -43,8 +43,8 @@ reducer_kernels instantiate_reducer() {
   void (*const segments)(segment_geometry, source, Reducer) =
       reduce_segments<segment_registers, narrow_unroll, source, Reducer>;
   void (*const finish)(segment_geometry, reduce_inputs, Reducer) = finish_segments<segment_registers, Reducer>;
-  all.segments = {reinterpret_cast<const void*>(segments), segment_registers, 0};
-  all.finish_segments = {reinterpret_cast<const void*>(finish), segment_registers, 0};
+  all.segments = instance_of(segments, segment_registers);
+  all.finish_segments = instance_of(finish, segment_registers);
   all.partial_bytes = sizeof(partial);
   all.carry_bytes = sizeof(segment_carry<partial>);
   return all;
@@ -72,7 +72,7 @@ reducer_kernels reduce_instances<T>::of(reduce_family family, int inputs, [[mayb
 
 template <class T>
 instance reduce_instances<T>::expected() {
-  return {reinterpret_cast<const void*>(reduce_expected<T>), 64, 0};
+  return instance_of(reduce_expected<T>, 64);
 }
 
 }  // namespace warpnest::kernels

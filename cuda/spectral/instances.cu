@@ -6,17 +6,17 @@ namespace warpnest::kernels {
 
 template <class T>
 instance spectral_instances<T>::plain() {
-  return {reinterpret_cast<const void*>(spectral_plain<T>), 2 * spectral_general_registers, 0};
+  return instance_of(spectral_plain<T>, 2 * spectral_general_registers);
 }
 
 template <class T>
 instance spectral_instances<T>::cubes() {
-  return {reinterpret_cast<const void*>(spectral_cubes<T>), spectral_general_registers, 0};
+  return instance_of(spectral_cubes<T>, spectral_general_registers);
 }
 
 template <class T>
 instance spectral_instances<T>::expected() {
-  return {reinterpret_cast<const void*>(spectral_expected<T>), 0, 0};
+  return instance_of(spectral_expected<T>);
 }
 
 template struct spectral_instances<float>;

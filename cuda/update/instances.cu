@@ -12,12 +12,12 @@ instance update_instances<T>::update([[maybe_unused]] bool is_fill, bool wide) {
   if constexpr (std::is_floating_point_v<T>) {
     if (!is_fill) kernel = wide ? kernels::update<T, false, width> : kernels::update<T, false, 1>;
   }
-  return {reinterpret_cast<const void*>(kernel), update_registers, 0};
+  return instance_of(kernel, update_registers);
 }
 
 template <class T>
 instance update_instances<T>::expected() {
-  return {reinterpret_cast<const void*>(update_expected<T>), update_registers, 0};
+  return instance_of(update_expected<T>, update_registers);
 }
 
 template struct update_instances<float>;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "cuda/common/scalar_arg.hpp"
+#include "host/core/text.hpp"
 #include "warpnest/scalar.hpp"
 #include "warpnest/view.hpp"
 
@@ -29,6 +30,11 @@ inline int size_of(dtype type) { return std::array{4, 8, 4, 8, 1}[static_cast<st
 inline std::string_view name_of(dtype type) {
   return std::array{"f32", "f64", "i32", "i64", "byte"}[static_cast<std::size_t>(type)];
 }
+/// Refuses integers. `what` opens the message, as in "gemm: a".
+inline void require_real(std::string_view what, dtype type) {
+  if (!is_real(type)) refuse(what, " is ", name_of(type), ", but must be f32 or f64");
+}
+
 /// As C++ spells it.
 inline std::string_view cpp_name_of(dtype type) {
   return std::array{"float", "double", "int", "long", "char"}[static_cast<std::size_t>(type)];

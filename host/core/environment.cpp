@@ -17,8 +17,7 @@ std::string variable(const char* name) {
 
 bool switch_variable(const char* name, bool unset) {
   const std::string value = lower(trimmed(variable(name)));
-  if (value == "1" || value == "on" || value == "true" || value == "yes") return true;
-  if (value == "0" || value == "off" || value == "false" || value == "no") return false;
+  if (const std::optional<bool> is_on = parse_switch(value)) return *is_on;
   if (!value.empty()) warn_once(cat(name, " is ", quote(value), ", not on or off, so it is ignored"));
   return unset;
 }

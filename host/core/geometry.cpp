@@ -55,11 +55,20 @@ offset_range range_of(const layout& shape) {
   return range;
 }
 
-bool same_extents(const layout& x, const layout& y) {
-  bool same = x.rank() == y.rank();
-  for (int axis = 0; same && axis < x.rank(); ++axis) same = x.extent(axis) == y.extent(axis);
-  return same;
+std::vector<index_t> extents_of(const layout& shape) {
+  std::vector<index_t> extents(shape.rank());
+  for (int axis = 0; axis < shape.rank(); ++axis) extents[axis] = shape.extent(axis);
+  return extents;
 }
+
+std::vector<index_t> strides_of(const layout& shape) {
+  std::vector<index_t> strides(shape.rank());
+  for (int axis = 0; axis < shape.rank(); ++axis)
+    strides[axis] = shape.extent(axis) > 1 && shape.size() > 0 ? shape.stride(axis) : 0;
+  return strides;
+}
+
+bool same_extents(const layout& x, const layout& y) { return extents_of(x) == extents_of(y); }
 
 bool is_gapless(const layout& shape) {
   index_t covered = 1;
@@ -85,9 +94,7 @@ std::string self_overlap(const layout& shape) {
 }
 
 std::string extents_text(const layout& shape) {
-  std::string text;
-  for (int axis = 0; axis < shape.rank(); ++axis) text += cat(axis == 0 ? "" : "x", shape.extent(axis));
-  return shape.rank() == 0 ? "a single element" : text;
+  return shape.rank() == 0 ? "a single element" : join(extents_of(shape), "x");
 }
 
 }  // namespace warpnest::core

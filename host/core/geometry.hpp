@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "warpnest/layout.hpp"
 
@@ -16,6 +17,11 @@ struct offset_range {
 };
 
 offset_range range_of(const layout& shape);
+
+std::vector<index_t> extents_of(const layout& shape);
+
+/// The strides as canonical forms have them: 0 along an axis of extent 1, and along every axis of an empty array.
+std::vector<index_t> strides_of(const layout& shape);
 
 bool same_extents(const layout& x, const layout& y);
 

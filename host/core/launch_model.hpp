@@ -10,6 +10,7 @@ namespace warpnest::core {
 
 inline constexpr index_t max_grid = (index_t{1} << 31) - 1;
 inline constexpr int max_block = 1024;
+inline constexpr double sector_bytes = 32;  ///< The least that memory moves.
 
 /// What a block takes from an SM.
 struct block_resources {

@@ -15,14 +15,6 @@ kernels::offsets strides_of(const loop& one) {
   return strides;
 }
 
-bool continues(const loop& faster, const loop& slower) {
-  for (int i = 0; i < kernels::nest_arrays; ++i) {
-    index_t next = 0;
-    if (__builtin_mul_overflow(faster.stride[i], faster.extent, &next) || next != slower.stride[i]) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 index_t pace(const loop& one, int leading) {

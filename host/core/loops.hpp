@@ -18,6 +18,21 @@ struct loop {
 /// The fastest first.
 using loops = std::vector<loop>;
 
+/// How far a slower loop's stride in an array is from continuing a faster loop there. At 0, the two make one loop.
+template <class Loop>
+__int128_t gap_between(const Loop& faster, const Loop& slower, int array) {
+  return static_cast<__int128_t>(faster.stride[array]) * faster.extent - slower.stride[array];
+}
+
+/// Whether they make one loop in every array.
+template <class Loop>
+bool continues(const Loop& faster, const Loop& slower) {
+  for (int array = 0; array < std::ssize(faster.stride); ++array) {
+    if (gap_between(faster, slower, array) != 0) return false;
+  }
+  return true;
+}
+
 /// The size of a loop's stride in the first array from `leading` on that it moves. Huge if it moves none.
 index_t pace(const loop& one, int leading);
 

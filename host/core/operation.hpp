@@ -103,7 +103,7 @@ class problem {
   [[nodiscard]] virtual const operation& op() const = 0;
   [[nodiscard]] virtual problem_key key() const = 0;
   /// As the caller gave them.
-  [[nodiscard]] virtual const std::vector<operand>& operands() const = 0;
+  [[nodiscard]] const std::vector<operand>& operands() const { return operands_; }
   [[nodiscard]] virtual least_work work() const = 0;
   /// The bytes that its pointers are expected to be aligned to.
   [[nodiscard]] virtual int alignment() const = 0;
@@ -127,13 +127,14 @@ class problem {
   /// Plain loops on host memory.
   virtual void run_reference(const call& args) const = 0;
   /// Enqueues the expectation for each output, given random inputs of mean 0, an alpha of 1 and a beta of 0.
-  virtual void enqueue_expected(const device_info& device, const call& args,
-                                std::span<const expectation> outputs) const = 0;
+  virtual void enqueue_expected(const call& args, std::span<const expectation> outputs) const = 0;
 
  protected:
-  problem() = default;
+  explicit problem(std::vector<operand> given = {}) : operands_(std::move(given)) {}
   problem(const problem&) = default;
   problem& operator=(const problem&) = default;
+
+  std::vector<operand> operands_;
 };
 
 /// Values for a solver's parameters, in its order.

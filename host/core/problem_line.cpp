@@ -7,6 +7,7 @@
 #include <set>
 
 #include "host/core/dtype.hpp"
+#include "host/core/geometry.hpp"
 #include "host/core/text.hpp"
 
 namespace warpnest::core {
@@ -153,6 +154,16 @@ std::string alignment_word(int alignment) {
   return alignment < kernels::widest_access ? cat(" align=", alignment) : "";
 }
 
+std::string strides_word(std::string_view key, const layout& shape, const layout& usual) {
+  std::vector<index_t> strides;
+  for (int axis = 0; axis < shape.rank(); ++axis) strides.push_back(shape.stride(axis));
+  return shape == usual ? "" : cat(' ', key, '=', join(strides, ","));
+}
+
+std::string strides_word(std::string_view key, const layout& shape) {
+  return strides_word(key, shape, row_major(extents_of(shape)));
+}
+
 std::string name_word(std::string_view op, std::string_view name) {
   constexpr std::size_t longest = 64;
   const std::string plain = lower(name.substr(0, longest));
@@ -169,6 +180,12 @@ std::size_t problem_line::choice(std::string_view key, const std::vector<std::st
     refuse(operation_, ": ", key, " is ", quote(text(key)), ", but must be one of ", join(choices, ", "));
   }
   return found - choices.begin();
+}
+
+bool problem_line::flag(std::string_view key, bool absent) const {
+  const std::optional<bool> value = has(key) ? parse_switch(text(key)) : absent;
+  if (!value) refuse(operation_, ": ", key, " is ", quote(text(key)), ", but must be yes or no");
+  return *value;
 }
 
 dtype problem_line::type(std::initializer_list<dtype> types) const {

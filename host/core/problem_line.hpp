@@ -20,6 +20,10 @@ std::optional<index_t> parse_integer(std::string_view text);
 /// The word that `problem_line::alignment` reads, with a blank before it, or nothing for the default.
 std::string alignment_word(int alignment);
 
+/// The word that `problem_line::strided` reads, likewise, or nothing for the `usual` layout.
+std::string strides_word(std::string_view key, const layout& shape, const layout& usual);
+std::string strides_word(std::string_view key, const layout& shape);
+
 /// The word for the name that a caller gave its own code, with a blank before it, or nothing if it gave none. Refuses
 /// a name that a line could not hold.
 std::string name_word(std::string_view op, std::string_view name);
@@ -56,6 +60,12 @@ class problem_line {
   [[nodiscard]] int alignment() const;
   /// The position of the value among `choices`.
   [[nodiscard]] std::size_t choice(std::string_view key, const std::vector<std::string_view>& choices) const;
+  /// The same for a key that may be left out, which stands for the first.
+  [[nodiscard]] std::size_t choice_or_first(std::string_view key, const std::vector<std::string_view>& choices) const {
+    return has(key) ? choice(key, choices) : 0;
+  }
+  /// Yes or no, 1 or 0, true or false, on or off.
+  [[nodiscard]] bool flag(std::string_view key, bool absent = false) const;
   /// The value of `type`, which must be one of `types`.
   [[nodiscard]] dtype type(std::initializer_list<dtype> types) const;
 

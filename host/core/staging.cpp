@@ -6,6 +6,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "host/core/launch_model.hpp"
+
 namespace warpnest::core {
 namespace {
 
@@ -13,8 +15,6 @@ using kernels::basic_box;
 using kernels::line_bytes;
 using kernels::warp_lanes;
 using kernels::widest_access;
-
-constexpr double sector_bytes = 32;
 
 template <int Axes>
 bool corners_are_multiples(const basic_boxed_array<Axes>& array, int width) {

@@ -36,6 +36,13 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::optional<bool> parse_switch(std::string_view text) {
+  const std::string word = lower(text);
+  if (word == "yes" || word == "1" || word == "true" || word == "on") return true;
+  if (word == "no" || word == "0" || word == "false" || word == "off") return false;
+  return std::nullopt;
+}
+
 std::string quote(std::string_view text) {
   constexpr std::size_t longest = 120;
   constexpr std::string_view hex = "0123456789abcdef";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,6 +47,9 @@ std::string fixed(double value, int decimals);
 std::string lower(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Yes or no, 1 or 0, true or false, on or off, in any letter case. Nothing for any other text.
+std::optional<bool> parse_switch(std::string_view text);
 
 /// A user's text in quotes, for a message: shortened, and with unprintable bytes spelt out.
 std::string quote(std::string_view text);

@@ -75,7 +75,7 @@ struct plan_report {
   std::size_t constant_bytes = 0;  ///< Of the form that it keeps its tables or its filter in.
 };
 
-/// What every run takes. An operation's own options end with these two members.
+/// What every run takes. Where a plan takes options of its own, they end with these two members.
 struct run_options {
   cudaStream_t stream = nullptr;
   void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null borrows from the context.

@@ -158,6 +158,15 @@ TEST_CASE("a conv plan keeps to its method and its limit on the workspace") {
   CHECK(wn::candidates(where, "conv type=f32 batch=64 c=3 h=224 w=224 k=64").front().name.starts_with("direct"));
 }
 
+TEST_CASE("a conv plan says so when its limit on the workspace leaves only the direct sum") {
+  const auto explained = [](const char* words, const char* pin = "") {
+    return wn::plan(described("h100"), cat("conv type=f32 batch=8 c=64 h=56 w=56 k=64 ", words), {pin}).explain();
+  };
+  CHECK_THAT(explained("workspace=1000"), ContainsSubstring("workspace_limit of 1000 bytes is too small"));
+  CHECK_THAT(explained("workspace=1000 method=direct"), !ContainsSubstring("too small"));
+  CHECK_THAT(explained("", "plain"), !ContainsSubstring("too small"));
+}
+
 TEST_CASE("a conv problem survives the trip through its line") {
   for (const char* words :
        {"batch=2 c=3 h=9 w=8 k=5",

@@ -18,6 +18,17 @@ TEST_CASE("a problem line reads the same however it is typed") {
   CHECK(wn::ops::parse_problem(typed)->key().line == clean);
 }
 
+TEST_CASE("a switch in a problem line may be spelt in any of the usual ways") {
+  const std::string line =
+      GENERATE("gemm type=f32 m=2 n=3 k=4 batch=5 pointers=", "reduce op=sum type=f32 n=9 reproducible=",
+               "spectral op=laplacian type=f64 n=4 elements=2 mass=", "field type=f64 grid=4x4 scale=");
+  const auto key = [&](const char* value) { return wn::ops::parse_problem(line + value)->key().line; };
+  CHECK(key("yes") != key("no"));
+  for (const char* yes : {"1", "TRUE", "On"}) CHECK(key(yes) == key("yes"));
+  for (const char* no : {"0", "False", "off"}) CHECK(key(no) == key("no"));
+  CHECK_THAT(error_in(line + "2"), ContainsSubstring("is \"2\", but must be yes or no"));
+}
+
 TEST_CASE("a bad problem line gets a message that names the cause") {
   CHECK_THAT(error_in(clean + " bacth=3"),
              ContainsSubstring("gemm has no key \"bacth\"; its keys are type, m, n, k, batch, trans"));

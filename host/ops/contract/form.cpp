@@ -1,25 +1,21 @@
 #include "host/ops/contract/form.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
+#include "host/core/loops.hpp"
 #include "host/core/text.hpp"
 
 namespace warpnest::ops::contract {
 namespace {
 
-bool continues(const loop& faster, const loop& slower) {
-  index_t next = 0;
-  for (int i = 0; i < kernels::contract_arrays; ++i) {
-    if (__builtin_mul_overflow(faster.stride[i], faster.extent, &next) || next != slower.stride[i]) return false;
-  }
-  return !__builtin_mul_overflow(faster.extent, slower.extent, &next);
-}
-
 bool merge_a_pair(std::vector<loop>& loops) {
   for (loop& faster : loops) {
-    const auto slower =
-        std::ranges::find_if(loops, [&](const loop& one) { return &one != &faster && continues(faster, one); });
+    const auto slower = std::ranges::find_if(loops, [&](const loop& one) {
+      return &one != &faster && core::continues(faster, one) &&
+             one.extent <= std::numeric_limits<index_t>::max() / faster.extent;
+    });
     if (slower == loops.end()) continue;
     faster.extent *= slower->extent;
     faster.name.insert(0, slower->name);

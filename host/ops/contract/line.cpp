@@ -67,8 +67,7 @@ core::problem_key problem::key() const {
       extents.push_back(f.loops[i].extent);
       strides.push_back(f.loops[i].stride[array]);
     }
-    if (layout(extents, strides) != row_major(extents))
-      strides_words += cat(' ', stride_keys[array], '=', core::join(strides, ","));
+    strides_words += core::strides_word(stride_keys[array], {extents, strides});
   }
 
   std::string sizes;

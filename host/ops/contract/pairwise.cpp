@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "host/core/loops.hpp"
 #include "host/ops/contract/solvers.hpp"
 
 namespace warpnest::ops::contract {
@@ -108,8 +109,7 @@ class gemm_axes {
   [[nodiscard]] bool merge_in(int array) const {
     return std::ranges::all_of(loops_, [&](const auto& axis) {
       return std::ranges::adjacent_find(axis.second, [&](int i, int j) {
-               return static_cast<__int128_t>(form_.loops[i].stride[array]) * form_.loops[i].extent !=
-                      form_.loops[j].stride[array];
+               return core::gap_between(form_.loops[i], form_.loops[j], array) != 0;
              }) == axis.second.end();
     });
   }

@@ -23,11 +23,8 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
       .access_cycles = warps * terms * (4 + lines),
       .round_trips = 1 + terms / 2};
   return core::with_real_type(f.type, [&]<class T>(T) {
-    return core::recipe{
-        .launches = {{kernels::contract_instances<T>::plain(), threads, 0, pieces, true, cost, f.bytes()}},
-        .enqueue = [f](std::span<const core::launch> launches, const core::call& args) {
-          launches[0](f.bind<T>(args), args.stream);
-        }};
+    return core::single_launch<T>(f,
+                                  {kernels::contract_instances<T>::plain(), threads, 0, pieces, true, cost, f.bytes()});
   });
 }
 

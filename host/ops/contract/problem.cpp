@@ -17,7 +17,7 @@ std::vector<core::operand> operands_of(dtype type, const contract_problem& given
 }
 
 form validated(dtype type, const contract_problem& given) {
-  if (!core::is_real(type)) core::refuse("contract: out is ", core::name_of(type), ", but must be f32 or f64");
+  core::require_real("contract: out", type);
   if (std::ssize(given.inputs) > max_contract_inputs) {
     throw error(errc::limit_exceeded,
                 core::cat("contract: ", given.inputs.size(), " inputs came, and the limit is ", max_contract_inputs));

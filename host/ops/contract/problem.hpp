@@ -21,13 +21,11 @@ class problem final : public core::problem {
 
   [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;
-  [[nodiscard]] const std::vector<core::operand>& operands() const override { return operands_; }
   [[nodiscard]] core::least_work work() const override;
   [[nodiscard]] int alignment() const override { return form_.alignment; }
   [[nodiscard]] bool reads_inputs(const core::call& args) const override;
   void run_reference(const core::call& args) const override;
-  void enqueue_expected(const core::device_info& device, const core::call& args,
-                        std::span<const core::expectation> outputs) const override;
+  void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
 
   [[nodiscard]] const form& canonical() const { return form_; }
   [[nodiscard]] const order& cheapest() const { return cheapest_; }
@@ -35,7 +33,6 @@ class problem final : public core::problem {
   [[nodiscard]] const std::optional<core::translation>& as_reduction() const { return as_reduction_; }
 
  private:
-  std::vector<core::operand> operands_;
   form form_;
   order cheapest_;
   std::optional<core::translation> as_gemm_, as_reduction_;

@@ -33,8 +33,7 @@ void problem::run_reference(const core::call& args) const {
   core::with_real_type(form_.type, [&]<class T>(T) { contract_on_host(form_.bind<T>(args)); });
 }
 
-void problem::enqueue_expected(const core::device_info& /*device*/, const core::call& args,
-                               std::span<const core::expectation> outputs) const {
+void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   constexpr int threads = kernels::contract_plain_threads;
   if (form_.outputs() == 0) return;
   const bool block_each = form_.terms() >= 4096 && form_.outputs() < 1e5;

@@ -1,6 +1,8 @@
 /// The solvers that take the sum as it is written.
+#include "host/core/text.hpp"
 #include "host/core/thin.hpp"
 #include "host/ops/conv/problem.hpp"
+#include "host/ops/conv/solvers.hpp"
 
 namespace warpnest::ops::conv {
 namespace {
@@ -14,8 +16,13 @@ std::optional<core::recipe> design_plain(const problem& task, const core::device
                               .instructions = warps * (600 + 8 * terms),
                               .access_cycles = warps * terms * (has_channels_fastest(f.sizes.x) ? 33 : 3),
                               .round_trips = 9 + terms / 8};
-  return core::single_launch<float>(f, {kernels::conv_instances::plain(), threads, 0,
-                                        kernels::ceil_div<index_t>(f.outputs(), threads), true, cost, f.bytes()});
+  core::recipe made =
+      core::single_launch<float>(f, {kernels::conv_instances::plain(), threads, 0,
+                                     kernels::ceil_div<index_t>(f.outputs(), threads), true, cost, f.bytes()});
+  if (lacks_room_for_winograd(f))
+    made.order = core::cat("the direct sum, since a workspace_limit of ", f.workspace_limit,
+                           " bytes is too small for Winograd's method");
+  return made;
 }
 
 core::thin_problem thin_problem_of(const form& f) {

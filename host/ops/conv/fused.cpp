@@ -5,6 +5,7 @@
 #include "cuda/conv/fused_shape.hpp"
 #include "host/core/launch_model.hpp"
 #include "host/ops/conv/filter.hpp"
+#include "host/ops/conv/solvers.hpp"
 
 namespace warpnest::ops::conv {
 namespace {

@@ -1,4 +1,5 @@
 /// A convolution to and from its problem line.
+#include "host/core/geometry.hpp"
 #include "host/core/text.hpp"
 #include "host/ops/conv/problem.hpp"
 
@@ -6,16 +7,13 @@ namespace warpnest::ops::conv {
 namespace {
 
 using core::cat;
+using core::extents_of;
 
 constexpr std::array<std::string_view, 3> methods{"f4x4", "f2x2", "direct"};
 
 layout packed(const std::vector<index_t>& extents, bool channels_last) {
   return channels_last ? row_major(extents[0], extents[2], extents[3], extents[1]).permuted({0, 3, 1, 2})
                        : row_major(extents);
-}
-
-std::vector<index_t> extents_of(const layout& shape) {
-  return {shape.extent(0), shape.extent(1), shape.extent(2), shape.extent(3)};
 }
 
 }  // namespace
@@ -27,8 +25,8 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
   const index_t batch = line.count("batch", 1), c = line.count("c"), h = line.count("h"), w = line.count("w"),
                 k = line.count("k");
   const int padding = line.small_count("padding", 0), border = padding == 0 ? 2 : 0;
-  const bool channels_last = line.has("layout") && line.choice("layout", {"nchw", "nhwc"}) == 1;
-  const bool kept = line.has("filter") && line.choice("filter", {"given", "kept"}) == 1;
+  const bool channels_last = line.choice_or_first("layout", {"nchw", "nhwc"}) == 1;
+  const bool kept = line.choice_or_first("filter", {"given", "kept"}) == 1;
   if (kept && line.has("w_strides")) core::refuse("conv: there are w_strides, but a kept filter is packed");
   const auto layout_for = [&](std::string_view key, const std::vector<index_t>& extents, bool last) {
     return line.has(key) ? line.strided(key, extents) : packed(extents, last);
@@ -40,7 +38,7 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
           layout_for("y_strides", {batch, k, std::max<index_t>(h - border, 0), std::max<index_t>(w - border, 0)},
                      channels_last),
           padding, line.small_count("stride", 1),
-          static_cast<conv_method>(line.has("method") ? line.choice("method", {methods.begin(), methods.end()}) : 0),
+          static_cast<conv_method>(line.choice_or_first("method", {methods.begin(), methods.end()})),
           static_cast<std::size_t>(line.count("workspace", default_conv_workspace)), line.alignment()},
       kept);
 }
@@ -53,14 +51,12 @@ core::problem_key problem::key() const {
   if (p.method != conv_method::f4x4) tail += cat(" method=", methods[static_cast<std::size_t>(p.method)]);
   if (p.workspace_limit != default_conv_workspace)
     tail += cat(" workspace=", std::min<std::size_t>(p.workspace_limit, std::numeric_limits<index_t>::max()));
-  const auto add_strides = [&](char name, const layout& shape, bool last) {
-    if (shape != packed(extents_of(shape), last))
-      tail += cat(' ', name, "_strides=", shape.stride(0), ',', shape.stride(1), ',', shape.stride(2), ',',
-                  shape.stride(3));
+  const auto add_strides = [&](std::string_view key, const layout& shape, bool last) {
+    tail += core::strides_word(key, shape, packed(extents_of(shape), last));
   };
-  add_strides('x', p.x, channels_last);
-  add_strides('w', p.w, channels_last && !form_.kept);
-  add_strides('y', p.y, channels_last);
+  add_strides("x_strides", p.x, channels_last);
+  add_strides("w_strides", p.w, channels_last && !form_.kept);
+  add_strides("y_strides", p.y, channels_last);
   tail += core::alignment_word(form_.alignment);
   using core::octaves;
   const std::vector<index_t> x = extents_of(p.x);

@@ -5,6 +5,7 @@
 
 #include "host/core/call_checker.hpp"
 #include "host/core/text.hpp"
+#include "host/ops/conv/solvers.hpp"
 
 namespace warpnest::ops::conv {
 namespace {
@@ -32,10 +33,9 @@ void validate(const conv_problem& given) {
 }
 
 template <class T>
-kernels::images<T> strides_of(const layout& shape) {
+kernels::images<T> images_of(const layout& shape) {
   kernels::images<T> array{};
-  for (int axis = 0; axis < 4; ++axis)
-    array.stride[axis] = shape.size() > 0 && shape.extent(axis) > 1 ? shape.stride(axis) : 0;
+  std::ranges::copy(core::strides_of(shape), array.stride);
   return array;
 }
 
@@ -80,14 +80,14 @@ double form::bytes() const {
 }
 
 problem::problem(const conv_problem& given, bool kept)
-    : given_(given),
-      operands_{{"x", dtype::f32, given.x}, {"w", dtype::f32, given.w}, {"y", dtype::f32, given.y, true}} {
+    : core::problem({{"x", dtype::f32, given.x}, {"w", dtype::f32, given.w}, {"y", dtype::f32, given.y, true}}),
+      given_(given) {
   validate(given);
   core::check_operands("conv", operands_);
   if (kept) operands_.erase(operands_.begin() + 1);
-  form_ = {{strides_of<const float>(given.x),
-            strides_of<const float>(given.w),
-            strides_of<float>(given.y),
+  form_ = {{images_of<const float>(given.x),
+            images_of<const float>(given.w),
+            images_of<float>(given.y),
             given.x.extent(0),
             given.x.extent(1),
             given.w.extent(0),

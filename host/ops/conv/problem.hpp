@@ -62,19 +62,16 @@ class problem final : public core::problem {
 
   [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;
-  [[nodiscard]] const std::vector<core::operand>& operands() const override { return operands_; }
   [[nodiscard]] core::least_work work() const override;
   [[nodiscard]] int alignment() const override { return form_.alignment; }
   [[nodiscard]] std::shared_ptr<const void> sample_constants(const context& where) const override;
   void run_reference(const core::call& args) const override;
-  void enqueue_expected(const core::device_info& device, const core::call& args,
-                        std::span<const core::expectation> outputs) const override;
+  void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
 
   [[nodiscard]] const form& canonical() const { return form_; }
 
  private:
   conv_problem given_;
-  std::vector<core::operand> operands_;
   form form_;
 };
 
@@ -82,13 +79,5 @@ class problem final : public core::problem {
 inline double error_factor(conv_method method) { return method == conv_method::f4x4 ? 32 : 4; }
 
 std::shared_ptr<const core::problem> parse(const core::problem_line& line);
-
-core::solver plain_solver();
-core::solver direct_solver();
-core::solver fused_solver();
-/// With products by specialised kernels, or by precompiled ones alone.
-/// With its products by that kernel of gemm's.
-core::solver winograd_solver(std::string_view name, std::string_view product_kernel);
-core::solver general_winograd_solver();
 
 }  // namespace warpnest::ops::conv

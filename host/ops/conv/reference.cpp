@@ -25,8 +25,7 @@ void problem::run_reference(const core::call& args) const {
   });
 }
 
-void problem::enqueue_expected(const core::device_info& /*device*/, const core::call& args,
-                               std::span<const core::expectation> outputs) const {
+void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   const kernels::conv_args g = form_.bind(args);
   const kernels::conv_expectation expected{outputs[0].value, outputs[0].tolerance,
                                            error_factor(form_.method) * std::numeric_limits<float>::epsilon()};

@@ -1,11 +1,13 @@
 /// Winograd's method: the filter's transform, and then for each piece of the batch the input's transform, a product for
 /// each point of a tile, and the output's transform.
 #include <algorithm>
+#include <limits>
 
 #include "host/core/candidates.hpp"
 #include "host/core/loops.hpp"
 #include "host/core/text.hpp"
 #include "host/ops/conv/filter.hpp"
+#include "host/ops/conv/solvers.hpp"
 #include "host/ops/gemm/problem.hpp"
 
 namespace warpnest::ops::conv {
@@ -200,6 +202,12 @@ std::optional<core::recipe> design_general(const problem& task, const core::devi
 }
 
 }  // namespace
+
+bool lacks_room_for_winograd(const form& f) {
+  form unlimited = f;
+  unlimited.workspace_limit = std::numeric_limits<std::size_t>::max();
+  return !pieces_of(f, 4) && !pieces_of(f, 2) && pieces_of(unlimited, 2);
+}
 
 core::solver winograd_solver(std::string_view name, std::string_view product_kernel) {
   const core::solver* const product = gemm::operation().find_solver(product_kernel);

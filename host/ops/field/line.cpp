@@ -16,8 +16,8 @@ constexpr std::string_view axis_letters = "kji";
 std::string odd_key(int axis) { return cat("odd_", axis_letters[axis]); }
 
 kernels::table_symmetry symmetry_of(const core::problem_line& line) {
-  kernels::table_symmetry symmetry{line.has("tables") ? std::array{9, 6, 1}[line.choice("tables", {"9", "6", "1"})] : 9,
-                                   !line.has("by") || line.choice("by", {"pair", "offset"}) == 0 ? 1 : 0,
+  kernels::table_symmetry symmetry{std::array{9, 6, 1}[line.choice_or_first("tables", {"9", "6", "1"})],
+                                   line.choice_or_first("by", {"pair", "offset"}) == 0 ? 1 : 0,
                                    {},
                                    {}};
   for (int axis = 0; axis < 3; ++axis) {
@@ -75,7 +75,7 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
   if (symmetry.by_pair != 0 && symmetry.periodic[layer_axis] != 0) refuse("field: periodic layers need by=offset");
   field_problem layouts{layouts_of(line, "m_strides", cells, symmetry.components()),
                         layouts_of(line, "h_strides", cells, symmetry.components())};
-  if (!line.has("scale") || line.choice("scale", {"yes", "no"}) == 0) {
+  if (line.flag("scale", true)) {
     layouts.scale = layouts_of(line, "scale_strides", cells, 1).front();
   } else if (line.has("scale_strides")) {
     refuse("field: there are scale_strides, but scale is no");

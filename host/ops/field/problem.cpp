@@ -14,7 +14,7 @@ using core::extents_text;
 using core::refuse;
 
 std::vector<core::operand> operands_of(dtype type, int components, const field_problem& given) {
-  if (!core::is_real(type)) refuse("field: m is ", core::name_of(type), ", but must be f32 or f64");
+  core::require_real("field: m", type);
   if (std::ssize(given.m) != components || std::ssize(given.h) != components) {
     refuse("field: m has ", given.m.size(), " components and h has ", given.h.size(), ", but the tables are for ",
            components);
@@ -36,14 +36,9 @@ std::vector<core::operand> operands_of(dtype type, int components, const field_p
 
 form form_of(const std::vector<core::operand>& operands, const kernels::table_symmetry& symmetry, bool scaled) {
   form f{operands.front().type, {0, 1, 2}, {1, 1, 1}, symmetry, scaled, {}};
-  for (const core::operand& each : operands) {
-    triple& stride = f.strides.emplace_back();
-    for (int axis = 0; axis < each.shape.rank(); ++axis) {
-      const int place = 3 - each.shape.rank() + axis;
-      f.cells[place] = each.shape.extent(axis);
-      if (f.cells[place] > 1 && each.shape.size() > 0) stride[place] = each.shape.stride(axis);
-    }
-  }
+  std::ranges::copy_backward(core::extents_of(operands.front().shape), f.cells.end());
+  for (const core::operand& each : operands)
+    std::ranges::copy_backward(core::strides_of(each.shape), f.strides.emplace_back().end());
   return f;
 }
 
@@ -81,7 +76,7 @@ double form::terms() const { return std::pow(static_cast<double>(count()) * comp
 std::string form::grid_key() const { return cat(core::join(cells, "x"), ' ', core::join(given_axis, ""), ' '); }
 
 problem::problem(dtype type, const kernels::table_symmetry& symmetry, const field_problem& layouts)
-    : operands_(operands_of(type, symmetry.components(), layouts)),
+    : core::problem(operands_of(type, symmetry.components(), layouts)),
       given_(form_of(operands_, symmetry, layouts.scale.has_value())),
       form_(canonical_form(given_)) {}
 

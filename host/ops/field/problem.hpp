@@ -82,13 +82,11 @@ class problem final : public core::problem {
 
   [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;
-  [[nodiscard]] const std::vector<core::operand>& operands() const override { return operands_; }
   [[nodiscard]] core::least_work work() const override;
   [[nodiscard]] int alignment() const override { return kernels::widest_access; }
   [[nodiscard]] std::shared_ptr<const void> sample_constants(const context& where) const override;
   void run_reference(const core::call& args) const override;
-  void enqueue_expected(const core::device_info& device, const core::call& args,
-                        std::span<const core::expectation> outputs) const override;
+  void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
 
   [[nodiscard]] const form& canonical() const { return form_; }
   /// The same with the caller's axes.
@@ -97,7 +95,6 @@ class problem final : public core::problem {
   void check_reach(const table_set& tables) const;
 
  private:
-  std::vector<core::operand> operands_;
   form given_;
   form form_;
 };

@@ -73,8 +73,7 @@ void problem::run_reference(const core::call& args) const {
   core::with_real_type(given_.type, [&]<class T>(T) { sum_on_host(given_, given_.bind<T>(args)); });
 }
 
-void problem::enqueue_expected(const core::device_info& /*device*/, const core::call& args,
-                               std::span<const core::expectation> outputs) const {
+void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   const form& f = form_;
   if (f.count() == 0) return;
   core::with_real_type(f.type, [&]<class T>(T) {

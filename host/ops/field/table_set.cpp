@@ -72,13 +72,12 @@ detail::constants detail::make_field_tables(const context& where, const std::vec
                                             const field_table_options& options) {
   const kernels::table_symmetry symmetry = ops::field::symmetry_of(tables, options);
   const dtype type = tables.front().type;
-  if (!core::is_real(type)) ops::field::refuse("they are ", core::name_of(type), ", but must be f32 or f64");
-  const layout& first = *tables.front().shape;
+  core::require_real("field tables: table 0", type);
   ops::field::table_set::extents sizes{1, 1, 1, 1};
-  for (int axis = 0; axis < first.rank(); ++axis) sizes[4 - first.rank() + axis] = first.extent(axis);
+  std::ranges::copy_backward(core::extents_of(*tables.front().shape), sizes.end());
 
   std::vector<std::byte> packed = ops::field::storage_for(type, symmetry.tables, sizes);
-  if (where.kind() == context_kind::gpu) where.wait();  // Work on any stream may still be writing the arrays.
+  where.wait();  // Work on any stream may still be writing the arrays.
   std::byte* next = packed.data();
   for (const any_view& table : tables) next = core::pack_into(next, table);
   return std::make_shared<const ops::field::table_set>(where, type, symmetry, sizes, std::move(packed));

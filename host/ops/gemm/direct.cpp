@@ -1,6 +1,7 @@
 /// The solvers that read straight from global memory: a thread for each output, or a block for each.
 #include <cmath>
 
+#include "host/core/launch_model.hpp"
 #include "host/ops/gemm/problem.hpp"
 #include "host/ops/gemm/solvers.hpp"
 
@@ -9,7 +10,6 @@ namespace {
 
 constexpr int threads = kernels::gemm_simple_threads;
 constexpr double warps = static_cast<double>(threads) / kernels::warp_lanes;
-constexpr double sector_bytes = 32;
 
 /// The 128-byte lines that a warp touches when its lanes are `stride` elements apart.
 double lines_touched(const form& f, index_t stride, double lanes = kernels::warp_lanes) {
@@ -42,7 +42,7 @@ std::optional<core::recipe> design_block_dot(const problem& task, const core::de
   const auto k = static_cast<double>(f.k);
   const double steps = std::ceil(k / threads);
   const auto bytes_per_term = [&](index_t stride) {
-    return std::min(sector_bytes, std::abs(static_cast<double>(stride)) * f.element_bytes());
+    return std::min(core::sector_bytes, std::abs(static_cast<double>(stride)) * f.element_bytes());
   };
   const core::piece_cost cost{.bytes = k * (bytes_per_term(f.a[2]) + bytes_per_term(f.b[2])),
                               .instructions = warps * (160 + 8 * steps),

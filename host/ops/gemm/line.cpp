@@ -34,22 +34,20 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
   const index_t n = line.count("n");
   const index_t k = line.count("k");
   const index_t batch = line.count("batch", 1);
-  const std::size_t trans = line.has("trans") ? line.choice("trans", {"nn", "nt", "tn", "tt"}) : 0;
+  const std::size_t trans = line.choice_or_first("trans", {"nn", "nt", "tn", "tt"});
   const auto layout_for = [&](std::string_view key, index_t rows, index_t columns, bool transposed) {
     if (!line.has(key)) return blas_layout(batch, rows, columns, transposed);
     if (transposed) core::refuse("gemm: ", key, " already gives that layout, so its letter in trans must be n");
     return line.strided(key, {batch, rows, columns});
   };
   return std::make_shared<const problem>(
-      type,
-      gemm_problem{.a = layout_for("a_strides", m, k, trans / 2 == 1),
-                   .b = layout_for("b_strides", k, n, trans % 2 == 1),
-                   .c = layout_for("c_strides", m, n, false),
-
-                   .by_pointers = line.has("pointers") && line.choice("pointers", {"no", "yes"}) == 1,
-                   .precision = static_cast<gemm_precision>(
-                       line.has("precision") ? line.choice("precision", {precisions.begin(), precisions.end()}) : 0),
-                   .alignment = line.alignment()});
+      type, gemm_problem{.a = layout_for("a_strides", m, k, trans / 2 == 1),
+                         .b = layout_for("b_strides", k, n, trans % 2 == 1),
+                         .c = layout_for("c_strides", m, n, false),
+                         .by_pointers = line.flag("pointers"),
+                         .precision = static_cast<gemm_precision>(
+                             line.choice_or_first("precision", {precisions.begin(), precisions.end()})),
+                         .alignment = line.alignment()});
 }
 
 core::problem_key problem::key() const {

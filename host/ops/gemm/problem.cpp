@@ -23,17 +23,13 @@ matrices matrices_of(const layout& shape, std::string_view name) {
     refuse("gemm: ", name, " has rank ", shape.rank(), ", but must be (batch, row, column) or (row, column)");
   }
   const int row = shape.rank() - 2;
-  const auto stride = [&](int axis) {
-    return axis >= 0 && shape.extent(axis) > 1 && shape.size() > 0 ? shape.stride(axis) : 0;
-  };
-  return {row == 0 ? 1 : shape.extent(0),
-          shape.extent(row),
-          shape.extent(row + 1),
-          {stride(row - 1), stride(row), stride(row + 1)}};
+  matrices found{row == 0 ? 1 : shape.extent(0), shape.extent(row), shape.extent(row + 1), {}};
+  std::ranges::copy_backward(core::strides_of(shape), found.stride.end());
+  return found;
 }
 
 form validated(dtype type, const gemm_problem& given) {
-  if (!core::is_real(type)) refuse("gemm: a is ", core::name_of(type), ", but must be f32 or f64");
+  core::require_real("gemm: a", type);
   const matrices a = matrices_of(given.a, "a");
   const matrices b = matrices_of(given.b, "b");
   const matrices c = matrices_of(given.c, "c");
@@ -120,7 +116,7 @@ int access_width(const form& f, const strides& stride, int axis, index_t extent)
 }
 
 problem::problem(dtype type, const gemm_problem& layouts)
-    : operands_{{"a", type, layouts.a}, {"b", type, layouts.b}, {"c", type, layouts.c, true}},
+    : core::problem({{"a", type, layouts.a}, {"b", type, layouts.b}, {"c", type, layouts.c, true}}),
       form_(validated(type, layouts)) {
   for (core::operand& each : operands_) each.by_pointers = layouts.by_pointers;
   core::check_operands("gemm", operands_);

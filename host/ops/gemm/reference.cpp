@@ -40,11 +40,10 @@ void problem::run_reference(const core::call& args) const {
   core::with_real_type(form_.type, [&]<class T>(T) { multiply(form_.bind<T>(args)); });
 }
 
-void problem::enqueue_expected(const core::device_info& device, const core::call& args,
-                               std::span<const core::expectation> outputs) const {
+void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   core::with_real_type(form_.type, [&]<class T>(T) {
-    const core::launch expected{kernels::gemm_instances<T>::expected().function,
-                                static_cast<unsigned>(8 * device.sm_count), kernels::gemm_simple_threads, 0};
+    const core::launch expected =
+        core::launch_over(kernels::gemm_instances<T>::expected(), form_.outputs(), kernels::gemm_simple_threads);
     expected(kernels::gemm_expected_args<T>{form_.bind<T>(args), outputs[0].value, outputs[0].tolerance,
                                             error_factor(form_) * std::numeric_limits<T>::epsilon()},
              args.stream);

@@ -36,15 +36,13 @@ class problem final : public core::problem {
                              word("shared_per_thread", options.shared_bytes_per_thread);
     return {cat(head, " n=", items, tail), head + tail, {core::octaves(items) / 2}};
   }
-  [[nodiscard]] const std::vector<core::operand>& operands() const override { return none_; }
   [[nodiscard]] core::least_work work() const override { return {bytes_per_item * static_cast<double>(items)}; }
   [[nodiscard]] int alignment() const override { return kernels::widest_access; }
   [[nodiscard]] bool has_kernels_of(const core::problem& other) const override {
     return static_cast<const problem&>(other).kernel.code.function == kernel.code.function;
   }
   void run_reference(const core::call& /*args*/) const override { refuse_to_run(); }
-  void enqueue_expected(const core::device_info& /*device*/, const core::call& /*args*/,
-                        std::span<const core::expectation> /*outputs*/) const override {
+  void enqueue_expected(const core::call& /*args*/, std::span<const core::expectation> /*outputs*/) const override {
     refuse_to_run();
   }
 
@@ -56,7 +54,6 @@ class problem final : public core::problem {
   [[noreturn]] static void refuse_to_run() { core::refuse("launch_for: only the caller can run its kernel"); }
 
   std::string name_word_;
-  std::vector<core::operand> none_;
 };
 
 std::optional<core::launch_spec> spec_of(const problem& task, const core::device_info& device, int threads,

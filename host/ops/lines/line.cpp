@@ -113,8 +113,7 @@ core::problem_key problem::key() const {
   for (const core::operand& each : operands_) {
     std::vector<index_t> strides;
     for (const int axis : order) strides.push_back(each.shape.stride(axis));
-    if (layout(extents, strides) != column_major(extents))
-      strides_words += cat(' ', each.name, "_strides=", core::join(strides, ","));
+    strides_words += core::strides_word(each.name + "_strides", {extents, strides}, column_major(extents));
   }
 
   std::string axes, words;

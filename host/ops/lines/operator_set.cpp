@@ -73,7 +73,7 @@ detail::line_operators sample_operators(const context& where, dtype type, const 
 
 detail::line_operators detail::make_line_operators(const context& where, const std::vector<any_line_system>& systems) {
   if (systems.empty()) core::refuse("line operator: no system came; give one for each variable, or one for all");
-  if (where.kind() == context_kind::gpu) where.wait();  // Work on any stream may still be writing the arrays.
+  where.wait();  // Work on any stream may still be writing the arrays.
   std::vector<ops::lines::line_matrices> distinct;
   std::vector<int> of_variable;
   for (const any_line_system& given : systems) {

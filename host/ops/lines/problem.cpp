@@ -38,9 +38,7 @@ core::loops merged(core::loops given, int variables) {
   std::ranges::stable_sort(given, {}, [](const core::loop& one) { return core::pace(one, kernels::line_out); });
   core::loops all;
   for (const core::loop& one : given) {
-    const auto gap = [&](int array) {
-      return static_cast<__int128_t>(all.back().stride[array]) * all.back().extent - one.stride[array];
-    };
+    const auto gap = [&](int array) { return core::gap_between(all.back(), one, array); };
     if (!all.empty() && gap(kernels::line_in) == 0 && gap(kernels::line_out) == 0 &&
         gap(line_variable) % variables == 0) {
       all.back().extent *= one.extent;
@@ -64,10 +62,11 @@ const operator_set& form::operators(const core::call& args) const {
 
 problem::problem(dtype type, std::vector<sweep_structure> sweeps, const layout& in, const layout& out,
                  std::optional<int> variable_axis, int alignment, std::size_t first)
-    : operands_{{"in", type, in}, {.name = "out", .type = type, .shape = out, .is_output = true, .in_place = true}},
+    : core::problem(
+          {{"in", type, in}, {.name = "out", .type = type, .shape = out, .is_output = true, .in_place = true}}),
       sweeps_(std::move(sweeps)),
       variable_axis_(variable_axis) {
-  if (!core::is_real(type)) refuse("lines: in is ", core::name_of(type), ", but must be f32 or f64");
+  core::require_real("lines: in", type);
   if (sweeps_.empty()) refuse("lines: there is no sweep");
   if (std::ssize(sweeps_) > max_line_sweeps)
     throw error(errc::limit_exceeded,

@@ -58,20 +58,17 @@ class problem final : public core::problem {
 
   [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;
-  [[nodiscard]] const std::vector<core::operand>& operands() const override { return operands_; }
   [[nodiscard]] core::least_work work() const override;
   [[nodiscard]] int alignment() const override { return forms_.front().alignment; }
   [[nodiscard]] std::shared_ptr<const void> sample_constants(const context& where) const override;
   void run_reference(const core::call& args) const override;
-  void enqueue_expected(const core::device_info& device, const core::call& args,
-                        std::span<const core::expectation> outputs) const override;
+  void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
 
   [[nodiscard]] const std::vector<form>& canonical() const { return forms_; }
   /// One sweep as a problem of its own.
   [[nodiscard]] problem sweep(std::size_t number) const;
 
  private:
-  std::vector<core::operand> operands_;
   std::vector<sweep_structure> sweeps_;
   std::optional<int> variable_axis_;
   std::vector<form> forms_;

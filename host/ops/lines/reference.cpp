@@ -46,8 +46,7 @@ void problem::run_reference(const core::call& args) const {
   }
 }
 
-void problem::enqueue_expected(const core::device_info& device, const core::call& args,
-                               std::span<const core::expectation> outputs) const {
+void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   double norm = 1;
   for (const form& f : forms_) {
     core::with_real_type(f.type, [&]<class T>(T) {
@@ -55,8 +54,8 @@ void problem::enqueue_expected(const core::device_info& device, const core::call
       const double tolerance = error_factor * std::numeric_limits<T>::epsilon() * norm;
       const kernels::lines_args<T> g = f.bind<T>(args, core::collapse(f.across));
       const int goes_on = &f == &forms_.front() ? 0 : 1;
-      const core::launch expected{kernels::lines_instances<T>::expected().function,
-                                  static_cast<unsigned>(16 * device.sm_count), kernels::lines_plain_threads, 0};
+      const core::launch expected =
+          core::launch_over(kernels::lines_instances<T>::expected(), f.lines(), kernels::lines_plain_threads);
       expected.with_addresses({&g, static_cast<const void*>(&outputs[0].value),
                                static_cast<const void*>(&outputs[0].tolerance), &goes_on, &tolerance},
                               args.stream);

@@ -113,8 +113,7 @@ vector line_matrices::apply(const vector& line) const {
 }
 
 line_matrices read_system(const detail::any_line_system& given, int variable) {
-  if (!core::is_real(given.band.type))
-    refuse(variable, "the band is ", core::name_of(given.band.type), ", but must be f32 or f64");
+  core::require_real(core::cat("line operator: in variable ", variable, ", the band"), given.band.type);
   const layout& band = *given.band.shape;
   if (band.rank() != 2 || band.extent(1) == 0)
     refuse(variable, "the band is ", extents_text(band), ", but must be rank x band, with a diagonal");

@@ -57,7 +57,7 @@ kernels::custom_reduction without_kernels(const core::problem_line& line, int re
 
 std::shared_ptr<const core::problem> parse_nest(const core::problem_line& line) {
   line.allow_keys({"name", "outer", "inner", "adjacent", "bytes"});
-  const bool results_adjacent = line.has("adjacent") && line.choice("adjacent", {"inner", "outer"}) == 1;
+  const bool results_adjacent = line.choice_or_first("adjacent", {"inner", "outer"}) == 1;
   return custom_problem(without_kernels(line, 0), {line.count("outer"), line.count("inner"), results_adjacent},
                         line.name());
 }

@@ -24,7 +24,7 @@ std::pair<std::vector<index_t>, std::vector<int>> read_axes(const core::problem_
   if (!line.has("shape")) {
     forbid(line, "n; give shape", {"axes"});
     const index_t n = line.count("n"), rows = line.count("rows", 1);
-    const bool slow = line.has("along") && line.choice("along", {"fast", "slow"}) == 1;
+    const bool slow = line.choice_or_first("along", {"fast", "slow"}) == 1;
     if (!line.has("rows")) return {{n}, {0}};
     return slow ? std::pair{std::vector{n, rows}, std::vector{0}} : std::pair{std::vector{rows, n}, std::vector{1}};
   }
@@ -49,8 +49,7 @@ std::string strides_words(const form& f, const core::loops& slowest_first, std::
       extents.push_back(slowest_first[axis].extent);
       strides.push_back(slowest_first[axis].stride[array]);
     }
-    if (layout(extents, strides) != row_major(extents))
-      words += cat(' ', stride_keys[array], '=', core::join(strides, ","));
+    words += core::strides_word(stride_keys[array], {extents, strides});
   }
   return words;
 }
@@ -72,7 +71,7 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
   reduce_problem given;
   given.op = static_cast<reduce_op>(line.choice("op", op_names()));
   const dtype type = line.type({dtype::f32, dtype::f64, dtype::i32, dtype::i64});
-  given.reproducible = line.has("reproducible") && line.choice("reproducible", {"0", "1"}) == 1;
+  given.reproducible = line.flag("reproducible");
   given.alignment = line.alignment();
   const auto [extents, axes] = read_axes(line);
   for (int i = 1; i <= 3; ++i) {
@@ -88,7 +87,7 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
     forbid(line, "segments", {"shape", "rows", "along"});
     kept = {line.count("segments")};
     given.segments = line.strided("offsets_strides", {core::checked_sum(kept[0], 1)});
-    if (line.has("offsets") && line.choice("offsets", {"i32", "i64"}) == 0) given.offset_type = dtype::i32;
+    if (line.choice_or_first("offsets", {"i64", "i32"}) == 1) given.offset_type = dtype::i32;
   } else {
     forbid(line, "a reduction of axes; give segments", {"offsets", "offsets_strides"});
     given.axes = axes;

@@ -21,8 +21,7 @@ void check_inputs(dtype type, const reduce_problem& given) {
   if (std::ssize(given.inputs) != input_count(given.op)) {
     refuse(name, ": ", given.inputs.size(), " inputs came, but it takes ", input_count(given.op));
   }
-  if (given.op == reduce_op::norm2 && !core::is_real(type))
-    refuse("norm2: x is ", core::name_of(type), ", but must be f32 or f64");
+  if (given.op == reduce_op::norm2) core::require_real("norm2: x", type);
   const layout& x = given.inputs.front();
   for (std::size_t i = 1; i < given.inputs.size(); ++i) {
     if (!core::same_extents(x, given.inputs[i])) {

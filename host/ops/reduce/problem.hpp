@@ -70,25 +70,22 @@ class problem : public core::problem {
 
   [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;
-  [[nodiscard]] const std::vector<core::operand>& operands() const override { return operands_; }
   [[nodiscard]] core::least_work work() const override;
   [[nodiscard]] int alignment() const override { return form_.alignment; }
   [[nodiscard]] std::vector<index_t> sample_indices(std::size_t operand) const override;
   void run_reference(const core::call& args) const override;
-  void enqueue_expected(const core::device_info& device, const core::call& args,
-                        std::span<const core::expectation> outputs) const override;
+  void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
 
   [[nodiscard]] const form& canonical() const { return form_; }
 
  protected:
   problem(std::vector<core::operand> operands, form canonical)
-      : operands_(std::move(operands)), form_(std::move(canonical)) {}
+      : core::problem(std::move(operands)), form_(std::move(canonical)) {}
 
   /// The key's, which follows the sizes.
   [[nodiscard]] std::vector<double> position() const;
 
  private:
-  std::vector<core::operand> operands_;
   form form_;
 };
 

@@ -140,8 +140,7 @@ std::vector<index_t> problem::sample_indices(std::size_t operand) const {
   return bounds;
 }
 
-void problem::enqueue_expected(const core::device_info& /*device*/, const core::call& args,
-                               std::span<const core::expectation> outputs) const {
+void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   const form& f = form_;
   if (f.results() == 0) return;
   const bool block_each = f.length() / (f.segments ? f.results() : 1) >= 2048;

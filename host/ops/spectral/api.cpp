@@ -23,7 +23,6 @@ void detail::run_spectral(const context& where, spectral_op op, const any_view* 
                           const any_options& options) {
   const std::span operands(first, count);
   const int alignment = ops::spectral::alignment_of(operands);
-
   where.state().run_kept(core::variant_of('s', op, alignment), operands, options,
                          [&](int /*alignment of all operands*/) {
                            std::vector<layout> layouts;

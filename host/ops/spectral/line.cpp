@@ -9,6 +9,7 @@ namespace warpnest::ops::spectral {
 namespace {
 
 using core::cat;
+using core::extents_of;
 using kernels::factor_count;
 
 bool is_factor(spectral_op op, std::size_t operand) {
@@ -25,18 +26,12 @@ layout usual_layout(spectral_op op, std::size_t operand, const std::vector<index
   return {extents, stride};
 }
 
-std::vector<index_t> extents_of(const layout& shape) {
-  std::vector<index_t> extents;
-  for (int axis = 0; axis < shape.rank(); ++axis) extents.push_back(shape.extent(axis));
-  return extents;
-}
-
 }  // namespace
 
 std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
   const auto op = static_cast<spectral_op>(line.choice("op", op_names()));
   const bool is_laplacian = op == spectral_op::laplacian;
-  const bool mass = is_laplacian && line.has("mass") && line.choice("mass", {"0", "1"}) == 1;
+  const bool mass = is_laplacian && line.flag("mass");
   std::vector<std::string> stride_keys;
   for (const std::string_view name : operand_names(op, mass)) stride_keys.push_back(cat(name, "_strides"));
   std::vector<std::string_view> keys{"op", "type", "n", "elements", "align"};
@@ -45,7 +40,7 @@ std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
   keys.insert(keys.end(), stride_keys.begin(), stride_keys.end());
   line.allow_keys(keys);
 
-  const bool interleaved = line.has("factors") && line.choice("factors", {"planar", "interleaved"}) == 1;
+  const bool interleaved = line.choice_or_first("factors", {"planar", "interleaved"}) == 1;
   if (line.has("factors") && line.has("g_strides"))
     core::refuse("spectral: factors and g_strides each give that layout, so give one");
   const index_t n = line.count("n"), q = op == spectral_op::interpolate ? line.count("q") : n,

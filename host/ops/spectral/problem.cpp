@@ -41,14 +41,6 @@ void check_extents(spectral_op op, const std::vector<core::operand>& operands) {
   }
 }
 
-template <std::size_t Rank>
-std::array<index_t, Rank> strides_of(const layout& shape) {
-  std::array<index_t, Rank> all{};
-  for (int axis = 0; axis < shape.rank(); ++axis)
-    all[axis] = shape.extent(axis) > 1 && shape.size() > 0 ? shape.stride(axis) : 0;
-  return all;
-}
-
 /// How far apart a code keeps its factors when they are one array, as their strides suggest. 0 if they do not.
 index_t factor_spacing(const form& f) {
   if (f.op != spectral_op::laplacian ||
@@ -123,7 +115,7 @@ template kernels::spectral_args<double> form::bind(const core::call&) const;
 
 problem::problem(dtype type, spectral_op op, const std::vector<layout>& layouts, int alignment)
     : form_{.type = type, .op = op, .mass = layouts.size() == operand_names(op, false).size() + 1} {
-  if (!core::is_real(type)) core::refuse("spectral: u is ", core::name_of(type), ", but must be f32 or f64");
+  core::require_real("spectral: u", type);
   form_.fields.resize(layouts.size() - 1);
   for (const std::string_view name : operand_names(op, form_.mass))
     operands_.push_back(
@@ -135,8 +127,9 @@ problem::problem(dtype type, spectral_op op, const std::vector<layout>& layouts,
   form_.n = static_cast<int>(layouts[0].extent(1));
   form_.elements = layouts[1].extent(0);
   form_.alignment = core::checked_alignment("spectral", alignment, type);
-  form_.matrix = strides_of<2>(layouts[0]);
-  std::ranges::transform(layouts.begin() + 1, layouts.end(), form_.fields.begin(), strides_of<4>);
+  std::ranges::copy(core::strides_of(layouts[0]), form_.matrix.begin());
+  for (std::size_t i = 1; i < layouts.size(); ++i)
+    std::ranges::copy(core::strides_of(layouts[i]), form_.fields[i - 1].begin());
   for (int c = 1; c < factor_count && op == spectral_op::laplacian; ++c)
     operands_[2 + c].after_previous = factor_spacing(form_);
 }

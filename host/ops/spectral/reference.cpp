@@ -106,8 +106,7 @@ void problem::run_reference(const core::call& args) const {
   });
 }
 
-void problem::enqueue_expected(const core::device_info& device, const core::call& args,
-                               std::span<const core::expectation> outputs) const {
+void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   core::with_real_type(form_.type, [&]<class T>(T) {
     kernels::spectral_expectation to{.relative_tolerance = error_factor * std::numeric_limits<T>::epsilon()};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -115,8 +114,8 @@ void problem::enqueue_expected(const core::device_info& device, const core::call
       to.tolerance[i] = outputs[i].tolerance;
     }
     const kernels::spectral_args<T> g = form_.bind<T>(args);
-    const core::launch expected{kernels::spectral_instances<T>::expected().function,
-                                static_cast<unsigned>(16 * device.sm_count), kernels::spectral_general_threads, 0};
+    const core::launch expected = core::launch_over(kernels::spectral_instances<T>::expected(),
+                                                    operands_.back().shape.size(), kernels::spectral_general_threads);
     expected.with_addresses({&g, &to}, args.stream);
   });
 }

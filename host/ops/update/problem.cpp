@@ -43,7 +43,7 @@ void axpby_on_host(const core::loops& nest, const core::call& args) {
 
 problem::problem(dtype type, const std::optional<layout>& x, const layout& y, int alignment) {
   const std::string_view name = x ? "axpby" : "fill";
-  if (x && !core::is_real(type)) core::refuse("axpby: x is ", core::name_of(type), ", but must be f32 or f64");
+  if (x) core::require_real("axpby: x", type);
   if (x && !core::same_extents(*x, y))
     core::refuse("axpby: y is ", core::extents_text(y), ", but x is ", core::extents_text(*x));
   if (x) operands_.push_back({"x", type, *x});
@@ -63,10 +63,8 @@ core::problem_key problem::key() const {
     for (int i = 0; i < 2; ++i) strides[i].push_back(one->stride[i]);
   }
   std::string rest = extents.size() > 1 ? core::cat(" shape=", core::join(extents, "x")) : "";
-  for (const auto& [array, key] : {std::pair(1, " x_strides="), std::pair(0, " y_strides=")}) {
-    if ((array == 0 || !is_fill()) && layout(extents, strides[array]) != row_major(extents))
-      rest += key + core::join(strides[array], ",");
-  }
+  if (!is_fill()) rest += core::strides_word("x_strides", {extents, strides[1]});
+  rest += core::strides_word("y_strides", {extents, strides[0]});
   rest += core::alignment_word(alignment_);
   const std::string head = core::cat(op().name, " type=", core::name_of(type()));
   const index_t count = core::count_of(nest_);
@@ -94,11 +92,10 @@ void problem::run_reference(const core::call& args) const {
   });
 }
 
-void problem::enqueue_expected(const core::device_info& device, const core::call& args,
-                               std::span<const core::expectation> outputs) const {
+void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   core::with_type(type(), [&]<class T>(T) {
-    const core::launch expected{kernels::update_instances<T>::expected().function,
-                                static_cast<unsigned>(8 * device.sm_count), kernels::update_threads, 0};
+    const core::launch expected =
+        core::launch_over(kernels::update_instances<T>::expected(), core::count_of(nest_), kernels::update_threads);
     const T* x = is_fill() ? nullptr : static_cast<const T*>(args.data[0]);
     expected(kernels::update_expected_args<T>{core::collapse(nest_), x, outputs[0].value, outputs[0].tolerance},
              args.stream);

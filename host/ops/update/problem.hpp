@@ -17,13 +17,11 @@ class problem final : public core::problem {
 
   [[nodiscard]] const core::operation& op() const override { return is_fill() ? fill_operation() : axpby_operation(); }
   [[nodiscard]] core::problem_key key() const override;
-  [[nodiscard]] const std::vector<core::operand>& operands() const override { return operands_; }
   [[nodiscard]] core::least_work work() const override;
   [[nodiscard]] int alignment() const override { return alignment_; }
   [[nodiscard]] bool reads_inputs(const core::call& args) const override;
   void run_reference(const core::call& args) const override;
-  void enqueue_expected(const core::device_info& device, const core::call& args,
-                        std::span<const core::expectation> outputs) const override;
+  void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
 
   [[nodiscard]] bool is_fill() const { return operands_.size() == 1; }
   [[nodiscard]] dtype type() const { return operands_.front().type; }
@@ -31,7 +29,6 @@ class problem final : public core::problem {
   [[nodiscard]] const core::loops& nest() const { return nest_; }
 
  private:
-  std::vector<core::operand> operands_;
   core::loops nest_;
   int alignment_ = 0;
 };

@@ -191,8 +191,7 @@ template <class Source, class Reducer, int Registers, int Width, int Across, int
 reduce_kernel instantiate_reduce() {
   using schedule = constant<reduce_schedule, Width, Across, Unroll, Places>;
   void (*const kernel)(reduce_geometry, Source, Reducer) = reduce_nests<schedule, Registers, Source, Reducer>;
-  return {{reinterpret_cast<const void*>(kernel), Registers, reduce_shared_bytes<typename Reducer::partial>},
-          schedule::value};
+  return {instance_of(kernel, Registers, reduce_shared_bytes<typename Reducer::partial>), schedule::value};
 }
 
 template <class Reducer>
