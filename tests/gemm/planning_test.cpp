@@ -149,6 +149,13 @@ TEST_CASE("the model gives every benchmark problem a specialised kernel of our o
   }
 }
 
+TEST_CASE("with the batch on the fastest axis, the model does not choose the shortest runs") {
+  const auto ranking = wn::candidates(described("h100", {.use_tables = false}),
+                                      "gemm type=f64 m=20 n=7 k=10 batch=20898 a_strides=1,208980,20898 "
+                                      "b_strides=1,146286,20898 c_strides=1,146286,20898");
+  CHECK_THAT(ranking.front().name, !ContainsSubstring("group=1,") && !ContainsSubstring("group=2,"));
+}
+
 TEST_CASE("a sample of every specialised gemm kernel compiles for each architecture") {
   const auto [file, architecture] =
       GENERATE(table<std::string, int>({{"t4", 75}, {"a100", 80}, {"h100", 90}, {"l40", 120}}));

@@ -56,6 +56,20 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   return cost;
 }
 
+/// Where the batch is an operand's fastest axis, a block has only its group's elements in a row. Memory serves such
+/// short runs as if each had 21 bytes more.
+double memory_bytes(const form& f, const gemm_shape& s) {
+  double bytes = f.bytes();
+  for (const core::boxed_array& array : boxed_operands(f, s)) {
+    if (std::abs(array.stride[0]) != 1 || f.batch <= s.group()) continue;
+    const auto spanned = [&](int axis) {
+      return array.stride[axis] == 0 ? 1 : static_cast<double>(array.extent[axis]);
+    };
+    bytes += 21 * spanned(0) / s.group() * spanned(1) * spanned(2);
+  }
+  return bytes;
+}
+
 template <class T>
 void add_split_sum(core::recipe& steps, const form& f, const core::device_info& device,
                    const kernels::gemm_cuts& cuts) {
@@ -105,7 +119,7 @@ std::optional<core::recipe> staged_recipe(const form& f, const core::device_info
                             .shared_bytes = shape.shared_bytes(f.element_bytes()),
                             .pieces = tiles * splits,
                             .cost = block_cost(splits > 1 ? partial_products(f) : f, device, shape, split_length),
-                            .memory_bytes = f.bytes()});
+                            .memory_bytes = memory_bytes(f, shape)});
   core::with_real_type(f.type, [&]<class T>(T) {
     if (splits > 1) {
       add_split_sum<T>(steps, f, device, cuts);
