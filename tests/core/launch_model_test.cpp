@@ -50,6 +50,22 @@ TEST_CASE("the model charges for too few blocks and for too few bytes in flight"
   CHECK(std::isinf(estimate(index_t{1} << 31, 0)));
 }
 
+TEST_CASE("ten times the work needs at most ten times the workspace") {
+  const auto [words, least] =
+      GENERATE(table<std::string, index_t>({{"gemm type=f64 m=8 n=8 k=", 2000000},
+                                            {"reduce op=dot type=f64 n=", 20000000},
+                                            {"reduce op=sum type=f32 n=40 rows=", 1500000},
+                                            {"contract type=f64 spec=eqa,eq,eqb->eab q=27 a=20 b=20 e=", 20000},
+                                            {"spectral op=laplacian type=f64 n=8 elements=", 8000},
+                                            {"lines type=f64 variables=7 band=4 axes=ji grid=243x243x", 35},
+                                            {"field type=f32 layers=1 grid=512x", 200},
+                                            {"conv type=f32 c=128 h=56 w=56 k=256 batch=", 32}}));
+  const wn::context where = described("h100", {.use_tables = false});
+  const auto workspace = [&](index_t size) { return wn::plan(where, words + std::to_string(size)).workspace_bytes(); };
+  INFO(words);
+  CHECK(workspace(10 * least) <= 10 * workspace(least));
+}
+
 TEST_CASE("bank conflicts are counted as the hardware serves them") {
   const auto cycles = [](int stride, int bytes, int lanes_per_address = 1) {
     std::array<int, 32> offsets{};
