@@ -4,7 +4,6 @@
 #include <numeric>
 #include <random>
 
-#include "host/core/text.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/timer.hpp"
@@ -14,7 +13,6 @@ namespace {
 
 using wn::parity;
 using wn::row_major;
-using wn::core::cat;
 using values = std::vector<double>;
 
 auto near(const values& expected, double margin) { return Catch::Matchers::Approx(expected).epsilon(0).margin(margin); }
