@@ -50,6 +50,7 @@ TEST_CASE("the model charges for too few blocks and for too few bytes in flight"
   CHECK(std::isinf(estimate(index_t{1} << 31, 0)));
 }
 
+// A field sum exceeds this where its plan changes to apart=1, as docs/field.md says.
 TEST_CASE("ten times the work needs at most ten times the workspace") {
   const auto [words, least] =
       GENERATE(table<std::string, index_t>({{"gemm type=f64 m=8 n=8 k=", 2000000},
