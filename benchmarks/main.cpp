@@ -17,6 +17,7 @@ using core::json;
 struct options {
   plan_options plan;
   bool no_tables = false;
+  bool no_peers = false;
   bool allow_vendor = false;
   bool explain = false;
   std::string json_file;
@@ -44,6 +45,7 @@ json to_json(const std::string& line, const result& measured, double floor) {
           {"kernel", measured.plan.kernel.name},
           {"vendor", measured.plan.kernel.sort == kernel_sort::vendor},
           {"chosen_by", to_string(measured.plan.chosen_by)},
+          {"workspace_bytes", measured.plan.workspace_bytes},
           {"peers", peers}};
 }
 
@@ -90,7 +92,7 @@ bool benchmark(const tuning::workload& problems, const options& given) {
   bool all_right = true;
   for (const tuning::listed_problem& problem : problems) {
     tuning::show_progress(file["results"].size(), problems.size(), problem.line);
-    const result measured = measure(gpu, problem, given.plan);
+    const result measured = measure(gpu, problem, given.plan, !given.no_peers);
     const double floor = most.floor_microseconds(problem.task->work());
     print(problem.line, measured, floor, given.explain);
     file["results"].push_back(to_json(problem.line, measured, floor));
@@ -107,6 +109,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a 
   warpnest::tuning::command line("warpnest-bench", "Checks and times warpnest against the GPU's limits and its peers.");
   warpnest::bench::options given;
   line.app.add_flag("--no-tables", given.no_tables, "Leave every choice to the launch model");
+  line.app.add_flag("--no-peers", given.no_peers, "Check and time warpnest alone");
   line.app.add_option("--pin", given.plan.pin, "Run this candidate")->type_name("CANDIDATE");
   line.app.add_flag("--allow-vendor", given.allow_vendor, "Let plans choose cuBLAS, as they may in a user's program");
   line.app.add_flag("--explain", given.explain, "Show each launch and its reason");

@@ -15,10 +15,12 @@ constexpr double slow_microseconds = 5000;
 
 }  // namespace
 
-result measure(const context& gpu, const tuning::listed_problem& problem, const plan_options& options) {
+result measure(const context& gpu, const tuning::listed_problem& problem, const plan_options& options,
+               bool with_peers) {
   const auto plan = gpu.state().plan(problem.task, options);
   tuning::trial data(gpu, *problem.task);
-  std::vector<peer> runners = peers_for(gpu, *problem.task, data.args());
+  std::vector<peer> runners;
+  if (with_peers) runners = peers_for(gpu, *problem.task, data.args());
   runners.insert(runners.begin(), {"warpnest", data.runner(plan)});
 
   std::vector<timing> timings;

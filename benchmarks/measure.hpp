@@ -22,7 +22,7 @@ struct result {
   std::vector<timing> peers;
 };
 
-/// Checks our plan and each peer on the same random data, then times the right ones in turns.
-result measure(const context& gpu, const tuning::listed_problem& problem, const plan_options& options);
+/// Checks our plan and any peers on the same random data, then times the right ones in turns.
+result measure(const context& gpu, const tuning::listed_problem& problem, const plan_options& options, bool with_peers);
 
 }  // namespace warpnest::bench

@@ -2,7 +2,8 @@
 """Finds the sizes at which warpnest is slower than it should be. Usage: sweep.py [RESULTS...]
 
 Without arguments, it prints a workload of neighbouring sizes, and of pairs with ten times the work. Given the files that
-warpnest-bench --json made of that, it lists the cliffs and the pairs that scale badly, and exits with 1 if there are any.
+warpnest-bench --json made of that, it lists the cliffs and the pairs that scale badly. It exits with 1 if there are any,
+or if the files hold none of its sizes.
 """
 
 import json
@@ -112,6 +113,9 @@ def bad_scaling(results: Results) -> Iterator[str]:
             ratio = results[large]["microseconds"] / results[small]["microseconds"]
             if ratio > 10:
                 yield f"{large}: {ratio:.2f} times as long as a tenth of it"
+            before, after = (results[each].get("workspace_bytes", 0) for each in (small, large))
+            if after > 10 * before:
+                yield f"{large}: {after} bytes of workspace, where a tenth of it needs {before}"
 
 
 def main() -> None:
@@ -122,8 +126,9 @@ def main() -> None:
     found = {each["problem"]: each for name in sys.argv[1:] for each in json.loads(Path(name).read_text())["results"]}
     results = {line: each for line, each in found.items() if each["correct"]}
     faults = [*(f"{line}: wrong" for line in found if line not in results), *cliffs(results), *bad_scaling(results)]
-    print(*faults, f"{sum(line in found for line in lines)} of {len(lines)} sizes were timed.", sep="\n")
-    sys.exit(1 if faults else 0)
+    timed = sum(line in found for line in lines)
+    print(*faults, f"{timed} of {len(lines)} sizes were timed.", sep="\n")
+    sys.exit(1 if faults or timed == 0 else 0)
 
 
 if __name__ == "__main__":
