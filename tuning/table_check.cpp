@@ -18,12 +18,13 @@ using core::json;
 constexpr double beaten_by = 1.05;
 constexpr double slowed_by = 1.15;
 
-/// The user's own table, or else the built-in one.
-core::table table_in_use(const core::settings& settings, const core::device_info& device) {
+/// The user's own tables for this GPU, or else the built-in one.
+std::vector<core::table> tables_in_use(const core::settings& settings, const core::device_info& device) {
   const std::filesystem::path path = core::table_path(settings, device);
-  if (std::filesystem::exists(path)) return core::open_table(path, device);
-  for (core::table& each : core::built_in_tables()) {
-    if (each.is_for(device)) return std::move(each);
+  core::open_table(path, device);  // Any other file of the folder may be something else, but not the tuner's own.
+  for (std::vector<core::table> tables : {core::user_tables(settings.config_dir, device), core::built_in_tables()}) {
+    std::erase_if(tables, [&](const core::table& each) { return !each.is_for(device); });
+    if (!tables.empty()) return tables;
   }
   throw error(errc::bad_file, cat("there is no table to check: ", path.string(), " does not exist"));
 }
@@ -45,47 +46,9 @@ std::string verdict(const reviewed_entry& held, bool has_vendor_entry, const jso
   return {};
 }
 
-}  // namespace
-
-table_review review(const core::table& table, const core::device_info& device, const ops::operation_list& known) {
-  table_review result{.unreadable = table.malformed};
-  for (const core::table_entry& entry : table.entries) {
-    std::vector<core::table::fault>* faults = &result.unreadable;
-    try {
-      const auto task = ops::parse_problem(entry.problem, known);
-      table_review::problem_entries& group = result.by_problem[task->key().line];
-      group.task = task;
-      faults = &group.stale;
-      if (task->op().is_callers_own) {
-        core::parameters_of(entry, task->op());
-      } else {
-        const core::design legal = core::design_of(entry, *task, device);
-        group.current.push_back({&entry, legal.name(), legal.kernel->sort});
-      }
-    } catch (const error& cause) {
-      faults->push_back({entry.line, cat(core::quote(entry.problem), ": ", cause.what())});
-    }
-  }
-  return result;
-}
-
-job job_for(const listed_problem& problem, const std::vector<reviewed_entry>& entries, const core::settings& settings) {
-  job made{problem, {}};
-  for (const reviewed_entry& each : entries) {
-    if (is_usable(each, settings)) made.incumbents.push_back(each.candidate);
-  }
-  return made;
-}
-
-bool check_table(const std::optional<workload>& only, const campaign_options& options, const std::string& described,
-                 const ops::operation_list& known) {
-  std::optional<campaign> workers;
-  if (described.empty()) workers.emplace(options);
-  const core::device_info device = workers ? workers->device() : core::read_device_file(described);
-  const core::settings settings = core::read_settings({.config_dir = options.out});
-  const core::table table = table_in_use(settings, device);
-  table_review found = review(table, device, known);
-
+/// Times nothing without `workers`.
+bool check_entries(const core::table& table, table_review found, const std::optional<workload>& only,
+                   const core::settings& settings, const std::optional<campaign>& workers) {
   std::size_t faults = 0, timed = 0;
   const auto report = [&](int line, const std::string& what) {
     std::cout << cat(table.origin, ':', line, ": ", what, '\n') << std::flush;
@@ -126,6 +89,50 @@ bool check_table(const std::optional<workload>& only, const campaign_options& op
                    " entries. Timed again: ", timed, ". Stale or beaten: ", faults, ".\n");
   if (end.left > 0) std::cout << cat("The time is up, with ", end.left, " of ", jobs.size(), " problems not timed\n");
   return faults == 0 && end.failed == 0;
+}
+
+}  // namespace
+
+table_review review(const core::table& table, const core::device_info& device, const ops::operation_list& known) {
+  table_review result{.unreadable = table.malformed};
+  for (const core::table_entry& entry : table.entries) {
+    std::vector<core::table::fault>* faults = &result.unreadable;
+    try {
+      const auto task = ops::parse_problem(entry.problem, known);
+      table_review::problem_entries& group = result.by_problem[task->key().line];
+      group.task = task;
+      faults = &group.stale;
+      if (task->op().is_callers_own) {
+        core::parameters_of(entry, task->op());
+      } else {
+        const core::design legal = core::design_of(entry, *task, device);
+        group.current.push_back({&entry, legal.name(), legal.kernel->sort});
+      }
+    } catch (const error& cause) {
+      faults->push_back({entry.line, cat(core::quote(entry.problem), ": ", cause.what())});
+    }
+  }
+  return result;
+}
+
+job job_for(const listed_problem& problem, const std::vector<reviewed_entry>& entries, const core::settings& settings) {
+  job made{problem, {}};
+  for (const reviewed_entry& each : entries) {
+    if (is_usable(each, settings)) made.incumbents.push_back(each.candidate);
+  }
+  return made;
+}
+
+bool check_table(const std::optional<workload>& only, const campaign_options& options, const std::string& described,
+                 const ops::operation_list& known) {
+  std::optional<campaign> workers;
+  if (described.empty()) workers.emplace(options);
+  const core::device_info device = workers ? workers->device() : core::read_device_file(described);
+  const core::settings settings = core::read_settings({.config_dir = options.out});
+  bool in_order = true;
+  for (const core::table& table : tables_in_use(settings, device))
+    in_order = check_entries(table, review(table, device, known), only, settings, workers) && in_order;
+  return in_order;
 }
 
 }  // namespace warpnest::tuning

@@ -37,7 +37,7 @@ inline bool is_usable(const reviewed_entry& held, const core::settings& settings
 /// A search in which the entries that a problem has defend their place.
 job job_for(const listed_problem& problem, const std::vector<reviewed_entry>& entries, const core::settings& settings);
 
-/// Prints each entry of this GPU's table that is stale or beaten, and changes nothing. With `only`, it looks at those
+/// Prints each entry of this GPU's tables that is stale or beaten, and changes nothing. With `only`, it looks at those
 /// problems alone. For a `described` GPU it times nothing. Returns whether all entries are in order.
 bool check_table(const std::optional<workload>& only, const campaign_options& options, const std::string& described,
                  const ops::operation_list& known);

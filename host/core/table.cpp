@@ -1,5 +1,6 @@
 #include "host/core/table.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <system_error>
 
@@ -112,6 +113,16 @@ bool is_replaced_by(const table_entry& entry, const operation& op, const std::st
   return false;
 }
 
+std::vector<std::filesystem::path> json_files(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> paths;
+  std::error_code absent;
+  for (const auto& file : std::filesystem::directory_iterator(folder, absent)) {
+    if (lower(file.path().extension().string()) == ".json" && !file.is_fifo(absent)) paths.push_back(file.path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
 /// Keeps other tuners out of a table between its reading and its writing, whichever link they reach it by.
 struct table_lock : locked_file {
   explicit table_lock(const std::filesystem::path& table) : locked_file(behind_links(table) += ".lock") {
@@ -151,6 +162,21 @@ std::vector<table> built_in_tables() {
   std::vector<table> tables;
   for (const embedded_file& file : embedded_tables())
     tables.push_back(parse_table(file.text, cat("the built-in ", file.name)));
+  return tables;
+}
+
+std::vector<table> user_tables(const std::filesystem::path& folder, const device_info& device) {
+  std::vector<table> tables;
+  std::vector<std::filesystem::path> paths = json_files(folder);
+  // The file that the tuner writes goes first, ahead of any copy of it under another name.
+  std::ranges::stable_partition(paths, [&](const auto& path) { return path == table_path(folder, device); });
+  for (const std::filesystem::path& path : paths) {
+    try {
+      tables.push_back(parse_table(read_file(path), path.string()));
+    } catch (const error& cause) {
+      warn_once(cat(cause.what(), "; going on without it"));
+    }
+  }
   return tables;
 }
 

@@ -51,6 +51,8 @@ std::filesystem::path table_path(const std::filesystem::path& folder, const devi
 std::filesystem::path table_path(const settings& options, const device_info& device);
 
 std::vector<table> built_in_tables();
+/// Those of a folder, for any GPU, with this one's own file first. A file that is no table is skipped with a warning.
+std::vector<table> user_tables(const std::filesystem::path& folder, const device_info& device);
 
 /// The table of a file, which is empty if there is no such file. Throws unless it is this GPU's.
 table open_table(const std::filesystem::path& path, const device_info& device);

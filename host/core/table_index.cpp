@@ -5,7 +5,6 @@
 #include <tuple>
 #include <utility>
 
-#include "host/core/files.hpp"
 #include "host/core/text.hpp"
 
 namespace warpnest::core {
@@ -13,16 +12,6 @@ namespace {
 
 constexpr double farthest = 1;
 constexpr double distance_to_another_model = 0.25;
-
-std::vector<std::filesystem::path> json_files(const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> paths;
-  std::error_code absent;
-  for (const auto& file : std::filesystem::directory_iterator(folder, absent)) {
-    if (lower(file.path().extension().string()) == ".json" && !file.is_fifo(absent)) paths.push_back(file.path());
-  }
-  std::ranges::sort(paths);
-  return paths;
-}
 
 }  // namespace
 
@@ -33,17 +22,7 @@ void warn_of_entry(const table& source, const table_entry& entry, std::string_vi
 table_index::table_index(const device_info& device, const settings& options, const operation_list& known)
     : device_(device) {
   if (!options.use_tables) return;
-  std::vector<std::filesystem::path> paths = json_files(options.config_dir);
-  // The file that the tuner writes goes first, ahead of any copy of it under another name.
-  std::ranges::stable_partition(paths,
-                                [&](const auto& path) { return path == table_path(options.config_dir, device); });
-  for (const std::filesystem::path& path : paths) {
-    try {
-      tables_.push_back(parse_table(read_file(path), path.string()));
-    } catch (const error& cause) {
-      warn_once(cat(cause.what(), "; going on without it"));
-    }
-  }
+  tables_ = user_tables(options.config_dir, device);
   std::ranges::move(built_in_tables(), std::back_inserter(tables_));
   std::erase_if(tables_, [&](const table& each) { return each.architecture != device.architecture; });
 

@@ -211,14 +211,14 @@ TEST_CASE("a check lists the entries that are beaten, slower or wrong, and chang
   CHECK(core::read_file(nodes.table) == before);
 }
 
-TEST_CASE("a check finds the stale entries of a described GPU's table") {
+TEST_CASE("a check finds the stale entries of a described GPU's table, whatever the file is named") {
   const cluster nodes;
-  core::replace_file(nodes.table, core::read_file(source_path("tests/fixtures/format-1/table.json")));
+  const std::string path = GENERATE(true, false) ? nodes.table : (nodes.folder.path() / "copy.json").string();
+  core::replace_file(path, core::read_file(source_path("tests/fixtures/format-1/table.json")));
   const program_result result =
       run_program("warpnest-tune", {"--check", "--device-file", device_file("t4"), "--out", nodes.folder.path()});
   CHECK(result.status == 1);
-  CHECK_THAT(result.output, ContainsSubstring(nodes.table + ":11: stale: ") &&
-                                ContainsSubstring("no kernel \"retired\"") &&
+  CHECK_THAT(result.output, ContainsSubstring(path + ":11: stale: ") && ContainsSubstring("no kernel \"retired\"") &&
                                 ContainsSubstring("has 12 entries. Timed again: 0."));
 }
 
