@@ -31,6 +31,11 @@ const void* constant_data::derived(const derived_array& wanted) const {
   return derived_.emplace(wanted.key, std::move(made)).first->second.data();
 }
 
+std::vector<std::byte> host_storage(std::string_view name, index_t count, dtype type) {
+  const index_t bytes = checked_product(count, size_of(type));
+  return within_host_memory(cat(name, ", of ", bytes, " bytes,"), [&] { return std::vector<std::byte>(bytes); });
+}
+
 std::byte* pack_into(std::byte* target, const detail::any_view& given) {
   const host_readable readable(given);
   loops nest;

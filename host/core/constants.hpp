@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "warpnest/buffer.hpp"
+#include "warpnest/error.hpp"
 
 namespace warpnest::core {
 
@@ -77,6 +78,25 @@ class constant_data {
   mutable std::mutex mutex_;
   mutable std::map<std::string, detail::memory> derived_;
 };
+
+/// Returns what `make` does. Constant data is arranged on the host, which may lack the memory. `name` opens the
+/// message.
+template <class Make>
+auto within_host_memory(std::string_view name, const Make& make) {
+  const auto failure = [&] {
+    return error(errc::out_of_memory, std::string(name) + " will not fit in the host's memory");
+  };
+  try {
+    return make();
+  } catch (const std::bad_alloc&) {
+    throw failure();
+  } catch (const std::length_error&) {
+    throw failure();
+  }
+}
+
+/// Zeros, for so many elements.
+std::vector<std::byte> host_storage(std::string_view name, index_t count, dtype type);
 
 /// Copies a view's elements, in row-major order, from host or device memory. Returns the end of the copy.
 std::byte* pack_into(std::byte* target, const detail::any_view& given);

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "warpnest/buffer.hpp"
 #include "warpnest/field.hpp"
 
 namespace warpnest {
@@ -23,15 +24,15 @@ template <class T>
 field_tables<T> demag_tables(const context& where, const std::array<index_t, 3>& cells,
                              const std::array<double, 3>& cell = {1, 1, 1}) {
   const layout all = row_major(cells[2], cells[1], cells[0], 6);
-  std::vector<T> values;
-  values.reserve(static_cast<std::size_t>(all.size()));
+  buffer<T> values(context::reference(), static_cast<std::size_t>(all.size()));
+  T* next = values.data();
   for (index_t at = 0; at < all.size() / 6; ++at) {
     const demag_tensor n = newell_tensor({at % cells[0], at / cells[0] % cells[1], at / cells[0] / cells[1]}, cell);
-    for (const double component : {n.xx, n.xy, n.xz, n.yy, n.yz, n.zz}) values.push_back(static_cast<T>(component));
+    for (const double component : {n.xx, n.xy, n.xz, n.yy, n.yz, n.zz}) *next++ = static_cast<T>(component);
   }
   std::vector<view<const T>> tables;
   for (int i = 0; i < 6; ++i)
-    tables.push_back({values.data() + (values.empty() ? 0 : i),
+    tables.push_back({values.data() + (values.size() == 0 ? 0 : i),
                       {{cells[2], cells[1], cells[0]}, {all.stride(0), all.stride(1), all.stride(2)}}});
   constexpr parity e = parity::even, o = parity::odd;
   return {where, tables, {{{e, e, e}, {e, o, o}, {o, e, o}, {e, e, e}, {o, o, e}, {e, e, e}}}};

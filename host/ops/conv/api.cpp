@@ -33,7 +33,7 @@ void one_call(const context& where, std::span<const detail::any_view> views, con
 detail::kept_filter detail::make_conv_filter(const context& where, any_view w) {
   ops::conv::check_filter(*w.shape);
   if (w.shape->size() > 0 && w.data == nullptr) core::refuse("conv: w is a null pointer");
-  std::vector<std::byte> packed(core::checked_product(w.shape->size(), core::size_of(w.type)));
+  std::vector<std::byte> packed = core::host_storage("conv: w", w.shape->size(), w.type);
   where.wait();  // Work on any stream may still be writing it.
   core::pack_into(packed.data(), w);
   return {std::make_shared<const core::constant_values>(where, w.type, std::move(packed)),

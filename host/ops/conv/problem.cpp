@@ -111,7 +111,7 @@ core::least_work problem::work() const {
 
 std::shared_ptr<const void> problem::sample_constants(const context& where) const {
   if (!form_.kept) return {};
-  std::vector<std::byte> packed(given_.w.size() * sizeof(float));
+  std::vector<std::byte> packed = core::host_storage("conv: w", given_.w.size(), dtype::f32);
   core::fill_with_samples(packed, dtype::f32);
   return detail::constants(std::make_shared<const core::constant_values>(where, dtype::f32, std::move(packed)));
 }

@@ -15,14 +15,10 @@ template <class... Parts>
 }
 
 std::vector<std::byte> storage_for(dtype type, int tables, const table_set::extents& sizes) {
-  index_t bytes = index_t{tables} * core::size_of(type);
-  for (const index_t size : sizes) bytes = core::checked_product(bytes, size);
-  try {
-    return std::vector<std::byte>(bytes);
-  } catch (const std::bad_alloc&) {
-    throw error(errc::out_of_memory, core::cat("field tables: the host cannot give ", bytes, " bytes for ", tables,
-                                               " tables of ", core::join(sizes, "x")));
-  }
+  index_t count = tables;
+  for (const index_t size : sizes) count = core::checked_product(count, size);
+  return core::host_storage(core::cat("field tables: a set of ", tables, " tables of ", core::join(sizes, "x")), count,
+                            type);
 }
 
 kernels::table_symmetry symmetry_of(const std::vector<detail::any_view>& tables, const field_table_options& options) {

@@ -34,6 +34,23 @@ line_matrices sample(const kernels::line_structure& s, int number) {
   return m;
 }
 
+detail::line_operators operators_of(const context& where, const std::vector<detail::any_line_system>& systems) {
+  std::vector<line_matrices> distinct;
+  std::vector<int> of_variable;
+  for (const detail::any_line_system& given : systems) {
+    const int variable = static_cast<int>(of_variable.size());
+    line_matrices m = read_system(given, variable);
+    if (variable > 0 && m.length != distinct.front().length)
+      core::refuse("line operator: variable ", variable, " has lines of length ", m.length, ", but variable 0 has ",
+                   distinct.front().length);
+    of_variable.push_back(static_cast<int>(std::ranges::find(distinct, m) - distinct.begin()));
+    if (of_variable.back() == std::ssize(distinct)) distinct.push_back(std::move(m));
+  }
+  const kernels::line_structure found = structure_of(distinct);
+  return std::make_shared<const operator_set>(where, systems.front().band.type, found, std::move(distinct),
+                                              std::move(of_variable));
+}
+
 }  // namespace
 
 operator_set::operator_set(const context& where, dtype element, const kernels::line_structure& found,
@@ -74,20 +91,8 @@ detail::line_operators sample_operators(const context& where, dtype type, const 
 detail::line_operators detail::make_line_operators(const context& where, const std::vector<any_line_system>& systems) {
   if (systems.empty()) core::refuse("line operator: no system came; give one for each variable, or one for all");
   where.wait();  // Work on any stream may still be writing the arrays.
-  std::vector<ops::lines::line_matrices> distinct;
-  std::vector<int> of_variable;
-  for (const any_line_system& given : systems) {
-    const int variable = static_cast<int>(of_variable.size());
-    ops::lines::line_matrices m = ops::lines::read_system(given, variable);
-    if (variable > 0 && m.length != distinct.front().length)
-      core::refuse("line operator: variable ", variable, " has lines of length ", m.length, ", but variable 0 has ",
-                   distinct.front().length);
-    of_variable.push_back(static_cast<int>(std::ranges::find(distinct, m) - distinct.begin()));
-    if (of_variable.back() == std::ssize(distinct)) distinct.push_back(std::move(m));
-  }
-  const kernels::line_structure found = ops::lines::structure_of(distinct);
-  return std::make_shared<const ops::lines::operator_set>(where, systems.front().band.type, found, std::move(distinct),
-                                                          std::move(of_variable));
+  return core::within_host_memory("line operator: the systems",
+                                  [&] { return ops::lines::operators_of(where, systems); });
 }
 
 }  // namespace warpnest
