@@ -9,13 +9,14 @@ program module_test
   integer :: failures = 0, stat
   real(dp) :: too_short(2) = 0
 
-  call wn_create_reference(host)
+  call wn_create_reference_context(host)
   if (command_argument_count() > 0) call wn_axpby(host, whole(3), too_short)
   call products()
   call sections()
   call reductions()
   call elements()
   call explicit_sizes()
+  call blas_lengths()
   call lines()
   call fields()
   call convolutions()
@@ -62,7 +63,7 @@ contains
     c = 1
     call wn_gemm(host, a, b, c, alpha=2.0_dp, beta=3.0_dp)
     call check('gemm is matmul for each matrix', all([(c(:, :, i) == 2*matmul(a(:, :, i), b(:, :, i)) + 3, i=1, 2)]))
-    call wn_gemm(host, a(:, :, 1), a(:, :, 2), square, transa='t')
+    call wn_gemm(host, a(:, :, 1), a(:, :, 2), square, trans_a='t')
     call check('gemm transposes', all(square == matmul(transpose(a(:, :, 1)), a(:, :, 2))))
     call wn_gemm(host, real(a(:, :, 1), sp), real(b(:, :, 1), sp), single)
     call check('gemm takes single precision', all(single == matmul(a(:, :, 1), b(:, :, 1))))
@@ -171,6 +172,8 @@ contains
     end associate
     call wn_spectral_laplacian(host, n, 2, d, u, g, out)
     call check('and Nekbone''s interleaved factors', all(out == expected))
+    call wn_spectral_laplacian(host, n, 2, d, u, g, out, mass=mass, mass_factor=3.0_dp)
+    call check('which take a mass too', all(out == expected + 3*mass*u))
 
     call wn_gll(nodes, weights)
     call wn_derivative_matrix(nodes, d)
@@ -204,6 +207,27 @@ contains
     call check_refused('fewer elements than its explicit sizes')
     call wn_gemm(host, 'N', 'N', 2, 2, 2, 1.0_dp, ones, 2, 0, ones, 2, 0, 0.0_dp, out(1, :, :, 1), 2, 0, 1, stat)
     call check_refused('must be contiguous')
+  end subroutine
+
+  ! Two products of 2x3 by 3x4, with gaps between columns and matrices. Each array ends with its last element in use.
+  subroutine blas_lengths()
+    real(dp) :: a(18), b(34), c(23)
+    integer :: i, short(3)
+    a = 1
+    b = 1
+    c = 0
+    do i = 1, 3
+      short = 0
+      short(i) = 1
+      call wn_gemm(host, 'N', 'T', 2, 4, 3, 1.0_dp, a(:18 - short(1)), 3, 10, b(:34 - short(2)), 5, 20, 0.0_dp, &
+                   c(:23 - short(3)), 3, 12, 2, stat)
+      call check_refused('fewer elements than its explicit sizes')
+    end do
+    call check('a short array leaves the output', all(c == 0))
+    call wn_gemm(host, 'N', 'T', 2, 4, 3, 1.0_dp, a, 3, 10, b, 5, 20, 0.0_dp, c, 3, 12, 2)
+    call check('an array may end with its last element in use', count(c == 3) == 16 .and. c(23) == 3)
+    call wn_gemm(host, 'N', 'T', 2, 4, 3, 0.0_dp, a(:2), 3, 10, b(:2), 5, 20, 2.0_dp, c, 3, 12, 2)
+    call check('and one that is not read may be short', count(c == 6) == 16)
   end subroutine
 
   subroutine as_nek_does(u, out)
@@ -272,7 +296,7 @@ contains
     call check('parities and periods follow Fortran''s indices', all(h == expected))
     call wn_destroy(tables)
 
-    call wn_create_demag(tables, host, wn_f64, [1, 1, 1], [1.0_dp, 1.0_dp, 1.0_dp])
+    call wn_create_demag_tables(tables, host, wn_f64, [1, 1, 1], [1.0_dp, 1.0_dp, 1.0_dp])
     cube(1, 1, 1, :) = [3, 6, 9]
     call wn_field_sum(host, tables, cube(:, :, :, 1), cube(:, :, :, 2), cube(:, :, :, 3), &
                       field(:, :, :, 1), field(:, :, :, 2), field(:, :, :, 3), alpha=-1.0_dp)
@@ -302,7 +326,7 @@ contains
     allocate (a(8, 13, 1000), b(12, 8, 1000), c(8, 8, 1000), source=5.0_dp)
     call wn_gemm(host, a, b, c, stat=stat)
     call check_refused('gemm: b has 12 rows, but a has 13 columns (a is 1000x8x13, b is 1000x12x8, c is 1000x8x8)')
-    call wn_gemm(host, a, b, c, transa='x', stat=stat)
+    call wn_gemm(host, a, b, c, trans_a='x', stat=stat)
     call check_refused('must each be N, T or C')
     call wn_sum(host, a, c(:, 1, :), dims=[4], stat=stat)
     call check_refused('from 1 to its rank')

@@ -1,8 +1,5 @@
 #include "bindings/c/boundary.hpp"
 
-#include <cmath>
-#include <limits>
-
 namespace warpnest::c_api {
 namespace {
 
@@ -21,7 +18,7 @@ std::size_t number_in(const wn_options& options) {
 
 constexpr std::array<own_option, 7> own_options{{{"precision", "gemm", number_in<&wn_options::precision>},
                                                  {"by_pointers", "gemm", number_in<&wn_options::by_pointers>},
-                                                 {"axes", "reduce", number_in<&wn_options::axes>},
+                                                 {"axis_mask", "reduce", number_in<&wn_options::axis_mask>},
                                                  {"reproducible", "reduce", number_in<&wn_options::reproducible>},
                                                  {"padding", "conv", number_in<&wn_options::padding>},
                                                  {"method", "conv", number_in<&wn_options::method>},
@@ -39,17 +36,6 @@ wn_status fail(wn_status status, const char* message) noexcept {
     last_message.clear();
   }
   return status;
-}
-
-template <class T>
-T value_of(const wn_scalar& given) {
-  if constexpr (std::is_integral_v<T>) {
-    const long double value = given.kind == integer ? static_cast<long double>(given.integer) : given.real;
-    if (!(value >= std::numeric_limits<T>::min() && value <= std::numeric_limits<T>::max() &&
-          value == std::floor(value)))
-      core::refuse("a scalar is not a whole number that ", core::name_of(dtype_of<T>), " can hold");
-  }
-  return given.kind == integer ? static_cast<T>(given.integer) : static_cast<T>(given.real);
 }
 
 wn_view packed(const void* data, int type, int rank, const int64_t* extents, bool first_is_fastest) {
@@ -82,6 +68,12 @@ wn_status caught() noexcept {
   }
 }
 
+dtype type_of(int type) {
+  if (type < WN_F32 || type > WN_I64)
+    core::refuse("an element type is ", type, ", but must be WN_F32, WN_F64, WN_I32 or WN_I64");
+  return static_cast<dtype>(type - WN_F32);
+}
+
 layout layout_by_pointers(const wn_view& given) {
   if (given.rank != 3)
     core::refuse("gemm: a batch by pointers has rank ", given.rank, ", but must be (batch, row, column)");
@@ -108,36 +100,46 @@ erased_views::erased_views(std::span<const wn_view> given, layout (*read)(const 
 
 int alignment_of(std::initializer_list<wn_view> views) { return erased_views(views).alignment(); }
 
+bool is_set(const wn_scalar& given) {
+  if (given.kind == unset &&
+      (given.pointer != nullptr || given.divisor != nullptr || given.real != 0 || given.integer != 0))
+    core::refuse("a factor must come from wn_real, wn_integer, wn_scalar_at or wn_ratio");
+  return given.kind != unset;
+}
+
 detail::any_scalar erased(const wn_scalar& given, dtype type, int by_default) {
   return core::with_type(type, [&]<class T>(T) {
+    if (!is_set(given)) return scalar<T>(by_default).erased();
     switch (enumerator<scalar_kind>(given.kind, ratio + 1, "a scalar's kind")) {
-      case unset:
-        return scalar<T>(by_default).erased();
+      case integer:
+        return scalar<T>(given.integer).erased();
       case at_address:
         return scalar<T>(static_cast<const T*>(given.pointer)).erased();
       case ratio:
         if constexpr (std::is_floating_point_v<T>) {
           return scalar<T>::ratio(static_cast<const T*>(given.pointer), static_cast<const T*>(given.divisor),
-                                  value_of<T>(given))
+                                  static_cast<T>(given.real))
               .erased();
         }
         core::refuse("a ratio needs f32 or f64, but the arrays are ", core::name_of(type));
       default:
-        return scalar<T>(value_of<T>(given)).erased();
+        return scalar<T>(given.real).erased();
     }
   });
 }
 
 detail::any_options run_options_of(const signature& takes, const wn_options& options) {
-  if (takes.factors == scaling::none && options.alpha.kind != unset) core::refuse(takes.op, " takes no alpha");
-  if (takes.factors <= scaling::alpha && options.beta.kind != unset) core::refuse(takes.op, " takes no beta");
+  const bool has_mass = takes.factors == scaling::mass_factor;
+  if (takes.factors < scaling::alpha && is_set(options.alpha)) core::refuse(takes.op, " takes no alpha");
+  if (takes.factors <= scaling::alpha && is_set(options.beta)) core::refuse(takes.op, " takes no beta");
+  if (!has_mass && is_set(options.mass_factor)) core::refuse(takes.op, " takes no mass_factor");
   for (const own_option& each : own_options) {
     if (each.op != takes.op && each.value(options) != 0) core::refuse(takes.op, " takes no ", each.name);
   }
   for (const auto& [name, member] : optional_inputs) {
     if (member != takes.optional_input && is_given(options.*member)) core::refuse(takes.op, " takes no ", name);
   }
-  return {erased(options.alpha, takes.type, 1),
+  return {erased(has_mass ? options.mass_factor : options.alpha, takes.type, 1),
           erased(options.beta, takes.type, takes.factors == scaling::accumulating ? 1 : 0),
           static_cast<cudaStream_t>(options.stream), options.workspace};
 }
@@ -152,10 +154,9 @@ wn_options options_for_run(const wn_plan& plan, wn_options given) {
   }
   if (given.pin != nullptr && given.pin != plan.pin) too_late("pin");
   if (given.no_vendor != 0 && planned.no_vendor == 0) too_late("no_vendor");
-  if (given.alpha.kind == unset) given.alpha = planned.alpha;
-  if (given.beta.kind == unset) given.beta = planned.beta;
-  if (given.stream == nullptr) given.stream = planned.stream;
-  if (given.workspace == nullptr) given.workspace = planned.workspace;
+  for (const auto factor : {&wn_options::alpha, &wn_options::beta, &wn_options::mass_factor}) {
+    if (!is_set(given.*factor)) given.*factor = planned.*factor;
+  }
   return given;
 }
 
@@ -168,6 +169,8 @@ request::request(const wn_context* handle, const wn_options* given, wn_plan** ma
     : where(context_of(handle)), options(or_defaults(given)), made_(made) {
   if (!plans() && (options.pin != nullptr || options.no_vendor != 0))
     core::refuse("pin and no_vendor are for making a plan; for every call, make the context with no_vendor");
+  if (plans() && (options.stream != nullptr || options.workspace != nullptr))
+    core::refuse("a plan keeps no stream and no workspace; give them to each wn_run");
 }
 
 plan_options request::planning() const { return {options.pin != nullptr ? options.pin : "", options.no_vendor == 0}; }
@@ -185,7 +188,9 @@ namespace c_api = warpnest::c_api;
 
 const char* wn_last_error() { return c_api::last_message.c_str(); }
 
-wn_status wn_refuse(const char* message) { return c_api::fail(WN_INVALID_ARGUMENT, message != nullptr ? message : ""); }
+wn_status wn_detail_refuse(const char* message) {
+  return c_api::fail(WN_INVALID_ARGUMENT, message != nullptr ? message : "");
+}
 
 wn_view wn_row_major(const void* data, int type, int rank, const int64_t* extents) {
   return c_api::packed(data, type, rank, extents, false);
@@ -195,12 +200,12 @@ wn_view wn_column_major(const void* data, int type, int rank, const int64_t* ext
   return c_api::packed(data, type, rank, extents, true);
 }
 
-wn_scalar wn_real(double value) { return {.kind = c_api::real, .real = value}; }
+wn_scalar wn_real(double value) { return {.real = value, .kind = c_api::real}; }
 
-wn_scalar wn_integer(int64_t value) { return {.kind = c_api::integer, .integer = value}; }
+wn_scalar wn_integer(int64_t value) { return {.integer = value, .kind = c_api::integer}; }
 
-wn_scalar wn_scalar_at(const void* pointer) { return {.kind = c_api::at_address, .pointer = pointer}; }
+wn_scalar wn_scalar_at(const void* pointer) { return {.pointer = pointer, .kind = c_api::at_address}; }
 
 wn_scalar wn_ratio(const void* numerator, const void* denominator, double factor) {
-  return {.kind = c_api::ratio, .real = factor, .pointer = numerator, .divisor = denominator};
+  return {.pointer = numerator, .divisor = denominator, .real = factor, .kind = c_api::ratio};
 }

@@ -16,7 +16,7 @@
 namespace warpnest::c_api {
 
 /// The factors that an operation takes.
-enum class scaling { none, alpha, alpha_and_beta, accumulating };
+enum class scaling { none, mass_factor, alpha, alpha_and_beta, accumulating };
 
 /// How a plan's operation takes a run's arguments.
 struct signature {
@@ -29,6 +29,9 @@ struct signature {
 };
 
 }  // namespace warpnest::c_api
+
+/// For the Fortran module's own checks: makes this the last error, and returns `WN_INVALID_ARGUMENT`.
+extern "C" wn_status wn_detail_refuse(const char* message);
 
 struct wn_context {
   warpnest::context where;
@@ -90,7 +93,8 @@ Enum enumerator(int value, int count, std::string_view name) {
   return static_cast<Enum>(value);
 }
 
-inline dtype type_of(int type) { return enumerator<dtype>(type, 4, "an element type"); }
+dtype type_of(int type);
+inline int c_type_of(dtype type) { return WN_F32 + static_cast<int>(type); }
 inline layout layout_of(const wn_view& given) { return {given.rank, given.extents, given.strides}; }
 inline bool is_given(const wn_view& optional) { return optional.data != nullptr || optional.rank != 0; }
 /// The layout of a batch whose data is an array of pointers.
@@ -130,6 +134,8 @@ class erased_views {
 
 int alignment_of(std::initializer_list<wn_view> views);
 
+/// Refuses a factor whose members were written by hand, as `.alpha = 2` does.
+bool is_set(const wn_scalar& given);
 detail::any_scalar erased(const wn_scalar& given, dtype type, int by_default);
 /// Refuses an option that the operation does not take.
 detail::any_options run_options_of(const signature& takes, const wn_options& options);
@@ -149,6 +155,9 @@ class request {
     return {scalar<T>(all.alpha), scalar<T>(all.beta), all.stream, all.workspace};
   }
 
+  /// The same call with other options, which must outlive it.
+  [[nodiscard]] request with(const wn_options& others) const { return {where, others, made_}; }
+
   [[nodiscard]] bool plans() const { return made_ != nullptr; }
   [[nodiscard]] plan_options planning() const;
   void deliver(core::shared_plan state, const signature& takes, std::shared_ptr<const void> constants = {}) const;
@@ -157,6 +166,9 @@ class request {
   const wn_options& options;
 
  private:
+  request(const context& where, const wn_options& options, wn_plan** made)
+      : where(where), options(options), made_(made) {}
+
   wn_plan** made_;
 };
 

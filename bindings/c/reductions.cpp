@@ -34,7 +34,7 @@ void reduce_entry(const request& call, int op, const wn_view* first, int count, 
   const signature takes{"reduce", type_of(first->type), scaling::none, &wn_options::segments};
   const erased_views all(inputs);
   const detail::any_options run = run_options_of(takes, call.options);
-  const reduce_options options{axes_of(call.options.axes), segments_of(call.options.segments),
+  const reduce_options options{axes_of(call.options.axis_mask), segments_of(call.options.segments),
                                call.options.reproducible != 0, run.stream, run.workspace};
   const layout shape = layout_of(out);
   if (!call.plans())
@@ -56,23 +56,24 @@ void reduce_entry(const request& call, int op, const wn_view* first, int count, 
 void reduce_and_wait_entry(const request& call, int op, const wn_view* first, int count, void* result) {
   const wn_view& x = inputs_of(first, count).front();
   if (result == nullptr) core::refuse("reduce: result is a null pointer");
-  if (call.options.axes != 0 || is_given(call.options.segments))
+  if (call.options.axis_mask != 0 || is_given(call.options.segments))
     core::refuse("reduce: the form that waits reduces whole views, and takes neither axes nor segments");
   const dtype type = result_type(op, x);
   std::int64_t value = 0;  // The reference writes here directly, and the caller's place may lie in an input.
   detail::wait_for_result(call.where, static_cast<cudaStream_t>(call.options.stream), &value, core::size_of(type),
-                          [&](void* out) { reduce_entry(call, op, first, count, {out, static_cast<int>(type)}); });
+                          [&](void* out) { reduce_entry(call, op, first, count, {out, c_type_of(type)}); });
   std::memcpy(result, &value, core::size_of(type));
 }
 
 void fill_entry(const request& call, const wn_scalar& value, const wn_view& y) {
-  const signature takes{"fill", type_of(y.type), call.plans() ? scaling::alpha : scaling::none};
+  if (is_set(call.options.alpha)) core::refuse("fill takes no alpha");
+  const signature takes{"fill", type_of(y.type), scaling::alpha};
   const layout shape = layout_of(y);
-  if (call.plans())
-    return call.deliver(detail::plan_fill(call.where, takes.type, {shape, alignment_of({y})}, call.planning()), takes);
-  detail::any_options run = run_options_of(takes, call.options);
-  run.alpha = erased(value, takes.type, 0);
-  detail::fill(call.where, {y.data, takes.type, shape}, run);
+  wn_options options = call.options;
+  options.alpha = is_set(value) ? value : wn_integer(0);
+  if (!call.plans()) return detail::fill(call.where, {y.data, takes.type, shape}, run_options_of(takes, options));
+  call.with(options).deliver(detail::plan_fill(call.where, takes.type, {shape, alignment_of({y})}, call.planning()),
+                             takes);
 }
 
 void axpby_entry(const request& call, const wn_view& x, const wn_view& y) {
@@ -110,8 +111,9 @@ wn_status wn_fill(const wn_context* context, wn_scalar value, wn_view y, const w
   return enqueue(fill_entry, context, options, value, y);
 }
 
-wn_status wn_plan_fill(const wn_context* context, wn_view y, const wn_options* options, wn_plan** made) {
-  return make_plan(fill_entry, context, options, made, wn_scalar{}, y);
+wn_status wn_plan_fill(const wn_context* context, wn_scalar value, wn_view y, const wn_options* options,
+                       wn_plan** made) {
+  return make_plan(fill_entry, context, options, made, value, y);
 }
 
 wn_status wn_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options) {

@@ -13,7 +13,7 @@ void spectral_entry(const request& call, spectral_op op, std::initializer_list<w
   std::vector operands(given);
   signature takes{"spectral", real_type("spectral", operands.back().type)};
   if (op == spectral_op::laplacian) {
-    takes.factors = scaling::alpha;
+    takes.factors = scaling::mass_factor;
     takes.optional_input = &wn_options::mass;
     if (is_given(call.options.mass)) operands.insert(operands.end() - 1, call.options.mass);
   }

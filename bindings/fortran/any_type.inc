@@ -58,11 +58,11 @@
     end select
   end function
 
-  ! Packed storage of these extents that starts at x, whatever x is declared as.
-  function sized_view(x, extents) result(view) bind(c, name='')
+  ! So many adjacent elements from the start of x, whatever x is declared as.
+  function storage_at(x, count) result(view) bind(c, name='')
     ELEMENT, intent(in), target :: x(..)
     !dir$ ignore_tkr (d) x
-    integer(c_int), intent(in) :: extents(:)
+    integer(c_int64_t), intent(in) :: count
     type(wn_view) :: view, declared
     declared = view_of(x)
     view = c_column_major(declared%data, element_type, declared%rank, declared%extents)
@@ -73,12 +73,23 @@
       return
     else if (declared%rank > 0) then
       ! A last extent of 1 is the old way to declare an assumed size.
-      if (declared%extents(declared%rank) /= 1 .and. size(x, kind=c_int64_t) < product(int(extents, c_int64_t))) then
+      if (declared%extents(declared%rank) /= 1 .and. size(x, kind=c_int64_t) < count) then
         view%rank = too_short
         return
       end if
     end if
-    view = c_column_major(declared%data, element_type, size(extents, kind=c_int), int(extents, c_int64_t))
+    view = c_column_major(declared%data, element_type, 1_c_int, [count])
+  end function
+
+  ! Packed storage of these extents that starts at x.
+  function sized_view(x, extents) result(view) bind(c, name='')
+    ELEMENT, intent(in), target :: x(..)
+    !dir$ ignore_tkr (d) x
+    integer(c_int), intent(in) :: extents(:)
+    type(wn_view) :: view
+    view = storage_at(x, product(int(extents, c_int64_t)))
+    if (view%rank == 1) view = c_column_major(view%data, element_type, size(extents, kind=c_int), &
+                                              int(extents, c_int64_t))
   end function
 
   subroutine fill(context, number, y, options, stat) bind(c, name='')

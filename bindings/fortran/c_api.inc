@@ -6,7 +6,7 @@ module warpnest_c
   enum, bind(c)
     enumerator :: wn_success, wn_invalid_argument, wn_limit_exceeded, wn_bad_file, wn_no_device, wn_out_of_memory, &
                   wn_compile_failed, wn_cuda_failure, wn_internal_error
-    enumerator :: wn_f32 = 0, wn_f64, wn_i32, wn_i64
+    enumerator :: wn_f32 = 1, wn_f64, wn_i32, wn_i64
     enumerator :: wn_strict = 0, wn_tf32x3, wn_tf32
     enumerator :: wn_f4x4 = 0, wn_f2x2, wn_direct
     enumerator :: max_rank = 8
@@ -19,10 +19,11 @@ module warpnest_c
   end type
 
   type, bind(c) :: wn_scalar
-    integer(c_int) :: kind = 0
+    private
+    type(c_ptr) :: pointer = c_null_ptr, divisor = c_null_ptr
     real(c_double) :: real_value = 0
     integer(c_int64_t) :: integer_value = 0
-    type(c_ptr) :: pointer = c_null_ptr, divisor = c_null_ptr
+    integer(c_int) :: kind = 0
   end type
 
   type, bind(c) :: wn_options
@@ -30,8 +31,12 @@ module warpnest_c
     type(c_ptr) :: stream = c_null_ptr, workspace = c_null_ptr
     type(c_ptr), private :: pin = c_null_ptr  ! These two are for plans, which the module does not make.
     integer(c_int), private :: no_vendor = 0
-    integer(c_int) :: precision = wn_strict, by_pointers = 0, axes = 0, reproducible = 0
-    type(wn_view) :: segments = wn_view(), mass = wn_view(), scale = wn_view()
+    integer(c_int) :: precision = wn_strict, by_pointers = 0
+    integer(c_int), private :: axis_mask = 0  ! It counts in C's order, so callers give dims.
+    integer(c_int) :: reproducible = 0
+    type(wn_view) :: segments = wn_view(), mass = wn_view()
+    type(wn_scalar) :: mass_factor = wn_scalar()
+    type(wn_view) :: scale = wn_view()
     integer(c_int) :: padding = 0, method = wn_f4x4
     integer(c_size_t) :: workspace_limit = 0
   end type
@@ -69,7 +74,7 @@ module warpnest_c
       import
     end function
 
-    integer(c_int) function c_refuse(message) bind(c, name='wn_refuse')
+    integer(c_int) function c_refuse(message) bind(c, name='wn_detail_refuse')
       import
       character(kind=c_char), intent(in) :: message(*)
     end function
@@ -155,14 +160,14 @@ module warpnest_c
       type(wn_options), intent(in) :: options
     end function
 
-    integer(c_int) function c_gemm_strided_batched(context, element_type, transa, transb, m, n, k, alpha, &
-        a, lda, stridea, b, ldb, strideb, beta, c, ldc, stridec, batch, stream) &
+    integer(c_int) function c_gemm_strided_batched(context, element_type, trans_a, trans_b, m, n, k, alpha, &
+        a, lda, stride_a, b, ldb, stride_b, beta, c, ldc, stride_c, batch, stream) &
         bind(c, name='wn_gemm_strided_batched')
       import
       type(c_ptr), value :: context, alpha, a, b, beta, c, stream
       integer(c_int), value :: element_type
-      integer(c_signed_char), value :: transa, transb  ! gfortran 12 can pass a character by value wrongly.
-      integer(c_int64_t), value :: m, n, k, lda, stridea, ldb, strideb, ldc, stridec, batch
+      integer(c_signed_char), value :: trans_a, trans_b  ! gfortran 12 can pass a character by value wrongly.
+      integer(c_int64_t), value :: m, n, k, lda, stride_a, ldb, stride_b, ldc, stride_c, batch
     end function
 
     integer(c_int) function c_contract(context, subscripts, inputs, count, out, options) bind(c, name='wn_contract')
@@ -326,4 +331,12 @@ module warpnest_c
       type(wn_options), intent(in) :: options
     end function
   end interface
+
+contains
+
+  subroutine set_axes(options, axes)
+    type(wn_options), intent(inout) :: options
+    integer(c_int), intent(in) :: axes(:)
+    options%axis_mask = iany(ibset(0_c_int, axes))
+  end subroutine
 end module

@@ -89,7 +89,7 @@ contains
     call finish(c_create_context(number, options, context%handle), stat)
   end subroutine
 
-  subroutine wn_create_reference(context, stat)
+  subroutine wn_create_reference_context(context, stat)
     type(wn_context), intent(out) :: context
     integer(c_int), intent(out), optional :: stat
     call finish(c_create_reference_context(context%handle), stat)
@@ -115,7 +115,7 @@ contains
   end subroutine
 
   ! Newell's tensor for arrays (x, y, z), with elements of wn_f32 or wn_f64.
-  subroutine wn_create_demag(tables, context, element_type, cells, cell, stat)
+  subroutine wn_create_demag_tables(tables, context, element_type, cells, cell, stat)
     type(wn_field_tables), intent(out) :: tables
     type(wn_context), intent(in) :: context
     integer(c_int), intent(in) :: element_type, cells(3)

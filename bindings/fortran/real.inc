@@ -9,6 +9,14 @@
     if (present(beta)) scaled%beta = wn_real(real(beta, c_double))
   end function
 
+  function with_mass_factor(options, mass_factor) result(given)
+    type(wn_options), intent(in), optional :: options
+    ELEMENT, intent(in), optional :: mass_factor
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(mass_factor)) given%mass_factor = wn_real(real(mass_factor, c_double))
+  end function
+
   ! An array that is not allocated counts as absent, but gfortran passes it to a bind(c) procedure as a null one.
   logical(c_bool) function is_there(x) bind(c, name='')
     ELEMENT, intent(in), target, optional :: x(..)
@@ -17,16 +25,16 @@
     if (is_there) is_there = c_associated(c_loc(x))
   end function
 
-  subroutine gemm(context, a, b, c, transa, transb, alpha, beta, options, stat) bind(c, name='')
+  subroutine gemm(context, a, b, c, trans_a, trans_b, alpha, beta, options, stat) bind(c, name='')
     type(wn_context), intent(in) :: context
     ELEMENT, intent(in), target :: a(..), b(..)
     ELEMENT, intent(inout), target :: c(..)
     !dir$ ignore_tkr (d) a, (d) b, (d) c
-    character(kind=c_char), intent(in), optional :: transa, transb
+    character(kind=c_char), intent(in), optional :: trans_a, trans_b
     ELEMENT, intent(in), optional :: alpha, beta
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    call gemm_views(context, view_of(a), view_of(b), view_of(c), transa, transb, scaled(options, alpha, beta), stat)
+    call gemm_views(context, view_of(a), view_of(b), view_of(c), trans_a, trans_b, scaled(options, alpha, beta), stat)
   end subroutine
 
   ! The last array is the output.
@@ -118,7 +126,7 @@
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
     type(wn_options) :: given
-    given = scaled(options, mass_factor)
+    given = with_mass_factor(options, mass_factor)
     if (is_there(mass)) given%mass = view_of(mass)
     call laplacian_views(context, view_of(d), view_of(u), [view_of(grr), view_of(grs), view_of(grt), view_of(gss), &
       view_of(gst), view_of(gtt)], view_of(out), given, stat)

@@ -8,26 +8,30 @@
     field = sized_view(u, [n, n, n, elements])
   end function
 
-  subroutine gemm_sized(context, transa, transb, m, n, k, alpha, a, lda, stridea, b, ldb, strideb, beta, c, ldc, &
-      stridec, batch, stat) bind(c, name='')
+  subroutine gemm_sized(context, trans_a, trans_b, m, n, k, alpha, a, lda, stride_a, b, ldb, stride_b, beta, c, ldc, &
+      stride_c, batch, stat) bind(c, name='')
     type(wn_context), intent(in) :: context
     ELEMENT, intent(in), target :: a(..), b(..)
     ELEMENT, intent(inout), target :: c(..)
     !dir$ ignore_tkr (d) a, (d) b, (d) c
-    character(kind=c_char), intent(in) :: transa, transb
-    integer(c_int), intent(in) :: m, n, k, lda, stridea, ldb, strideb, ldc, stridec, batch
+    character(kind=c_char), intent(in) :: trans_a, trans_b
+    integer(c_int), intent(in) :: m, n, k, lda, stride_a, ldb, stride_b, ldc, stride_c, batch
     ELEMENT, intent(in), target :: alpha, beta
     integer(c_int), intent(out), optional :: stat
     integer, parameter :: wide = c_int64_t
     type(wn_view) :: starts(3)
     integer(c_int) :: status
-    starts = [sized_view(a, [0_c_int]), sized_view(b, [0_c_int]), sized_view(c, [0_c_int])]
+    logical :: reads
+    reads = min(m, n) > 0 .and. .not. abs(alpha) <= 0
+    starts = [storage_at(a, merge(batch_reach(trans_a, m, k, lda, stride_a, batch), 0_wide, reads)), &
+              storage_at(b, merge(batch_reach(trans_b, k, n, ldb, stride_b, batch), 0_wide, reads)), &
+              storage_at(c, batch_reach('N', m, n, ldc, stride_c, batch))]
     status = wn_invalid_argument
     if (all(starts%rank == 1)) status = c_gemm_strided_batched( &
-      context%handle, element_type, ichar(transa, c_signed_char), ichar(transb, c_signed_char), &
+      context%handle, element_type, ichar(trans_a, c_signed_char), ichar(trans_b, c_signed_char), &
       int(m, wide), int(n, wide), int(k, wide), c_loc(alpha), &
-      starts(1)%data, int(lda, wide), int(stridea, wide), starts(2)%data, int(ldb, wide), int(strideb, wide), &
-      c_loc(beta), starts(3)%data, int(ldc, wide), int(stridec, wide), int(batch, wide), context%stream)
+      starts(1)%data, int(lda, wide), int(stride_a, wide), starts(2)%data, int(ldb, wide), int(stride_b, wide), &
+      c_loc(beta), starts(3)%data, int(ldc, wide), int(stride_c, wide), int(batch, wide), context%stream)
     call finish(status, stat, starts)
   end subroutine
 
@@ -164,7 +168,7 @@
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
     type(wn_options) :: given
-    given = scaled(options, mass_factor)
+    given = with_mass_factor(options, mass_factor)
     if (is_there(mass)) given%mass = field(mass, n, elements)
     call laplacian_views(context, sized_view(d, [n, n]), field(u, n, elements), [field(grr, n, elements), &
       field(grs, n, elements), field(grt, n, elements), field(gss, n, elements), field(gst, n, elements), &
@@ -172,20 +176,26 @@
   end subroutine
 
   ! g is (6, n, n, n, elements), as Nekbone has it.
-  subroutine laplacian_interleaved(context, n, elements, d, u, g, out, options, stat) bind(c, name='')
+  subroutine laplacian_interleaved(context, n, elements, d, u, g, out, mass, mass_factor, options, stat) &
+      bind(c, name='')
     type(wn_context), intent(in) :: context
     ELEMENT, intent(in), target :: d(..), u(..), g(..)
     ELEMENT, intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) d, (d) u, (d) g, (d) out
+    ELEMENT, intent(in), target, optional :: mass(..)
+    !dir$ ignore_tkr (d) d, (d) u, (d) g, (d) out, (d) mass
     integer(c_int), intent(in) :: n, elements
+    ELEMENT, intent(in), optional :: mass_factor
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
     type(wn_view) :: factors(6), whole
+    type(wn_options) :: given
+    given = with_mass_factor(options, mass_factor)
+    if (is_there(mass)) given%mass = field(mass, n, elements)
     whole = sized_view(g, [6_c_int, n, n, n, elements])
     factors = whole
     if (whole%rank > 0) factors = reversed(slices(reversed(whole), 5))
     call laplacian_views(context, sized_view(d, [n, n]), field(u, n, elements), factors, field(out, n, elements), &
-      options, stat)
+      given, stat)
   end subroutine
 
   subroutine interpolate_sized(context, n, q, elements, matrix, u, out, options, stat) bind(c, name='')

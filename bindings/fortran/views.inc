@@ -71,6 +71,18 @@ contains
     batch%strides(view%rank - 1:view%rank) = view%strides(:2)
   end function
 
+  ! How many elements a batch of BLAS takes from its start. Its matrices are rows x columns once trans is applied.
+  pure integer(c_int64_t) function batch_reach(trans, rows, columns, ld, stride, batch)
+    character, intent(in) :: trans
+    integer(c_int), intent(in) :: rows, columns, ld, stride, batch
+    integer(c_int64_t) :: stored(2)
+    stored = [rows, columns]
+    if (scan(trans, 'TtCc') > 0) stored = [columns, rows]
+    batch_reach = 0
+    if (min(rows, columns, batch) <= 0) return
+    batch_reach = (batch - 1_c_int64_t)*max(stride, 0_c_int) + (stored(2) - 1)*ld + stored(1)
+  end function
+
   ! The arrays along a view's last axis if it has at least this rank, and else the view alone.
   function slices(view, least_rank)
     type(wn_view), intent(in) :: view
@@ -108,17 +120,17 @@ contains
     end if
   end subroutine
 
-  subroutine gemm_views(context, a, b, c, transa, transb, options, stat)
+  subroutine gemm_views(context, a, b, c, trans_a, trans_b, options, stat)
     type(wn_context), intent(in) :: context
     type(wn_view), intent(in) :: a, b, c
-    character, intent(in), optional :: transa, transb
+    character, intent(in), optional :: trans_a, trans_b
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    if (.not. (is_trans(transa) .and. is_trans(transb))) then
-      call finish(refusal('gemm: transa and transb must each be N, T or C'), stat)
+    if (.not. (is_trans(trans_a) .and. is_trans(trans_b))) then
+      call finish(refusal('gemm: trans_a and trans_b must each be N, T or C'), stat)
       return
     end if
-    call finish_call(c_gemm(context%handle, as_batch(a, transa), as_batch(b, transb), as_batch(c), &
+    call finish_call(c_gemm(context%handle, as_batch(a, trans_a), as_batch(b, trans_b), as_batch(c), &
                             c_options(context, options)), [a, b, c], options, stat)
   contains
     pure logical function is_trans(letter)
@@ -146,14 +158,13 @@ contains
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
     type(wn_options) :: given
-    integer :: i
     given = c_options(context, options)
     if (present(dims) .and. size(inputs) > 0 .and. all(inputs%rank >= 0)) then
       if (size(dims) == 0 .or. any(dims < 1 .or. dims > inputs(1)%rank)) then
         call finish(refusal('reduce: dims must list dimensions of x, from 1 to its rank'), stat)
         return
       end if
-      given%axes = iany([(ibset(0, inputs(1)%rank - dims(i)), i=1, size(dims))])
+      call set_axes(given, inputs(1)%rank - dims)
     end if
     call finish_call(c_reduce(context%handle, op, reversed(inputs), size(inputs, kind=c_int), reversed(out), given), &
                      [inputs, out], options, stat)

@@ -31,7 +31,7 @@ contains
     repeats = 1
     if (word == '--reference') then
       call acc_set_device_type(acc_device_host)
-      call wn_create_reference(context)
+      call wn_create_reference_context(context)
       return
     end if
     devices = acc_get_num_devices(acc_device_nvidia)

@@ -114,17 +114,17 @@ outcome solve(const wn::context& where, const ranks& team, const mesh& box, bool
   const double goal = 1e-26 * squared.download().front();
 
   const auto iterate = [&](cudaStream_t stream) {
-    const auto ratio = wn::scalar<double>::ratio;
+    using scalar = wn::scalar<double>;
     wn::spectral::laplacian(where, d.view(box.n, box.n), field(direction),
                             {factor(0), factor(1), factor(2), factor(3), factor(4), factor(5)}, field(local),
                             {.stream = stream});
     sum_copies(product, stream);
     dot(direction, product, curvature, stream);
-    wn::axpby(where, field(direction), field(u), {ratio(squared.data(), curvature.data(), 1), 1, stream});
-    wn::axpby(where, field(product), field(residual), {ratio(squared.data(), curvature.data(), -1), 1, stream});
+    wn::axpby(where, field(direction), field(u), {scalar::ratio(squared.data(), curvature.data()), 1, stream});
+    wn::axpby(where, field(product), field(residual), {scalar::ratio(squared.data(), curvature.data(), -1), 1, stream});
     wn::axpby(where, squared.view(), before.view(), {1, 0, stream});
     dot(residual, residual, squared, stream);
-    wn::axpby(where, field(residual), field(direction), {1, ratio(squared.data(), before.data(), 1), stream});
+    wn::axpby(where, field(residual), field(direction), {1, scalar::ratio(squared.data(), before.data()), stream});
   };
   // A graph cannot hold the calls of MPI.
   const bool as_graph = where.kind() == wn::context_kind::gpu && team.count == 1;

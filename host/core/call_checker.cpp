@@ -82,7 +82,10 @@ call_checker::call_checker(const runtime& where, const problem& task, std::size_
 
 call call_checker::bind(std::span<const detail::any_view> views, const detail::any_options& options) const {
   if (views.size() != operands_.size()) {
-    refuse(task_.op().name, ": ", views.size(), " operands came, but the plan is for ", operands_.size());
+    std::vector<std::string> names;
+    for (const operand& each : operands_) names.push_back(each.name);
+    refuse(task_.op().name, ": ", views.size(), " operands came, but the plan is for ", names.size(), ": ",
+           join(names, ", "));
   }
   call args{options};
   for (std::size_t i = 0; i < views.size(); ++i) {

@@ -39,8 +39,10 @@ class buffer {
   /// A copy of these values.
   buffer(const context& owner, const std::vector<T>& values) : buffer(owner, values.size()) { upload(values); }
 
+  /// In the context's memory. Null if there are no elements.
   [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.data()); }
   [[nodiscard]] const T* data() const noexcept { return static_cast<const T*>(memory_.data()); }
+  /// The number of elements.
   [[nodiscard]] std::size_t size() const noexcept { return memory_.count(); }
 
   /// The buffer in a layout, which must fit in it.

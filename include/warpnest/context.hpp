@@ -39,6 +39,7 @@ class context {
   /// Whether this process can use a GPU.
   static bool gpu_available() noexcept;
 
+  /// Which of the three it is.
   [[nodiscard]] context_kind kind() const noexcept;
   /// The GPU's model, or "reference".
   [[nodiscard]] const std::string& name() const noexcept;

@@ -21,6 +21,7 @@ class error : public std::runtime_error {
  public:
   error(errc code, const std::string& message) : std::runtime_error(message), code_(code) {}
 
+  /// The kind of failure.
   [[nodiscard]] errc code() const noexcept { return code_; }
 
  private:

@@ -116,6 +116,7 @@ class blas_handle {
   /// Takes alpha and beta from the host.
   blas_handle(context where, cudaStream_t stream = nullptr) : where_(std::move(where)), stream_(stream) {}
 
+  /// Where and how a call with this handle runs.
   [[nodiscard]] const context& where() const noexcept { return where_; }
   [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
   [[nodiscard]] bool scalars_on_device() const noexcept { return scalars_on_device_; }

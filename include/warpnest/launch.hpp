@@ -18,10 +18,10 @@ struct launch_options {
 
 /// What goes between `<<<` and `>>>`.
 struct launch_config {
-  unsigned grid = 0;
-  unsigned block = 0;
-  std::size_t shared_bytes = 0;
-  chooser chosen_by = chooser::model;
+  unsigned grid = 0;                   ///< Blocks.
+  unsigned block = 0;                  ///< Threads in each.
+  std::size_t shared_bytes = 0;        ///< Dynamic shared memory, for each block.
+  chooser chosen_by = chooser::model;  ///< Whether a table or the launch model chose them.
 };
 
 namespace detail {

@@ -25,6 +25,7 @@ class layout {
   layout(const std::vector<index_t>& extents, const std::vector<index_t>& strides);
   layout(int rank, const index_t* extents, const index_t* strides);
 
+  /// The number of axes.
   [[nodiscard]] int rank() const noexcept { return rank_; }
   /// These two refuse an axis that it does not have.
   [[nodiscard]] index_t extent(int axis) const { return extents_[checked(axis)]; }

@@ -30,6 +30,7 @@ class axis_set {
 
   /// Whether it stands for all axes, however many there are.
   [[nodiscard]] bool is_all() const noexcept { return bits_ == all; }
+  /// Whether that axis is reduced.
   [[nodiscard]] bool contains(int axis) const noexcept { return (bits_ >> axis & 1) != 0; }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "warpnest/error.hpp"
@@ -23,9 +24,10 @@ struct any_scalar {
 template <class T>
 class scalar {
  public:
-  /// A host value.
+  /// A host value. Where `T` is an integer, a number that it cannot hold is refused.
   template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>
   scalar(Number number) {
+    if constexpr (std::is_integral_v<T>) require_whole(static_cast<long double>(number));
     const T value = static_cast<T>(number);
     std::memcpy(&erased_.bits, &value, sizeof value);
   }
@@ -52,9 +54,21 @@ class scalar {
     return result;
   }
 
+  /// From Thrust pointers.
+  template <class Pointer, detail::if_same_or_less_const<detail::pointee<Pointer>, const T> = 0>
+  static scalar ratio(const Pointer& numerator, const Pointer& denominator, T factor = 1) {
+    return ratio(numerator.get(), denominator.get(), factor);
+  }
+
   [[nodiscard]] const detail::any_scalar& erased() const noexcept { return erased_; }
 
  private:
+  static void require_whole(long double number) {
+    using limits = std::numeric_limits<T>;
+    if (number >= limits::min() && number <= limits::max() && static_cast<T>(number) == number) return;
+    throw error(errc::invalid_argument, "a scalar is not a whole number that the array's type can hold");
+  }
+
   static const T* not_null(const T* pointer) {
     if (pointer == nullptr) throw error(errc::invalid_argument, "a scalar needs a value or an address, but is null");
     return pointer;

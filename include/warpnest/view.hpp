@@ -71,6 +71,7 @@ class view {
   template <class U, detail::if_same_or_less_const<U, T> = 0>
   view(const view<U>& other) : view(other.data(), other.layout()) {}
 
+  /// What it was made of.
   [[nodiscard]] T* data() const noexcept { return data_; }
   [[nodiscard]] const warpnest::layout& layout() const noexcept { return layout_; }
 

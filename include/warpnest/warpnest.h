@@ -21,13 +21,11 @@ typedef enum wn_status {
   WN_OUT_OF_MEMORY,
   WN_COMPILE_FAILED,
   WN_CUDA_FAILURE,
-  WN_INTERNAL_ERROR
+  WN_INTERNAL_ERROR  ///< A fault in warpnest itself. The others are those of `errc` in error.hpp.
 } wn_status;
 
 /// The message of this thread's last failure, which is valid until its next.
 const char* wn_last_error(void);
-/// For a binding's own checks: makes this the last error, and returns `WN_INVALID_ARGUMENT`.
-wn_status wn_refuse(const char* message);
 
 /// Such as "0.1.0".
 const char* wn_version(void);
@@ -39,11 +37,11 @@ typedef struct wn_context wn_context;
 
 /// All zeros, or NULL in place of it, gives the defaults.
 typedef struct wn_context_options {
-  int no_tables;
-  int no_jit;
-  int no_vendor;
-  const char* config_dir;
-  const char* cache_dir;
+  int no_tables;           ///< Leaves every choice to the launch model.
+  int no_jit;              ///< Uses precompiled kernels alone.
+  int no_vendor;           ///< Forbids cuBLAS's kernels.
+  const char* config_dir;  ///< In place of WARPNEST_CONFIG_DIR.
+  const char* cache_dir;   ///< In place of WARPNEST_CACHE_DIR.
 } wn_context_options;
 
 enum { WN_CURRENT_DEVICE = -1 };
@@ -63,8 +61,8 @@ wn_status wn_wait(const wn_context* context);
 
 // Arrays, factors and options
 
-/// The types of elements.
-enum { WN_F32, WN_F64, WN_I32, WN_I64 };
+/// The types of elements. None is 0, so a view whose type was left out is refused.
+enum { WN_F32 = 1, WN_F64, WN_I32, WN_I64 };
 enum { WN_MAX_RANK = 8 };
 
 /// The address of element (0, 0, ...), with an extent and a stride, counted in elements, for each axis.
@@ -81,13 +79,14 @@ typedef struct wn_view {
 wn_view wn_row_major(const void* data, int type, int rank, const int64_t* extents);
 wn_view wn_column_major(const void* data, int type, int rank, const int64_t* extents);
 
-/// A factor such as alpha, from one of the functions below. All zeros stands for the operation's default.
+/// A factor such as alpha. Only the functions below fill its members. All zeros stands for the operation's default, so
+/// a factor of 0 is `wn_real(0)`.
 typedef struct wn_scalar {
-  int kind;
+  const void* pointer;  // It comes first so that `.alpha = 2.0` does not compile.
+  const void* divisor;
   double real;
   int64_t integer;
-  const void* pointer;
-  const void* divisor;
+  int kind;
 } wn_scalar;
 
 /// These are values on the host.
@@ -105,10 +104,10 @@ enum { WN_F4X4, WN_F2X2, WN_DIRECT };
 /// All zeros, or NULL in place of it, gives the defaults. A member that is not for the operation must be zero.
 typedef struct wn_options {
   /// `out = alpha * result + beta * out`, by default with 1 and 0, for gemm, contract, field sums and conv. axpby's
-  /// beta is 1 by default, and the Laplacian's alpha multiplies its mass term. Any other use is refused.
+  /// beta is 1 by default.
   wn_scalar alpha;
   wn_scalar beta;
-  void* stream;     ///< A `cudaStream_t`.
+  void* stream;     ///< A `cudaStream_t`. This and the workspace are for a run, and not for making a plan.
   void* workspace;  ///< A plan's `wn_workspace_bytes` of the caller's memory. NULL borrows from the context.
 
   const char* pin;  ///< For making a plan: a candidate, such as "staged:tile_m=4".
@@ -117,12 +116,13 @@ typedef struct wn_options {
   int precision;    ///< gemm: `WN_STRICT`, `WN_TF32X3` or `WN_TF32`.
   int by_pointers;  ///< gemm: each view's data is an array with a pointer for each matrix. Stride 0 then means nothing.
 
-  int axes;          ///< reduce: a bit for each axis to reduce, from axis 0 on. 0 reduces all.
+  int axis_mask;     ///< reduce: `1 << axis` for each axis to reduce. 0 reduces all.
   int reproducible;  ///< reduce
   wn_view segments;  ///< reduce: the offsets at which segments start, and then the end of the last.
 
-  wn_view mass;   ///< laplacian
-  wn_view scale;  ///< field sum: a factor for each source.
+  wn_view mass;           ///< laplacian: adds `mass_factor * mass * u`.
+  wn_scalar mass_factor;  ///< laplacian: 1 by default.
+  wn_view scale;          ///< field sum: a factor for each source.
 
   int padding;             ///< conv: 0 or 1.
   int method;              ///< conv: `WN_F4X4`, `WN_F2X2` or `WN_DIRECT`.
@@ -138,7 +138,7 @@ typedef struct wn_options {
 typedef struct wn_plan wn_plan;
 
 /// Enqueues a plan. `views` are its operation's, in their order. Segments, a mass or a scale come in `options`.
-/// Its factors, stream and workspace default to those it was made with. The other options must be zero, or as then.
+/// Its factors default to those it was made with. Options for planning must be zero, or as then.
 wn_status wn_run(const wn_plan* plan, const wn_view* views, int count, const wn_options* options);
 /// The text lives as long as the plan. These give "" and 0 for NULL.
 const char* wn_explain(const wn_plan* plan);
@@ -179,9 +179,10 @@ wn_status wn_plan_reduce(const wn_context* context, int op, const wn_view* input
 wn_status wn_reduce_and_wait(const wn_context* context, int op, const wn_view* inputs, int count, void* result,
                              const wn_options* options);
 
-/// Sets every element of y. A plan's run takes the value as its alpha.
+/// Sets every element of y. A plan's run may bring another value as its alpha.
 wn_status wn_fill(const wn_context* context, wn_scalar value, wn_view y, const wn_options* options);
-wn_status wn_plan_fill(const wn_context* context, wn_view y, const wn_options* options, wn_plan** made);
+wn_status wn_plan_fill(const wn_context* context, wn_scalar value, wn_view y, const wn_options* options,
+                       wn_plan** made);
 
 /// `y = alpha * x + beta * y`.
 wn_status wn_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options);
@@ -224,6 +225,7 @@ wn_status wn_interpolation_matrix(int n, const double* nodes, int q, const doubl
 //
 // Like field tables and a filter, an operator is copied from host or device memory when it is made.
 
+/// The factored systems of a grid's variables.
 typedef struct wn_line_operator wn_line_operator;
 
 /// The banded system that each line of one variable is solved with.
@@ -255,6 +257,7 @@ wn_status wn_plan_solve_lines(const wn_context* context, const wn_line_sweep* sw
 
 // Field sums
 
+/// The weights between cells, by their offset.
 typedef struct wn_field_tables wn_field_tables;
 
 /// Nine tables, six or one. `odd` has three flags for each, and `periodic` three in all, for (layer, row, column).
@@ -276,6 +279,7 @@ wn_status wn_plan_field_sum(const wn_context* context, const wn_field_tables* ta
 //
 // x is (n, c, height, width), w is (k, c, 3, 3) and y is (n, k, height, width).
 
+/// A filter that keeps its transforms.
 typedef struct wn_conv_filter wn_conv_filter;
 
 /// A copy of w, which is transformed only once.

@@ -78,6 +78,32 @@ TEST_CASE("what C cannot check when it compiles is a status and a message") {
   CHECK(std::async(std::launch::async, [] { return std::string(wn_last_error()); }).get().empty());
 }
 
+TEST_CASE("a slip in C's options or views is refused, and never taken for a default") {
+  twins<double> both(wn::context::reference());
+  const wn_view d = c_view(both.input(0, row_major(2, 2))), u = c_view(both.input(1, row_major(1, 2, 2, 2))),
+                out = c_view(both.output(0, row_major(1, 2, 2, 2)));
+  const std::array factors{u, u, u, u, u, u};
+  const auto axpby = [&](const wn_options& options) { return failure(wn_axpby(both.c, u, out, &options)); };
+  const auto planning = [&](const wn_options& options) {
+    wn_plan* plan = nullptr;
+    return failure(wn_plan_axpby(both.c, u, out, &options, &plan));
+  };
+  const wn_options scaled{.alpha = wn_real(2)};
+  wn_view untyped = u;
+  untyped.type = 0;
+  CHECK(both.after([&] {
+    CHECK_THAT(axpby({.alpha = {.real = 2}}), ContainsSubstring("must come from wn_real"));
+    CHECK_THAT(axpby({.beta = {u.data}}), ContainsSubstring("must come from wn_real"));
+    CHECK_THAT(axpby({.mass_factor = wn_real(2)}), ContainsSubstring("axpby takes no mass_factor"));
+    CHECK_THAT(failure(wn_spectral_laplacian(both.c, d, u, factors.data(), out, &scaled)),
+               ContainsSubstring("takes no alpha"));
+    CHECK_THAT(failure(wn_fill(both.c, wn_real(1), out, &scaled)), ContainsSubstring("fill takes no alpha"));
+    CHECK_THAT(failure(wn_axpby(both.c, untyped, out, nullptr)), ContainsSubstring("an element type is 0"));
+    CHECK_THAT(planning({.stream = cudaStreamPerThread}), ContainsSubstring("give them to each wn_run"));
+    CHECK_THAT(planning({.workspace = both.out.data()}), ContainsSubstring("give them to each wn_run"));
+  }) == values(2000, 3));
+}
+
 TEST_CASE("the error for a host pointer names the clauses of OpenACC and OpenMP", "[gpu]") {
   const wn::context where = gpu();
   int reaches_any_page = 0;

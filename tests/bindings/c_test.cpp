@@ -49,8 +49,8 @@ TEST_CASE("reductions and updates from C give the results of C++") {
   const auto kept = both.output(0, row_major(5)), whole = both.output(0, x.layout()),
              two = both.output(0, row_major(2));
   const std::vector views{c_view(x), c_view(y), c_view(kept)};
-  both.check([&] { wn::dot(both.where, x, y, kept, {.axes = {0, 2}}); }, wn_reduce, wn_plan_reduce, views, {.axes = 5},
-             +WN_DOT, views.data(), 2, views[2]);
+  both.check([&] { wn::dot(both.where, x, y, kept, {.axes = {0, 2}}); }, wn_reduce, wn_plan_reduce, views,
+             {.axis_mask = 5}, +WN_DOT, views.data(), 2, views[2]);
   const wn::buffer<int> offsets(both.where, {0, 2, 9});
   const std::vector cut{c_view(line), c_view(two)};
   both.check([&] { wn::max(both.where, line, two, {.segments = offsets.view(3)}); }, wn_reduce, wn_plan_reduce, cut,
@@ -63,10 +63,15 @@ TEST_CASE("reductions and updates from C give the results of C++") {
   both.check([&] { wn::axpby(both.where, x, whole, {wn::scalar<double>::ratio(factors + 1, factors, 8)}); }, wn_axpby,
              wn_plan_axpby, {views[0], c_view(whole)}, {.alpha = wn_ratio(factors + 1, factors, 8)}, views[0],
              c_view(whole));
-  both.compare([&] { wn::fill(both.where, factors, whole); },
-               [&] { return wn_fill(both.c, wn_scalar_at(factors), c_view(whole), nullptr); },
-               [&](wn_plan** made) { return wn_plan_fill(both.c, c_view(whole), nullptr, made); }, {c_view(whole)},
-               {.alpha = wn_scalar_at(factors)});
+  const wn_view target = c_view(whole);
+  both.check([&] { wn::fill(both.where, factors, whole); }, wn_fill, wn_plan_fill, {target}, {}, wn_scalar_at(factors),
+             target);
+  both.check([&] { wn::fill(both.where, 0, whole); }, wn_fill, wn_plan_fill, {target}, {}, wn_scalar{}, target);
+  const wn_options seven{.alpha = wn_real(7)};
+  wn_plan* plan = nullptr;
+  REQUIRE(wn_plan_fill(both.c, wn_real(1), target, nullptr, &plan) == WN_SUCCESS);
+  CHECK(both.after([&] { wn_run(plan, &target, 1, &seven); }) == both.after([&] { wn::fill(both.where, 7, whole); }));
+  wn_destroy_plan(plan);
 }
 
 TEST_CASE("the spectral operators from C give the results of C++") {
@@ -85,7 +90,7 @@ TEST_CASE("the spectral operators from C give the results of C++") {
   for (int number = 1; number <= 7; ++number) all.push_back(c_view(u(number)));
   all.push_back(c_view(out(0)));
   both.check([&] { spectral::laplacian(both.where, d, u(1), {u(2), u(3), u(4), u(5), u(6), u(7)}, out(0), {u(8), 2}); },
-             wn_spectral_laplacian, wn_plan_spectral_laplacian, all, {.alpha = wn_real(2), .mass = c_view(u(8))},
+             wn_spectral_laplacian, wn_plan_spectral_laplacian, all, {.mass = c_view(u(8)), .mass_factor = wn_real(2)},
              all[0], all[1], &all[2], all[8]);
   const auto fine = both.output(0, row_major(2, 4, 4, 4));
   all = {c_view(wide), c_view(u(1)), c_view(fine)};

@@ -9,8 +9,11 @@
 namespace test {
 
 template <class T>
+constexpr int c_type = std::is_integral_v<T> ? (sizeof(T) == 4 ? WN_I32 : WN_I64) : (sizeof(T) == 4 ? WN_F32 : WN_F64);
+
+template <class T>
 wn_view c_view(const wn::view<T>& given) {
-  wn_view made{given.data(), static_cast<int>(wn::dtype_of<T>), given.layout().rank(), {}, {}};
+  wn_view made{given.data(), c_type<T>, given.layout().rank(), {}, {}};
   for (int axis = 0; axis < made.rank; ++axis) {
     made.extents[axis] = given.layout().extent(axis);
     made.strides[axis] = given.layout().stride(axis);
@@ -60,7 +63,6 @@ struct twins {
     succeeds(planning(&plan));
     CHECK(after([&] { succeeds(wn_run(plan, views.data(), static_cast<int>(views.size()), &options)); }) == expected);
     wn_options only_the_views{.segments = options.segments, .mass = options.mass, .scale = options.scale};
-    if (views.size() == 1) only_the_views.alpha = options.alpha;  // The value of a fill.
     CHECK(after([&] { succeeds(wn_run(plan, views.data(), static_cast<int>(views.size()), &only_the_views)); }) ==
           expected);
     only_the_views.pin = "another";

@@ -43,6 +43,14 @@ TEST_CASE("an mdspan serves as the output of the spectral operators and of a lin
   CHECK(out == std::vector<double>{12, 20});
 }
 
+TEST_CASE("Thrust's pointers make a ratio") {
+  std::vector<double> x{6, 3}, y{1, 1};
+  const thrust::device_ptr<double> first(x.data());
+  wn::axpby(wn::context::reference(), wn::view{x.data(), wn::row_major(2)}, wn::view{y.data(), wn::row_major(2)},
+            {.alpha = wn::scalar<double>::ratio(first, first + 1, -1)});
+  CHECK(y == std::vector<double>{-11, -5});
+}
+
 TEST_CASE("Thrust's vectors and pointers serve as operands and scalars", "[gpu]") {
   const wn::context where = gpu();
   const thrust::device_vector<float> a(6, 2.0F);

@@ -28,6 +28,10 @@ TEST_CASE("a matrix or a field of the wrong extents gets an error that names it"
              ContainsSubstring("out is 9x4x4x4, but must be 9x6x6x6"));
   CHECK_THAT(message_of([&] { spectral::interpolate_plan<double>(host, {d, row_major(9, 4, 3, 4), field}); }),
              ContainsSubstring("as many points along k and j as along i"));
+  const auto too_fine = [&] {
+    return spectral::interpolate_plan<double>(host, {wn::row_major((1 << 20) + 1, 1), wn::row_major(0, 1, 1, 1), {}});
+  };
+  CHECK_THAT(message_of(too_fine, wn::errc::limit_exceeded), ContainsSubstring("at most 1048576 points"));
 }
 
 TEST_CASE("a spectral output may interleave with another, but not overwrite an input") {
@@ -75,7 +79,7 @@ TEST_CASE("a spectral problem survives the trip through its line") {
   CHECK_THAT(message_of([] { wn::ops::parse_problem("spectral op=sum type=f64 n=4 q=5 elements=1"); }),
              ContainsSubstring("has no key \"q\""));
   CHECK_THAT(message_of([] { wn::ops::parse_problem("spectral op=sum type=f64 n=0 elements=1"); }),
-             ContainsSubstring("from 1 to"));
+             ContainsSubstring("at least 1 point"));
 }
 
 TEST_CASE("each described GPU gets one legal spectral launch with no workspace") {

@@ -50,6 +50,16 @@ TEST_CASE("a bad update gets a clear error, and changes nothing") {
   CHECK(y.download() == values{4, 5, 6});
 }
 
+TEST_CASE("a fill of integers refuses a number that they cannot hold") {
+  const auto where = GENERATE(runnable_contexts());
+  wn::buffer<int> y(where, 1);
+  wn::fill(where, -2147483648.0, y.view(1));
+  for (const double number : {2.5, 2147483648.0, nan})
+    CHECK_THAT(message_of([&] { wn::fill(where, number, y.view(1)); }), ContainsSubstring("not a whole number"));
+  CHECK_THAT(message_of([&] { wn::fill(where, 3000000000LL, y.view(1)); }), ContainsSubstring("not a whole number"));
+  CHECK(y.download() == std::vector{std::numeric_limits<int>::min()});
+}
+
 const std::vector<std::string> layouts{"n=1",
                                        "n=3",
                                        "n=70003",

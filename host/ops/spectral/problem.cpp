@@ -30,9 +30,12 @@ void check_extents(spectral_op op, const std::vector<core::operand>& operands) {
            'x', n, ", since u is ", extents_text(u));
   }
   const index_t q = matrix.extent(0);
-  if (std::min(n, q) < 1 || std::max(n, q) > most_points)
-    refuse(operands[0].name, " is ", extents_text(matrix), ", but an axis must have from 1 to ", most_points,
-           " points");
+  if (std::min(n, q) < 1)
+    refuse(operands[0].name, " is ", extents_text(matrix), ", but an axis needs at least 1 point");
+  if (std::max(n, q) > most_points) {
+    throw error(errc::limit_exceeded, core::cat("spectral: ", operands[0].name, " is ", extents_text(matrix),
+                                                ", but an axis has at most ", most_points, " points"));
+  }
   const layout expected = row_major(u.extent(0), q, q, q);
   for (const core::operand& field : std::span(operands).subspan(2)) {
     if (core::same_extents(field.shape, expected)) continue;
