@@ -82,7 +82,7 @@ layout layout_by_pointers(const wn_view& given) {
 
 dtype real_type(std::string_view op, int type) {
   const dtype element = type_of(type);
-  if (!core::is_real(element)) core::refuse(op, ": an array is ", core::name_of(element), ", but must be f32 or f64");
+  core::require_real(core::cat(op, ": an array"), element);
   return element;
 }
 
