@@ -49,6 +49,7 @@ void measure_gemm(const wn::context& gpu, wn::index_t k) {
   const values right = product(wn::context::reference(), "");
   const std::string head = "gemm k=" + std::to_string(k);
   report(head + " strict", product(gpu, "large:splits=1"), right);
+  report(head + " strict, widened", product(gpu, "large_wide:splits=1"), right);
   p.precision = wn::gemm_precision::tf32x3;
   report(head + " tf32x3", product(gpu, "large_mma:splits=1"), right);
   p.precision = wn::gemm_precision::tf32;

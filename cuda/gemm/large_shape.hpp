@@ -5,6 +5,7 @@
 
 namespace warpnest::kernels {
 
+/// FP32 terms are widened for `fp64_matrices`, and their sums rounded once.
 enum gemm_unit : int { multiply_adds, fp64_matrices, tf32_matrices, split_tf32_matrices };
 
 /// How the threads of a warp share out rows: each has `tile`, in groups of adjacent ones.
@@ -66,7 +67,7 @@ struct large_shape {
   }
   /// The rows of c that a thread has. A matrix instruction returns other rows than it was given.
   [[nodiscard]] WARPNEST_HD constexpr row_spread result() const {
-    return unit == multiply_adds ? a.spread : row_spread{4, 2, 2 * a.spread.tile};
+    return unit == multiply_adds ? a.spread : row_spread{4, greater(2, a.spread.group), 2 * a.spread.tile};
   }
 };
 

@@ -40,6 +40,16 @@ struct large_fragment {
   }
 };
 
+template <class T, int Unit>
+struct sum_of {
+  using type = T;
+};
+
+template <class T>
+struct sum_of<T, fp64_matrices> {
+  using type = double;
+};
+
 /// One thread's share of its warp's tile of c, with the inputs of this step and the next.
 template <class T, class Shape>
 class warp_tile {
@@ -48,8 +58,10 @@ class warp_tile {
     constexpr large_shape s = Shape::value;
     const unsigned lane = threadIdx.x % warp_lanes, warp = threadIdx.x / warp_lanes;
     // Shared memory serves a wide read in half the time when each quad of lanes asks for only two addresses.
-    const unsigned lane_m = matrices ? lane / 4 : lane / 4 % 4 * 2 + lane % 2,
-                   lane_n = matrices ? lane / 4 : lane / 16 * 2 + lane / 2 % 2;
+    // With matrices, quads that read groups of rows are dealt so that a quad's sums are adjacent groups again.
+    const unsigned quad = s.a.spread.group > 1 ? lane / 8 + lane / 4 % 2 * 4 : lane / 4;
+    const unsigned lane_m = matrices ? quad : lane / 4 % 4 * 2 + lane % 2,
+                   lane_n = matrices ? quad : lane / 16 * 2 + lane / 2 % 2;
     const unsigned first_row = warp % s.a.warps * s.a.spread.of_warp(), k = matrices ? lane % 4 * s.a.depth : 0;
     row_ = first_row + (matrices ? lane % 4 : lane_m) * group;
     column_ = warp / s.a.warps * s.b.spread.of_warp() + lane_n * s.b.spread.group;
@@ -59,7 +71,7 @@ class warp_tile {
 
   __device__ void clear() {
 #pragma unroll
-    for (int i = 0; i < columns * rows; ++i) sum_[i / rows][i % rows / group][i % group] = 0;
+    for (int i = 0; i < columns * rows; ++i) sum_[i / rows][i % rows / run][i % run] = 0;
   }
 
   /// Reads what a step needs, and does not have from the step before it.
@@ -114,7 +126,7 @@ class warp_tile {
 #pragma unroll
       for (int i = 0; i < rows; ++i) {
         T& out = value[i / Width].item[i % Width];
-        const T product = factors.alpha * sum_[j][i / group][i % group];
+        const T product = factors.alpha * result(i, j);
         out = Reads ? fma(factors.beta, out, product) : product;
         if ((i + 1) % Width == 0 && exists(i + 1 - Width)) store_pack(address(i + 1 - Width), value[i / Width]);
       }
@@ -128,10 +140,17 @@ class warp_tile {
   static constexpr bool matrices = Shape::value.unit != multiply_adds;
   static constexpr int rows = Shape::value.result().tile, group = Shape::value.result().group,
                        columns = Shape::value.b.spread.tile;
+  static constexpr int run = matrices ? 2 : group;
   /// The steps that one fragment serves.
   static constexpr int a_steps = matrices ? 1 : Shape::value.a.depth, b_steps = matrices ? 1 : Shape::value.b.depth;
 
   static __device__ constexpr int row(int i) { return row_spread{Shape::value.result().lanes, group, rows}.row(i); }
+
+  /// The sum of the thread's row i and column j.
+  __device__ T result(int i, int j) const {
+    constexpr int given = matrices ? Shape::value.a.spread.group : 1;
+    return static_cast<T>(sum_[j][i / (run * given) * given + i % given][i / given % run]);
+  }
 
   /// The instruction's rows are our columns, so that a lane's two sums are neighbours along m, as c has them.
   __device__ void multiply_matrices(a_fragment& a, b_fragment& b) {
@@ -162,7 +181,7 @@ class warp_tile {
     }
   }
 
-  T sum_[columns][rows / group][group];
+  typename sum_of<T, Shape::value.unit>::type sum_[columns][rows / run][run];
   a_fragment a_[2];
   b_fragment b_[2];
   int row_, column_;  ///< The first of the thread's sums, in the block's tile.

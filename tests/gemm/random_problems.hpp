@@ -64,7 +64,10 @@ class random_gemm {
                : warpnest::core::parameters{2 * between(1, 6),  2 * between(1, 4),  pick({1, 2, 4}),
                                             pick({1, 2, 4}),    pick({8, 16, 32}),  between(2, 5),
                                             pick({1, 1, 2, 4}), pick({1, 1, 2, 4}), pick({1, 1, 2, 5})};
-      const auto* kernel = task.op().find_solver(thin ? "thin" : one_in(4) ? "large" : "large_mma");
+      const auto* kernel = task.op().find_solver(thin        ? "thin"
+                                                 : one_in(5) ? "large"
+                                                 : one_in(2) ? "large_mma"
+                                                             : "large_wide");
       if (const auto legal = warpnest::core::assess(task, device, *kernel, values)) names.push_back(legal->name());
     }
     return names;

@@ -117,11 +117,12 @@ std::shared_ptr<const void> problem::sample_constants(const context& where) cons
 }
 
 const core::operation& operation() {
-  static const core::operation op{"conv",
-                                  parse,
-                                  {winograd_solver("winograd", "large"), winograd_solver("winograd_staged", "staged"),
-                                   winograd_solver("winograd_thin", "thin"), fused_solver(), direct_solver(),
-                                   general_winograd_solver(), plain_solver()}};
+  static const core::operation op{
+      "conv",
+      parse,
+      {winograd_solver("winograd", "large"), winograd_solver("winograd_wide", "large_wide"),
+       winograd_solver("winograd_staged", "staged"), winograd_solver("winograd_thin", "thin"), fused_solver(),
+       direct_solver(), general_winograd_solver(), plain_solver()}};
   return op;
 }
 

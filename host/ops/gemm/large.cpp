@@ -1,4 +1,4 @@
-/// The solvers on `gemm_large`: with multiply-adds, and with matrix instructions.
+/// The solvers on `gemm_large`: with multiply-adds, with matrix instructions, and with FP64's for FP32.
 #include <cmath>
 
 #include "host/core/launch_model.hpp"
@@ -15,9 +15,15 @@ using kernels::warp_lanes;
 
 constexpr int most_splits = 1024;
 
-/// Nothing if this GPU has no matrix instructions that the problem allows.
-std::optional<gemm_unit> unit_for(const form& f, const core::device_info& device, bool matrices) {
-  if (!matrices) return kernels::multiply_adds;
+enum class method { multiply_adds, matrices, widened };
+
+/// Nothing if this GPU has no matrix instructions that the problem allows, or would gain nothing by widening.
+std::optional<gemm_unit> unit_for(const form& f, const core::device_info& device, method way) {
+  if (way == method::multiply_adds) return kernels::multiply_adds;
+  if (way == method::widened) {
+    const bool gains = f.type == dtype::f32 && device.fp64_matrix_lanes_per_sm() >= device.fp32_lanes_per_sm;
+    return gains ? std::optional(kernels::fp64_matrices) : std::nullopt;
+  }
   if (f.type == dtype::f64)
     return device.fp64_matrix_lanes_per_sm() > 0 ? std::optional(kernels::fp64_matrices) : std::nullopt;
   if (f.precision == gemm_precision::strict || device.architecture < 80) return std::nullopt;
@@ -108,25 +114,27 @@ void add_splits(std::vector<core::parameters>& proposals, const form& f, const c
   if (p.splits > 1) proposals.push_back(core::members_of(p));
 }
 
-template <bool Matrices>
+template <method Way>
 std::vector<core::parameters> propose(const problem& task, const core::device_info& device) {
   const form& f = task.canonical();
-  const std::optional<gemm_unit> unit = unit_for(f, device, Matrices);
+  const std::optional<gemm_unit> unit = unit_for(f, device, Way);
   std::vector<core::parameters> proposals;
   if (!unit || f.is_trivial() || std::max(f.m, f.n) < 48 || std::min(f.m, f.n) < 16 || f.k < 8) return proposals;
   using pairs = std::vector<std::pair<int, int>>;
   const bool single = f.type == dtype::f32;
-  const pairs tiles = Matrices ? pairs{{4, 4}, {4, 8}, {8, 4}, {6, 4}, {8, 8}}
+  const bool matrices = Way != method::multiply_adds;
+  const pairs tiles = matrices ? pairs{{4, 4}, {4, 8}, {8, 4}, {6, 4}, {8, 8}}
                       : single ? pairs{{4, 8}, {8, 8}, {12, 8}, {16, 8}, {8, 16}}
                                : pairs{{4, 4}, {4, 8}, {8, 8}};
   const int pack = kernels::widest_access / f.element_bytes();
   pairs depths{{1, 1}};
-  if (!Matrices && runs_along_k(f.a)) depths.emplace_back(pack, 1);
-  if (!Matrices && runs_along_k(f.b)) depths.emplace_back(1, pack);
+  if (!matrices && runs_along_k(f.a)) depths.emplace_back(pack, 1);
+  if (!matrices && runs_along_k(f.b)) depths.emplace_back(1, pack);
   for (const auto& [tile_m, tile_n] : tiles) {
-    for (const auto& [warps_m, warps_n] : pairs{{1, 2}, {2, 1}, {2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2}}) {
+    for (const auto& [warps_m, warps_n] : pairs{{1, 2}, {2, 1}, {2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2}, {4, 4}}) {
+      if (warps_m * warps_n > 8 && !matrices) continue;
       for (const auto& [depth_a, depth_b] : depths) {
-        for (const int chunk : {Matrices ? 32 : 8, 16})
+        for (const int chunk : {matrices ? 32 : 8, 16})
           add_splits(proposals, f, device,
                      {tile_m, tile_n, warps_m, warps_n, chunk, chunk == 8 ? 4 : 3, depth_a, depth_b, 1}, *unit);
       }
@@ -135,12 +143,12 @@ std::vector<core::parameters> propose(const problem& task, const core::device_in
   return proposals;
 }
 
-template <bool Matrices>
+template <method Way>
 std::optional<core::recipe> design(const problem& task, const core::device_info& device,
                                    const core::parameters& values) {
   const form& f = task.canonical();
   const auto p = core::from_members<large_parameters>(values);
-  const std::optional<gemm_unit> unit = unit_for(f, device, Matrices);
+  const std::optional<gemm_unit> unit = unit_for(f, device, Way);
   const auto s = unit ? large_shape(f, device, p, *unit) : std::nullopt;
   if (!s || p.splits < 1 || p.splits > std::min(most_splits, s->chunks())) return std::nullopt;
   const schedule plan(f, device, *s, p.splits);
@@ -177,20 +185,22 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   return made;
 }
 
-template <bool Matrices>
+template <method Way>
 core::solver solver_named(std::string_view name) {
   return {name,
           1,
           kernel_sort::specialised,
           large_parameters::names(),
-          core::downcasting(propose<Matrices>),
-          core::downcasting(design<Matrices>)};
+          core::downcasting(propose<Way>),
+          core::downcasting(design<Way>)};
 }
 
 }  // namespace
 
-core::solver large_solver() { return solver_named<false>("large"); }
+core::solver large_solver() { return solver_named<method::multiply_adds>("large"); }
 
-core::solver large_mma_solver() { return solver_named<true>("large_mma"); }
+core::solver large_mma_solver() { return solver_named<method::matrices>("large_mma"); }
+
+core::solver large_wide_solver() { return solver_named<method::widened>("large_wide"); }
 
 }  // namespace warpnest::ops::gemm

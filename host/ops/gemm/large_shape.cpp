@@ -28,8 +28,9 @@ bool are_in_range(const form& f, const large_parameters& p, kernels::gemm_unit u
     return is_power_of_two(depth, !matrices && runs_along_k(input) ? pack : 1);
   };
   const auto is_tile = [&](int tile, int multiple) { return tile > 0 && tile <= 16 && tile % multiple == 0; };
-  return is_tile(p.tile_m, matrices ? 2 : pack) && is_tile(p.tile_n, matrices ? 2 : pack) &&
-         is_power_of_two(p.warps_m, 8) && is_power_of_two(p.warps_n, 16 / p.warps_m) && is_power_of_two(p.chunk, 64) &&
+  const int multiple = matrices && !widens(unit, f.element_bytes()) ? 2 : pack;
+  return is_tile(p.tile_m, multiple) && is_tile(p.tile_n, multiple) && is_power_of_two(p.warps_m, 8) &&
+         is_power_of_two(p.warps_n, 16 / p.warps_m) && is_power_of_two(p.chunk, 64) &&
          p.chunk >= (unit > kernels::fp64_matrices ? 16 : 8) && p.stages >= 2 && p.stages <= 8 &&
          is_depth(p.depth_a, f.a) && is_depth(p.depth_b, f.b);
 }
@@ -63,35 +64,36 @@ int registers_needed(const kernels::large_shape& s, int element_bytes) {
                                                                 : 2 * one;
   };
   const int checks = (s.k % s.chunk != 0 || s.by_pointers != 0 ? 8 : 0);
-  return kernels::round_up((sums + fragments(s.a) + fragments(s.b)) * element_bytes / 4 + 32 + checks, 8);
+  const int words = s.unit == kernels::fp64_matrices ? 2 : element_bytes / 4;
+  return kernels::round_up((sums + fragments(s.a) + fragments(s.b)) * words + 32 + checks, 8);
 }
 
 std::optional<kernels::large_shape> large_shape(const form& f, const core::device_info& device,
                                                 const large_parameters& p, kernels::gemm_unit unit) {
   if (!fits(f) || !are_in_range(f, p, unit)) return std::nullopt;
   const int pack = kernels::widest_access / f.element_bytes();
-  const bool matrices = unit != kernels::multiply_adds;
+  const bool matrices = unit != kernels::multiply_adds, in_groups = !matrices || widens(unit, f.element_bytes());
   kernels::large_shape s{.k = static_cast<int>(f.k),
                          .chunk = p.chunk,
                          .stages = p.stages,
                          .unit = unit,
                          .c_row_stride = static_cast<int>(f.c[1]),
                          .c_column_stride = static_cast<int>(f.c[2]),
-                         .c_width = std::min(access_width(f, f.c, 1, f.m), matrices ? 2 : pack),
+                         .c_width = std::min(access_width(f, f.c, 1, f.m), in_groups ? pack : 2),
                          .by_pointers = f.by_pointers ? 1 : 0};
   const int terms = unit == kernels::fp64_matrices ? 1 : 2;
   // Wide reads along rows need adjacent rows. Reads along k need them only for the sake of wide stores.
   s.a = {.extent = static_cast<int>(f.m),
          .warps = p.warps_m,
          .spread = {8,
-                    matrices        ? 1
+                    !in_groups      ? 1
                     : p.depth_a > 1 ? s.c_width
                                     : pack,
                     p.tile_m},
          .depth = matrices ? terms : p.depth_a};
   s.b = {.extent = static_cast<int>(f.n),
          .warps = p.warps_n,
-         .spread = {matrices ? 8 : 4, matrices || p.depth_b > 1 ? 1 : pack, p.tile_n},
+         .spread = {matrices ? 8 : 4, !in_groups || p.depth_b > 1 ? 1 : pack, p.tile_n},
          .depth = matrices ? terms : p.depth_b};
   lay_out(s.a, f, f.a, s);
   lay_out(s.b, f, f.b, s);

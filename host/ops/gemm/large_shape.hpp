@@ -24,6 +24,8 @@ struct large_parameters {
   }
 };
 
+inline bool widens(int unit, int element_bytes) { return unit == kernels::fp64_matrices && element_bytes == 4; }
+
 /// Nothing if the parameters are illegal.
 std::optional<kernels::large_shape> large_shape(const form& f, const core::device_info& device,
                                                 const large_parameters& p, kernels::gemm_unit unit);

@@ -131,10 +131,11 @@ core::least_work problem::work() const {
 bool problem::reads_inputs(const core::call& args) const { return !core::is_host_zero(form_.type, args.alpha); }
 
 const core::operation& operation() {
-  static const core::operation op{"gemm",
-                                  parse,
-                                  {staged_solver(), mma_solver(), large_solver(), large_mma_solver(), thin_solver(),
-                                   tiled_solver(), block_dot_solver(), plain_solver(), cublas_solver()}};
+  static const core::operation op{
+      "gemm",
+      parse,
+      {staged_solver(), mma_solver(), large_solver(), large_mma_solver(), large_wide_solver(), thin_solver(),
+       tiled_solver(), block_dot_solver(), plain_solver(), cublas_solver()}};
   return op;
 }
 

@@ -11,6 +11,7 @@ core::solver staged_solver();
 core::solver mma_solver();
 core::solver large_solver();
 core::solver large_mma_solver();
+core::solver large_wide_solver();
 core::solver thin_solver();
 core::solver cublas_solver();
 
