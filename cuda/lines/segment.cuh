@@ -70,8 +70,7 @@ class line_segment {
     });
   }
 
-  /// Substitutes in L and scales by 1 / D. A `Trial` starts from a state of zero, and only leaves its last state for
-  /// `carry`.
+  /// Substitutes in L. A `Trial` starts from a state of zero, and only leaves its last state for `carry`.
   template <bool Trial>
   __device__ void forward() {
     T y[width + rows];
@@ -80,57 +79,64 @@ class line_segment {
 #pragma unroll
     for (int row = 0; row < rows; ++row) {
       T factor[width + 1];
-      for_each_in_row<0, width + (Trial ? 0 : 1)>(row, [&](int d, T value) { factor[d] = value; });
+      for_each_in_row<0, width>(row, [&](int d, T value) { factor[d] = value; });
       T sum = x[row];
 #pragma unroll
       for (int d = width - 1; d >= 0; --d)
         sum = fma(-factor[d], y[width + row - 1 - d], sum);  // The latest comes last.
       y[width + row] = sum;
-      if (!Trial) x[row] = sum * factor[width];
+      if (!Trial) x[row] = sum;
     }
 #pragma unroll
     for (int d = 0; Trial && d < width; ++d) state(number_, d) = y[width + rows - 1 - d];
   }
 
-  /// Substitutes in Lᵀ by columns, so that it needs only this segment's rows of L. Its state is what is still to be
-  /// added to the rows before.
+  /// Scales by 1 / D, and substitutes in Lᵀ by columns, so that it needs only this segment's rows of L. Its state is
+  /// what is still to be added to the rows before. Scaled in `forward`, the compiler keeps each 1 / D until here.
   template <bool Trial>
   __device__ void backward() {
     T y[width + rows] = {};
 #pragma unroll
-    for (int row = 0; row < rows; ++row) y[width + row] = x[row];
-#pragma unroll
-    for (int d = 0; !Trial && segments > 1 && d < width; ++d) y[width + rows - 1 - d] += state(number_, d);
+    for (int d = 0; !Trial && segments > 1 && d < width; ++d) y[width + rows - 1 - d] = state(number_, d);
+    T nearest{}, solved{};  // The term from the row just solved comes last, so that a row waits for one operation.
 #pragma unroll
     for (int row = rows - 1; row >= 0; --row) {
-      for_each_in_row<0, width>(
-          row, [&](int d, T factor) { y[width + row - 1 - d] = fma(-factor, y[width + row], y[width + row - 1 - d]); });
-      if (!Trial) x[row] = y[width + row];
+      T factor[width + 1];
+      for_each_in_row<0, width + 1>(row, [&](int d, T value) { factor[d] = value; });
+      const T rest = fma(x[row], factor[width], y[width + row]);
+      solved = row + 1 < rows ? fma(-nearest, solved, rest) : rest;
+      nearest = factor[0];
+#pragma unroll
+      for (int d = 1; d < width; ++d) y[width + row - 1 - d] = fma(-factor[d], solved, y[width + row - 1 - d]);
+      if (!Trial) x[row] = solved;
     }
 #pragma unroll
-    for (int d = 0; Trial && d < width; ++d) state(number_, d) = y[width - 1 - d];
+    for (int d = 0; Trial && d < width; ++d)
+      state(number_, d) = d == 0 ? fma(-nearest, solved, y[width - 1]) : y[width - 1 - d];
   }
 
   /// The line's first thread replaces each segment's trial state with the true state on entering it.
   template <bool Backward>
   __device__ void carry() const {
     if (number_ != 0) return;
+    const auto in_turn = [](int turn) { return Backward ? segments - 1 - turn : turn; };
     T entering[width] = {};
+    // The compiler cannot move a read above a store, so it is made a turn early where the registers allow.
+    constexpr bool reads_ahead = width <= 3;
+    passage next = passage_of(in_turn(0));
 #pragma unroll 4
     for (int turn = 0; turn < segments; ++turn) {
-      const int other = Backward ? segments - 1 - turn : turn;
-      const T* const transfer = part<3>() + other * width * width;
-      T leaving[width];
+      passage now = reads_ahead ? next : passage_of(in_turn(turn));
+      if (reads_ahead) next = passage_of(in_turn(lesser(turn + 1, segments - 1)));
 #pragma unroll
       for (int a = 0; a < width; ++a) {
-        leaving[a] = state(other, a);
-        state(other, a) = entering[a];
+        state(in_turn(turn), a) = entering[a];
 #pragma unroll
         for (int c = 0; c < width; ++c)
-          leaving[a] = fma(transfer[Backward ? c * width + a : a * width + c], entering[c], leaving[a]);
+          now.leaving[a] = fma(Backward ? now.transfer[c][a] : now.transfer[a][c], entering[c], now.leaving[a]);
       }
 #pragma unroll
-      for (int a = 0; a < width; ++a) entering[a] = leaving[a];
+      for (int a = 0; a < width; ++a) entering[a] = now.leaving[a];
     }
   }
 
@@ -141,6 +147,22 @@ class line_segment {
   [[nodiscard]] __device__ T& exchanged(int slot) const { return exchange_[slot * lines]; }
   [[nodiscard]] __device__ T& state(int segment, int d) const {
     return exchanged(edge_rows + slots * border + segment * width + d);
+  }
+
+  /// What a segment passes on: its trial's last state, and the matrix for the state that enters it.
+  struct passage {
+    T leaving[width], transfer[width][width];
+  };
+
+  [[nodiscard]] __device__ passage passage_of(int segment) const {
+    passage read{};
+#pragma unroll
+    for (int a = 0; a < width; ++a) {
+      read.leaving[a] = state(segment, a);
+#pragma unroll
+      for (int c = 0; c < width; ++c) read.transfer[a][c] = part<3>()[(segment * width + a) * width + c];
+    }
+    return read;
   }
 
   template <int Part>
