@@ -62,7 +62,7 @@ __device__ void transform_channel(float* stage, const conv_args& g, int channel)
   float pixel[6][6] = {};
 #pragma unroll
   for (int row = 0; row < 6; ++row) {
-    if (channel >= s.channels || static_cast<unsigned>(top + row) >= height) continue;
+    if (static_cast<unsigned>(top + row) >= height) continue;
     const float* const line = first + row * s.x_stride[1];
     if constexpr (s.width == 4) {
       const pack<float, 4> most = load_pack<4>(line);
@@ -89,12 +89,13 @@ __device__ void transform_channel(float* stage, const conv_args& g, int channel)
 /// 2 by 4 of one of the other four.
 class point_product {
  public:
-  /// Calls `meanwhile` with the number of each channel.
-  template <class Meanwhile>
-  __device__ void add(const float* inputs, const float* filter, const Meanwhile& meanwhile) {
+  /// Calls `meanwhile` with the number of each channel. The last chunk has `Tail` of them, unless that is 0.
+  template <int Tail, class Meanwhile>
+  __device__ void add(const float* inputs, const float* filter, bool is_last, const Meanwhile& meanwhile) {
     const int first = point() * fused_chunk * fused_side;
 #pragma unroll
     for (int c = 0; c < fused_chunk; ++c) {
+      if (Tail > 0 && c == Tail && is_last) return;
       meanwhile(c);
       const float *const v = inputs + first + c * fused_side + my_tile(), *const u = filter + first + c * fused_side +
                                                                                      my_filter();
@@ -201,16 +202,18 @@ __global__ void __launch_bounds__(fused_threads, 1) conv_fused(const __grid_cons
 #pragma unroll 1
   for (int first = 0; first < channels; first += fused_chunk) {
     const int stage = first / fused_chunk % 2;
-    transform_channel<Shape>(inputs, args.conv, first + warp);
+    const bool is_last = first + fused_chunk >= channels;
+    if (channels % fused_chunk == 0 || first + warp < channels)
+      transform_channel<Shape>(inputs, args.conv, first + warp);
     commit_copies();
     wait_for_copies<0>();
     __syncthreads();
     const filter_copy<Shape> next(stages + (1 - stage) * fused_stage, args.filter, first + fused_chunk, first_filter);
-    product.add(inputs, stages + stage * fused_stage, [&](int c) {
+    product.add<channels % fused_chunk>(inputs, stages + stage * fused_stage, is_last, [&](int c) {
     // In a few bursts, since a long one stalls every warp at once.
 #pragma unroll
       for (int pass = 0; pass < filter_copy<Shape>::passes; ++pass) {
-        if (c == 2 + pass / 3 * 4 && first + fused_chunk < channels) next.start(pass);
+        if (c == 2 + pass / 3 * 4 && !is_last) next.start(pass);
       }
     });
     __syncthreads();

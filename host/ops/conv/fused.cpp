@@ -17,7 +17,8 @@ using kernels::fused_side;
 double block_cycles(const form& f, const core::device_info& device, const kernels::fused_shape& s) {
   const double products = 1.0 * kernels::fused_stage * fused_side / device.fp32_lanes_per_sm;
   const double loads = has_channels_fastest(f.sizes.x) ? 20000 : s.width > 1 ? 3100 : 4100;
-  return ceil_div(s.channels, kernels::fused_chunk) * (1.5 * products + loads) +
+  const double chunks = 1.0 * s.channels / kernels::fused_chunk;
+  return chunks * 1.5 * products + (chunks + std::ceil(chunks)) / 2 * loads +
          (has_channels_fastest(f.sizes.y) ? 28000 : 7500);
 }
 
