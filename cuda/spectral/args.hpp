@@ -70,9 +70,16 @@ struct spectral_shape {
   int elements;    ///< Of a block.
   int rows;        ///< The columns along k that a thread of a slab has, at different j.
   int splits;      ///< The blocks that share an element, each with some of its planes.
+  int gathers;     ///< Whether a slab's gradient passes through shared memory, since its planes are short runs.
   /// In shared memory: between lines, between planes, between the cubes of an element, and between elements.
   int line_pitch, plane_pitch, cube_pitch, element_pitch;
   field_shape field[spectral_fields];
+};
+
+template <class T>
+struct packed_gradient {
+  T* data;
+  index_t stride;  ///< From one derivative to the next.
 };
 
 struct spectral_expectation {
@@ -88,6 +95,8 @@ template <class T>
 struct spectral_instances {
   static instance plain();
   static instance cubes();
+  /// Takes `spectral_args`, and where the three packed derivatives lie.
+  static instance fluxes();
   static instance expected();
 };
 

@@ -1,5 +1,6 @@
 #include "cuda/spectral/cubes.cuh"
 #include "cuda/spectral/expected.cuh"
+#include "cuda/spectral/fluxes.cuh"
 #include "cuda/spectral/plain.cuh"
 
 namespace warpnest::kernels {
@@ -12,6 +13,11 @@ instance spectral_instances<T>::plain() {
 template <class T>
 instance spectral_instances<T>::cubes() {
   return instance_of(spectral_cubes<T>, spectral_general_registers);
+}
+
+template <class T>
+instance spectral_instances<T>::fluxes() {
+  return instance_of(spectral_fluxes<T>, spectral_general_registers);
 }
 
 template <class T>

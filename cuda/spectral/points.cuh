@@ -32,23 +32,29 @@ __device__ vector3<Number> derivatives_at(const spectral_args<T>& g, point p) {
   return sum;
 }
 
-/// The gradient times the factors.
 template <class Number, class T>
-__device__ vector3<Number> flux_at(const spectral_args<T>& g, point p) {
-  vector3<Number> flux = derivatives_at<Number, 0>(g, p);
+__device__ vector3<Number> times_factors(const spectral_args<T>& g, point p, vector3<Number> flux) {
   point_factors<Number> factors;
   for (int c = 0; c < factor_count; ++c) factors.of[c] = Number(g.field[1 + c].at(p.e, p.k, p.j, p.i));
   factors.apply(flux.r, flux.s, flux.t);
   return flux;
 }
 
+template <class Number, class T>
+__device__ vector3<Number> flux_at(const spectral_args<T>& g, point p) {
+  return times_factors(g, p, derivatives_at<Number, 0>(g, p));
+}
+
+template <class Number, class T>
+__device__ Number mass_term_at(const spectral_args<T>& g, point p) {
+  return Number(g.mass_factor.get()) * Number(g.field[mass_field].at(p.e, p.k, p.j, p.i)) *
+         Number(g.field[0].at(p.e, p.k, p.j, p.i));
+}
+
 /// The Laplacian, given a function for the flux at the points of three lines.
 template <class Number, class T, class Flux>
 __device__ Number laplacian_at(const spectral_args<T>& g, point p, const Flux& flux) {
-  Number sum{};
-  if (g.mass)
-    sum = Number(g.mass_factor.get()) * Number(g.field[mass_field].at(p.e, p.k, p.j, p.i)) *
-          Number(g.field[0].at(p.e, p.k, p.j, p.i));
+  Number sum = g.mass ? mass_term_at<Number>(g, p) : Number{};
   for (int l = 0; l < g.n; ++l) {
     sum = sum + (Number(g.d(l, p.i)) * flux({p.e, p.k, p.j, l}).r + Number(g.d(l, p.j)) * flux({p.e, p.k, l, p.i}).s +
                  Number(g.d(l, p.k)) * flux({p.e, l, p.j, p.i}).t);

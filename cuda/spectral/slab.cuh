@@ -117,6 +117,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
     me.element.with_factor_layout([&]<bool Interleaved> { slab_laplacian<Interleaved>(me); });
   } else {
     slab_derivatives(me);
+    if constexpr (Shape::value.gathers) me.write_gathered();
   }
 }
 

@@ -83,7 +83,27 @@ class slab_thread {
   __device__ void store(int plane, const values& from) const {
 #pragma unroll
     for (int row = 0; row < rows; ++row) {
-      if (owns(row)) *element.template at<Field>({first_plane, j[row], i}, {plane, 0, 0}) = from[row];
+      if (!owns(row)) continue;
+      if constexpr (Shape::value.gathers) {
+        held(Field, plane, row) = from[row];
+      } else {
+        *element.template at<Field>({first_plane, j[row], i}, {plane, 0, 0}) = from[row];
+      }
+    }
+  }
+
+  /// Writes what `store` left in cubes 1 to 3, with adjacent threads at adjacent points. All of the block must call it.
+  __device__ void write_gathered() const {
+    constexpr spectral_shape s = Shape::value;
+    __syncthreads();
+#pragma unroll 4
+    for (unsigned at = threadIdx.x; at < s.elements * n * n * n; at += s.threads) {
+      const unsigned slot = at / (n * n * n);
+      const node p{static_cast<int>(at / (n * n) % n), static_cast<int>(at / n % n), static_cast<int>(at % n)};
+      const element_view<T, Shape> owner{element.args, static_cast<index_t>(blockIdx.x) * s.elements + slot};
+      if (owner.number >= element.args.elements) return;
+      const T* const from = matrix(2) + slot * s.element_pitch + p.k * s.plane_pitch + p.j * pitch + p.i;
+      for_each_constant<1, 4>([&]<int Field> { *owner.template at<Field>(p) = from[Field * Shape::value.cube_pitch]; });
     }
   }
 

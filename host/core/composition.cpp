@@ -44,11 +44,20 @@ recipe in_sequence(std::vector<step> steps, dtype type, std::size_t passed_bytes
         mine.data[i] =
             (operand == location::in_workspace ? workspace : static_cast<std::byte*>(args.data[operand])) + bytes;
       }
-      each.part.enqueue(launches.first(each.part.launches.size()), mine);
+      each.part.enqueue(launches.first(each.part.launches.size()), each.operands.empty() ? args : mine);
       launches = launches.subspan(each.part.launches.size());
     }
   };
   return whole;
+}
+
+recipe unscaled(recipe scaled, dtype type, bool adds) {
+  scaled.enqueue = [enqueue = std::move(scaled.enqueue), type, adds](std::span<const launch> launches, call args) {
+    args.alpha = one_of(type);
+    args.beta = adds ? args.alpha : detail::any_scalar{};
+    enqueue(launches, args);
+  };
+  return scaled;
 }
 
 std::optional<recipe> favourite_recipe(const problem& task, const device_info& device, bool specialised) {

@@ -18,12 +18,15 @@ struct location {
 
 struct step {
   recipe part;
-  std::vector<location> operands;  ///< In the order of the part's own problem.
+  std::vector<location> operands;  ///< In the order of the part's own problem. With none, it gets the call as it is.
 };
 
 /// Runs the steps in turn. They pass results through the first `passed_bytes` of the workspace, and the rest is theirs.
 /// The last one gets the call's alpha and beta. The others get 1 and 0, or 0 and 0 where the inputs must not be read.
 recipe in_sequence(std::vector<step> steps, dtype type, std::size_t passed_bytes = 0);
+
+/// The recipe with an alpha of 1, whatever the call has, and a beta of 1 if it `adds` or else 0.
+recipe unscaled(recipe scaled, dtype type, bool adds = false);
 
 /// The launch model's favourite among our own kernels, for a step. Without `specialised`, among the precompiled ones.
 std::optional<recipe> favourite_recipe(const problem& task, const device_info& device, bool specialised);

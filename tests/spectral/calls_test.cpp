@@ -93,6 +93,12 @@ TEST_CASE("each described GPU gets one legal spectral launch with no workspace")
   }
 }
 
+TEST_CASE("elements that no block can hold are done in sweeps, and not point by point") {
+  const wn::context where = described(GENERATE("a100", "h100"));
+  const char* const words = GENERATE("op=sum", "op=gradient", "op=laplacian", "op=interpolate q=33");
+  CHECK(wn::plan(where, cat("spectral ", words, " type=f64 n=32 elements=1000")).report().kernel.name == "sweeps");
+}
+
 TEST_CASE("an element is split over blocks when there are fewer than SMs") {
   CHECK(wn::plan(described("h100"), "spectral op=sum type=f64 n=16 elements=10").report().launches.at(0).grid >= 40);
 }

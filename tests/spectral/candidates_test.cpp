@@ -44,7 +44,10 @@ TEST_CASE("every spectral candidate is right on odd layouts and large n", "[gpu]
                "op=laplacian type=f32 n=5 g_strides=6,0,0,0 rs_strides=125,1,5,25 align=4",
                "op=interpolate type=f64 n=9 q=6 matrix_strides=1,6 out_strides=700,100,-12,2", "op=sum type=f32 n=16",
                "op=laplacian type=f64 n=19", "op=gradient type=f64 n=24", "op=interpolate type=f64 n=3 q=21",
-               "op=sum type=f64 n=37", "op=laplacian type=f32 n=33"),
+               "op=gradient type=f32 n=3 us_strides=40,1,3,9 ut_strides=-60,18,6,2", "op=gradient type=f32 n=2",
+               "op=laplacian type=f64 n=17 factors=interleaved mass=1 d_strides=1,18 out_strides=6000,1,17,300",
+               "op=interpolate type=f32 n=26 q=23 align=4 u_strides=-18000,680,26,1", "op=sum type=f64 n=37",
+               "op=laplacian type=f32 n=33"),
       2);
 }
 

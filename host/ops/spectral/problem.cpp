@@ -145,7 +145,9 @@ core::least_work problem::work() const {
 
 const core::operation& operation() {
   static const core::operation op{
-      "spectral", parse, {slab_solver(), mma_solver(), chained_solver(), cubes_solver(), plain_solver()}};
+      "spectral",
+      parse,
+      {slab_solver(), mma_solver(), chained_solver(), sweeps_solver(), cubes_solver(), plain_solver()}};
   return op;
 }
 

@@ -27,7 +27,14 @@ int registers_needed(const form& f, int rows) {
   return std::min(most_registers, round_up(values * f.element_bytes() / 4 + 28 + 8 * rows, 8));
 }
 
-int cubes_of(const form& f) { return f.op == spectral_op::laplacian ? 3 : f.op == spectral_op::sum ? 2 : 1; }
+/// Short planes that end inside a sector cost a gradient, which mostly writes, much of the memory's rate.
+bool gathers(const form& f, int splits) {
+  return f.op == spectral_op::gradient && splits == 1 && f.n < 8 && f.n * f.n * f.element_bytes() % 32 != 0;
+}
+
+int cubes_of(const form& f, const spectral_shape& s) {
+  return s.gathers != 0 ? 4 : f.op == spectral_op::laplacian ? 3 : f.op == spectral_op::sum ? 2 : 1;
+}
 
 void set_pitches(spectral_shape& s, const form& f) {
   const int row = kernels::line_bytes / f.element_bytes();
@@ -37,7 +44,7 @@ void set_pitches(spectral_shape& s, const form& f) {
   s.plane_pitch = f.n * s.line_pitch;
   s.cube_pitch = ceil_div(f.n, s.splits) * s.plane_pitch;
   // The same plane of the next element goes on in the banks where this one's ends.
-  s.element_pitch = s.plane_pitch + round_up(cubes_of(f) * s.cube_pitch - s.plane_pitch, row);
+  s.element_pitch = s.plane_pitch + round_up(cubes_of(f, s) * s.cube_pitch - s.plane_pitch, row);
 }
 
 int shared_bytes(const spectral_shape& s, const form& f) {
@@ -74,13 +81,13 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
                                  (1 + 3.4 / run_bytes),
                         .cached_bytes = 1.3 * elements * planes * n * n * f.element_bytes() * f.first_output(),
                         .round_trips = 0.25 + (is_laplacian ? 1.1 * n : 0) + 0.11 * planes};
-  cost.add(
-      {.instructions = products * (f.type == dtype::f64 ? 1.3 : 1) + 0.66 * sweeps * (n + packs * (1 + s.rows)) + 140 +
-                       0.98 * s.rows * (n + planes * fields),
-       .access_cycles = 0.51 * (sweeps * (packs * (s.rows * along + 2) + n * across) + n * (1 + s.rows) * words) +
-                        s.rows * (planes * (field_cycles(f, words + 1) + cubes_of(f) * words) + (n - planes) * words),
-       .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes())},
-      warps);
+  cost.add({.instructions = products * (f.type == dtype::f64 ? 1.3 : 1) + 0.66 * sweeps * (n + packs * (1 + s.rows)) +
+                            140 + 0.98 * s.rows * (n + planes * fields),
+            .access_cycles =
+                0.51 * (sweeps * (packs * (s.rows * along + 2) + n * across) + n * (1 + s.rows) * words) +
+                s.rows * (planes * (field_cycles(f, words + 1) + cubes_of(f, s) * words) + (n - planes) * words),
+            .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes())},
+           warps);
   return cost;
 }
 
@@ -115,6 +122,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   s.elements = p.elements;
   s.rows = p.rows;
   s.splits = p.splits;
+  s.gathers = gathers(f, p.splits) ? 1 : 0;
   s.threads = round_up(p.elements * f.n * ceil_div(f.n, p.rows), warp_lanes);
   set_pitches(s, f);
   const int registers = registers_needed(f, p.rows);

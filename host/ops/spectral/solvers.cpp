@@ -104,14 +104,7 @@ core::solver chained_solver() {
   chained.design = [scaled = chained.design](const core::problem& task, const core::device_info& device,
                                              const core::parameters& values) {
     std::optional<core::recipe> made = scaled(task, device, values);
-    if (!made) return made;
-    made->enqueue = [enqueue = made->enqueue, one = core::one_of(task.operands()[0].type)](
-                        std::span<const core::launch> launches, core::call args) {
-      args.alpha = one;
-      args.beta = {};
-      enqueue(launches, args);
-    };
-    return made;
+    return made ? std::optional(core::unscaled(std::move(*made), task.operands()[0].type)) : std::nullopt;
   };
   return chained;
 }

@@ -7,6 +7,7 @@ namespace warpnest::ops::spectral {
 core::solver slab_solver();
 core::solver mma_solver();
 core::solver chained_solver();
+core::solver sweeps_solver();
 core::solver cubes_solver();
 core::solver plain_solver();
 
