@@ -76,9 +76,10 @@ class chunk_stream {
   bool in_parts_ = false;
 };
 
+/// All of the block must call it, with a stage that no copy or read is using.
 template <class T, class Shape>
 __device__ void store_unit(const gemm_large_args<T>& args, unsigned number, const warp_tile<T, Shape>& tile,
-                           blend<T> factors) {
+                           blend<T> factors, T* spare) {
   constexpr large_shape s = Shape::value;
   const large_unit<Shape> unit(args, number);
   const int rows = s.a.extent - static_cast<int>(unit.row), columns = s.b.extent - static_cast<int>(unit.column);
@@ -97,7 +98,14 @@ __device__ void store_unit(const gemm_large_args<T>& args, unsigned number, cons
       tile.template store<Width, row_stride, column_stride, false>(corner, rows, columns, factors);
     }
   };
-  if (s.by_pointers && !is_aligned(corner, s.c_width)) {
+  if constexpr (s.gathers()) {
+    if (factors.reads_output()) {
+      tile.template store_gathered<true>(spare, corner, rows, columns, factors);
+    } else {
+      tile.template store_gathered<false>(spare, corner, rows, columns, factors);
+    }
+    __syncthreads();
+  } else if (s.by_pointers && !is_aligned(corner, s.c_width)) {
     store.template operator()<1>();
   } else {
     store.template operator()<s.c_width>();
@@ -106,7 +114,7 @@ __device__ void store_unit(const gemm_large_args<T>& args, unsigned number, cons
 
 /// c = alpha a b + beta c, for matrices of many tiles. The grid is one wave, and each block goes through its units in
 /// one unbroken pipeline: copies run `stages - 1` chunks ahead of the sums, even into the next tile, and reads of
-/// shared memory one step ahead. Sums go straight from registers to c. Bound by the rate of multiply-adds.
+/// shared memory one step ahead. Bound by the rate of multiply-adds.
 template <class T, class Shape>
 __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_blocks)
     gemm_large(const __grid_constant__ gemm_large_args<T> args) {
@@ -152,7 +160,7 @@ __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_block
         tile.template multiply<Step>();
       });
     }
-    store_unit(args, number, tile, factors);
+    store_unit(args, number, tile, factors, shared + filled);
   }
 }
 

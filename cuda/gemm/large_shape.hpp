@@ -69,6 +69,14 @@ struct large_shape {
   [[nodiscard]] WARPNEST_HD constexpr row_spread result() const {
     return unit == multiply_adds ? a.spread : row_spread{4, greater(2, a.spread.group), 2 * a.spread.tile};
   }
+  /// In a warp's scratch, which has a column for each of its lanes along n.
+  [[nodiscard]] WARPNEST_HD constexpr int scratch_pitch() const { return a.spread.of_warp() + 4; }
+  /// Whether the sums pass through a spare stage. Narrow stores of a thread's adjacent rows would each fill only a
+  /// part of every sector, and the L2 cache takes as long for a part as for the whole.
+  [[nodiscard]] WARPNEST_HD constexpr bool gathers() const {
+    return c_row_stride == 1 && c_width < result().group &&
+           a.warps * b.warps * b.spread.lanes * scratch_pitch() <= stage_elements();
+  }
 };
 
 }  // namespace warpnest::kernels

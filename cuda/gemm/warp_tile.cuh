@@ -133,6 +133,57 @@ class warp_tile {
     }
   }
 
+  /// As `store`, with adjacent lanes on adjacent rows, by way of `scratch`. All of the warp must call it.
+  template <bool Reads>
+  __device__ void store_gathered(T* scratch, T* corner, int rows_left, int columns_left, blend<T> factors) const {
+    constexpr large_shape s = Shape::value;
+    constexpr int height = s.a.spread.of_warp(), pitch = s.scratch_pitch(), passes = ceil_div(height, warp_lanes);
+    constexpr int turns = s.b.spread.lanes * passes;
+    const int lane = threadIdx.x % warp_lanes, warp = threadIdx.x / warp_lanes;
+    const int first_row = warp % s.a.warps * height, first_column = warp / s.a.warps * s.b.spread.of_warp();
+    T* const first = anchored(corner + (first_row + lane) + static_cast<index_t>(first_column) * s.c_column_stride);
+    rows_left -= first_row + lane;
+    columns_left -= first_column;
+    scratch += warp * s.b.spread.lanes * pitch;
+    T* const mine = scratch + (column_ - first_column) / s.b.spread.group * pitch + (row_ - first_row);
+#pragma unroll
+    for (int j = 0; j < columns; ++j) {
+      __syncwarp();
+#pragma unroll
+      for (int i = 0; i < rows; i += group) {
+        pack<T, group> some;
+#pragma unroll
+        for (int w = 0; w < group; ++w) some.item[w] = result(i + w, j);
+        store_pack(mine + row(i), some);
+      }
+      __syncwarp();
+      // A turn is up to 32 rows of one of the scratch's columns.
+      const auto down = [](int turn) { return turn % passes * warp_lanes; };
+      const auto column = [j](int turn) {
+        constexpr row_spread spread = Shape::value.b.spread;
+        return turn / passes * spread.group + spread.row(j);
+      };
+      const auto exists = [&](int turn) {
+        return (height % warp_lanes == 0 || down(turn) + lane < height) &&
+               (!Shape::value.a.ragged() || down(turn) < rows_left) &&
+               (!Shape::value.b.ragged() || column(turn) < columns_left);
+      };
+      const auto address = [&](int turn) {
+        return first + (down(turn) + index_t{column(turn)} * Shape::value.c_column_stride);
+      };
+      T value[turns];
+#pragma unroll
+      for (int turn = 0; turn < turns; ++turn) {
+        value[turn] = factors.alpha * scratch[turn / passes * pitch + lesser(down(turn) + lane, height - 1)];
+        if (Reads) value[turn] = fma(factors.beta, exists(turn) ? *address(turn) : T{0}, value[turn]);
+      }
+#pragma unroll
+      for (int turn = 0; turn < turns; ++turn) {
+        if (exists(turn)) *address(turn) = value[turn];
+      }
+    }
+  }
+
  private:
   using a_fragment = large_fragment<T, Shape::value.a>;
   using b_fragment = large_fragment<T, Shape::value.b>;

@@ -87,9 +87,11 @@ TEST_CASE("gemm is right when its split tiles do not fill the blocks that add th
 }
 
 TEST_CASE("gemm is right when each block goes through many tiles, and the last wave is split", "[gpu]") {
-  check_precompiled_and_favourites(GENERATE("gemm type=f32 m=1700 n=1300 k=200 batch=3 trans=tn",
-                                            "gemm type=f64 m=200 n=136 k=330 batch=77 pointers=yes"),
-                                   4);
+  check_precompiled_and_favourites(
+      GENERATE("gemm type=f32 m=1700 n=1300 k=200 batch=3 trans=tn",
+               "gemm type=f32 m=1101 n=1295 k=84 batch=3 trans=tt", "gemm type=f64 m=97 n=99 k=40 batch=700",
+               "gemm type=f64 m=200 n=136 k=330 batch=77 pointers=yes"),
+      4);
 }
 
 TEST_CASE("every gemm candidate is right on random shapes and layouts", "[gpu][kernels]") {
