@@ -93,7 +93,7 @@ std::vector<pipeline> pipelines_for(rectangle block, index_t blocks, const form&
   const int term_bytes = (block.rows + block.columns) * f.element_bytes();
   const double bytes = static_cast<double>(f.k) * term_bytes;
   std::vector<pipeline> pipelines;
-  if (bytes <= device.shared_bytes_per_sm / 3.0 && (bytes <= 16 * kib || blocks >= device.sm_count / 2 || f.k <= 256)) {
+  if (bytes <= device.shared_bytes_per_sm / 2.1 && (bytes <= 16 * kib || blocks >= device.sm_count / 2 || f.k <= 256)) {
     pipelines.push_back({0, 1, 0});
   }
   if (bytes <= 16 * kib) return pipelines;

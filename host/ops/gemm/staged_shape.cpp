@@ -126,7 +126,9 @@ std::array<core::boxed_array, 3> boxed_operands(const form& f, const gemm_shape&
 
 int registers_needed(const gemm_shape& s, int element_bytes) {
   const int sums = s.a.tile * s.b.tile * (s.matrix_unit != 0 ? 2 : 1) * s.rounds;
-  const int fragments = (s.a.tile + s.b.tile) * s.k_width();
+  // Where the batch is the fastest axis every read is narrow, and the compiler makes those of several terms at once.
+  const bool interleaved = s.group() > 1 && s.a.staged.pitch[0] == 1;
+  const int fragments = (s.a.tile + s.b.tile) * (interleaved ? 4 : s.k_width());
   // Generous, since even one spilled register costs more than a block less on the SM.
   const int addresses = (s.stages > 1 ? 48 : 24) + 8 * s.by_pointers + (s.matrix_unit != 0 ? 16 : 0);
   const int fewest = s.matrix_unit != 0 ? 64 : 40;  // The assembler refuses matrix instructions with less.

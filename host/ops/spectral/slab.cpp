@@ -29,7 +29,7 @@ int registers_needed(const form& f, int rows) {
 
 /// Short planes that end inside a sector cost a gradient, which mostly writes, much of the memory's rate.
 bool gathers(const form& f, int splits) {
-  return f.op == spectral_op::gradient && splits == 1 && f.n < 8 && f.n * f.n * f.element_bytes() % 32 != 0;
+  return f.op == spectral_op::gradient && splits == 1 && f.n < 7 && f.n * f.n * f.element_bytes() % 32 != 0;
 }
 
 int cubes_of(const form& f, const spectral_shape& s) {
