@@ -102,6 +102,22 @@ index_t grid_of(const device_info& device, const launch_spec& spec, int resident
   return spec.grid_stride ? std::min(spec.pieces, index_t{resident} * device.sm_count) : spec.pieces;
 }
 
+void limit_crowding(const device_info& device, launch_spec& spec, int blocks) {
+  const block_resources block = resources_of(spec);
+  if (device.architecture >= 90 && spec.overlaps_previous && resident_blocks(device, block) > blocks)
+    spec.shared_bytes =
+        std::max(spec.shared_bytes, device.shared_bytes_per_sm / (blocks + 1) - block.static_shared_bytes);
+}
+
+void spread_evenly(const device_info& device, launch_spec& spec) {
+  constexpr double least_microseconds = 2.5;
+  constexpr index_t most_blocks = 8;
+  // Room for a second block lets the next kernel start early.
+  const index_t share = std::max<index_t>(2, kernels::ceil_div<index_t>(spec.pieces, device.sm_count));
+  if (!spec.grid_stride && share <= most_blocks && estimate_microseconds(device, spec) >= least_microseconds)
+    limit_crowding(device, spec, static_cast<int>(share));
+}
+
 double arithmetic_lanes(const device_info& device, int element_bytes) {
   return element_bytes == 4 ? device.fp32_lanes_per_sm : device.fp64_lanes_per_sm;
 }

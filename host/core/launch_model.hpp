@@ -28,6 +28,13 @@ int resident_blocks(const device_info& device, const block_resources& block);
 
 index_t grid_of(const device_info& device, const launch_spec& spec, int resident);
 
+/// Blocks that are placed while the previous kernel still runs crowd onto the SMs that have room just then, and stay
+/// there. This adds shared memory that they never use, until an SM holds no more than `blocks` of them.
+void limit_crowding(const device_info& device, launch_spec& spec, int blocks);
+
+/// Limits an SM to its share of a grid of few blocks, unless the launch is so short that an early start is worth more.
+void spread_evenly(const device_info& device, launch_spec& spec);
+
 /// The time from the end of the previous kernel to the end of this one. Infinite if the launch is illegal.
 double estimate_microseconds(const device_info& device, const launch_spec& spec);
 

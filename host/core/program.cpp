@@ -53,7 +53,8 @@ resolved_kernel resolve_described(const runtime& where, const launch_spec& spec)
 program::program(const runtime& where, recipe from) : steps(std::move(from)) {
   const bool live = where.kind == context_kind::gpu;
   const device_info& device = where.device;
-  for (const launch_spec& spec : steps.launches) {
+  for (launch_spec& spec : steps.launches) {
+    spread_evenly(device, spec);
     const auto [function, block, resident, can_wait] =
         live ? resolve_on_gpu(where, spec, loaded) : resolve_described(where, spec);
     if (resident == 0) throw error(errc::compile_failed, cat("a compiled kernel does not fit an SM of ", device.name));

@@ -50,6 +50,24 @@ TEST_CASE("the model charges for too few blocks and for too few bytes in flight"
   CHECK(std::isinf(estimate(index_t{1} << 31, 0)));
 }
 
+TEST_CASE("an SM holds just its share of a small grid that overlaps the launch before it") {
+  const auto resident = [](const std::string& gpu, index_t blocks, bool overlaps, double round_trips = 10) {
+    core::launch_spec spec{.source = wn::kernels::instance{nullptr, 32, 2048},
+                           .threads = 64,
+                           .pieces = blocks,
+                           .cost = {.round_trips = round_trips},
+                           .overlaps_previous = overlaps};
+    core::spread_evenly(device(gpu), spec);
+    return core::resident_blocks(device(gpu), core::resources_of(spec));
+  };
+  const index_t share = GENERATE(range(2, 9));
+  CHECK(resident("h100", 132 * share - 5, true) == share);
+  CHECK(resident("h100", 132 * share - 5, false) == 32);
+  CHECK(resident("h100", 132 * share - 5, true, 1) == 32);
+  CHECK(resident("a100", 108 * share - 5, true) == 32);
+  CHECK(resident("h100", 132 * share * 100, true) == 32);
+}
+
 // A field sum exceeds this where its plan changes to apart=1, as docs/field.md says.
 TEST_CASE("ten times the work needs at most ten times the workspace") {
   const auto [words, least] =

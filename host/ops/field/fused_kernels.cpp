@@ -92,15 +92,6 @@ std::optional<core::launch_spec> launch_of(const form& f, const core::device_inf
   return spec;
 }
 
-/// Blocks that are placed while the previous kernel still runs crowd onto the SMs that have room just then, and stay
-/// there. Shared memory that they never use keeps an SM to its share. On a small grid the early start is worth more.
-void spread_evenly(core::launch_spec& spec, const form& f, const core::device_info& device) {
-  constexpr index_t least_cells = 24000;
-  const auto share = ceil_div<index_t>(spec.pieces, device.sm_count);
-  if (device.architecture >= 90 && share <= 2 && f.count() >= least_cells)
-    spec.shared_bytes = std::max(spec.shared_bytes, device.shared_bytes_per_sm / static_cast<int>(share + 1));
-}
-
 /// Tries every way to write `left` as factors of at most `largest`, the largest first.
 void search(index_t left, int largest, int limit, std::vector<int>& factors, std::vector<int>& best) {
   const auto rank = [](const std::vector<int>& list) {
@@ -234,7 +225,9 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
   std::optional<core::launch_spec> spec =
       launch_of(grid, device, s, {"cuda/field/columns.cuh", "field_columns", grid.type, "columns_shape", {}, registers},
                 {.pieces = pieces, .cost = cost, .memory_bytes = memory_bytes});
-  if (spec) spread_evenly(*spec, grid, device);
+  // On all but small grids, this kernel's even share is worth more than the next one's early start.
+  const auto share = ceil_div<index_t>(pieces, device.sm_count);
+  if (spec && share <= 2 && grid.count() >= 24000) core::limit_crowding(device, *spec, static_cast<int>(share));
   return spec;
 }
 
