@@ -1,6 +1,7 @@
 #include "host/core/selection.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "host/core/text.hpp"
 
@@ -9,8 +10,22 @@ namespace {
 
 /// A neighbour's parameters can fit badly, as a tile of 4 does when 16 becomes 17. The model can tell.
 constexpr double tolerated_excess_over_model = 1.05;
+/// A measurement that contradicts the model by more says too little about other sizes.
+constexpr double largest_misjudgement = 1.4;
 /// A fallback is seldom run, so it gives its plan a workspace only to keep a call from seeming to hang.
 constexpr double tolerated_slowness_without_workspace = 200;
+
+/// How much longer than its own favourite the model takes an entry to be, on the problem where that entry won.
+double misjudgement_of(const table_entry& entry, const operation& op, const device_info& device,
+                       const solver_filter& allowed) {
+  if (entry.model_microseconds < tolerated_excess_over_model * entry.microseconds) return 1;
+  const std::shared_ptr<const problem> theirs = op.parse(problem_line(entry.problem));
+  const std::optional<design> winner = assess(*theirs, device, *op.find_solver(entry.kernel), parameters_of(entry, op));
+  const std::vector<design> ranking = ranked_designs(*theirs, device, allowed);
+  return winner && !ranking.empty()
+             ? std::clamp(winner->microseconds / ranking.front().microseconds, 1.0, largest_misjudgement)
+             : 1;
+}
 
 /// Nothing if the entry is of no use here.
 std::optional<design> usable(const table_index::match& found, const problem& task, const device_info& device,
@@ -65,6 +80,14 @@ choice choose(const problem& task, const device_info& device, const table_index&
     return ranking.front();
   };
 
+  // Only the nearest entry is allowed for the model's error on it, since finding that takes a ranking of its own.
+  bool is_nearest = true;
+  const auto seems_to_fit = [&](const design& lent, const table_entry& entry) {
+    const double excess = lent.microseconds / (tolerated_excess_over_model * favourite().microseconds);
+    return excess <= 1 ||
+           (std::exchange(is_nearest, false) && excess <= misjudgement_of(entry, task.op(), device, allowed));
+  };
+
   for (const table_index::match& found : tables.lookup(task)) {
     std::optional<design> legal = usable(found, task, device, allowed);
     if (!legal) continue;
@@ -75,7 +98,7 @@ choice choose(const problem& task, const device_info& device, const table_index&
                   fixed(entry.model_microseconds, 1), " us for the model's choice")};
     }
     // The model can only guess what the caller's own code costs, so it does not overrule a measurement of that.
-    if (task.op().is_callers_own || legal->microseconds <= tolerated_excess_over_model * favourite().microseconds) {
+    if (task.op().is_callers_own || seems_to_fit(*legal, entry)) {
       return {std::move(*legal), chooser::nearest, cat(found.source->origin, " has it for ", quote(entry.problem))};
     }
   }

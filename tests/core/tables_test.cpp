@@ -64,6 +64,18 @@ TEST_CASE("an entry serves near problems and GPUs of its architecture, and no ot
   CHECK(chosen_by("gemm type=f32 m=30 n=30 k=30 batch=170000") == "model"s);
 }
 
+TEST_CASE("an entry that beat the model's choice serves near problems, though the model ranks it lower") {
+  const temporary_folder folder;
+  const auto chosen_with = [&](double microseconds) {
+    json measured = tiled(line, 16);
+    measured["microseconds"] = microseconds;
+    folder.write("t4.json", table_of({measured}));
+    return plan_with(folder, "gemm type=f32 m=30 n=30 k=30 batch=170000", {.allow_vendor = false}).kernel.name;
+  };
+  CHECK(chosen_with(150) == "tiled:size=16,blocks_per_sm=0");
+  CHECK(chosen_with(199) == "tiled:size=32,blocks_per_sm=0");
+}
+
 TEST_CASE("a table gives our own best kernel to a caller who forbids the vendor's") {
   const temporary_folder folder;
   folder.write("t4.json", table_of({tiled(line, 8), entry(line, "cublas", json::object(), 50)}));
