@@ -53,7 +53,7 @@ core::piece_cost step_cost(const form& f, const core::device_info& device, const
                         .access_cycles = sums * bank_cycles(step, 0, f.element_bytes()),
                         .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes())};
   for (int position = 1; position <= step.factors; ++position) {
-    cost.add({.instructions = 0.23, .access_cycles = 0.78 * bank_cycles(step, position, f.element_bytes())},
+    cost.add({.instructions = 0.7, .access_cycles = 0.78 * bank_cycles(step, position, f.element_bytes())},
              chunks * accesses_of(step, position));
   }
   core::piece_cost all;
@@ -67,13 +67,17 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   const int layers = s.step[s.steps - 1].layers();
   core::piece_cost cost{.instructions = warps * (16 + 6.9 * (s.inputs + s.cuts) + (s.stages > 1 ? 36 * chunks : 0)),
                         .round_trips = (s.stages > 1 ? 1 + 0.36 * chunks / (s.stages - 1)
-                                                     : 0.3 + 0.36 * laid.shared_elements * f.element_bytes() / 16384) +
-                                       1.5 * s.steps + 0.03 * std::log2(layers)};
+                                                     : 0.1 + 0.48 * laid.shared_elements * f.element_bytes() / 16384) +
+                                       0.55 * s.steps + 0.03 * std::log2(layers)};
   for (int array = 0; array <= f.inputs; ++array)
     cost.add(core::copy_cost(s.array[array].staged, laid.operands[array], s.threads, array > 0),
              array > 0 ? chunks : 1);
   cost.instructions += 2.0 * cost.cached_bytes / 32;
-  for (const contract_step& step : std::span(s.step, s.steps)) cost.add(step_cost(f, device, step, chunks));
+  for (const contract_step& step : std::span(s.step, s.steps)) {
+    cost.add(step_cost(f, device, step, chunks));
+    // A thread takes its places one after another, and waits for shared memory at each.
+    cost.round_trips += ceil_div(step.places(), s.threads) * (0.015 + 0.016 * step.turns(true));
+  }
   cost.add({.instructions = 2.1, .access_cycles = f.element_bytes() / 4.0},
            (layers - 1.0) * s.array[0].staged.footprint / warp_lanes);
   return cost;

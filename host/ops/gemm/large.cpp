@@ -64,17 +64,21 @@ double chunk_cycles(const form& f, const core::device_info& device, const kernel
                                     1.0 * device.fp64_matrix_lanes_per_sm(), 2.4 * device.fp32_lanes_per_sm,
                                     1.05 * device.fp32_lanes_per_sm};
   double instructions = warps * 41 + products / std::array{32, 512, 1024, 146}[s.unit], accesses = 0, bytes = 0;
+  double narrow_copies = 0;
   for (const kernels::large_side& side : {s.a, s.b}) {
     const double values = warps * side.spread.tile * s.chunk / (matrices ? 4 : 1);
     const double reads = values / (side.along_k != 0 ? side.depth : side.spread.group);
     const double copies = 1.0 * side.block() * s.chunk / side.copy_width / warp_lanes;
     instructions += reads + copies * (side.ragged() ? 3.6 : 1.4) + (s.unit > kernels::fp64_matrices ? 3 * values : 0);
+    narrow_copies += side.copy_width == 1 ? copies : 0;
     const double gap = gap_of(side.copies_along_k != 0 ? side.k_stride : side.row_stride, f);
     accesses += std::max(reads, values * words / (matrices ? 1 : 2)) +
                 copies * std::max(side.turns() ? 4 : 1.5 * side.copy_width * words, gap > 1 ? gap * words : 0);
     bytes += std::min(side.block(), side.extent) * s.chunk * f.element_bytes() * gap;
   }
-  const double arithmetic = std::max(products / lanes[s.unit], instructions / 4 * (matrices ? 1 : issue_slowness(s)));
+  double arithmetic = std::max(products / lanes[s.unit], instructions / 4 * (matrices ? 1 : issue_slowness(s)));
+  // A warp of matrix instructions has few others to cover its copies, its reads and the barrier.
+  if (s.unit == kernels::fp64_matrices) arithmetic += 0.03 * accesses + 0.1 * narrow_copies + 2.5 * warps;
   return std::pow(std::pow(arithmetic, 6) + std::pow(accesses, 6) + std::pow(bytes / 24, 6), 1.0 / 6);
 }
 
@@ -86,11 +90,25 @@ double lasting_cycles(const form& f, const core::device_info& device, const kern
   const double chunk = std::max(chunk_cycles(f, device, s) * stalls * std::max(1.0, 4 / (blocks * warps)),
                                 900 / (blocks * (s.stages - 1)));
   const double ending = 24 * warps +
-                        outputs * (s.c_width > 1 ? 0.067 : 0.1) * gap_of(s.c_row_stride, f) * f.element_bytes() / 4 +
-                        (s.k % s.chunk != 0 ? 0.08 * (s.a.block() + s.b.block()) * s.chunk : 0);
+                        outputs *
+                            (s.gathers()     ? 0.11
+                             : s.c_width > 1 ? 0.067
+                                             : 0.1) *
+                            gap_of(s.c_row_stride, f) * f.element_bytes() / 4 +
+                        (s.k % s.chunk != 0 ? 0.16 * (s.a.block() + s.b.block()) * s.chunk : 0);
   const auto on_busiest = [&](index_t units) { return std::ceil(static_cast<double>(units) / device.sm_count); };
   return 4800 + on_busiest(plan.whole) * (s.chunks() * chunk + ending) +
          on_busiest(plan.split * plan.splits) * (ceil_div(s.chunks(), plan.splits) * chunk + ending);
+}
+
+/// Tiles are short runs, which memory serves below its full rate, and least of all off the sectors' bounds.
+double memory_bytes(const form& f, const kernels::large_shape& s) {
+  const bool is_aligned = s.c_width * f.element_bytes() == kernels::widest_access;
+  return f.bytes() *
+         (s.a.turns() && f.n < 4 * index_t{s.a.block()} ? 1.15
+          : s.unit == kernels::multiply_adds            ? 1
+                                                        : 1.05) *
+         (is_aligned || s.unit > kernels::fp64_matrices ? 1 : 1.22);
 }
 
 /// No split, and the one that ends the last wave soonest.
@@ -160,15 +178,14 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   const core::specialisation source{
       "cuda/gemm/large.cuh", "gemm_large",         f.type,
       "large_shape",         core::members_of(*s), std::min(255, registers_needed(*s, f.element_bytes()))};
-  core::recipe made{
-      .launches = {{.source = source,
-                    .threads = s->threads(),
-                    .shared_bytes = s->stages * s->stage_elements() * f.element_bytes(),
-                    .pieces = plan.grid,
-                    .memory_bytes = f.bytes() * (s->a.turns() && f.n < 4 * index_t{s->a.block()} ? 1.15 : 1),
-                    .lasting_cycles = lasting_cycles(f, device, *s, plan)}},
-      .workspace_bytes = static_cast<std::size_t>(split_outputs * p.splits * f.element_bytes()),
-      .alignment = widest > 1 && !f.by_pointers ? widest * f.element_bytes() : 1};
+  core::recipe made{.launches = {{.source = source,
+                                  .threads = s->threads(),
+                                  .shared_bytes = s->stages * s->stage_elements() * f.element_bytes(),
+                                  .pieces = plan.grid,
+                                  .memory_bytes = memory_bytes(f, *s),
+                                  .lasting_cycles = lasting_cycles(f, device, *s, plan)}},
+                    .workspace_bytes = static_cast<std::size_t>(split_outputs * p.splits * f.element_bytes()),
+                    .alignment = widest > 1 && !f.by_pointers ? widest * f.element_bytes() : 1};
   core::with_real_type(f.type, [&]<class T>(T) {
     if (plan.split > 0)
       made.launches.push_back(

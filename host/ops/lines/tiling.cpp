@@ -30,7 +30,7 @@ double memory_bytes(const lines_shape& s, const form& f) {
   for (const int array : {kernels::line_in, kernels::line_out}) {
     const core::boxed_array source = boxed(s, f, array);
     const double run = static_cast<double>(core::contiguous_run(core::dense_box(source), source)) * f.element_bytes();
-    excess += (source.stride[0] * f.element_bytes() % 32 == 0 ? 13 : 27) / std::max(32.0, run);
+    excess += (source.stride[0] * f.element_bytes() % 32 == 0 ? 13 : 27) / std::max(16.0, run);
   }
   return f.bytes() * (0.93 + excess);
 }
