@@ -49,7 +49,9 @@ void measure_gemm(const wn::context& gpu, wn::index_t k) {
   const values right = product(wn::context::reference(), "");
   const std::string head = "gemm k=" + std::to_string(k);
   report(head + " strict", product(gpu, "large:splits=1"), right);
-  report(head + " strict, widened", product(gpu, "large_wide:splits=1"), right);
+  const auto widens = [](const wn::candidate& each) { return each.name.starts_with("large_wide"); };
+  if (std::ranges::any_of(wn::candidates(gpu, "gemm type=f32 m=256 n=128 k=64"), widens))
+    report(head + " strict, widened", product(gpu, "large_wide:splits=1"), right);
   p.precision = wn::gemm_precision::tf32x3;
   report(head + " tf32x3", product(gpu, "large_mma:splits=1"), right);
   p.precision = wn::gemm_precision::tf32;

@@ -30,16 +30,16 @@ class sweeps {
 
   /// A packed array of its own in the workspace.
   array allocate(index_t planes, index_t lines, index_t points) {
-    const array made{{{form_.elements, planes, lines, points}, {planes * lines * points, lines * points, points, 1}},
-                     {core::location::in_workspace, passed_bytes_}};
+    const array made{row_major(form_.elements, planes, lines, points), {core::location::in_workspace, passed_bytes_}};
     passed_bytes_ +=
         kernels::round_up<std::size_t>(made.shape.size() * form_.element_bytes(), core::workspace_alignment);
     return made;
   }
 
   void contract(std::string_view subscripts, const array& from, const array& to, bool adds = false) {
+    // The problem's alignment holds for neither the matrix nor a field with gaps.
     const contract_problem sum{
-        std::string(subscripts), {task_.operands()[0].shape, from.shape}, to.shape, form_.alignment};
+        std::string(subscripts), {task_.operands()[0].shape, from.shape}, to.shape, form_.element_bytes()};
     std::optional<core::recipe> best = core::favourite_recipe(contract::problem(form_.type, sum), device_, true);
     failed_ = failed_ || !best;
     if (best) steps_.push_back({core::unscaled(std::move(*best), form_.type, adds), {{0}, from.where, to.where}});
