@@ -72,6 +72,16 @@ __device__ void copy_async(T* shared, const T* global, bool present) {
 #endif
 }
 
+/// From sm_90 on, starts bringing the whole packs of a range into the L2 cache.
+template <class T>
+__device__ void prefetch_range([[maybe_unused]] const T* first, [[maybe_unused]] int count) {
+#if __CUDA_ARCH__ >= 900
+  const index_t begin = (reinterpret_cast<index_t>(first) + widest_access - 1) & -widest_access;
+  const auto bytes = static_cast<int>((reinterpret_cast<index_t>(first + count) & -widest_access) - begin);
+  if (bytes > 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(bytes));
+#endif
+}
+
 /// Closes a group of this thread's copies.
 __device__ inline void commit_copies() {
 #if __CUDA_ARCH__ >= 800

@@ -1,10 +1,20 @@
 #pragma once
 
+#include "cuda/common/cluster.cuh"
 #include "cuda/field/fft.cuh"
 #include "cuda/field/products.cuh"
 #include "warpnest/detail/overlap.cuh"
 
 namespace warpnest::kernels {
+
+/// The order of the frequencies up to half the length. Other blocks serve adjacent entries of a line far faster than
+/// scattered ones, so in a cluster a few adjacent threads differ in the digit that is last in a line.
+template <class Shape>
+__device__ unsigned nth_frequency(unsigned number) {
+  constexpr fft_shape s = Shape::value.fft;
+  constexpr unsigned radix = s.radix[s.passes() - 1], run = greater(1U, radix / 2), step = s.length / radix;
+  return Shape::value.blocks > 1 && number < run * step ? number % run * step + number / run : number;
+}
 
 /// The product with the tables, in place. A thread takes a frequency and its mirror image for one target layer. The
 /// layers of a frequency go in the same round, since each reads what the others overwrite.
@@ -12,7 +22,8 @@ template <class T, class Shape>
 __device__ void multiply_in_block(const block_fft<T, Shape>& fft, const T* spectra) {
   constexpr columns_shape s = Shape::value;
   constexpr table_symmetry symmetry = s.symmetry;
-  constexpr int components = symmetry.components(), layers = s.members / components;
+  constexpr int components = symmetry.components(), layers = s.members * s.blocks / components;
+  using team = cluster<s.blocks>;
   constexpr unsigned length = s.fft.length, kept = length / 2 + 1, groups = s.groups_of_block();
   constexpr unsigned count = groups * kept, at_once = s.fft.threads / layers;
   constexpr bool along_layers = s.axis == layer_axis;
@@ -21,10 +32,10 @@ __device__ void multiply_in_block(const block_fft<T, Shape>& fft, const T* spect
   const int target = layers == 1 ? 0 : threadIdx.x / at_once;
 
 #pragma unroll(layers == 1 ? 2 : 1)
-  for (unsigned first = 0; first < count; first += at_once) {
+  for (unsigned first = team::rank() * at_once; first < count; first += s.blocks * at_once) {
     const unsigned number = first + threadIdx.x % at_once, mine = lesser(number, count - 1);
-    const unsigned k = s.fft.across ? mine / groups : mine % kept, member = s.fft.across ? mine % groups : mine / kept;
-    const unsigned group = lesser<unsigned>(blockIdx.x * groups + member, s.groups - 1);
+    const unsigned k = s.fft.across ? mine / groups : nth_frequency<Shape>(mine % kept), member = s.fft.across ? mine % groups : mine / kept;
+    const unsigned group = lesser<unsigned>(team::number() * groups + member, s.groups - 1);
     const unsigned row = group % s.inner, kept_rows = s.inner / 2 + 1;
     const bool beyond_half = 2 * row > s.inner;
     const T* const entries = spectra + (!along_layers ? group * kept + k
@@ -32,6 +43,9 @@ __device__ void multiply_in_block(const block_fft<T, Shape>& fft, const T* spect
                                                             (beyond_half ? s.inner - row : row));
     complex<T>* const lines[2] = {&fft.at(member, k), &fft.at(member, k == 0 ? 0 : length - k)};
     constexpr int pitch = groups * s.fft.line_pitch;
+    const auto entry = [&](int side, int layer, int component) -> complex<T>& {
+      return team::in_block(lines[side][(layer * components + component) / Shape::value.blocks * pitch], component);
+    };
     const bool works = number < count && target < layers;
 
     mirrored_field<T, components> sum;
@@ -41,15 +55,15 @@ __device__ void multiply_in_block(const block_fft<T, Shape>& fft, const T* spect
         const layer_plane plane(symmetry, layers, target, source);
         sum.add(symmetry, entries + static_cast<index_t>(plane.number * symmetry.tables) * s.table_stride,
                 index_t{s.table_stride}, imaginary, beyond_half ? symmetry.odd[row_axis] : plane.negated,
-                symmetry.odd[s.axis], [&](int q, int side) { return lines[side][(source * components + q) * pitch]; });
+                symmetry.odd[s.axis], [&](int q, int side) { return entry(side, source, q); });
       }
     }
     if (layers > 1) __syncthreads();
     if (works) {
 #pragma unroll
       for (int p = 0; p < components; ++p) {
-        lines[1][(target * components + p) * pitch] = sum.at[1][p];
-        lines[0][(target * components + p) * pitch] = sum.at[0][p];
+        entry(1, target, p) = sum.at[1][p];
+        entry(0, target, p) = sum.at[0][p];
       }
     }
   }
@@ -65,14 +79,15 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
   constexpr unsigned length = s.fft.length, groups = s.groups_of_block(), items = s.fft.lines * length;
   constexpr int entry_stride = s.entry_stride;
   const block_fft<T, Shape> fft(args.roots);
+  using team = cluster<s.blocks>;
   const auto exists = [](unsigned line) {
-    return Shape::value.groups % groups == 0 || blockIdx.x * groups + line % groups < Shape::value.groups;
+    return Shape::value.groups % groups == 0 || team::number() * groups + line % groups < Shape::value.groups;
   };
   const auto cells_of = [&](unsigned line) {
     constexpr columns_shape s = Shape::value;
-    const unsigned group = blockIdx.x * groups + line % groups;
+    const unsigned group = team::number() * groups + line % groups, member = line / groups * s.blocks + team::rank();
     return reinterpret_cast<complex<T>*>(args.cells) +
-           (group / s.inner * s.outer_stride + group % s.inner * s.inner_stride + line / groups * s.member_stride);
+           (group / s.inner * s.outer_stride + group % s.inner * s.inner_stride + member * s.member_stride);
   };
   complex<T>* const frequencies = reinterpret_cast<complex<T>*>(args.frequencies) + blockIdx.x * items;
 
@@ -88,7 +103,9 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
       };
     });
   }
+  if constexpr (s.blocks > 1) team::meet();
   if constexpr (s.job == convolve_job) multiply_in_block(fft, args.spectra);
+  if constexpr (s.blocks > 1) team::meet();
   if constexpr (s.job == forward_job) {
 #pragma unroll 4
     for (unsigned number = threadIdx.x; number < items; number += s.fft.threads) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cuda/common/access.cuh"
+#include "cuda/common/items.cuh"
 #include "cuda/field/butterfly.cuh"
 #include "cuda/field/fft_shape.hpp"
 
@@ -119,22 +120,5 @@ class block_fft {
 
   const complex<T>* roots_;
 };
-
-/// The block's threads share out `Count` items. `read` runs for a few at a time, so that their loads overlap, and then
-/// `write` gets each one's number and what was read.
-template <int Count, int Threads, class Read, class Write>
-__device__ void for_items(const Read& read, const Write& write) {
-  constexpr int rounds = ceil_div(Count, Threads), depth = ceil_div(rounds, ceil_div(rounds, 9));
-#pragma unroll 1
-  for (unsigned first = threadIdx.x; first < Count; first += depth * Threads) {
-    decltype(read(first)) held[depth];
-#pragma unroll
-    for (int d = 0; d < depth; ++d) held[d] = read(lesser<unsigned>(first + d * Threads, Count - 1));
-#pragma unroll
-    for (int d = 0; d < depth; ++d) {
-      if (first + d * Threads < Count) write(first + d * Threads, held[d]);
-    }
-  }
-}
 
 }  // namespace warpnest::kernels

@@ -66,6 +66,7 @@ struct columns_shape {
   table_symmetry symmetry;
   int axis;  ///< Of the grid. Along layers, the inner part of a group's number is its frequency along rows.
   int table_stride;
+  int blocks = 1;  ///< Of a cluster, in which each has one component of the members. `members` counts a block's.
 
   [[nodiscard]] WARPNEST_HD constexpr int groups_of_block() const { return fft.lines / members; }
 };

@@ -89,6 +89,7 @@ struct lines_shape {
   int inner, outer;       ///< The extents of a tile across its lines.
   int cut_axis;           ///< The one of those, 1 or 2, that may overhang the array.
   int segment, segments;  ///< The rows that a thread holds, and the threads of a line.
+  int blocks;             ///< Of the cluster that shares out the segments of a tile.
   int cycle;              ///< Lines this far apart in a tile have one operator.
   int threads;
   int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
@@ -98,14 +99,18 @@ struct lines_shape {
   box in, out;
 
   [[nodiscard]] WARPNEST_HD constexpr int lines() const { return inner * outer; }
-  /// With the empty segments of the threads that round the block up to whole warps.
+  /// A block's segments, with the empty ones of the threads that round it up to whole warps.
   [[nodiscard]] WARPNEST_HD constexpr int slots() const { return ceil_div(threads, lines()); }
-  /// The sizes of a table's parts that these segments use: rows, border, edges and transfers.
-  [[nodiscard]] WARPNEST_HD constexpr int table_part(int part) const {
+  /// The size of a table's part for this many segments: rows, border, edges or transfers.
+  [[nodiscard]] WARPNEST_HD constexpr int table_part(int part, int count) const {
     const line_structure& s = structure;
-    const int sizes[] = {segment * segments * s.row_pitch(), segment * segments * s.border_pitch(),
+    const int sizes[] = {segment * count * s.row_pitch(), segment * count * s.border_pitch(),
                          s.edge_rows() * s.edge_rows(), segments > 1 ? segments * s.width * s.width : 0};
     return round_up(sizes[part], 4);
+  }
+  /// What a block needs of it.
+  [[nodiscard]] WARPNEST_HD constexpr int table_part(int part) const {
+    return table_part(part, blocks > 1 ? slots() : segments);
   }
   [[nodiscard]] WARPNEST_HD constexpr int table_parts_before(int part) const {
     return part == 0 ? 0 : table_parts_before(part - 1) + table_part(part - 1);
@@ -114,9 +119,13 @@ struct lines_shape {
     const int starts[] = {0, structure.border_at(), structure.edges_at(), structure.transfers_at(segment)};
     return starts[part];
   }
+  /// What a block tells the others of a line: its sums against the border, and its effect on the state.
+  [[nodiscard]] WARPNEST_HD constexpr int exchanged_by_block() const {
+    return blocks > 1 ? structure.border + structure.width * (structure.width + 1) : 0;
+  }
   /// The values that a line's threads exchange: edge rows, sums against the border, and the state between segments.
   [[nodiscard]] WARPNEST_HD constexpr int exchanged() const {
-    return structure.edge_rows() + slots() * (structure.border + structure.width);
+    return structure.edge_rows() + slots() * (structure.border + structure.width) + blocks * exchanged_by_block();
   }
 };
 

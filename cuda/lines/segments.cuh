@@ -6,7 +6,7 @@
 
 namespace warpnest::kernels {
 
-/// Starts copying the parts of every operator's table that these segments use.
+/// Starts copying the parts of every operator's table that this block's segments use.
 template <class Shape, class T>
 __device__ void stage_tables(const T* tables) {
   constexpr int width = widest_access / sizeof(T), size = Shape::value.structure.table_size();
@@ -15,52 +15,65 @@ __device__ void stage_tables(const T* tables) {
     for_each_constant<0, 4>([&]<int Part> {
       constexpr int count = Shape::value.table_part(Part), source = Shape::value.table_source(Part);
       constexpr int target = Shape::value.tables_at + Shape::value.table_parts_before(Part);
+      constexpr int end = Shape::value.table_part(Part, Shape::value.segments);
+      const int skipped = Part < 2 ? cluster<Shape::value.blocks>::rank() * count : 0;
 #pragma unroll 1
-      for (int at = static_cast<int>(threadIdx.x) * width; at < count; at += Shape::value.threads * width)
+      for (int at = static_cast<int>(threadIdx.x) * width; at < lesser(count, end - skipped);
+           at += Shape::value.threads * width) {
         copy_async<width>(dynamic_shared<T>() + target + number * Shape::value.table_pitch + at,
-                          tables + number * size + source + at, true);
+                          tables + number * size + source + skipped + at, true);
+      }
     });
   }
 }
 
-/// All of the block must call it, and meets in it at least once.
+/// Takes the segments' trial states to the true ones.
+template <bool Backward, class T, class Shape>
+__device__ void carry_states(const line_segment<T, Shape>& mine) {
+  __syncthreads();
+  if constexpr (!Backward && Shape::value.structure.border > 0) mine.exchange.gather_border();
+  if constexpr (Shape::value.blocks > 1) {
+    mine.exchange.template summarise<Backward>(mine.transfers());
+    cluster<Shape::value.blocks>::meet();
+  }
+  mine.exchange.template carry<Backward>(mine.transfers());
+  __syncthreads();
+}
+
+template <class T, class Shape>
+__device__ void mix_edges(line_segment<T, Shape>& mine, bool transposed) {
+  if constexpr (Shape::value.structure.edge > 0) {
+    mine.share_edges();
+    if (Shape::value.segments > 1) cluster<Shape::value.blocks>::meet();
+    mine.mix_edges(transposed);
+  }
+}
+
+/// All of the cluster must call it, and each block meets in it at least once.
 template <class T, class Shape>
 __device__ void solve_segments(line_segment<T, Shape>& mine) {
-  constexpr bool cut = Shape::value.segments > 1, has_edges = Shape::value.structure.edge > 0,
-                 has_border = Shape::value.structure.border > 0;
-  const auto meet = [] {
-    if (cut) __syncthreads();
-  };
+  constexpr bool cut = Shape::value.segments > 1, has_border = Shape::value.structure.border > 0;
   if (has_border) mine.share_border();
-  if (has_edges) mine.share_edges();
-  if (has_edges) meet();
-  if (has_edges) mine.mix_edges(false);
+  mix_edges(mine, false);
 
   if (cut) mine.template forward<true>();
-  meet();
-  if (cut) mine.template carry<false>();
-  if (cut && has_border) mine.gather_border();
-  meet();
+  if (cut) carry_states<false>(mine);
   mine.template forward<false>();
   __syncthreads();  // Without it the compiler keeps every factor for the way back, and spills them.
 
   if (cut) mine.template backward<true>();
-  meet();
-  if (cut) mine.template carry<true>();
-  meet();
+  if (cut) carry_states<true>(mine);
   mine.template backward<false>();
 
-  if (has_edges) mine.share_edges();
-  if (has_edges) meet();
-  if (has_edges) mine.mix_edges(true);
+  mix_edges(mine, true);
   if (has_border) mine.add_border();
 }
 
 /// Applies banded operators to a tile of lines, in one pass over memory. A thread holds a whole short line in
 /// registers, or a segment of a long one. Each substitution then runs twice: first from a state of zero, to learn what
 /// the segment passes on, and again from the true state, which precomputed matrices carry from segment to segment.
-/// Adjacent threads have adjacent lines, so lines along the fast axis are turned through shared memory. Bound by memory
-/// bandwidth.
+/// Adjacent threads have adjacent lines, so lines along the fast axis are turned through shared memory. Where a block
+/// could hold only a few lines, a cluster shares out their segments. Bound by memory bandwidth.
 template <class T, class Shape>
 __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
     lines_segments(const __grid_constant__ lines_args<T> args) {
@@ -68,12 +81,14 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
   constexpr int lines = s.lines(), table_size = s.structure.table_size();
   const line_tile<T, Shape> tile(args);
   const unsigned line = threadIdx.x % lines;
-  const int number = s.threads == lines ? 0 : static_cast<int>(threadIdx.x / lines), first_row = number * s.segment;
+  const int slot = s.threads == lines ? 0 : static_cast<int>(threadIdx.x / lines);
+  cluster<s.blocks>::announce_start();
   if constexpr (s.table_pitch > 0) stage_tables<Shape>(args.constants.tables);
   const int which = tile.operator_of(line);
-  line_segment<T, Shape> mine(line, number,
+  line_segment<T, Shape> mine(line, slot,
                               s.table_pitch > 0 ? dynamic_shared<T>() + s.tables_at + which * s.table_pitch
                                                 : args.constants.tables + static_cast<index_t>(which) * table_size);
+  const int first_row = mine.exchange.segment() * s.segment;
   const auto for_my_rows = [&](auto* first, auto stride, const auto& action) {
 #pragma unroll
     for (int row = 0; row < Shape::value.segment; ++row, first += stride) {
@@ -93,6 +108,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
   commit_copies();
   wait_for_copies<0>();
   __syncthreads();
+  cluster<s.blocks>::wait_for_start();
   if (s.staged) for_my_rows(tile.staged_in(line, first_row), s.in.pitch[0], read);
 
   solve_segments(mine);

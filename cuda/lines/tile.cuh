@@ -1,17 +1,18 @@
 #pragma once
 
+#include "cuda/common/cluster.cuh"
 #include "cuda/common/staging.cuh"
 #include "cuda/lines/args.hpp"
 
 namespace warpnest::kernels {
 
-/// The lines of a block, numbered with the inner axis fastest.
+/// The lines of a block or a cluster, numbered with the inner axis fastest.
 template <class T, class Shape>
 class line_tile {
  public:
   __device__ explicit line_tile(const lines_args<T>& args) : args_(args) {
     constexpr lines_shape s = Shape::value;
-    args.places.locate(blockIdx.x, 0, corner_);
+    args.places.locate(cluster<s.blocks>::number(), 0, corner_);
     present_ = static_cast<int>(
         lesser<index_t>(s.cut_axis == 1 ? s.inner : s.outer, args.cut_extent - corner_[0].of[line_cut]));
   }

@@ -68,12 +68,15 @@ struct spectral_shape {
   int threads;
   int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
   int elements;    ///< Of a block.
-  int rows;        ///< The columns along k that a thread of a slab has, at different j.
-  int splits;      ///< The blocks that share an element, each with some of its planes.
+  int rows;        ///< The lines of points that a thread holds at once.
+  int splits;      ///< The groups of an element's planes. Slabs give each a block, and pencils take them in turn.
   int gathers;     ///< Whether a slab's gradient passes through shared memory, since its planes are short runs.
   /// In shared memory: between lines, between planes, between the cubes of an element, and between elements.
   int line_pitch, plane_pitch, cube_pitch, element_pitch;
   field_shape field[spectral_fields];
+  int matrix_pitch, cubes_at;  ///< In the pencils' shared memory, which starts with the matrix.
+  int wave;                    ///< The blocks of pencils that the GPU holds at once.
+  int one_cube;                ///< Whether a Laplacian on the matrix units keeps its sums in the output.
 };
 
 template <class T>

@@ -40,7 +40,7 @@ __device__ void mma_gradient(const plane_warp<Shape>& me) {
 /// shared memory, point by point, so that they are read in whole lines and no lane holds any for the padding.
 template <bool Interleaved, class Shape, class Matrix>
 __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Matrix& d) {
-  constexpr int n = Shape::value.n, turns = plane_warp<Shape>::turns, early = lesser(turns, 4);
+  constexpr int n = Shape::value.n, turns = plane_warp<Shape>::turns, early = lesser(turns, n > 24 ? 0 : 4);
   point_factors<double> factors[turns];
   const auto fetch = [&](int turn, int j, int i) {
     factors[turn] = me.template locate<1, mass_field>(k, turn, j, i, [&](node place, node further) {
@@ -49,7 +49,14 @@ __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Mat
   };
   me.template for_my_points<0, early>(fetch);
 
-  const auto r = me.scratch(2), s = me.held(0).at_k(k), t = me.held(1).at_k(k);
+  constexpr bool one_cube = Shape::value.one_cube != 0;
+  const auto r = me.scratch(one_cube ? 1 : 2), s = one_cube ? me.scratch(1, 1) : me.held(0).at_k(k);
+  const auto t = me.held(one_cube ? 0 : 1).at_k(k);
+  if constexpr (one_cube) {
+    __syncwarp();
+    s.store(me.template field<0>().at_k(k).template load<n>());
+    __syncwarp();
+  }
   r.store(times_transpose(s.template load<n>(), d));
   const Matrix along_j = times_transpose(d, s.transposed().template load<n>());
   __syncwarp();
@@ -63,26 +70,38 @@ __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Mat
     t(j, i) = flux[2];
   };
   me.template for_my_points<0, early>(apply);
-  me.template for_my_points<early, turns>(fetch);
-  me.template for_my_points<early, turns>(apply);
+  constexpr int at_once = n > 24 ? 8 : 16;
+  for_each_constant<0, ceil_div(turns - early, at_once)>([&]<int Batch> {
+    constexpr int begin = early + Batch * at_once, end = lesser(begin + at_once, +turns);
+    me.template for_my_points<begin, end>(fetch);
+    me.template for_my_points<begin, end>(apply);
+  });
   __syncwarp();
 
   const Matrix d_transposed = me.matrix(true);  // Holding it throughout would spill registers.
   const Matrix result =
       times_transpose(r.template load<n>(), d_transposed).add_product(d_transposed, s.transposed().template load<n>());
-  __syncwarp();
-  s.store(result);
+  if constexpr (one_cube) {
+    me.template write_at_k<element_view<double, Shape>::laplacian_out>(k, result, s);
+  } else {
+    __syncwarp();
+    s.store(result);
+  }
 }
 
-/// Cube 0 holds u and then the result so far. Cube 1 holds the derivative along k and then the flux along k.
+/// The last cube holds the derivative along k and then the flux along k. Where there is room, one before it holds u and
+/// then the result so far. Otherwise the L2 cache serves u twice, and that result waits in the output.
 template <class Shape>
 __device__ void mma_laplacian(const plane_warp<Shape>& me) {
   constexpr int n = Shape::value.n;
+  constexpr int out = element_view<double, Shape>::laplacian_out;
+  constexpr bool one_cube = Shape::value.one_cube != 0;
   const auto d = me.matrix();
+  const auto along_k = me.held(one_cube ? 0 : 1);
   me.for_my_planes(n, [&](int j) {
     const auto u = me.template field<0>().at_j(j).transposed().template load<n>();
-    me.held(0).at_j(j).transposed().store(u);
-    me.held(1).at_j(j).store(times_transpose(d, u));
+    if constexpr (!one_cube) me.held(0).at_j(j).transposed().store(u);
+    along_k.at_j(j).store(times_transpose(d, u));
   });
   __syncthreads();
   me.element.with_factor_layout(
@@ -90,8 +109,8 @@ __device__ void mma_laplacian(const plane_warp<Shape>& me) {
   const auto d_transposed = me.matrix(true);
   __syncthreads();
 
-  me.template write_each_j<element_view<double, Shape>::laplacian_out>([&](int j) {
-    auto result = me.held(0).at_j(j).template load<n>();
+  me.template write_each_j<out>([&](int j) {
+    auto result = one_cube ? me.template field<out>().at_j(j).template load<n>() : me.held(0).at_j(j).template load<n>();
     if constexpr (Shape::value.mass) {
       const auto u = me.template field<0>().at_j(j).template load<n>(),
                  mass = me.template field<mass_field>().at_j(j).template load<n>();
@@ -101,7 +120,7 @@ __device__ void mma_laplacian(const plane_warp<Shape>& me) {
           result.item[a][b][half] += factor * mass.item[a][b][half] * u.item[a][b][half];
       });
     }
-    return result.add_product(d_transposed, me.held(1).at_j(j).transposed().template load<n>());
+    return result.add_product(d_transposed, along_k.at_j(j).transposed().template load<n>());
   });
 }
 

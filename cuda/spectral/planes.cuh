@@ -70,8 +70,10 @@ struct plane_warp {
     for (int number = first_plane(); number < count; number += warps) action(number);
   }
 
-  /// A plane of shared memory for this warp alone, after the block's cubes.
-  [[nodiscard]] static __device__ auto scratch(int cubes) { return held(cubes).at_k(first_plane()); }
+  /// One of the planes of shared memory for this warp alone, after the block's cubes.
+  [[nodiscard]] static __device__ auto scratch(int cubes, int number = 0) {
+    return held(cubes).at_k(number * warps + first_plane());
+  }
 
   /// Calls `action(turn, j, i)` for this lane's points in some turns through a plane, with the lanes on adjacent ones.
   template <int Begin, int End, class Action>

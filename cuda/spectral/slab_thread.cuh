@@ -122,7 +122,7 @@ class slab_thread {
   __device__ void add_across(int plane, int r_cube, values& r, int s_cube, values& s) const {
 #pragma unroll
     for (int row = 0; row < rows; ++row)
-      for_each_in_line(plane_of(r_cube, plane) + j[row] * pitch,
+      for_each_in_line<n, pitch>(plane_of(r_cube, plane) + j[row] * pitch,
                        [&](int l, T value) { r[row] = fma(d_i_[l], value, r[row]); });
 #pragma unroll
     for (int l = 0; l < n; ++l) {
@@ -135,7 +135,7 @@ class slab_thread {
   /// Calls `action(row, l, D(k, l))` for all rows and l.
   template <class Action>
   __device__ void along_k(int k, const Action& action) const {
-    for_each_in_line(matrix(0) + k * pitch, [&](int l, T value) {
+    for_each_in_line<n, pitch>(matrix(0) + k * pitch, [&](int l, T value) {
 #pragma unroll
       for (int row = 0; row < rows; ++row) action(row, l, value);
     });
@@ -143,7 +143,6 @@ class slab_thread {
 
  private:
   static constexpr int lines = ceil_div(n, rows), pitch = Shape::value.line_pitch;
-  static constexpr int width = lesser<int>(pitch & -pitch, widest_access / sizeof(T));
 
   static __device__ T* matrix(int number) {
     return dynamic_shared<T>() + number * round_up<int>(n * pitch, line_bytes / sizeof(T));
@@ -152,18 +151,6 @@ class slab_thread {
   [[nodiscard]] __device__ T* plane_of(int cube, int plane) const {
     constexpr spectral_shape s = Shape::value;
     return cubes_ + cube * s.cube_pitch + plane * s.plane_pitch;
-  }
-
-  template <class Action>
-  static __device__ void for_each_in_line(const T* line, const Action& action) {
-#pragma unroll
-    for (int first = 0; first < n; first += width) {
-      const pack<T, width> some = load_pack<width>(line + first);
-#pragma unroll
-      for (int w = 0; w < width; ++w) {
-        if (first + w < n) action(first + w, some.item[w]);
-      }
-    }
   }
 
   int line_;

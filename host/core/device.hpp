@@ -25,6 +25,8 @@ struct device_info {
 
   /// FP64 multiply-adds in a cycle of one SM, by matrix instructions. 0 where there are none.
   [[nodiscard]] int fp64_matrix_lanes_per_sm() const;
+  /// The blocks of the largest cluster. The smallest GPUs cannot be relied on to hold any.
+  [[nodiscard]] int most_cluster_blocks() const { return architecture >= 90 && sm_count >= 32 ? 8 : 1; }
 };
 
 device_info query_device(int device);

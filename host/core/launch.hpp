@@ -78,6 +78,7 @@ struct launch_spec {
   /// stands in for `cost`.
   double lasting_cycles = 0;
   index_t repeats = 1;  ///< How often one run makes this launch.
+  int cluster_blocks = 1;  ///< The adjacent blocks that must run at once, to reach each other's shared memory.
 };
 
 struct launch {
@@ -86,6 +87,7 @@ struct launch {
   unsigned threads = 0;
   unsigned shared_bytes = 0;
   bool overlaps_previous = false;
+  unsigned cluster_blocks = 1;
 
   /// Enqueues the kernel, given the address of each of its arguments.
   void with_addresses(std::initializer_list<const void*> arguments, cudaStream_t stream) const;

@@ -17,9 +17,12 @@ using kernels::inverse_job;
 /// How far down each kernel's ranking the proposals go.
 constexpr std::size_t row_choices = 5, column_choices = 8;
 
+/// In a block that has whole groups of lines, in a kernel by itself, or in a cluster with a block for each component.
+constexpr int in_block = 0, in_own_kernel = 1, in_cluster = 2;
+
 struct fused_parameters {
   int columns, rows, layers;
-  int apart;  ///< Whether the product is a kernel by itself.
+  int apart;  ///< Where the product is done.
   blocking along_rows, along_columns;
 };
 
@@ -27,6 +30,20 @@ struct fused_parameters {
 bool fits(const fourier_form& f) {
   const index_t lines = f.grid.components() * std::max(f.grid.cells[layer_axis], f.length[layer_axis]);
   return (lines * f.length[row_axis] + core::max_block) * f.kept(column_axis) < std::numeric_limits<int>::max() / 2;
+}
+
+bool allows(const fourier_form& f, const core::device_info& device, int apart) {
+  if (apart == in_block) return true;
+  const int components = f.grid.components();
+  return f.length[layer_axis] == 1 &&
+         (apart == in_own_kernel || (apart == in_cluster && components > 1 && components <= device.most_cluster_blocks()));
+}
+
+/// The kernel that the last three parameters are for.
+std::optional<core::launch_spec> middle_launch(const fourier_form& f, const core::device_info& device,
+                                               const blocking& wanted, int apart, index_t pitch) {
+  return columns_launch(f, device, wanted, apart == in_own_kernel ? inverse_job : convolve_job, pitch,
+                        apart == in_cluster ? f.grid.components() : 1);
 }
 
 /// The legal blockings for a kernel, the launch model's favourite first.
@@ -52,8 +69,8 @@ std::vector<blocking> ranked(const core::device_info& device, const Launch& laun
   return all;
 }
 
-std::vector<blocking> ranked_columns(const fourier_form& f, const core::device_info& device, kernels::line_job job) {
-  return ranked(device, [&](const blocking& each) { return columns_launch(f, device, each, job, 0); });
+std::vector<blocking> ranked_columns(const fourier_form& f, const core::device_info& device, int apart) {
+  return ranked(device, [&](const blocking& each) { return middle_launch(f, device, each, apart, 0); });
 }
 
 std::vector<core::parameters> propose(const problem& task, const core::device_info& device) {
@@ -63,15 +80,18 @@ std::vector<core::parameters> propose(const problem& task, const core::device_in
     if (!f || !fits(*f)) continue;
     const std::vector<blocking> rows =
         ranked(device, [&](const blocking& each) { return rows_launch(*f, device, each, true); });
-    for (int apart = 0; apart < (f->length[layer_axis] > 1 ? 1 : 2); ++apart) {
-      const std::vector<blocking> columns = ranked_columns(*f, device, apart != 0 ? inverse_job : convolve_job);
+    bool fits_block = false;
+    for (const int apart : {in_block, in_own_kernel, in_cluster}) {
+      if (!allows(*f, device, apart) || (apart == in_cluster && fits_block)) continue;
+      const std::vector<blocking> columns = ranked_columns(*f, device, apart);
+      if (apart == in_block) fits_block = !columns.empty();
       const auto add = [&](std::size_t row, std::size_t column) {
         if (row < rows.size() && column < columns.size())
           proposals.push_back(core::members_of(
               fused_parameters{lengths[0], lengths[1], lengths[2], apart, rows[row], columns[column]}));
       };
       for (std::size_t i = 0; i < row_choices; ++i) add(i, 0);
-      for (std::size_t i = 0; i < (apart != 0 ? column_choices / 2 : column_choices); ++i) add(0, i);
+      for (std::size_t i = 0; i < (apart == in_block ? column_choices : column_choices / 2); ++i) add(0, i);
     }
   }
   return proposals;
@@ -130,15 +150,16 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
                                    const core::parameters& values) {
   const auto p = core::from_members<fused_parameters>(values);
   const std::optional<fourier_form> legal = fourier_form::of(task.canonical(), values);
-  if (!legal || !fits(*legal) || p.apart > (p.layers > 1 ? 0 : 1)) return std::nullopt;
+  if (!legal || !fits(*legal) || !allows(*legal, device, p.apart)) return std::nullopt;
   const fourier_form& f = *legal;
+  const bool has_product = p.apart == in_own_kernel;
   std::vector launches{rows_launch(f, device, p.along_rows, false)};
   if (!launches.front()) return std::nullopt;
 
   schedule plan{
-      f.grid, {0, 2 * f.length[0], 2 * (f.length[0] + f.length[1])}, p.layers > 1 || (p.apart != 0 && p.rows > 1)};
+      f.grid, {0, 2 * f.length[0], 2 * (f.length[0] + f.length[1])}, p.layers > 1 || (has_product && p.rows > 1)};
   const std::vector<blocking> passes =
-      p.layers > 1 ? ranked_columns(f, device, inverse_job) : std::vector{p.along_columns};
+      p.layers > 1 ? ranked_columns(f, device, in_own_kernel) : std::vector{p.along_columns};
   if (passes.empty()) return std::nullopt;
   const index_t pitch = padded_rows(f.grid, p.along_rows), layer = f.grid.components() * f.length[row_axis];
   const index_t column = plan.has_column_passes ? layer * f.grid.cells[layer_axis] : pitch;
@@ -147,12 +168,12 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
                                       core::workspace_alignment);
   };
   plan.sources = plan.has_column_passes ? bytes_of(pitch) : 0;
-  plan.fields = plan.sources + (p.apart != 0 && f.summed_layers() > 1 ? bytes_of(column) : 0);
-  if (p.apart != 0) plan.product.emplace(f, device, triple{layer, 1, column}, f.length[row_axis], true);
+  plan.fields = plan.sources + (has_product && f.summed_layers() > 1 ? bytes_of(column) : 0);
+  if (has_product) plan.product.emplace(f, device, triple{layer, 1, column}, f.length[row_axis], true);
 
   if (plan.has_column_passes) launches.push_back(columns_launch(f, device, passes.front(), forward_job, pitch));
   launches.push_back(plan.product ? plan.product->spec
-                                  : columns_launch(f, device, p.along_columns, convolve_job, pitch));
+                                  : middle_launch(f, device, p.along_columns, p.apart, pitch));
   if (plan.has_column_passes) launches.push_back(columns_launch(f, device, passes.front(), inverse_job, pitch));
   launches.push_back(rows_launch(f, device, p.along_rows, true));
   core::recipe made{.workspace_bytes = static_cast<std::size_t>(plan.fields + bytes_of(column)),

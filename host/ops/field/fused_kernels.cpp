@@ -174,11 +174,11 @@ std::optional<core::launch_spec> rows_launch(const fourier_form& f, const core::
 }
 
 std::optional<core::launch_spec> columns_launch(const fourier_form& f, const core::device_info& device,
-                                                const blocking& wanted, kernels::line_job job, index_t pitch) {
+                                                const blocking& wanted, kernels::line_job job, index_t pitch, int blocks) {
   const form& grid = f.grid;
   const bool convolves = job == kernels::convolve_job;
   const int axis = convolves && f.length[layer_axis] > 1 ? layer_axis : row_axis, components = grid.components();
-  const std::optional<fft_shape> fft = fft_of(f, device, axis, wanted, convolves ? components * f.summed_layers() : 1);
+  const std::optional<fft_shape> fft = fft_of(f, device, axis, wanted, convolves ? components / blocks * f.summed_layers() : 1);
   if (!fft || (convolves && wanted.threads < f.summed_layers())) return std::nullopt;
   const int kept = static_cast<int>(f.kept(column_axis)), lines = components * static_cast<int>(grid.cells[layer_axis]);
   const int rows = static_cast<int>(grid.cells[row_axis]), length = static_cast<int>(f.length[row_axis]),
@@ -188,7 +188,9 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
       : axis == row_axis ? kernels::columns_shape{*fft, job, kept, lines, 1, outer, 0, rows, 1}
                          : kernels::columns_shape{*fft,           job, kept * length, components,         length,
                                                   lines * length, 1,   length,        components * length};
-  const index_t pieces = ceil_div(s.groups, wanted.groups);
+  s.members /= blocks;
+  s.blocks = blocks;
+  const index_t pieces = index_t{blocks} * ceil_div(s.groups, wanted.groups);
   const double cells = 1.0 * fft->lines * fft->cells, points = 1.0 * fft->lines * fft->length;
   const double run = 2.0 * grid.element_bytes() * (fft->across != 0 ? wanted.groups : fft->span(0));
   core::piece_cost cost = fft_cost(grid, device, *fft);
@@ -206,7 +208,7 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
     s.axis = axis;
     s.table_stride = static_cast<int>(f.frequencies_kept());
     const int layers = static_cast<int>(f.summed_layers()), unrolled = std::clamp(layers, 2, 4);
-    const double items = wanted.groups * static_cast<double>(f.kept(axis)), terms = components * components;
+    const double items = wanted.groups * static_cast<double>(f.kept(axis)) / blocks, terms = components * components;
     const int at_once = wanted.threads / layers;
     const double rounds = std::ceil(items / at_once);
     const double steps = layers * std::ceil(items * layers / warp_lanes);
@@ -218,13 +220,14 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
               .math_cycles = steps * 4 * terms * warp_lanes / core::arithmetic_lanes(device, grid.element_bytes())});
     cost.round_trips += layers == 1 ? 0.22 * std::ceil(rounds / 2)
                                     : rounds * (0.092 + 0.43 * ceil_div(layers, unrolled) + 0.012 * layers * terms);
+    if (blocks > 1) cost.add({.access_cycles = items * layers * (layers + 1) * 4 * (components - 1)});
     // Short runs of the spectra waste sectors of memory too.
     memory_bytes += static_cast<double>(f.spectra_bytes()) * std::max(1.0, 31 / (items * grid.element_bytes()));
     registers = (4 * components + 4 + unrolled * grid.symmetry.tables) * grid.element_bytes() / 4 + 24;
   }
   std::optional<core::launch_spec> spec =
       launch_of(grid, device, s, {"cuda/field/columns.cuh", "field_columns", grid.type, "columns_shape", {}, registers},
-                {.pieces = pieces, .cost = cost, .memory_bytes = memory_bytes});
+                {.pieces = pieces, .cost = cost, .memory_bytes = memory_bytes, .cluster_blocks = blocks});
   // On all but small grids, this kernel's even share is worth more than the next one's early start.
   const auto share = ceil_div<index_t>(pieces, device.sm_count);
   if (spec && share <= 2 && grid.count() >= 24000) core::limit_crowding(device, *spec, static_cast<int>(share));

@@ -1,6 +1,7 @@
-/// The solvers on `lines_segments`: straight from global memory, and through a tile in shared memory.
+/// The solvers on `lines_segments`: straight from global memory, through a tile in shared memory, and by clusters.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "host/core/launch_model.hpp"
 #include "host/ops/lines/solvers.hpp"
@@ -15,12 +16,33 @@ using kernels::round_up;
 using kernels::warp_lanes;
 
 constexpr int most_segments = 256;
+/// Shorter lines leave a block room for enough of them.
+constexpr int least_length_for_clusters = 800;
+
+/// Gives each block of a cluster about ten segments, which are then quickly carried. They must fill its warps, start on
+/// a whole pack of the tables, and be enough to sum up the block. False if that leaves one block.
+bool share_out(lines_shape& s, const core::device_info& device) {
+  const int wanted = std::max({10, s.structure.width + 1, ceil_div(s.segments, device.most_cluster_blocks())});
+  const int even = std::max(s.structure.width + 1, ceil_div(s.segments, ceil_div(s.segments, wanted)));
+  const int slots = round_up(even, std::max(2, warp_lanes / std::gcd(s.lines(), warp_lanes)));
+  s.blocks = ceil_div(s.segments, slots);
+  s.threads = slots * s.lines();
+  return s.blocks > 1;
+}
 
 /// Generous, since even one spilled register costs more than a block less on the SM.
 int registers_needed(const lines_shape& s, int element_bytes) {
   return round_up(
       s.segment * element_bytes / 4 + 8 * s.structure.width + 2 * s.structure.border + (s.table_pitch > 0 ? 32 : 48),
       8);
+}
+
+/// A cluster waits so often that a second block on the SM is worth a few spilled registers.
+int registers_allowed(const lines_shape& s, const core::device_info& device, int element_bytes) {
+  constexpr int most_given_up = 24, schedulers = 4;
+  const int needed = registers_needed(s, element_bytes);
+  const int for_two = device.registers_per_sm / round_up(2 * s.threads, schedulers * warp_lanes) / 8 * 8;
+  return s.blocks > 1 && needed - for_two <= most_given_up ? std::min(needed, for_two) : needed;
 }
 
 /// The tables go to shared memory unless they would crowd out the tile.
@@ -30,7 +52,7 @@ int place_tables(lines_shape& s, int element_bytes) {
   const int pitch =
       round_up(s.table_parts_before(4), row) + kernels::widest_access / element_bytes;  // Each starts in other banks.
   const index_t all = index_t{pitch} * s.structure.operators;
-  if (all * element_bytes > std::clamp(4 * s.lines() * s.structure.length * element_bytes, 16 << 10, 80 << 10))
+  if (all * element_bytes > std::clamp(4 * s.lines() * s.structure.length / s.blocks * element_bytes, 16 << 10, 80 << 10))
     return s.tables_at;
   s.table_pitch = pitch;
   return s.tables_at + static_cast<int>(all);
@@ -55,7 +77,7 @@ core::piece_cost solving_cost(const form& f, const core::device_info& device, co
   const double table_bytes = 1.0 * s.table_parts_before(4) * op.operators * f.element_bytes();
   core::piece_cost cost{.bytes = table_bytes * (s.table_pitch > 0 ? 1.5 : 1),
                         .round_trips = 1.2 + 0.0047 * passes * s.segment * (s.table_pitch > 0 ? 1 : 3) +
-                                       (s.segments > 1 ? 0.24 * s.segments : 0) +
+                                       (s.blocks > 1 ? 0.24 * (2 * s.slots() + s.blocks) + 8 : s.segments > 1 ? 0.24 * s.segments : 0) +
                                        (op.edge > 0 ? 2.0 + 0.023 * op.edge_rows() * op.edge_rows() / s.segments : 0)};
   cost.add({.instructions = 1.4 * products + 35,
             .access_cycles = 1.4 * products * table_cycles(s, f.element_bytes()),
@@ -65,7 +87,7 @@ core::piece_cost solving_cost(const form& f, const core::device_info& device, co
 }
 
 core::piece_cost direct_cost(const form& f, const lines_shape& s) {
-  const double bytes = filled_share(s, f) * s.lines() * s.structure.length * f.element_bytes();
+  const double bytes = filled_share(s, f) * s.lines() * s.structure.length * f.element_bytes() / s.blocks;
   core::piece_cost cost{.cached_bytes = 0.45 * bytes};
   for (const int array : {kernels::line_in, kernels::line_out}) {
     // A warp's access covers one row of its lines, whatever lies beyond them.
@@ -99,7 +121,21 @@ std::vector<core::parameters> propose(const problem& task, const core::device_in
   return proposals;
 }
 
-template <bool Staged>
+std::vector<core::parameters> propose_clusters(const problem& task, const core::device_info& /*device*/) {
+  std::vector<core::parameters> proposals;
+  const form& f = task.canonical().front();
+  const int length = f.structure.length;
+  if (task.canonical().size() > 1 || f.lines() == 0 || length < least_length_for_clusters) return proposals;
+  for (const int longest : {18, 25, 32, 40}) {
+    for (const int lines : {8, 16, 32})
+      proposals.push_back({tile_of(f, lines).lines(), ceil_div(length, ceil_div(length, longest))});
+  }
+  return proposals;
+}
+
+enum class route { registers, tiles, clusters };
+
+template <route Route>
 std::optional<core::recipe> design(const problem& task, const core::device_info& device,
                                    const core::parameters& values) {
   const form& f = task.canonical().front();
@@ -112,28 +148,37 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   s.segment = segment;
   s.segments = ceil_div(f.structure.length, segment);
   s.threads = round_up(s.lines() * s.segments, warp_lanes);
+  if (Route == route::clusters && !share_out(s, device)) return std::nullopt;
   if (s.segments > most_segments || s.threads > core::max_block) return std::nullopt;
-  const core::piece_cost moving = !Staged ? direct_cost(f, s) : stage_tile(s, f, segment, [&](int lane) {
+  const core::piece_cost moving = Route != route::tiles ? direct_cost(f, s) : stage_tile(s, f, segment, [&](int lane) {
     return std::pair(lane % s.lines(), lane / s.lines() % s.segments * segment);
   });
   const int shared_elements = place_tables(s, f.element_bytes());
   core::piece_cost cost = solving_cost(f, device, s);
   cost.add(moving);
-  if (Staged) {
+  if (Route == route::tiles) {
     cost.add({.instructions = 38 + 14.0 * segment}, 1.0 * s.threads / warp_lanes);
     cost.round_trips += 1.5;
   }
   return tile_recipe(
       f, device, s,
-      {"cuda/lines/segments.cuh", "lines_segments", registers_needed(s, f.element_bytes()), shared_elements, cost});
+      {"cuda/lines/segments.cuh", "lines_segments", registers_allowed(s, device, f.element_bytes()), shared_elements, cost});
+}
+
+template <route Route>
+core::solver solver_named(std::string_view name) {
+  return {name,
+          1,
+          kernel_sort::specialised,
+          {"lines", "segment"},
+          core::downcasting(Route == route::clusters ? propose_clusters : propose),
+          core::downcasting(design<Route>)};
 }
 
 }  // namespace
 
-core::solver segments_solver(bool staged) {
-  return {staged ? "tiles" : "registers", 1,
-          kernel_sort::specialised,       {"lines", "segment"},
-          core::downcasting(propose),     core::downcasting(staged ? design<true> : design<false>)};
-}
+core::solver registers_solver() { return solver_named<route::registers>("registers"); }
+core::solver tiles_solver() { return solver_named<route::tiles>("tiles"); }
+core::solver clusters_solver() { return solver_named<route::clusters>("clusters"); }
 
 }  // namespace warpnest::ops::lines

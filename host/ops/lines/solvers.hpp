@@ -5,7 +5,9 @@
 namespace warpnest::ops::lines {
 
 /// These take one sweep.
-core::solver segments_solver(bool staged);
+core::solver registers_solver();
+core::solver tiles_solver();
+core::solver clusters_solver();
 core::solver dense_solver();
 
 core::solver sweeps_solver();

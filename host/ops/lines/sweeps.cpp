@@ -15,7 +15,7 @@ constexpr std::size_t tuned_sweeps = 3;
 constexpr std::size_t deepest_choice = 6;
 
 /// Each of those has three values: a place in this list, and then that kernel's own, or zeros.
-constexpr std::array<std::string_view, 4> sweep_kernels{"plain", "registers", "tiles", "dense"};
+constexpr std::array<std::string_view, 5> sweep_kernels{"plain", "registers", "tiles", "dense", "clusters"};
 constexpr std::size_t values_of_sweep = 3;
 
 core::recipe one_after_another(const problem& task, std::vector<core::recipe> parts) {

@@ -51,7 +51,7 @@ core::loops corners(const lines_shape& s, const form& f) {
 lines_shape tile_of(const form& f, int lines) {
   const auto inner = static_cast<int>(std::min<index_t>(lines, f.across[0].extent));
   const auto outer = static_cast<int>(std::min<index_t>(lines / inner, f.across[1].extent));
-  return {.structure = f.structure, .inner = inner, .outer = outer, .cut_axis = outer > 1 ? 2 : 1};
+  return {.structure = f.structure, .inner = inner, .outer = outer, .cut_axis = outer > 1 ? 2 : 1, .blocks = 1};
 }
 
 core::piece_cost stage_tile(lines_shape& s, const form& f, int accesses, const lane_place& place_of) {
@@ -97,10 +97,11 @@ std::optional<core::recipe> tile_recipe(const form& f, const core::device_info& 
                                                                  core::members_of(s), kernel.registers},
                                   .threads = s.threads,
                                   .shared_bytes = shared_bytes,
-                                  .pieces = tiles.count,
+                                  .pieces = tiles.count * s.blocks,
                                   .cost = kernel.cost,
                                   .memory_bytes = memory_bytes(s, f),
-                                  .overlaps_previous = true}}};
+                                  .overlaps_previous = true,
+ .cluster_blocks = s.blocks}}};
   if (s.staged != 0) {
     const int needed = std::max(core::alignment_needed(s.in, 1, f.element_bytes()),
                                 core::alignment_needed(s.out, 1, f.element_bytes()));

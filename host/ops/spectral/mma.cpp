@@ -13,7 +13,7 @@ using kernels::round_up;
 using kernels::spectral_shape;
 using kernels::warp_lanes;
 
-constexpr int most_points = 24;
+constexpr int most_points = 32;
 
 /// Generous, since even one spilled register costs more than a block less on the SM.
 int registers_needed(const form& f) {
@@ -59,6 +59,7 @@ bool stages_output(const form& f, const spectral_shape& s) {
 int shared_elements(const form& f, const spectral_shape& s) {
   const int scratch = s.threads / warp_lanes * s.plane_pitch;
   if (f.op == spectral_op::gradient) return stages_output(f, s) ? s.cube_pitch + scratch : 0;
+  if (s.one_cube != 0) return s.cube_pitch + 2 * scratch;
   return f.op == spectral_op::laplacian ? 2 * s.cube_pitch + scratch : s.cube_pitch;
 }
 
@@ -75,8 +76,8 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
                         (stages_output(f, s) ? 2.0 * (static_cast<double>(f.fields.size()) - f.first_output())
                                              : 0);  // Through shared memory.
   const double pairs = 1.0 * points * blocks * blocks;
-  const double waits = is_laplacian ? 5 : f.op == spectral_op::sum ? 2 : 1;
-  return {.bytes = f.bytes_of_an_element() * (1 + 1.3 / points),
+  const double waits = is_laplacian ? 5 + s.one_cube : f.op == spectral_op::sum ? 2 : 1;
+  return {.bytes = f.bytes_of_an_element() * (1 + 1.3 / points + 0.3 * s.one_cube),
           .cached_bytes = 0.62 * f.bytes_of_an_element(),
           .instructions =
               1.0 * (steps + pairs * (passes + static_cast<double>(f.fields.size()))) + 5.7 * products + 44 * warps,
@@ -111,8 +112,13 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   s.threads = warps * warp_lanes;
   set_pitches(s);
   const unsigned paired = pair_fields(s, f);
-  const int shared_bytes = shared_elements(f, s) * f.element_bytes(), registers = registers_needed(f);
-  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes});
+  const int registers = registers_needed(f);
+  const auto resident = [&](int one_cube) {
+    s.one_cube = one_cube;
+    return core::resident_blocks(device, {s.threads, registers, 0, shared_elements(f, s) * f.element_bytes()});
+  };
+  s.min_blocks = resident(f.op == spectral_op::laplacian && f.n > 12 && resident(1) > resident(0) ? 1 : 0);
+  const int shared_bytes = shared_elements(f, s) * f.element_bytes();
   if (s.min_blocks == 0) return std::nullopt;
   core::recipe made =
       single_launch(f, {.source = core::specialisation{"cuda/spectral/mma.cuh", "spectral_mma", f.type,

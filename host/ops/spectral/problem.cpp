@@ -147,7 +147,7 @@ const core::operation& operation() {
   static const core::operation op{
       "spectral",
       parse,
-      {slab_solver(), mma_solver(), chained_solver(), sweeps_solver(), cubes_solver(), plain_solver()}};
+      {slab_solver(), mma_solver(), pencils_solver(), chained_solver(), sweeps_solver(), cubes_solver(), plain_solver()}};
   return op;
 }
 

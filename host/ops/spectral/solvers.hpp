@@ -6,6 +6,7 @@ namespace warpnest::ops::spectral {
 
 core::solver slab_solver();
 core::solver mma_solver();
+core::solver pencils_solver();
 core::solver chained_solver();
 core::solver sweeps_solver();
 core::solver cubes_solver();

@@ -1,0 +1,124 @@
+/// The solver on `spectral_pencils`.
+#include <algorithm>
+#include <cmath>
+
+#include "host/core/launch_model.hpp"
+#include "host/ops/spectral/solvers.hpp"
+
+namespace warpnest::ops::spectral {
+namespace {
+
+using kernels::ceil_div;
+using kernels::round_up;
+using kernels::spectral_shape;
+using kernels::warp_lanes;
+
+constexpr int least_points = 7, most_points = 40;
+constexpr int most_pencils = 4, most_registers = 255;
+
+struct pencil_parameters {
+  int pencils, warps, splits;
+};
+
+/// Generous, since even one spilled register costs more than a block less on the SM.
+int registers_needed(const form& f, int pencils) {
+  const int values = f.op == spectral_op::laplacian ? std::max(pencils * f.n + 12, 30) : pencils * f.n + 12;
+  return round_up(values * f.element_bytes() / 4 + (pencils == 1 ? 44 : 28 + 4 * pencils), 8);
+}
+
+/// With an odd pitch, the pencils along i start in different banks.
+void set_pitches(spectral_shape& s, const form& f) {
+  s.line_pitch = std::max(f.n, f.q) | 1;
+  s.plane_pitch = std::max(f.n, f.q) * s.line_pitch;
+  s.matrix_pitch = round_up(f.n, kernels::widest_access / f.element_bytes());
+  s.cubes_at = (f.op == spectral_op::laplacian ? 2 : 1) * f.q * s.matrix_pitch;
+}
+
+int shared_bytes(const spectral_shape& s, const form& f) {
+  const int planes = f.n + (f.op == spectral_op::laplacian ? 2 * ceil_div(f.n, s.splits) : 0);
+  return (s.cubes_at + planes * s.plane_pitch) * f.element_bytes();
+}
+
+core::piece_cost block_cost(const form& f, const core::device_info& device, const spectral_shape& s) {
+  const bool is_laplacian = f.op == spectral_op::laplacian;
+  const double n = f.n, q = f.q, words = f.element_bytes() / 4.0, points = n * n * n / warp_lanes;
+  const int warps = s.threads / warp_lanes, group = ceil_div(f.n, s.splits);
+  const auto loads = [&](int pencils) { return ceil_div(pencils, s.rows * warp_lanes); };
+  // The pencils of a warp are a load. These are all the loads, and those that follow one another.
+  const double all = is_laplacian ? 2 * loads(f.n * f.n) + 4 * s.splits * loads(group * f.n)
+                                  : loads(f.n * f.n) + loads(f.n * f.q) + loads(f.q * f.q);
+  const double turns = is_laplacian ? 2 * ceil_div(loads(f.n * f.n), warps) +
+                                          2 * s.splits * ceil_div(2 * loads(group * f.n), warps)
+                                    : 3 * ceil_div(loads(f.q * f.q), warps);
+  const double products = s.rows * n * q, packs = q * s.matrix_pitch * words / 4;
+  const double batches = is_laplacian ? s.splits * std::ceil(group * n * n / s.threads / std::max(3, s.rows * f.n / 6)) : 0;
+  const double again = is_laplacian ? 2 + 2.0 * (s.splits - 1) / s.splits : 0;
+  return {.bytes = f.bytes_of_an_element() + 0.5 * again * n * n * n * f.element_bytes(),
+          .cached_bytes = 0.5 * f.bytes_of_an_element(),
+          .instructions = all * (products * (words > 1 ? 1.3 : 1) + packs + 2 * s.rows * (n + q) + 40) +
+                          points * (is_laplacian ? 50 : 8) + 60 * warps,
+          .access_cycles = all * (1.5 * packs + 1.2 * s.rows * (n + q) * words) +
+                           points * (field_cycles(f, words) + (is_laplacian ? 10 : 1) * words),
+          .math_cycles = all * products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes()),
+          .round_trips = 1 + (f.op == spectral_op::sum ? 2 * turns / 3 : 0) + batches + (is_laplacian ? s.splits : 0) +
+                         turns * products * words / 2000};
+}
+
+std::vector<core::parameters> propose(const problem& task, const core::device_info& /*device*/) {
+  const form& f = task.canonical();
+  std::vector<core::parameters> proposals;
+  const int points = std::max(f.n, f.q);
+  if (points < least_points || points > most_points) return proposals;
+  for (int pencils = 1; pencils <= most_pencils; ++pencils) {
+    const int warps = ceil_div(points * points, pencils * warp_lanes);
+    for (int splits = 1; splits <= (f.op == spectral_op::laplacian ? f.n / 6 : 1); ++splits) {
+      proposals.push_back({pencils, warps, splits});
+      if (warps > 4) proposals.push_back({pencils, ceil_div(warps, 2), splits});
+      if (f.op == spectral_op::laplacian && splits == 1) proposals.push_back({pencils, 2 * warps, splits});
+    }
+  }
+  return proposals;
+}
+
+std::optional<core::recipe> design(const problem& task, const core::device_info& device,
+                                   const core::parameters& values) {
+  const form& f = task.canonical();
+  const auto p = core::from_members<pencil_parameters>(values);
+  std::optional<spectral_shape> shape = common_shape(f, most_points);
+  if (!shape || p.pencils < 1 || p.pencils > most_pencils || p.warps < 1 || p.warps > core::max_block / warp_lanes ||
+      p.splits < 1 || p.splits > (f.op == spectral_op::laplacian ? f.n : 1) ||
+      p.splits != ceil_div(f.n, ceil_div(f.n, p.splits))) {
+    return std::nullopt;
+  }
+  spectral_shape& s = *shape;
+  s.threads = p.warps * warp_lanes;
+  s.rows = p.pencils;
+  s.splits = p.splits;
+  set_pitches(s, f);
+  const int registers = registers_needed(f, p.pencils);
+  if (registers > most_registers) return std::nullopt;
+  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
+  if (s.min_blocks == 0) return std::nullopt;
+  s.wave = s.min_blocks * device.sm_count;
+  return single_launch(f, {.source = core::specialisation{"cuda/spectral/pencils.cuh", "spectral_pencils", f.type,
+                                                          "spectral_shape", core::members_of(s), registers},
+                           .threads = s.threads,
+                           .shared_bytes = shared_bytes(s, f),
+                           .pieces = f.elements,
+                           .cost = block_cost(f, device, s),
+                           .memory_bytes = f.bytes(),
+                           .overlaps_previous = true});
+}
+
+}  // namespace
+
+core::solver pencils_solver() {
+  return {"pencils",
+          1,
+          kernel_sort::specialised,
+          {"pencils", "warps", "splits"},
+          core::downcasting(propose),
+          core::downcasting(design)};
+}
+
+}  // namespace warpnest::ops::spectral
