@@ -27,7 +27,7 @@ __device__ void for_each_in_line(const T* line, const Action& action) {
 /// One element of every field. The strides within it are constants, so most addresses cost nothing.
 template <class T, class Shape>
 struct element_view {
-  static constexpr int laplacian_out = mass_field + Shape::value.mass;
+  static constexpr int n = Shape::value.n, laplacian_out = mass_field + Shape::value.mass;
   template <int Field>
   static constexpr field_shape shape = Shape::value.field[Field];
 
@@ -41,6 +41,29 @@ struct element_view {
     const auto offset = [](node p, field_shape by) { return p.k * by.k + p.j * by.j + p.i * by.i; };
     return anchored(args.field[Field].data + number * args.field[Field].stride[0] + offset(place, stride)) +
            offset(further, stride);
+  }
+
+  /// Whether the points of inputs `Begin` to `End` lie evenly, in order.
+  template <int Begin, int End>
+  static constexpr __device__ bool are_packed() {
+    if constexpr (Begin < End) {
+      constexpr field_shape stride = shape<Begin>;
+      return stride.j == n * stride.i && stride.k == n * stride.j && are_packed<Begin + 1, End>();
+    }
+    return true;
+  }
+
+  /// Has the L2 cache fetch some planes of an input, if it has `Step` values at each point and no gaps.
+  template <int Field, int Step = 1>
+  __device__ void prefetch(int first_plane, int planes) const {
+    if constexpr (are_packed<Field, Field + 1>() && shape<Field>.i == Step)
+      prefetch_range(at<Field>({first_plane, 0, 0}), planes * n * n * Step);
+  }
+
+  /// The same for all of u, in the element whose block is likely to follow this one on its SM.
+  __device__ void prefetch_next() const {
+    const element_view next{args, number + Shape::value.wave};
+    if (threadIdx.x == 0 && next.number < args.elements) next.template prefetch<0>(0, n);
   }
 
   /// Calls `action` with whether the factors are interleaved, as a constant.

@@ -26,6 +26,7 @@ __device__ void mma_gradient(const plane_warp<Shape>& me) {
   constexpr int n = Shape::value.n;
   const auto d = me.matrix();
   const auto u = me.template field<0>();
+  if (Shape::value.prefetches && threadIdx.x == 0) me.element.template prefetch<0>(0, n);
   me.template write_each_j<3>([&](int number) {
     const auto along_i = u.at_k(number).template load<n>();
     const auto along_j = u.at_k(number).transposed().template load<n>();
@@ -34,6 +35,13 @@ __device__ void mma_gradient(const plane_warp<Shape>& me) {
     me.template write_at_k<2>(number, times_transpose(d, along_j), me.scratch(1));
     return times_transpose(d, along_k);
   });
+}
+
+template <class Shape>
+__device__ void prefetch_factors(const plane_warp<Shape>& me, int k) {
+  if (!Shape::value.prefetches || threadIdx.x % warp_lanes != 0 || k >= Shape::value.n) return;
+  if (Shape::value.may_interleave && me.element.args.interleaved) me.element.template prefetch<1, factor_count>(k, 1);
+  for_each_constant<1, mass_field>([&]<int Field> { me.element.template prefetch<Field>(k, 1); });
 }
 
 /// Takes a plane of u to its fluxes, and those along i and j back through D's transpose. The factors are applied in
@@ -78,6 +86,7 @@ __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Mat
   });
   __syncwarp();
 
+  prefetch_factors(me, k + plane_warp<Shape>::warps);
   const Matrix d_transposed = me.matrix(true);  // Holding it throughout would spill registers.
   const Matrix result =
       times_transpose(r.template load<n>(), d_transposed).add_product(d_transposed, s.transposed().template load<n>());
@@ -97,6 +106,7 @@ __device__ void mma_laplacian(const plane_warp<Shape>& me) {
   constexpr int out = element_view<double, Shape>::laplacian_out;
   constexpr bool one_cube = Shape::value.one_cube != 0;
   const auto d = me.matrix();
+  prefetch_factors(me, me.first_plane());
   const auto along_k = me.held(one_cube ? 0 : 1);
   me.for_my_planes(n, [&](int j) {
     const auto u = me.template field<0>().at_j(j).transposed().template load<n>();
@@ -106,6 +116,7 @@ __device__ void mma_laplacian(const plane_warp<Shape>& me) {
   __syncthreads();
   me.element.with_factor_layout(
       [&]<bool Interleaved> { me.for_my_planes(n, [&](int k) { laplacian_in_plane<Interleaved>(me, k, d); }); });
+  if (n > 8 && n < 23) me.element.prefetch_next();
   const auto d_transposed = me.matrix(true);
   __syncthreads();
 

@@ -45,7 +45,7 @@ class pencil_block {
   template <int Begin, int End = Begin + 1>
   [[nodiscard]] static __device__ node nth(int number) {
     const int lines = lines_before(number), planes = lines_before(lines);
-    return are_packed<Begin, End>() ? node{0, 0, number} : node{planes, lines - planes * n, number - lines * n};
+    return element_view<T, Shape>::template are_packed<Begin, End>() ? node{0, 0, number} : node{planes, lines - planes * n, number - lines * n};
   }
 
   template <int Field>
@@ -73,14 +73,6 @@ class pencil_block {
       copy_async<1>(&held_point(number, to_plane), &point<0>(number, from_plane), true);
     });
     commit_copies();
-  }
-
-  /// Has the L2 cache fetch the input of the block that is likely to follow this one.
-  __device__ void prefetch_next() const {
-    if constexpr (are_packed<0, 1>() && element_view<T, Shape>::template shape<0>.i == 1) {
-      const element_view<T, Shape> next{element.args, element.number + Shape::value.wave};
-      if (threadIdx.x == 0 && next.number < element.args.elements) prefetch_range(next.template at<0>({}), n * n * n);
-    }
   }
 
   /// Takes `Outer` x `Inner` pencils through the matrix, and adds them to `onto`. The arrays may all be one. The last
@@ -136,16 +128,6 @@ class pencil_block {
   static constexpr int pencils = Shape::value.rows, pitch = Shape::value.matrix_pitch;
 
   static __device__ T* matrix(bool transposed) { return dynamic_shared<T>() + (transposed ? n * pitch : 0); }
-
-  /// Whether the points of fields `Begin` to `End` lie evenly, in order.
-  template <int Begin, int End>
-  static constexpr __device__ bool are_packed() {
-    if constexpr (Begin < End) {
-      constexpr field_shape stride = Shape::value.field[Begin];
-      return stride.j == n * stride.i && stride.k == n * stride.j && are_packed<Begin + 1, End>();
-    }
-    return true;
-  }
 
   static __device__ int lines_before(int number) { return static_cast<int>(static_cast<unsigned>(number) / n); }
 

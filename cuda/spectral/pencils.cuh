@@ -28,7 +28,7 @@ __device__ void pencil_gradient(const pencil_block<T, Shape>& me) {
   me.template multiply<along::k, n, n>(cube, me.template field<3>());
   me.template multiply<along::j, n, n>(cube, me.template field<2>());
   __syncthreads();
-  me.prefetch_next();
+  me.element.prefetch_next();
   me.template multiply<along::i, n, n>(cube, cube);
   __syncthreads();
   me.for_my_points(n * n * n, [&](int number) { me.template point<1>(number) = me.held_point(number); });
@@ -81,7 +81,7 @@ struct pencil_laplacian {
     __syncthreads();
     me.element.with_factor_layout([&]<bool Interleaved> { apply_factors<Planes, Interleaved>(first); });
     __syncthreads();
-    if constexpr (IsLast) me.prefetch_next();
+    if constexpr (IsLast) me.element.prefetch_next();
     me.template multiply<along::j, Planes, n, true>(me.held(s), me.held(s));
     me.template multiply<along::i, Planes, n, true>(me.held(r), me.held(r));
     if constexpr (IsLast) me.template multiply<along::k, n, n, true>(me.held(t), me.held(t));

@@ -16,17 +16,22 @@ using kernels::warp_lanes;
 constexpr int most_points = 32;
 
 /// Generous, since even one spilled register costs more than a block less on the SM.
-int registers_needed(const form& f) {
+int registers_needed(const form& f, int warps) {
+  const bool is_laplacian = f.op == spectral_op::laplacian;
   const int blocks = ceil_div(std::max(f.n, f.q), 8);
-  const int matrices = f.op == spectral_op::laplacian ? 3 : f.op == spectral_op::gradient ? 5 : 4;
-  const int factors = f.op == spectral_op::laplacian ? 12 * std::min(4, ceil_div(f.n * f.n, warp_lanes)) : 0;
-  return std::clamp(
-      round_up(4 * blocks * blocks * matrices + factors +
-                   (f.q % 2 == 1 && f.q > (f.op == spectral_op::laplacian ? 10 : 12) && f.op != spectral_op::interpolate
-                        ? 56
-                        : 32),
-               8),
-      64, 255);
+  const int matrices = is_laplacian ? 3 : f.op == spectral_op::gradient ? 5 : 4;
+  const int factors = is_laplacian ? 12 * std::min(4, ceil_div(f.n * f.n, warp_lanes)) : 0;
+  const bool odd_costs_more = is_laplacian ? f.n > 10 && warps < f.n : f.n > 12 && f.op != spectral_op::interpolate;
+  const int others = f.n % 2 == 1 && odd_costs_more ? 56 : 32;
+  return std::clamp(round_up(4 * blocks * blocks * matrices + factors + others, 8), 64, 255);
+}
+
+/// Large planes leave an SM few warps, whose own loads cannot keep memory busy. But factors that fill more than a third
+/// of the L2 cache are evicted before their turn.
+bool prefetches(const form& f, const core::device_info& device, const spectral_shape& s) {
+  const int warps = s.threads / warp_lanes, plane_bytes = kernels::factor_count * f.n * f.n * f.element_bytes();
+  if (f.op == spectral_op::gradient) return f.n > 16;
+  return f.op == spectral_op::laplacian && f.n > 12 && warps < f.n && s.wave * warps * plane_bytes < device.l2_bytes / 3;
 }
 
 /// With pitches of twice an odd number, a plane can be read both ways with few bank conflicts.
@@ -95,7 +100,7 @@ std::vector<core::parameters> propose(const problem& task, const core::device_in
   std::vector<core::parameters> proposals;
   const int points = std::max(f.n, f.q);
   if (points < 5) return proposals;
-  for (const int turns : {1, 2, 3, 4, 6}) proposals.push_back({ceil_div(points, turns)});
+  for (const int turns : {1, 2, 3, 4, 5, 6}) proposals.push_back({ceil_div(points, turns)});
   return proposals;
 }
 
@@ -112,7 +117,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   s.threads = warps * warp_lanes;
   set_pitches(s);
   const unsigned paired = pair_fields(s, f);
-  const int registers = registers_needed(f);
+  const int registers = registers_needed(f, warps);
   const auto resident = [&](int one_cube) {
     s.one_cube = one_cube;
     return core::resident_blocks(device, {s.threads, registers, 0, shared_elements(f, s) * f.element_bytes()});
@@ -120,6 +125,8 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   s.min_blocks = resident(f.op == spectral_op::laplacian && f.n > 12 && resident(1) > resident(0) ? 1 : 0);
   const int shared_bytes = shared_elements(f, s) * f.element_bytes();
   if (s.min_blocks == 0) return std::nullopt;
+  s.wave = s.min_blocks * device.sm_count;
+  s.prefetches = prefetches(f, device, s) ? 1 : 0;
   core::recipe made =
       single_launch(f, {.source = core::specialisation{"cuda/spectral/mma.cuh", "spectral_mma", f.type,
                                                        "spectral_shape", core::members_of(s), registers},
