@@ -34,7 +34,8 @@ __device__ void multiply_in_block(const block_fft<T, Shape>& fft, const T* spect
 #pragma unroll(layers == 1 ? 2 : 1)
   for (unsigned first = team::rank() * at_once; first < count; first += s.blocks * at_once) {
     const unsigned number = first + threadIdx.x % at_once, mine = lesser(number, count - 1);
-    const unsigned k = s.fft.across ? mine / groups : nth_frequency<Shape>(mine % kept), member = s.fft.across ? mine % groups : mine / kept;
+    const unsigned k = s.fft.across ? mine / groups : nth_frequency<Shape>(mine % kept),
+                   member = s.fft.across ? mine % groups : mine / kept;
     const unsigned group = lesser<unsigned>(team::number() * groups + member, s.groups - 1);
     const unsigned row = group % s.inner, kept_rows = s.inner / 2 + 1;
     const bool beyond_half = 2 * row > s.inner;

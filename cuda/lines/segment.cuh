@@ -55,8 +55,8 @@ class line_segment {
       value = 0;
 #pragma unroll
       for (int other = 0; other < edge_rows; ++other)
-        value =
-            fma(part<2>()[transposed ? other * edge_rows + edge : edge * edge_rows + other], exchange.edge(other), value);
+        value = fma(part<2>()[transposed ? other * edge_rows + edge : edge * edge_rows + other], exchange.edge(other),
+                    value);
     });
   }
 

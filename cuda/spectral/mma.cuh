@@ -116,12 +116,13 @@ __device__ void mma_laplacian(const plane_warp<Shape>& me) {
   __syncthreads();
   me.element.with_factor_layout(
       [&]<bool Interleaved> { me.for_my_planes(n, [&](int k) { laplacian_in_plane<Interleaved>(me, k, d); }); });
-  if (n > 8 && n < 23) me.element.prefetch_next();
+  if (n > 8 && !one_cube) me.element.prefetch_next();  // Small elements have many blocks to hide the wait.
   const auto d_transposed = me.matrix(true);
   __syncthreads();
 
   me.template write_each_j<out>([&](int j) {
-    auto result = one_cube ? me.template field<out>().at_j(j).template load<n>() : me.held(0).at_j(j).template load<n>();
+    auto result =
+        one_cube ? me.template field<out>().at_j(j).template load<n>() : me.held(0).at_j(j).template load<n>();
     if constexpr (Shape::value.mass) {
       const auto u = me.template field<0>().at_j(j).template load<n>(),
                  mass = me.template field<mass_field>().at_j(j).template load<n>();

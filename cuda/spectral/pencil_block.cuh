@@ -45,7 +45,9 @@ class pencil_block {
   template <int Begin, int End = Begin + 1>
   [[nodiscard]] static __device__ node nth(int number) {
     const int lines = lines_before(number), planes = lines_before(lines);
-    return element_view<T, Shape>::template are_packed<Begin, End>() ? node{0, 0, number} : node{planes, lines - planes * n, number - lines * n};
+    return element_view<T, Shape>::template are_packed<Begin, End>()
+               ? node{0, 0, number}
+               : node{planes, lines - planes * n, number - lines * n};
   }
 
   template <int Field>

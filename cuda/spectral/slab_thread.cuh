@@ -123,7 +123,7 @@ class slab_thread {
 #pragma unroll
     for (int row = 0; row < rows; ++row)
       for_each_in_line<n, pitch>(plane_of(r_cube, plane) + j[row] * pitch,
-                       [&](int l, T value) { r[row] = fma(d_i_[l], value, r[row]); });
+                                 [&](int l, T value) { r[row] = fma(d_i_[l], value, r[row]); });
 #pragma unroll
     for (int l = 0; l < n; ++l) {
       const T value = plane_of(s_cube, plane)[l * pitch + i];

@@ -77,7 +77,7 @@ struct launch_spec {
   /// For a grid of one wave whose blocks each have a fixed share of the work: the cycles of the SM that ends last. It
   /// stands in for `cost`.
   double lasting_cycles = 0;
-  index_t repeats = 1;  ///< How often one run makes this launch.
+  index_t repeats = 1;     ///< How often one run makes this launch.
   int cluster_blocks = 1;  ///< The adjacent blocks that must run at once, to reach each other's shared memory.
 };
 

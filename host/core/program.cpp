@@ -60,7 +60,8 @@ program::program(const runtime& where, recipe from) : steps(std::move(from)) {
     if (resident == 0) throw error(errc::compile_failed, cat("a compiled kernel does not fit an SM of ", device.name));
     const index_t grid = grid_of(device, spec, resident);
     launches.push_back({function, static_cast<unsigned>(grid), static_cast<unsigned>(spec.threads),
-                        static_cast<unsigned>(spec.shared_bytes), spec.overlaps_previous && can_wait, static_cast<unsigned>(spec.cluster_blocks)});
+                        static_cast<unsigned>(spec.shared_bytes), spec.overlaps_previous && can_wait,
+                        static_cast<unsigned>(spec.cluster_blocks)});
     reports.push_back({.grid = grid,
                        .block = spec.threads,
                        .shared_bytes = block.static_shared_bytes + block.dynamic_shared_bytes,

@@ -1,3 +1,4 @@
+#include "host/core/context_state.hpp"
 #include "host/core/text.hpp"
 #include "host/ops/operations.hpp"
 #include "tests/support/oracle.hpp"
@@ -56,10 +57,24 @@ TEST_CASE("every field candidate is right on odd layouts and parameters", "[gpu]
        "fused:columns=63,rows=12,layers=1,apart=1" + blocks});
 }
 
+TEST_CASE("field is right where a cluster shares out the components", "[gpu][kernels]") {
+  const wn::context where = gpu();
+  if (where.state().where->device.most_cluster_blocks() == 1) SKIP("This GPU has no clusters.");
+  const std::string blocks = ",layers=1,apart=2,row_radix=4,row_pairs=2,row_threads=32,radix=";
+  check_candidates(
+      where,
+      wn::ops::parse_problem(cat("field grid=6x21 ", GENERATE(as<std::string>(), cat("type=f64", any_parity),
+                                                              cat("type=f32 layers=3", newell)))),
+      {"fused:columns=12,rows=48" + blocks + "8,groups=1,threads=32",
+       "fused:columns=12,rows=45" + blocks + "4,groups=4,threads=96",
+       "fused:columns=14,rows=42" + blocks + "16,groups=2,threads=64"},
+      16, {.on_integers = true, .of_largest = true});
+}
+
 TEST_CASE("field is right on grids too large for the six loops", "[gpu]") {
   check_precompiled_and_favourites(GENERATE(
       as<std::string>(), "field type=f64 grid=257x211 layers=2", cat("field type=f32 grid=70x50 layers=40", newell),
-      "field type=f32 grid=2x65537 tables=1", "field type=f32 grid=1500x2000 tables=1"));
+      "field type=f32 grid=2x65537 tables=1", "field type=f32 grid=1500x2000 tables=1", "field type=f64 grid=40x3001"));
 }
 
 TEST_CASE("field reaches elements past 2^31", "[gpu][large]") {

@@ -43,6 +43,14 @@ TEST_CASE("the model sums small grids directly and transforms large ones, in mem
   CHECK(bytes("grid=64x64 layers=512 by=offset") < 8.1 * bytes("grid=64x64 layers=64 by=offset"));
 }
 
+TEST_CASE("columns too long for a block take no more workspace for each cell") {
+  const wn::context where = described("h100", {.use_tables = false});
+  const auto bytes = [&](int rows) {
+    return wn::plan(where, cat("field type=f32 grid=2048x", rows)).workspace_bytes();
+  };
+  CHECK(bytes(6000) <= 10 * bytes(600));
+}
+
 TEST_CASE("each described GPU gets a legal launch of field that fills it") {
   const wn::context where = described(GENERATE("t4", "a100", "l40", "h100"));
   check_launch(where, "field type=f64 grid=40x40", false);

@@ -137,6 +137,23 @@ TEST_CASE("every lines candidate is right on odd layouts and parameters", "[gpu]
               "registers:lines=100,segment=7", "dense:warps=1"});
 }
 
+TEST_CASE("every lines candidate is right where a cluster shares out a line", "[gpu][kernels]") {
+  check_line(GENERATE("type=f64 grid=5x1013 variables=7 band=4 axes=j operators=7 edge=3",
+                      "type=f32 grid=37x811x2 band=4 axes=j periodic=j", "type=f64 grid=19x2430 band=2 axes=j",
+                      "type=f32 grid=33x83 band=8 axes=j edge=8 border=3 out_strides=-2,70"),
+             {"clusters:lines=16,segment=4", "clusters:lines=3,segment=5", "clusters:lines=8,segment=39"});
+}
+
+TEST_CASE("long lines go to clusters only on a GPU that has them") {
+  const auto uses_clusters = [](const char* gpu_name, int length) {
+    const std::string line = cat("lines type=f64 grid=243x", length, "x35 variables=7 band=4 axes=j");
+    return wn::candidates(described(gpu_name, {.use_tables = false}), line).front().name.starts_with("clusters");
+  };
+  CHECK(uses_clusters("h100", 2430));
+  CHECK_FALSE(uses_clusters("h100", 243));
+  CHECK_FALSE(uses_clusters(GENERATE("a100", "l40", "h100-16sm"), 2430));
+}
+
 TEST_CASE("lines solves every line round the limit of a grid's y axis", "[gpu]") {
   check_precompiled_and_favourites(
       cat("lines type=f64 grid=3x20x65537 variables=2 band=4 operators=2 axes=", GENERATE('i', 'j')));

@@ -51,6 +51,20 @@ TEST_CASE("every spectral candidate is right on odd layouts and large n", "[gpu]
       2);
 }
 
+TEST_CASE("every spectral candidate is right where an element nearly fills an SM", "[gpu][kernels]") {
+  check_all_candidates(
+      GENERATE("op=laplacian type=f64 n=23 mass=1", "op=laplacian type=f64 n=26 factors=interleaved",
+               "op=sum type=f64 n=27", "op=gradient type=f64 n=25", "op=interpolate type=f64 n=25 q=30"),
+      3);
+}
+
+TEST_CASE("the spectral operators are right where blocks prefetch for those that follow them", "[gpu]") {
+  check_precompiled_and_favourites(
+      cat("spectral elements=1100 ",
+          GENERATE("op=laplacian type=f32 n=17 align=4", "op=laplacian type=f64 n=17 factors=interleaved",
+                   "op=gradient type=f32 n=21")));
+}
+
 TEST_CASE("the spectral operators compute every element round the limit of a grid's y axis", "[gpu]") {
   check_precompiled_and_favourites(
       cat("spectral op=", GENERATE("sum", "laplacian factors=interleaved", "interpolate q=6"),

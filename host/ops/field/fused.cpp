@@ -35,8 +35,8 @@ bool fits(const fourier_form& f) {
 bool allows(const fourier_form& f, const core::device_info& device, int apart) {
   if (apart == in_block) return true;
   const int components = f.grid.components();
-  return f.length[layer_axis] == 1 &&
-         (apart == in_own_kernel || (apart == in_cluster && components > 1 && components <= device.most_cluster_blocks()));
+  return f.length[layer_axis] == 1 && (apart == in_own_kernel || (apart == in_cluster && components > 1 &&
+                                                                  components <= device.most_cluster_blocks()));
 }
 
 /// The kernel that the last three parameters are for.
@@ -172,8 +172,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   if (has_product) plan.product.emplace(f, device, triple{layer, 1, column}, f.length[row_axis], true);
 
   if (plan.has_column_passes) launches.push_back(columns_launch(f, device, passes.front(), forward_job, pitch));
-  launches.push_back(plan.product ? plan.product->spec
-                                  : middle_launch(f, device, p.along_columns, p.apart, pitch));
+  launches.push_back(plan.product ? plan.product->spec : middle_launch(f, device, p.along_columns, p.apart, pitch));
   if (plan.has_column_passes) launches.push_back(columns_launch(f, device, passes.front(), inverse_job, pitch));
   launches.push_back(rows_launch(f, device, p.along_rows, true));
   core::recipe made{.workspace_bytes = static_cast<std::size_t>(plan.fields + bytes_of(column)),

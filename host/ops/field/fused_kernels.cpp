@@ -174,11 +174,13 @@ std::optional<core::launch_spec> rows_launch(const fourier_form& f, const core::
 }
 
 std::optional<core::launch_spec> columns_launch(const fourier_form& f, const core::device_info& device,
-                                                const blocking& wanted, kernels::line_job job, index_t pitch, int blocks) {
+                                                const blocking& wanted, kernels::line_job job, index_t pitch,
+                                                int blocks) {
   const form& grid = f.grid;
   const bool convolves = job == kernels::convolve_job;
   const int axis = convolves && f.length[layer_axis] > 1 ? layer_axis : row_axis, components = grid.components();
-  const std::optional<fft_shape> fft = fft_of(f, device, axis, wanted, convolves ? components / blocks * f.summed_layers() : 1);
+  const std::optional<fft_shape> fft =
+      fft_of(f, device, axis, wanted, convolves ? components / blocks * f.summed_layers() : 1);
   if (!fft || (convolves && wanted.threads < f.summed_layers())) return std::nullopt;
   const int kept = static_cast<int>(f.kept(column_axis)), lines = components * static_cast<int>(grid.cells[layer_axis]);
   const int rows = static_cast<int>(grid.cells[row_axis]), length = static_cast<int>(f.length[row_axis]),

@@ -30,6 +30,7 @@ std::optional<core::launch_spec> rows_launch(const fourier_form& f, const core::
                                              const blocking& wanted, bool inverse);
 /// `pitch` is `padded_rows`. The product may go to a cluster of `blocks`, one for each component.
 std::optional<core::launch_spec> columns_launch(const fourier_form& f, const core::device_info& device,
-                                                const blocking& wanted, kernels::line_job job, index_t pitch, int blocks = 1);
+                                                const blocking& wanted, kernels::line_job job, index_t pitch,
+                                                int blocks = 1);
 
 }  // namespace warpnest::ops::field

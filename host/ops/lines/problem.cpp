@@ -125,7 +125,9 @@ std::shared_ptr<const void> problem::sample_constants(const context& where) cons
 
 const core::operation& operation() {
   static const core::operation op{
-      "lines", parse, {registers_solver(), tiles_solver(), clusters_solver(), dense_solver(), sweeps_solver(), plain_solver()}};
+      "lines",
+      parse,
+      {registers_solver(), tiles_solver(), clusters_solver(), dense_solver(), sweeps_solver(), plain_solver()}};
   return op;
 }
 

@@ -52,7 +52,8 @@ int place_tables(lines_shape& s, int element_bytes) {
   const int pitch =
       round_up(s.table_parts_before(4), row) + kernels::widest_access / element_bytes;  // Each starts in other banks.
   const index_t all = index_t{pitch} * s.structure.operators;
-  if (all * element_bytes > std::clamp(4 * s.lines() * s.structure.length / s.blocks * element_bytes, 16 << 10, 80 << 10))
+  if (all * element_bytes >
+      std::clamp(4 * s.lines() * s.structure.length / s.blocks * element_bytes, 16 << 10, 80 << 10))
     return s.tables_at;
   s.table_pitch = pitch;
   return s.tables_at + static_cast<int>(all);
@@ -77,7 +78,9 @@ core::piece_cost solving_cost(const form& f, const core::device_info& device, co
   const double table_bytes = 1.0 * s.table_parts_before(4) * op.operators * f.element_bytes();
   core::piece_cost cost{.bytes = table_bytes * (s.table_pitch > 0 ? 1.5 : 1),
                         .round_trips = 1.2 + 0.0047 * passes * s.segment * (s.table_pitch > 0 ? 1 : 3) +
-                                       (s.blocks > 1 ? 0.24 * (2 * s.slots() + s.blocks) + 8 : s.segments > 1 ? 0.24 * s.segments : 0) +
+                                       (s.blocks > 1     ? 0.24 * (2 * s.slots() + s.blocks) + 8
+                                        : s.segments > 1 ? 0.24 * s.segments
+                                                         : 0) +
                                        (op.edge > 0 ? 2.0 + 0.023 * op.edge_rows() * op.edge_rows() / s.segments : 0)};
   cost.add({.instructions = 1.4 * products + 35,
             .access_cycles = 1.4 * products * table_cycles(s, f.element_bytes()),
@@ -160,9 +163,9 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
     cost.add({.instructions = 38 + 14.0 * segment}, 1.0 * s.threads / warp_lanes);
     cost.round_trips += 1.5;
   }
-  return tile_recipe(
-      f, device, s,
-      {"cuda/lines/segments.cuh", "lines_segments", registers_allowed(s, device, f.element_bytes()), shared_elements, cost});
+  return tile_recipe(f, device, s,
+                     {"cuda/lines/segments.cuh", "lines_segments", registers_allowed(s, device, f.element_bytes()),
+                      shared_elements, cost});
 }
 
 template <route Route>

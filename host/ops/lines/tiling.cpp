@@ -101,7 +101,7 @@ std::optional<core::recipe> tile_recipe(const form& f, const core::device_info& 
                                   .cost = kernel.cost,
                                   .memory_bytes = memory_bytes(s, f),
                                   .overlaps_previous = true,
- .cluster_blocks = s.blocks}}};
+                                  .cluster_blocks = s.blocks}}};
   if (s.staged != 0) {
     const int needed = std::max(core::alignment_needed(s.in, 1, f.element_bytes()),
                                 core::alignment_needed(s.out, 1, f.element_bytes()));

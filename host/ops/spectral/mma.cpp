@@ -31,7 +31,8 @@ int registers_needed(const form& f, int warps) {
 bool prefetches(const form& f, const core::device_info& device, const spectral_shape& s) {
   const int warps = s.threads / warp_lanes, plane_bytes = kernels::factor_count * f.n * f.n * f.element_bytes();
   if (f.op == spectral_op::gradient) return f.n > 16;
-  return f.op == spectral_op::laplacian && f.n > 12 && warps < f.n && s.wave * warps * plane_bytes < device.l2_bytes / 3;
+  return f.op == spectral_op::laplacian && f.n > 12 && warps < f.n &&
+         s.wave * warps * plane_bytes < device.l2_bytes / 3;
 }
 
 /// With pitches of twice an odd number, a plane can be read both ways with few bank conflicts.
@@ -82,7 +83,7 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
                                              : 0);  // Through shared memory.
   const double pairs = 1.0 * points * blocks * blocks;
   const double waits = is_laplacian ? 5 + s.one_cube : f.op == spectral_op::sum ? 2 : 1;
-  return {.bytes = f.bytes_of_an_element() * (1 + 1.3 / points + 0.3 * s.one_cube),
+  return {.bytes = f.bytes_of_an_element() * (1 + 1.3 / points + 0.6 * s.one_cube),
           .cached_bytes = 0.62 * f.bytes_of_an_element(),
           .instructions =
               1.0 * (steps + pairs * (passes + static_cast<double>(f.fields.size()))) + 5.7 * products + 44 * warps,
@@ -90,8 +91,11 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
           .math_cycles = steps * (device.architecture >= 90 ? round_up(blocks, 2) : blocks) * 8 * 8 * 4 /
                          device.fp64_matrix_lanes_per_sm(),
           .round_trips = 0.26 + (f.op == spectral_op::interpolate ? 0.039 * turns : 0) +
-                         (f.op == spectral_op::gradient ? 0.74 * turns : 0) +
-                         turns * waits * 0.4 * (is_laplacian && points > 11 ? 2.8 : 1) +
+                         (f.op == spectral_op::gradient ? (blocks > 2 ? 2.4 : 0.74) * turns : 0) +
+                         turns * waits * 0.4 * (is_laplacian && points > 11 ? 1.6 : 1) *
+                             (blocks > 3   ? 5.1
+                              : blocks > 2 ? 0.72
+                                           : 1) +
                          (stages_output(f, s) ? 0.24 : 0)};
 }
 
@@ -122,7 +126,9 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
     s.one_cube = one_cube;
     return core::resident_blocks(device, {s.threads, registers, 0, shared_elements(f, s) * f.element_bytes()});
   };
-  s.min_blocks = resident(f.op == spectral_op::laplacian && f.n > 12 && resident(1) > resident(0) ? 1 : 0);
+  // Passing through the L2 cache pays only where it makes room for another block.
+  const bool needs_room = f.op == spectral_op::laplacian && f.n > 12 && resident(1) > resident(0);
+  s.min_blocks = resident(needs_room ? 1 : 0);
   const int shared_bytes = shared_elements(f, s) * f.element_bytes();
   if (s.min_blocks == 0) return std::nullopt;
   s.wave = s.min_blocks * device.sm_count;
@@ -134,7 +140,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
                         .shared_bytes = shared_bytes,
                         .pieces = f.elements,
                         .cost = block_cost(f, device, s),
-                        .memory_bytes = f.bytes() * (1 + 0.011 * ceil_div(f.n, warps)),
+                        .memory_bytes = f.bytes() * (1 + 0.011 * ceil_div(f.n, warps) + 0.15 * s.one_cube),
                         .overlaps_previous = true});
   made.alignment = paired != 0 ? kernels::widest_access : 1;
   made.aligned_operands = paired;

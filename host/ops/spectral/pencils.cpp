@@ -39,6 +39,7 @@ int shared_bytes(const spectral_shape& s, const form& f) {
   return (s.cubes_at + planes * s.plane_pitch) * f.element_bytes();
 }
 
+/// The coefficients were fitted to the times of some 2000 launches on an H100.
 core::piece_cost block_cost(const form& f, const core::device_info& device, const spectral_shape& s) {
   const bool is_laplacian = f.op == spectral_op::laplacian;
   const double n = f.n, q = f.q, words = f.element_bytes() / 4.0, points = n * n * n / warp_lanes;
@@ -47,21 +48,23 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
   // The pencils of a warp are a load. These are all the loads, and those that follow one another.
   const double all = is_laplacian ? 2 * loads(f.n * f.n) + 4 * s.splits * loads(group * f.n)
                                   : loads(f.n * f.n) + loads(f.n * f.q) + loads(f.q * f.q);
-  const double turns = is_laplacian ? 2 * ceil_div(loads(f.n * f.n), warps) +
-                                          2 * s.splits * ceil_div(2 * loads(group * f.n), warps)
-                                    : 3 * ceil_div(loads(f.q * f.q), warps);
+  const double turns =
+      is_laplacian ? 2 * ceil_div(loads(f.n * f.n), warps) + 2 * s.splits * ceil_div(2 * loads(group * f.n), warps)
+                   : 3 * ceil_div(loads(f.q * f.q), warps);
   const double products = s.rows * n * q, packs = q * s.matrix_pitch * words / 4;
-  const double batches = is_laplacian ? s.splits * std::ceil(group * n * n / s.threads / std::max(3, s.rows * f.n / 6)) : 0;
-  const double again = is_laplacian ? 2 + 2.0 * (s.splits - 1) / s.splits : 0;
-  return {.bytes = f.bytes_of_an_element() + 0.5 * again * n * n * n * f.element_bytes(),
-          .cached_bytes = 0.5 * f.bytes_of_an_element(),
-          .instructions = all * (products * (words > 1 ? 1.3 : 1) + packs + 2 * s.rows * (n + q) + 40) +
-                          points * (is_laplacian ? 50 : 8) + 60 * warps,
-          .access_cycles = all * (1.5 * packs + 1.2 * s.rows * (n + q) * words) +
-                           points * (field_cycles(f, words) + (is_laplacian ? 10 : 1) * words),
-          .math_cycles = all * products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes()),
-          .round_trips = 1 + (f.op == spectral_op::sum ? 2 * turns / 3 : 0) + batches + (is_laplacian ? s.splits : 0) +
-                         turns * products * words / 2000};
+  const double batches_of_factors =
+      s.splits * std::ceil(group * n * n / s.threads / std::max(3, s.rows * f.n / kernels::factor_count));
+  const double waits =
+      is_laplacian ? 0.8 * batches_of_factors + 2.3 * s.splits : (f.op == spectral_op::sum ? 0.31 : 0.63) * turns;
+  const double fields_again = is_laplacian ? 2 + 2.0 * (s.splits - 1) / s.splits : 0;
+  return {
+      .bytes = f.bytes_of_an_element() + 1.5 * fields_again * n * n * n * f.element_bytes(),
+      .cached_bytes = 1.5 * f.bytes_of_an_element(),
+      .instructions = all * (products + packs + 3.1 * s.rows * (n + q)) + points * (is_laplacian ? 47 : 5) + 40 * warps,
+      .access_cycles = all * (1.85 * packs + 0.86 * s.rows * (n + q) * words) +
+                       points * (0.41 * field_cycles(f, words) + (is_laplacian ? 7.6 : 1) * words),
+      .math_cycles = all * products * warp_lanes / core::arithmetic_lanes(device, f.element_bytes()),
+      .round_trips = 0.52 + waits + 0.00135 * turns * products * words};
 }
 
 std::vector<core::parameters> propose(const problem& task, const core::device_info& /*device*/) {
@@ -106,7 +109,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
                            .shared_bytes = shared_bytes(s, f),
                            .pieces = f.elements,
                            .cost = block_cost(f, device, s),
-                           .memory_bytes = f.bytes(),
+                           .memory_bytes = f.bytes() * (f.op == spectral_op::gradient ? 1.05 : 1),
                            .overlaps_previous = true});
 }
 

@@ -144,10 +144,10 @@ core::least_work problem::work() const {
 }
 
 const core::operation& operation() {
-  static const core::operation op{
-      "spectral",
-      parse,
-      {slab_solver(), mma_solver(), pencils_solver(), chained_solver(), sweeps_solver(), cubes_solver(), plain_solver()}};
+  static const core::operation op{"spectral",
+                                  parse,
+                                  {slab_solver(), mma_solver(), pencils_solver(), chained_solver(), sweeps_solver(),
+                                   cubes_solver(), plain_solver()}};
   return op;
 }
 
