@@ -17,9 +17,10 @@ __device__ unsigned nth_frequency(unsigned number) {
 }
 
 /// The product with the tables, in place. A thread takes a frequency and its mirror image for one target layer. The
-/// layers of a frequency go in the same round, since each reads what the others overwrite.
+/// layers of a frequency go in the same round, since each reads what the others overwrite. The blocks
+/// of a cluster take turns at the rounds, and reach into each other for the components.
 template <class T, class Shape>
-__device__ void multiply_in_block(const block_fft<T, Shape>& fft, const T* spectra) {
+__device__ void multiply_in_shared(const block_fft<T, Shape>& fft, const T* spectra) {
   constexpr columns_shape s = Shape::value;
   constexpr table_symmetry symmetry = s.symmetry;
   constexpr int components = symmetry.components(), layers = s.members * s.blocks / components;
@@ -70,9 +71,9 @@ __device__ void multiply_in_block(const block_fft<T, Shape>& fft, const T* spect
   }
 }
 
-/// Transforms along the rows' or the layers' index. Along the last of them a block does the forward transform, the
-/// product and the inverse together, so the padded spectrum never leaves shared memory. Bound by the bandwidth of
-/// memory and of shared memory.
+/// Transforms along the rows' or the layers' index. Along the last of them a block or a cluster does the forward
+/// transform, the product and the inverse together, so the padded spectrum never leaves shared memory. Bound by the
+/// bandwidth of memory and of shared memory.
 template <class T, class Shape>
 __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min_blocks)
     field_columns(const __grid_constant__ columns_args<T> args) {
@@ -104,9 +105,9 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
       };
     });
   }
-  if constexpr (s.blocks > 1) team::meet();
-  if constexpr (s.job == convolve_job) multiply_in_block(fft, args.spectra);
-  if constexpr (s.blocks > 1) team::meet();
+  if constexpr (s.blocks > 1) team::meet();  // Every component is transformed.
+  if constexpr (s.job == convolve_job) multiply_in_shared(fft, args.spectra);
+  if constexpr (s.blocks > 1) team::meet();  // Every product is stored, and no block needs another again.
   if constexpr (s.job == forward_job) {
 #pragma unroll 4
     for (unsigned number = threadIdx.x; number < items; number += s.fft.threads) {

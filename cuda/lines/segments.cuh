@@ -49,7 +49,7 @@ __device__ void mix_edges(line_segment<T, Shape>& mine, bool transposed) {
   }
 }
 
-/// All of the cluster must call it, and each block meets in it at least once.
+/// All of the cluster must call it, and each block meets in it at least once, so a staged tile may then be overwritten.
 template <class T, class Shape>
 __device__ void solve_segments(line_segment<T, Shape>& mine) {
   constexpr bool cut = Shape::value.segments > 1, has_border = Shape::value.structure.border > 0;

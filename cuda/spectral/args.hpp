@@ -75,7 +75,7 @@ struct spectral_shape {
   int line_pitch, plane_pitch, cube_pitch, element_pitch;
   field_shape field[spectral_fields];
   int matrix_pitch, cubes_at;  ///< In the pencils' shared memory, which starts with the matrix.
-  int wave;                    ///< The blocks that the GPU holds at once.
+  int wave;                    ///< The blocks that the GPU holds at once, if each prefetches for a later one.
   int prefetches;              ///< Whether a warp on the matrix units has the L2 cache fetch its next planes.
   int one_cube;                ///< Whether a Laplacian on the matrix units keeps its sums in the output.
 };

@@ -43,7 +43,7 @@ struct element_view {
            offset(further, stride);
   }
 
-  /// Whether the points of inputs `Begin` to `End` lie evenly, in order.
+  /// Whether the points of fields `Begin` to `End` lie evenly, in order.
   template <int Begin, int End>
   static constexpr __device__ bool are_packed() {
     if constexpr (Begin < End) {
@@ -63,7 +63,7 @@ struct element_view {
   /// The same for all of u, in the element whose block is likely to follow this one on its SM.
   __device__ void prefetch_next() const {
     const element_view next{args, number + Shape::value.wave};
-    if (threadIdx.x == 0 && next.number < args.elements) next.template prefetch<0>(0, n);
+    if (Shape::value.wave > 0 && threadIdx.x == 0 && next.number < args.elements) next.template prefetch<0>(0, n);
   }
 
   /// Calls `action` with whether the factors are interleaved, as a constant.

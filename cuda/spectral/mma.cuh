@@ -116,7 +116,7 @@ __device__ void mma_laplacian(const plane_warp<Shape>& me) {
   __syncthreads();
   me.element.with_factor_layout(
       [&]<bool Interleaved> { me.for_my_planes(n, [&](int k) { laplacian_in_plane<Interleaved>(me, k, d); }); });
-  if (n > 8 && !one_cube) me.element.prefetch_next();  // Small elements have many blocks to hide the wait.
+  me.element.prefetch_next();
   const auto d_transposed = me.matrix(true);
   __syncthreads();
 

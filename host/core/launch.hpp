@@ -89,6 +89,9 @@ struct launch {
   bool overlaps_previous = false;
   unsigned cluster_blocks = 1;
 
+  /// A part of a GPU may hold each block and yet no whole cluster.
+  [[nodiscard]] bool has_room_for_cluster() const;
+
   /// Enqueues the kernel, given the address of each of its arguments.
   void with_addresses(std::initializer_list<const void*> arguments, cudaStream_t stream) const;
 

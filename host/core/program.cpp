@@ -62,6 +62,8 @@ program::program(const runtime& where, recipe from) : steps(std::move(from)) {
     launches.push_back({function, static_cast<unsigned>(grid), static_cast<unsigned>(spec.threads),
                         static_cast<unsigned>(spec.shared_bytes), spec.overlaps_previous && can_wait,
                         static_cast<unsigned>(spec.cluster_blocks)});
+    if (live && !launches.back().has_room_for_cluster())
+      throw error(errc::compile_failed, cat("a compiled kernel's cluster does not fit ", device.name));
     reports.push_back({.grid = grid,
                        .block = spec.threads,
                        .shared_bytes = block.static_shared_bytes + block.dynamic_shared_bytes,

@@ -1,6 +1,22 @@
 #include <catch2/catch_session.hpp>
+#include <catch2/reporters/catch_reporter_event_listener.hpp>
+#include <catch2/reporters/catch_reporter_registrars.hpp>
 
 #include "tests/support/process.hpp"
+
+namespace {
+
+/// Catch2's status is the count of failed assertions, or 4 if every test was skipped. CTest would take four for a skip.
+struct failure_listener : Catch::EventListenerBase {
+  static inline bool has_failed = false;
+
+  using EventListenerBase::EventListenerBase;
+  void testRunEnded(const Catch::TestRunStats& run) override { has_failed = run.totals.assertions.failed > 0; }
+};
+
+}  // namespace
+
+CATCH_REGISTER_LISTENER(failure_listener)
 
 int main(int argc, char** argv) {
   // The tests must neither depend on the user's tables and settings nor fill the user's cache.
@@ -10,5 +26,6 @@ int main(int argc, char** argv) {
   const test::scoped_variable jit("WARPNEST_JIT", std::nullopt);
   const test::scoped_variable log("WARPNEST_LOG", std::nullopt);
   const test::scoped_variable record("WARPNEST_RECORD", std::nullopt);
-  return Catch::Session().run(argc, argv);
+  const int status = Catch::Session().run(argc, argv);
+  return failure_listener::has_failed ? 1 : status;
 }

@@ -1,5 +1,6 @@
-/// The path on our own transforms. Three kernels do a grid whose layers fit in a block together: rows, columns with the
-/// product, rows. Any other has the transforms along columns by themselves, round the product or the third transform.
+/// The path on our own transforms. Three kernels do a grid whose layers fit in a block or a cluster: rows, columns with
+/// the product, rows. Any other has the transforms along columns by themselves, round the product or the third
+/// transform.
 #include <limits>
 
 #include "host/core/launch_model.hpp"

@@ -30,7 +30,7 @@ bool share_out(lines_shape& s, const core::device_info& device) {
   return s.blocks > 1;
 }
 
-/// Generous, since even one spilled register costs more than a block less on the SM.
+/// Generous, so that none are spilled.
 int registers_needed(const lines_shape& s, int element_bytes) {
   return round_up(
       s.segment * element_bytes / 4 + 8 * s.structure.width + 2 * s.structure.border + (s.table_pitch > 0 ? 32 : 48),

@@ -13,7 +13,8 @@ using kernels::round_up;
 using kernels::spectral_shape;
 using kernels::warp_lanes;
 
-constexpr int most_points = 32;
+/// A gradient holds more matrices at once than the others.
+int most_points(const form& f) { return f.op == spectral_op::gradient ? 24 : 32; }
 
 /// Generous, since even one spilled register costs more than a block less on the SM.
 int registers_needed(const form& f, int warps) {
@@ -32,7 +33,7 @@ bool prefetches(const form& f, const core::device_info& device, const spectral_s
   const int warps = s.threads / warp_lanes, plane_bytes = kernels::factor_count * f.n * f.n * f.element_bytes();
   if (f.op == spectral_op::gradient) return f.n > 16;
   return f.op == spectral_op::laplacian && f.n > 12 && warps < f.n &&
-         s.wave * warps * plane_bytes < device.l2_bytes / 3;
+         s.min_blocks * device.sm_count * warps * plane_bytes < device.l2_bytes / 3;
 }
 
 /// With pitches of twice an odd number, a plane can be read both ways with few bank conflicts.
@@ -112,7 +113,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
                                    const core::parameters& values) {
   const form& f = task.canonical();
   const int warps = values[0];
-  std::optional<spectral_shape> shape = common_shape(f, most_points);
+  std::optional<spectral_shape> shape = common_shape(f, most_points(f));
   if (!shape || f.type != dtype::f64 || device.fp64_matrix_lanes_per_sm() == 0 || warps < 1 ||
       warps > std::max(f.n, f.q)) {
     return std::nullopt;
@@ -123,16 +124,17 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   const unsigned paired = pair_fields(s, f);
   const int registers = registers_needed(f, warps);
   const auto resident = [&](int one_cube) {
-    s.one_cube = one_cube;
-    return core::resident_blocks(device, {s.threads, registers, 0, shared_elements(f, s) * f.element_bytes()});
+    spectral_shape tried = s;
+    tried.one_cube = one_cube;
+    return core::resident_blocks(device, {s.threads, registers, 0, shared_elements(f, tried) * f.element_bytes()});
   };
   // Passing through the L2 cache pays only where it makes room for another block.
-  const bool needs_room = f.op == spectral_op::laplacian && f.n > 12 && resident(1) > resident(0);
-  s.min_blocks = resident(needs_room ? 1 : 0);
-  const int shared_bytes = shared_elements(f, s) * f.element_bytes();
+  s.one_cube = f.op == spectral_op::laplacian && f.n > 12 && resident(1) > resident(0) ? 1 : 0;
+  s.min_blocks = resident(s.one_cube);
   if (s.min_blocks == 0) return std::nullopt;
-  s.wave = s.min_blocks * device.sm_count;
+  if (f.op == spectral_op::laplacian && f.n > 8 && s.one_cube == 0) s.wave = s.min_blocks * device.sm_count;
   s.prefetches = prefetches(f, device, s) ? 1 : 0;
+  const int shared_bytes = shared_elements(f, s) * f.element_bytes();
   core::recipe made =
       single_launch(f, {.source = core::specialisation{"cuda/spectral/mma.cuh", "spectral_mma", f.type,
                                                        "spectral_shape", core::members_of(s), registers},

@@ -102,7 +102,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   if (registers > most_registers) return std::nullopt;
   s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
   if (s.min_blocks == 0) return std::nullopt;
-  s.wave = s.min_blocks * device.sm_count;
+  if (f.op == spectral_op::laplacian || f.op == spectral_op::gradient) s.wave = s.min_blocks * device.sm_count;
   return single_launch(f, {.source = core::specialisation{"cuda/spectral/pencils.cuh", "spectral_pencils", f.type,
                                                           "spectral_shape", core::members_of(s), registers},
                            .threads = s.threads,
