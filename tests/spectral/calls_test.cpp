@@ -90,6 +90,7 @@ TEST_CASE("each described GPU gets one legal spectral launch with no workspace")
     const wn::plan made(where, cat("spectral ", words, " elements=1e5"));
     CHECK(made.report().launches.size() == 1);
     CHECK(made.workspace_bytes() == 0);
+    CHECK(made.report().kernel.sort == wn::kernel_sort::specialised);
   }
 }
 

@@ -67,14 +67,22 @@ core::piece_cost block_cost(const form& f, const core::device_info& device, cons
       .round_trips = 0.52 + waits + 0.00135 * turns * products * words};
 }
 
-std::vector<core::parameters> propose(const problem& task, const core::device_info& /*device*/) {
+/// Groups of fewer than six planes leave most threads without a pencil, and are only for making an element fit.
+int most_splits(const form& f, const core::device_info& device) {
+  if (f.op != spectral_op::laplacian) return 1;
+  spectral_shape s{.splits = f.n / 6};
+  set_pitches(s, f);
+  return shared_bytes(s, f) <= device.shared_bytes_per_block ? s.splits : f.n / 4;
+}
+
+std::vector<core::parameters> propose(const problem& task, const core::device_info& device) {
   const form& f = task.canonical();
   std::vector<core::parameters> proposals;
   const int points = std::max(f.n, f.q);
   if (points < least_points || points > most_points) return proposals;
   for (int pencils = 1; pencils <= most_pencils; ++pencils) {
     const int warps = ceil_div(points * points, pencils * warp_lanes);
-    for (int splits = 1; splits <= (f.op == spectral_op::laplacian ? f.n / 6 : 1); ++splits) {
+    for (int splits = 1; splits <= most_splits(f, device); ++splits) {
       proposals.push_back({pencils, warps, splits});
       if (warps > 4) proposals.push_back({pencils, ceil_div(warps, 2), splits});
       if (f.op == spectral_op::laplacian && splits == 1) proposals.push_back({pencils, 2 * warps, splits});
