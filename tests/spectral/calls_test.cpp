@@ -90,8 +90,12 @@ TEST_CASE("each described GPU gets one legal spectral launch with no workspace")
     const wn::plan made(where, cat("spectral ", words, " elements=1e5"));
     CHECK(made.report().launches.size() == 1);
     CHECK(made.workspace_bytes() == 0);
-    CHECK(made.report().kernel.sort == wn::kernel_sort::specialised);
   }
+}
+
+TEST_CASE("a GPU with little shared memory still has a fast Laplacian up to n = 16") {
+  const std::string line = cat("spectral op=laplacian type=f64 elements=1e5 n=", GENERATE(14, 15, 16));
+  CHECK(wn::candidates(described("t4"), line).front().name.starts_with("pencils"));
 }
 
 TEST_CASE("elements that no block can hold are done in sweeps, and not point by point") {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "host/core/composition.hpp"
+#include "host/core/launch_model.hpp"
 #include "host/ops/contract/solvers.hpp"
 
 namespace warpnest::ops::spectral {
@@ -13,14 +14,16 @@ namespace {
 constexpr int threads = kernels::spectral_general_threads;
 
 /// A warp that does this many multiply-adds, each with its own two loads.
-core::piece_cost looped_cost(double bytes, double warps, double products, double loads_in_turn) {
+core::piece_cost looped_cost(const form& f, const core::device_info& device, double bytes, double warps,
+                             double products, double loads_in_turn) {
   return {.bytes = bytes,
           .instructions = warps * (150 + 12 * products),
           .access_cycles = 3 * warps * products,
+          .math_cycles = warps * products * kernels::warp_lanes / core::arithmetic_lanes(device, f.element_bytes()),
           .round_trips = 1 + loads_in_turn / 16};
 }
 
-std::optional<core::recipe> design_plain(const problem& task, const core::device_info& /*device*/,
+std::optional<core::recipe> design_plain(const problem& task, const core::device_info& device,
                                          const core::parameters& /*values*/) {
   const form& f = task.canonical();
   const double n = f.n, points = std::pow(f.q, 3);
@@ -28,8 +31,8 @@ std::optional<core::recipe> design_plain(const problem& task, const core::device
                           : f.op == spectral_op::laplacian ? 9 * n * (n + 1)
                                                            : 3 * n;
   const auto pieces = static_cast<index_t>(std::ceil(static_cast<double>(f.elements) * points / threads));
-  const core::piece_cost cost =
-      looped_cost(f.bytes_of_an_element() / points * threads, 1.0 * threads / kernels::warp_lanes, products, products);
+  const core::piece_cost cost = looped_cost(f, device, f.bytes_of_an_element() / points * threads,
+                                            1.0 * threads / kernels::warp_lanes, products, products);
   return core::with_real_type(f.type, [&]<class T>(T) {
     return single_launch(f, {kernels::spectral_instances<T>::plain(), threads, 0, pieces, true, cost, f.bytes()});
   });
@@ -44,8 +47,9 @@ std::optional<core::recipe> design_cubes(const problem& task, const core::device
       shared_bytes > device.shared_bytes_per_block)
     return std::nullopt;
   const double products = f.products_of_an_element() / points;
-  const core::piece_cost cost = looped_cost(f.bytes_of_an_element(), std::max(8.0, points / kernels::warp_lanes),
-                                            products, products * std::ceil(points / threads));
+  const core::piece_cost cost =
+      looped_cost(f, device, f.bytes_of_an_element(), std::max(8.0, points / kernels::warp_lanes), products,
+                  products * std::ceil(points / threads));
   return core::with_real_type(f.type, [&]<class T>(T) {
     return single_launch(f, {kernels::spectral_instances<T>::cubes(), threads, static_cast<int>(shared_bytes),
                              f.elements, false, cost, f.bytes()});
