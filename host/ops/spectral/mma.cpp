@@ -135,15 +135,9 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   if (f.op == spectral_op::laplacian && f.n > 8 && s.one_cube == 0) s.wave = s.min_blocks * device.sm_count;
   s.prefetches = prefetches(f, device, s) ? 1 : 0;
   const int shared_bytes = shared_elements(f, s) * f.element_bytes();
-  core::recipe made =
-      single_launch(f, {.source = core::specialisation{"cuda/spectral/mma.cuh", "spectral_mma", f.type,
-                                                       "spectral_shape", core::members_of(s), registers},
-                        .threads = s.threads,
-                        .shared_bytes = shared_bytes,
-                        .pieces = f.elements,
-                        .cost = block_cost(f, device, s),
-                        .memory_bytes = f.bytes() * (1 + 0.011 * ceil_div(f.n, warps) + 0.15 * s.one_cube),
-                        .overlaps_previous = true});
+  core::recipe made = shaped_launch(f, s,
+                                    {"cuda/spectral/mma.cuh", "spectral_mma", registers, shared_bytes, f.elements,
+                                     block_cost(f, device, s), 1 + 0.011 * ceil_div(f.n, warps) + 0.15 * s.one_cube});
   made.alignment = paired != 0 ? kernels::widest_access : 1;
   made.aligned_operands = paired;
   return made;

@@ -111,14 +111,9 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
   if (s.min_blocks == 0) return std::nullopt;
   if (f.op == spectral_op::laplacian || f.op == spectral_op::gradient) s.wave = s.min_blocks * device.sm_count;
-  return single_launch(f, {.source = core::specialisation{"cuda/spectral/pencils.cuh", "spectral_pencils", f.type,
-                                                          "spectral_shape", core::members_of(s), registers},
-                           .threads = s.threads,
-                           .shared_bytes = shared_bytes(s, f),
-                           .pieces = f.elements,
-                           .cost = block_cost(f, device, s),
-                           .memory_bytes = f.bytes() * (f.op == spectral_op::gradient ? 1.05 : 1),
-                           .overlaps_previous = true});
+  return shaped_launch(f, s,
+                       {"cuda/spectral/pencils.cuh", "spectral_pencils", registers, shared_bytes(s, f), f.elements,
+                        block_cost(f, device, s), f.op == spectral_op::gradient ? 1.05 : 1});
 }
 
 }  // namespace

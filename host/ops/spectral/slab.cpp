@@ -130,15 +130,10 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
   if (s.min_blocks == 0) return std::nullopt;
   const auto groups = ceil_div<index_t>(f.elements, p.elements);
-  return single_launch(
-      f, {.source = core::specialisation{"cuda/spectral/slab.cuh", "spectral_slab", f.type, "spectral_shape",
-                                         core::members_of(s), registers},
-          .threads = s.threads,
-          .shared_bytes = shared_bytes(s, f),
-          .pieces = groups * p.splits,
-          .cost = block_cost(f, device, s, static_cast<double>(f.elements) / static_cast<double>(groups)),
-          .memory_bytes = f.bytes(),
-          .overlaps_previous = true});
+  const double elements = static_cast<double>(f.elements) / static_cast<double>(groups);
+  return shaped_launch(f, s,
+                       {"cuda/spectral/slab.cuh", "spectral_slab", registers, shared_bytes(s, f), groups * p.splits,
+                        block_cost(f, device, s, elements)});
 }
 
 }  // namespace

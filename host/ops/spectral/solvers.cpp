@@ -71,6 +71,17 @@ core::recipe single_launch(const form& f, const core::launch_spec& spec) {
   return core::with_real_type(f.type, [&]<class T>(T) { return core::single_launch<T>(f, spec); });
 }
 
+core::recipe shaped_launch(const form& f, const kernels::spectral_shape& s, const shaped_kernel& kernel) {
+  return single_launch(f, {.source = core::specialisation{kernel.header, kernel.name, f.type, "spectral_shape",
+                                                          core::members_of(s), kernel.registers},
+                           .threads = s.threads,
+                           .shared_bytes = kernel.shared_bytes,
+                           .pieces = kernel.blocks,
+                           .cost = kernel.cost,
+                           .memory_bytes = f.bytes() * kernel.memory_factor,
+                           .overlaps_previous = true});
+}
+
 std::optional<kernels::spectral_shape> common_shape(const form& f, int most_points) {
   if (f.elements == 0 || std::max(f.n, f.q) > most_points) return std::nullopt;
   kernels::spectral_shape shape{static_cast<int>(f.op), f.n, f.q, f.mass ? 1 : 0, f.may_interleave() ? 1 : 0};
