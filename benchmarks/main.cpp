@@ -89,6 +89,7 @@ bool benchmark(const tuning::workload& problems, const options& given) {
             {"toolkit", core::toolkit_version()},
             {"ceilings", to_json(most)},
             {"results", json::array()}};
+  if (!given.json_file.empty()) core::remove_abandoned_drafts(given.json_file);
   bool all_right = true;
   for (const tuning::listed_problem& problem : problems) {
     tuning::show_progress(file["results"].size(), problems.size(), problem.line);

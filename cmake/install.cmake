@@ -7,7 +7,7 @@ file(RELATIVE_PATH package_to_data /${package} /${data})
 file(RELATIVE_PATH pkgconfig_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
 file(RELATIVE_PATH bin_to_lib /${CMAKE_INSTALL_BINDIR} /${CMAKE_INSTALL_LIBDIR})
 
-# A later version compiles any program of an earlier one, but may need it compiled again.
+# Programs that follow the manual keep working with later versions, but for the steps in CHANGELOG.md.
 set_target_properties(warpnest warpnest_tuning PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set_target_properties(warpnest_tuning PROPERTIES EXPORT_NAME tuning)

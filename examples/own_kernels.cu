@@ -22,23 +22,23 @@ __global__ void iterate_cosine(const float* x, float* y, unsigned n) {
   }
 }
 
-/// Each warp ends on an atomic, so this one prefers a small grid.
-__global__ void add_up(const float* x, float* y, unsigned n) {
-  float sum = 0;
-  for (unsigned i = first_item(); i < n; i += grid_threads()) sum += x[i];
-  for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_down_sync(~0U, sum, distance);
-  if (threadIdx.x % 32 == 0) atomicAdd(y, sum);
+/// Each warp ends on an atomic, so this one prefers a small grid. Floats that are not negative compare as ints do.
+__global__ void largest_size(const float* x, float* y, unsigned n) {
+  float most = 0;
+  for (unsigned i = first_item(); i < n; i += grid_threads()) most = fmaxf(most, fabsf(x[i]));
+  for (int distance = 16; distance > 0; distance /= 2) most = fmaxf(most, __shfl_down_sync(~0U, most, distance));
+  if (threadIdx.x % 32 == 0) atomicMax(reinterpret_cast<int*>(y), __float_as_int(most));
 }
 
 void tune(const wn::context& gpu, void (*kernel)(const float*, float*, unsigned), const char* name, unsigned n) {
   wn::buffer<float> x(gpu, n), y(gpu, n);
   wn::fill(gpu, 1, x.view(n));
+  wn::fill(gpu, 0, y.view(n));
   const auto work = [&] {
     const wn::launch_config launch = wn::launch_for(gpu, kernel, n, {.name = name});
     kernel<<<launch.grid, launch.block>>>(x.data(), y.data(), n);
   };
-  const auto reset = [&] { wn::fill(gpu, 0, y.view(n)); };
-  for (const wn::tuning::tuned_kernel& each : wn::tuning::tune(gpu, work, {.reset = reset})) {
+  for (const wn::tuning::tuned_kernel& each : wn::tuning::tune(gpu, work, {.writes = {y}})) {
     std::printf("%-48s %9.1f %9.1f  %s\n", each.problem.c_str(), each.model_microseconds, each.microseconds,
                 each.candidate.c_str());
   }
@@ -52,7 +52,7 @@ int main() try {
   for (const unsigned n : {100'000, 3'000'000, 100'000'000}) {
     tune(gpu, saxpy, "example.saxpy", n);
     tune(gpu, iterate_cosine, "example.iterate_cosine", n);
-    tune(gpu, add_up, "example.add_up", n);
+    tune(gpu, largest_size, "example.largest_size", n);
   }
   return 0;
 } catch (const std::exception& failure) {

@@ -1,10 +1,36 @@
 add_compile_definitions(WARPNEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp */*.cu)
-list(FILTER sources EXCLUDE REGEX "/consumer/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(consumer|mock)/[^/]*$")
 warpnest_executable(warpnest-tests SOURCES ${sources} LIBRARIES warpnest::tuning Catch2::Catch2 CUDA::cublas)
 target_precompile_headers(warpnest-tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/support.hpp>")
 target_compile_options(warpnest-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+set_source_files_properties(robustness/per_thread_stream_test.cu PROPERTIES COMPILE_OPTIONS --default-stream=per-thread)
+
+# The mock's functions take the place of CUDA's, so its tests have a program of their own.
+warpnest_executable(warpnest-mock-tests SOURCES mock/cuda_mock.cpp mock/machines_test.cpp support/main.cpp support/process.cpp
+                    LIBRARIES warpnest::warpnest Catch2::Catch2 CUDA::cublas)
+
+enable_language(C)
+warpnest_executable(warpnest-c-tests SOURCES c_program_test.c LIBRARIES warpnest::warpnest)
+target_compile_options(warpnest-c-tests PRIVATE -std=c99 -Wall -Wextra -Wpedantic -Werror -Wno-missing-braces
+                                                -Wno-missing-field-initializers)
+add_test(NAME "a zero or a member left out in C never gives a wrong result" COMMAND warpnest-c-tests)
+add_test(NAME "a factor of {0} does not compile in C"
+         COMMAND ${CMAKE_C_COMPILER} -fsyntax-only -DBRACED_ZERO -I${PROJECT_SOURCE_DIR}/include
+                 ${CMAKE_CURRENT_SOURCE_DIR}/c_program_test.c)
+set_tests_properties("a factor of {0} does not compile in C" PROPERTIES PASS_REGULAR_EXPRESSION "error: .*initializ")
+
+foreach(architecture 90 100 120)
+  set(name "only sm_90 triggers the next kernel early: sm_${architecture}")
+  add_test(NAME ${name} COMMAND ${CMAKE_CUDA_COMPILER} --ptx -arch=compute_${architecture} -I${PROJECT_SOURCE_DIR}/include
+                                ${CMAKE_CURRENT_SOURCE_DIR}/early_trigger.cu -o /dev/stdout)
+  if(architecture EQUAL 90)
+    set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION launch_dependents)
+  else()
+    set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION griddepcontrol.wait FAIL_REGULAR_EXPRESSION launch_dependents)
+  endif()
+endforeach()
 
 # warpnest-tune for an operation whose candidates misbehave on purpose.
 warpnest_executable(warpnest-tune-faulty SOURCES faulty_tune.cu LIBRARIES warpnest::tuning)
@@ -40,6 +66,7 @@ if(catch2_SOURCE_DIR)
 endif()
 include(Catch)
 catch_discover_tests(warpnest-tests PROPERTIES SKIP_RETURN_CODE 4)
+catch_discover_tests(warpnest-mock-tests)
 if(TARGET batched_gemm)
   foreach(example batched_gemm stream_dot poisson spline_smoother demag vgg16)
     add_test(NAME "the ${example} example is right on the reference context" COMMAND ${example} --reference)

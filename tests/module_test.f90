@@ -14,6 +14,8 @@ program module_test
   call products()
   call sections()
   call reductions()
+  call locations()
+  call overlaps()
   call elements()
   call explicit_sizes()
   call blas_lengths()
@@ -138,6 +140,47 @@ contains
     line = 1
     call wn_axpby(host, whole(4), line, options=wn_options(alpha=wn_scalar_at(c_loc(total))))
     call check('a factor may be in the context''s memory', all(line == total*whole(4) + 1))
+  end subroutine
+
+  subroutine locations()
+    real(dp) :: x(3, 4, 5)
+    integer(int64) :: at(3), places(3, 5), one
+    x = reshape(whole(60), shape(x))
+    call wn_maxloc(host, x, at)
+    call check('maxloc is the intrinsic', all(at == maxloc(x)))
+    call wn_minloc(host, x(3:1:-1, 2:, :), at(3:1:-1))
+    call check('minloc takes sections', all(at(3:1:-1) == minloc(x(3:1:-1, 2:, :))))
+    call wn_maxloc(host, x, places, dim=2)
+    call check('maxloc takes a dimension', all(places == maxloc(x, 2)))
+    call wn_minloc(host, [4_int32, 2_int32, 2_int32], one)
+    call check('minloc of a list is its first least', one == 2)
+    call wn_maxloc_and_wait(host, x, at)
+    call check('maxloc can wait', all(at == maxloc(x)))
+    call wn_minloc_and_wait(host, x, at)
+    call check('minloc can wait', all(at == minloc(x)))
+    call wn_maxloc(host, x(:, 1:0, :), places, dim=2)
+    call wn_minloc_and_wait(host, x(:, 1:0, :), at)
+    call check('an empty array gives zeros', all(places == 0) .and. all(at == 0))
+    call wn_maxloc(host, x, at(:2), stat=stat)
+    call check_refused('as many subscripts')
+    call wn_maxloc(host, x, places, dim=4, stat=stat)
+    call check_refused('dim must be a dimension of x')
+    call wn_maxloc_and_wait(host, x, at(:2), stat=stat)
+    call check_refused('an element for each dimension')
+  end subroutine
+
+  subroutine overlaps()
+    real(dp), target :: a(5, 4), x(8)
+    a = 1
+    x = whole(8)
+    call wn_axpby(host, wn_view_of(a(1:4, 1:3)), wn_view_of(a(1:4, 2:4)), stat=stat)
+    call check_refused('y shares memory with x')
+    call wn_axpby(host, wn_view_of(x(1:5:2)), wn_view_of(x(3:7:2)), stat=stat)
+    call check_refused('y shares memory with x')
+    call wn_axpby(host, a(1:2, :), a(3:4, :))
+    call wn_axpby(host, wn_view_of(x), wn_view_of(x))
+    call check('blocks of one array and equal views are legal', sum(a) == 28 .and. all(x == 2*whole(8)))
+    call wn_trim(host)
   end subroutine
 
   subroutine elements()

@@ -1,6 +1,7 @@
 add_library(warpnest_tuning
-  campaign.cpp check_kernels.cu hold_stream.cu own_kernels.cpp parallel.cpp precompile.cpp search.cpp table_check.cpp
-  time_export.cpp timer.cpp trial.cpp tune_command.cpp tune_workload.cpp worker.cpp workload.cpp)
+  campaign.cpp check_kernels.cu hold_stream.cu own_kernels.cpp parallel.cpp precompile.cpp saved_array.cu
+  search.cpp table_check.cpp time_export.cpp timer.cpp trial.cpp tune_command.cpp tune_workload.cpp
+  worker.cpp workload.cpp)
 add_library(warpnest::tuning ALIAS warpnest_tuning)
 warpnest_configure(warpnest_tuning)
 warpnest_embed(warpnest_tuning embedded_workloads ${PROJECT_SOURCE_DIR}/configs/default-workload.txt)

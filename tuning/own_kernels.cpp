@@ -1,7 +1,10 @@
 /// The entry of tuning.hpp: the search, with the caller's work for its test bed.
 #include <chrono>
 
+#include "host/core/call_checker.hpp"
+#include "host/core/capture.hpp"
 #include "host/core/text.hpp"
+#include "tuning/saved_array.hpp"
 #include "tuning/search.hpp"
 #include "tuning/timer.hpp"
 #include "warpnest/tuning.hpp"
@@ -17,10 +20,17 @@ constexpr double least_hold = 100, most_hold = 5000;
 class callers_work {
  public:
   callers_work(const context& gpu, const std::function<void()>& work, const tune_options& options)
-      : gpu_(gpu), work_(work), options_(options) {}
+      : gpu_(gpu), work_(work), options_(options) {
+    for (const written_array& each : options.writes) {
+      if (each.shape.size() == 0) continue;
+      if (each.data == nullptr || core::memory_at(each.data).devicePointer != each.data)
+        core::refuse("tune: an array of writes is not in the GPU's memory; put host memory back with reset");
+      saved_.emplace_back(gpu, each);
+    }
+  }
 
-  /// Runs it once, to see what it calls.
-  std::vector<shared_problem> named_problems() const {
+  /// Runs it once with the launches in use, to see what it calls and what it should give.
+  std::vector<shared_problem> named_problems() {
     std::vector<shared_problem> found;
     const core::stand_in observer([&](const core::runtime& where, const shared_problem& task) -> core::shared_plan {
       const auto is_same = [&](const shared_problem& other) { return other->key().line == task->key().line; };
@@ -32,15 +42,17 @@ class callers_work {
     reset();
     work_();
     gpu_.wait();
+    for (saved_array& each : saved_) each.keep_as_expected();
     return found;
   }
 
-  [[nodiscard]] test_bed bed() const {
+  [[nodiscard]] test_bed bed() {
     return {[this](const core::shared_plan& plan) { return check(plan); },
             [this](const core::shared_plan& plan) { return stopwatch(plan); }};
   }
 
-  void reset() const {
+  void reset() {
+    for (saved_array& each : saved_) each.restore();
     if (options_.reset) options_.reset();
     gpu_.wait();
   }
@@ -71,16 +83,30 @@ class callers_work {
     return {};
   }
 
-  [[nodiscard]] std::string check(const core::shared_plan& plan) const {
+  /// With no result to judge by, a `launch_for` kernel keeps its block, and a grid that covers its items still does.
+  /// Kernels are often written for just one block size, or have no grid-stride loop.
+  [[nodiscard]] bool is_too_bold(const core::shared_plan& plan) const {
+    if (!saved_.empty() || options_.is_right || plan->task().op().name != "launch") return false;
+    const launch_report& tried = plan->report().launches.front();
+    const launch_report in_use = gpu_.state().plan({plan, &plan->task()}, {})->report().launches.front();
+    const index_t items = core::problem_line(plan->report().problem).count("n");
+    const auto covers = [&](const launch_report& each) { return each.grid * each.block >= items; };
+    return tried.block != in_use.block || (covers(in_use) && !covers(tried));
+  }
+
+  [[nodiscard]] std::string check(const core::shared_plan& plan) {
+    if (is_too_bold(plan)) return "it needs writes or is_right to be judged";
     reset();
     std::string failure = run_with(plan);
     if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) failure = cudaGetErrorString(status);
     gpu_.wait();
-    return failure.empty() && options_.is_right && !options_.is_right() ? "is_right turned it down" : failure;
+    if (!failure.empty()) return failure;
+    if (!std::ranges::all_of(saved_, &saved_array::is_as_expected)) return "it changes the result of the work";
+    return options_.is_right && !options_.is_right() ? "is_right turned it down" : "";
   }
 
   /// A run cannot be repeated without a reset, so each is timed alone. The stream is held while the host enqueues it.
-  [[nodiscard]] std::function<double()> stopwatch(const core::shared_plan& plan) const {
+  [[nodiscard]] std::function<double()> stopwatch(const core::shared_plan& plan) {
     return [this, plan, timer = std::make_shared<stream_timer>(options_.stream), hold = least_hold]() mutable {
       reset();
       hold_stream(options_.stream, hold);
@@ -97,9 +123,10 @@ class callers_work {
   const context& gpu_;
   const std::function<void()>& work_;
   const tune_options& options_;
+  std::vector<saved_array> saved_;
 };
 
-std::vector<tuned_kernel> tune_each(const context& gpu, const callers_work& work, const std::filesystem::path& table) {
+std::vector<tuned_kernel> tune_each(const context& gpu, callers_work& work, const std::filesystem::path& table) {
   const core::runtime& where = *gpu.state().where;
   std::vector<tuned_kernel> tuned;
   for (const shared_problem& task : work.named_problems()) {
@@ -120,14 +147,16 @@ std::vector<tuned_kernel> tune_each(const context& gpu, const callers_work& work
 std::vector<tuned_kernel> tune(const context& gpu, const std::function<void()>& work, const tune_options& options) {
   const core::runtime& where = *gpu.state().where;
   if (!work) core::refuse("tune: work is an empty function");
+  if (options.writes.empty() && !options.reset)
+    core::refuse("tune: the work runs hundreds of times, so list the arrays that it writes in writes, or give a reset");
   if (where.kind != context_kind::gpu) throw error(errc::no_device, "tune: this context has no GPU to time on");
-  const core::device_scope current(where.ordinal);
+  const core::device_scope current(where.cuda);
   if (core::is_capturing(options.stream))
     core::refuse("tune: it waits for the GPU, so it cannot be captured in a graph");
   const std::filesystem::path table = core::table_path(where.options, where.device);
   core::open_for_merging(table, where.device);
 
-  const callers_work runs(gpu, work, options);
+  callers_work runs(gpu, work, options);
   std::vector<tuned_kernel> tuned;
   try {
     tuned = tune_each(gpu, runs, table);

@@ -44,6 +44,7 @@ time_export::time_export(std::filesystem::path path, const core::device_info& de
     : path_(std::move(path)),
       file_{{"device", device.name}, {"toolkit", core::toolkit_version()}, {"results", json::array()}} {
   if (path_.empty()) return;
+  core::remove_abandoned_drafts(path_);
   std::error_code absent;
   if (const auto bytes = std::filesystem::file_size(path_, absent); !absent && bytes > 0) {
     json earlier = json::parse(core::read_file(path_), is_shallow, false);

@@ -39,7 +39,9 @@ std::vector<peer> gemm_peers(const context& gpu, const core::problem& task, cons
   peers.push_back({"loop", [f, args] { core::with_real_type(f.type, [&]<class T>(T) { enqueue_loop<T>(f, args); }); }});
   if (const auto product = ops::gemm::cublas_call::of(f)) {
     const auto handle = std::make_shared<cublas_handle>(gpu, args.stream);
-    peers.push_back({"cublas", [handle, product = *product, args] { product.enqueue(handle->get(), args); }});
+    peers.push_back({"cublas", [handle, product = *product, args, f] {
+                       product.enqueue(handle->get(), args, usual_arithmetic(f));
+                     }});
   }
   return peers;
 }

@@ -1,9 +1,36 @@
 #include "bindings/c/boundary.hpp"
 
+#include <bit>
+
 namespace warpnest::c_api {
 namespace {
 
-enum scalar_kind { unset, real, integer, at_address, ratio };
+enum class scalar_kind : std::uint64_t { unset, real, integer, at_address, ratio };
+
+/// What a `wn_scalar` holds.
+struct scalar_fields {
+  std::uint64_t guard;  ///< Only an initialiser such as `.beta = 0` sets it, to a decimal floating-point number.
+  scalar_kind kind;
+  std::uint64_t value;  ///< The bits of a double or of an integer.
+  const void* pointer;
+  const void* divisor;
+};
+
+wn_scalar make_scalar(scalar_kind kind, auto value, const void* pointer = nullptr, const void* divisor = nullptr) {
+  return std::bit_cast<wn_scalar>(scalar_fields{0, kind, std::bit_cast<std::uint64_t>(value), pointer, divisor});
+}
+
+/// In the binary encoding of decimal64, these are a zero's bits of the coefficient, and of the forms that have none.
+bool is_decimal_zero(std::uint64_t bits) { return bits << 11U == 0 && (bits >> 61U & 3U) != 3; }
+
+scalar_fields fields_of(const wn_scalar& given) {
+  const auto fields = std::bit_cast<scalar_fields>(given);
+  const bool is_blank = fields.value == 0 && fields.pointer == nullptr && fields.divisor == nullptr;
+  if (fields.kind == scalar_kind::unset ? !is_blank || !is_decimal_zero(fields.guard)
+                                        : fields.kind > scalar_kind::ratio || fields.guard != 0)
+    core::refuse("a factor must come from wn_real, wn_integer, wn_scalar_at or wn_ratio");
+  return fields.guard != 0 ? scalar_fields{.kind = scalar_kind::integer} : fields;
+}
 
 /// An option that is for one operation alone.
 struct own_option {
@@ -39,7 +66,7 @@ wn_status fail(wn_status status, const char* message) noexcept {
 }
 
 wn_view packed(const void* data, int type, int rank, const int64_t* extents, bool first_is_fastest) {
-  wn_view made{data, type, rank, {}, {}};
+  wn_view made{data, type, rank, {}, {}, 1};
   std::uint64_t stride = 1;  // It wraps round only for extents that a layout refuses.
   for (int step = 0; step < rank && rank <= max_rank; ++step) {
     const int axis = first_is_fastest ? step : rank - 1 - step;
@@ -48,6 +75,19 @@ wn_view packed(const void* data, int type, int rank, const int64_t* extents, boo
     stride *= std::max<index_t>(made.extents[axis], 1);
   }
   return made;
+}
+
+/// The axes from `first` on. Refuses a view whose rank or strides were left out.
+layout layout_from(const wn_view& given, int first) {
+  layout shape(given.rank - first, given.extents + first, given.strides + first);
+  if (given.broadcasts != 0) return shape;
+  if (given.rank == 0 && given.extents[0] != 0) core::refuse("a view has extents, but its rank is 0");
+  for (int axis = first; axis < given.rank; ++axis) {
+    if (given.strides[axis] != 0 || given.extents[axis] < 2 || shape.size() == 0) continue;
+    core::refuse("the view of ", core::extents_text(shape), " has no stride for axis ", axis,
+                 "; make it with wn_row_major, or give its strides, and set broadcasts if an axis is to repeat");
+  }
+  return shape;
 }
 
 }  // namespace
@@ -74,11 +114,15 @@ dtype type_of(int type) {
   return static_cast<dtype>(type - WN_F32);
 }
 
-layout layout_by_pointers(const wn_view& given) {
+layout layout_of(const wn_view& given) { return layout_from(given, 0); }
+
+layout member_layout(const wn_view& given) {
   if (given.rank != 3)
     core::refuse("gemm: a batch by pointers has rank ", given.rank, ", but must be (batch, row, column)");
-  return detail::batch_of(given.extents[0], {2, given.extents + 1, given.strides + 1});
+  return layout_from(given, 1);
 }
+
+layout layout_by_pointers(const wn_view& given) { return detail::batch_of(given.extents[0], member_layout(given)); }
 
 dtype real_type(std::string_view op, int type) {
   const dtype element = type_of(type);
@@ -100,35 +144,33 @@ erased_views::erased_views(std::span<const wn_view> given, layout (*read)(const 
 
 int alignment_of(std::initializer_list<wn_view> views) { return erased_views(views).alignment(); }
 
-bool is_set(const wn_scalar& given) {
-  if (given.kind == unset &&
-      (given.pointer != nullptr || given.divisor != nullptr || given.real != 0 || given.integer != 0))
-    core::refuse("a factor must come from wn_real, wn_integer, wn_scalar_at or wn_ratio");
-  return given.kind != unset;
-}
+bool is_set(const wn_scalar& given) { return fields_of(given).kind != scalar_kind::unset; }
 
 detail::any_scalar erased(const wn_scalar& given, dtype type, int by_default) {
+  const scalar_fields fields = fields_of(given);
   return core::with_type(type, [&]<class T>(T) {
-    if (!is_set(given)) return scalar<T>(by_default).erased();
-    switch (enumerator<scalar_kind>(given.kind, ratio + 1, "a scalar's kind")) {
-      case integer:
-        return scalar<T>(given.integer).erased();
-      case at_address:
-        return scalar<T>(static_cast<const T*>(given.pointer)).erased();
-      case ratio:
+    switch (fields.kind) {
+      case scalar_kind::unset:
+        return scalar<T>(by_default).erased();
+      case scalar_kind::integer:
+        return scalar<T>(std::bit_cast<std::int64_t>(fields.value)).erased();
+      case scalar_kind::at_address:
+        return scalar<T>(static_cast<const T*>(fields.pointer)).erased();
+      case scalar_kind::ratio:
         if constexpr (std::is_floating_point_v<T>) {
-          return scalar<T>::ratio(static_cast<const T*>(given.pointer), static_cast<const T*>(given.divisor),
-                                  static_cast<T>(given.real))
+          return scalar<T>::ratio(static_cast<const T*>(fields.pointer), static_cast<const T*>(fields.divisor),
+                                  static_cast<T>(std::bit_cast<double>(fields.value)))
               .erased();
         }
         core::refuse("a ratio needs f32 or f64, but the arrays are ", core::name_of(type));
       default:
-        return scalar<T>(given.real).erased();
+        return scalar<T>(std::bit_cast<double>(fields.value)).erased();
     }
   });
 }
 
 detail::any_options run_options_of(const signature& takes, const wn_options& options) {
+  if (options.reserved != 0) core::refuse("the members of wn_options must be given by name, as in .alpha = wn_real(2)");
   const bool has_mass = takes.factors == scaling::mass_factor;
   if (takes.factors < scaling::alpha && is_set(options.alpha)) core::refuse(takes.op, " takes no alpha");
   if (takes.factors <= scaling::alpha && is_set(options.beta)) core::refuse(takes.op, " takes no beta");
@@ -154,23 +196,20 @@ wn_options options_for_run(const wn_plan& plan, wn_options given) {
   }
   if (given.pin != nullptr && given.pin != plan.pin) too_late("pin");
   if (given.no_vendor != 0 && planned.no_vendor == 0) too_late("no_vendor");
+  if (given.stream == nullptr) given.stream = planned.stream;
   for (const auto factor : {&wn_options::alpha, &wn_options::beta, &wn_options::mass_factor}) {
     if (!is_set(given.*factor)) given.*factor = planned.*factor;
   }
   return given;
 }
 
-const wn_options& or_defaults(const wn_options* given) {
-  static constexpr wn_options defaults{};
-  return given != nullptr ? *given : defaults;
-}
-
 request::request(const wn_context* handle, const wn_options* given, wn_plan** made)
-    : where(context_of(handle)), options(or_defaults(given)), made_(made) {
+    : where(context_of(handle)), options(given != nullptr ? *given : wn_options{}), made_(made) {
   if (!plans() && (options.pin != nullptr || options.no_vendor != 0))
     core::refuse("pin and no_vendor are for making a plan; for every call, make the context with no_vendor");
   if (plans() && (options.stream != nullptr || options.workspace != nullptr))
     core::refuse("a plan keeps no stream and no workspace; give them to each wn_run");
+  options.stream = stream_of(handle, options.stream);
 }
 
 plan_options request::planning() const { return {options.pin != nullptr ? options.pin : "", options.no_vendor == 0}; }
@@ -200,12 +239,12 @@ wn_view wn_column_major(const void* data, int type, int rank, const int64_t* ext
   return c_api::packed(data, type, rank, extents, true);
 }
 
-wn_scalar wn_real(double value) { return {.real = value, .kind = c_api::real}; }
+wn_scalar wn_real(double value) { return c_api::make_scalar(c_api::scalar_kind::real, value); }
 
-wn_scalar wn_integer(int64_t value) { return {.integer = value, .kind = c_api::integer}; }
+wn_scalar wn_integer(int64_t value) { return c_api::make_scalar(c_api::scalar_kind::integer, value); }
 
-wn_scalar wn_scalar_at(const void* pointer) { return {.pointer = pointer, .kind = c_api::at_address}; }
+wn_scalar wn_scalar_at(const void* pointer) { return c_api::make_scalar(c_api::scalar_kind::at_address, 0.0, pointer); }
 
 wn_scalar wn_ratio(const void* numerator, const void* denominator, double factor) {
-  return {.pointer = numerator, .divisor = denominator, .real = factor, .kind = c_api::ratio};
+  return c_api::make_scalar(c_api::scalar_kind::ratio, factor, numerator, denominator);
 }

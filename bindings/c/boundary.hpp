@@ -30,11 +30,15 @@ struct signature {
 
 }  // namespace warpnest::c_api
 
+/// What `wn_create_context` stands for in a file whose default stream is the thread's.
+extern "C" wn_status wn_create_context_per_thread(int device, const wn_context_options* options, wn_context** made);
+
 /// For the Fortran module's own checks: makes this the last error, and returns `WN_INVALID_ARGUMENT`.
 extern "C" wn_status wn_detail_refuse(const char* message);
 
 struct wn_context {
   warpnest::context where;
+  cudaStream_t default_stream = nullptr;
 };
 
 struct wn_plan {
@@ -86,6 +90,10 @@ std::span<const T> list_of(const T* first, int count, std::string_view name) {
 
 inline const context& context_of(const wn_context* handle) { return required(handle, "the context").where; }
 
+inline cudaStream_t stream_of(const wn_context* handle, void* given) {
+  return given != nullptr ? static_cast<cudaStream_t>(given) : required(handle, "the context").default_stream;
+}
+
 /// Refuses a number that is none of the first `count` enumerators.
 template <class Enum>
 Enum enumerator(int value, int count, std::string_view name) {
@@ -95,9 +103,10 @@ Enum enumerator(int value, int count, std::string_view name) {
 
 dtype type_of(int type);
 inline int c_type_of(dtype type) { return WN_F32 + static_cast<int>(type); }
-inline layout layout_of(const wn_view& given) { return {given.rank, given.extents, given.strides}; }
+layout layout_of(const wn_view& given);
 inline bool is_given(const wn_view& optional) { return optional.data != nullptr || optional.rank != 0; }
-/// The layout of a batch whose data is an array of pointers.
+/// For a batch whose data is an array of pointers: the layout of one matrix, and of them all.
+layout member_layout(const wn_view& given);
 layout layout_by_pointers(const wn_view& given);
 
 /// Refuses integers.
@@ -134,7 +143,7 @@ class erased_views {
 
 int alignment_of(std::initializer_list<wn_view> views);
 
-/// Refuses a factor whose members were written by hand, as `.alpha = 2` does.
+/// Refuses a factor that was written as a bare number, unless that is 0.
 bool is_set(const wn_scalar& given);
 detail::any_scalar erased(const wn_scalar& given, dtype type, int by_default);
 /// Refuses an option that the operation does not take.
@@ -155,24 +164,16 @@ class request {
     return {scalar<T>(all.alpha), scalar<T>(all.beta), all.stream, all.workspace};
   }
 
-  /// The same call with other options, which must outlive it.
-  [[nodiscard]] request with(const wn_options& others) const { return {where, others, made_}; }
-
   [[nodiscard]] bool plans() const { return made_ != nullptr; }
   [[nodiscard]] plan_options planning() const;
   void deliver(core::shared_plan state, const signature& takes, std::shared_ptr<const void> constants = {}) const;
 
   const context& where;
-  const wn_options& options;
+  wn_options options;
 
  private:
-  request(const context& where, const wn_options& options, wn_plan** made)
-      : where(where), options(options), made_(made) {}
-
   wn_plan** made_;
 };
-
-const wn_options& or_defaults(const wn_options* given);
 
 /// These two make an entry from the function of its operation, which takes a request and the other arguments.
 template <class Operation, class... Arguments>

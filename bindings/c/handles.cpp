@@ -8,8 +8,12 @@ namespace {
 
 context_options options_of(const wn_context_options* given) {
   if (given == nullptr) return {};
-  return {given->no_tables == 0, given->no_jit == 0, given->no_vendor == 0,
-          given->config_dir != nullptr ? given->config_dir : "", given->cache_dir != nullptr ? given->cache_dir : ""};
+  return {given->no_tables == 0,
+          given->no_jit == 0,
+          given->no_vendor == 0,
+          given->config_dir != nullptr ? given->config_dir : "",
+          given->cache_dir != nullptr ? given->cache_dir : "",
+          given->allow_pageable_memory != 0};
 }
 
 }  // namespace
@@ -23,6 +27,12 @@ wn_status wn_create_context(int device, const wn_context_options* options, wn_co
     return new wn_context{device == WN_CURRENT_DEVICE ? context(options_of(options))
                                                       : context(device, options_of(options))};
   });
+}
+
+wn_status wn_create_context_per_thread(int device, const wn_context_options* options, wn_context** made) {
+  const wn_status status = wn_create_context(device, options, made);
+  if (status == WN_SUCCESS) (*made)->default_stream = cudaStreamPerThread;
+  return status;
 }
 
 wn_status wn_create_reference_context(wn_context** made) {
@@ -40,10 +50,14 @@ wn_status wn_wait(const wn_context* context) {
   return guarded([&] { context_of(context).wait(); });
 }
 
+wn_status wn_trim(const wn_context* context) {
+  return guarded([&] { context_of(context).trim(); });
+}
+
 wn_status wn_run(const wn_plan* plan, const wn_view* views, int count, const wn_options* options) {
   return guarded([&] {
     const signature& takes = required(plan, "the plan").takes;
-    const wn_options given = options_for_run(*plan, or_defaults(options));
+    const wn_options given = options_for_run(*plan, options != nullptr ? *options : wn_options{});
     const std::span listed = list_of(views, count, "views");
     std::vector all(listed.begin(), listed.end());
     if (takes.optional_input != nullptr && is_given(given.*takes.optional_input) && all.size() >= takes.outputs)

@@ -8,9 +8,7 @@ namespace {
 
 template <class T>
 pointer_batch<T> batch_by_pointers(const wn_view& given) {
-  return {static_cast<T* const*>(given.data),
-          layout_by_pointers(given).extent(0),
-          {2, given.extents + 1, given.strides + 1}};
+  return {static_cast<T* const*>(given.data), layout_by_pointers(given).extent(0), member_layout(given)};
 }
 
 void gemm_entry(const request& call, const wn_view& a, const wn_view& b, const wn_view& c) {
@@ -72,9 +70,9 @@ wn_status wn_gemm_strided_batched(const wn_context* context, int type, char tran
   return guarded([&] {
     core::with_real_type(real_type("gemm", type), [&]<class T>(T) {
       const auto input = [](const void* data) { return static_cast<const T*>(data); };
-      gemm_strided_batched({context_of(context), static_cast<cudaStream_t>(stream)}, trans_a, trans_b, m, n, k,
-                           input(alpha), input(a), lda, stride_a, input(b), ldb, stride_b, input(beta),
-                           static_cast<T*>(c), ldc, stride_c, batch);
+      gemm_strided_batched({context_of(context), stream_of(context, stream)}, trans_a, trans_b, m, n, k, input(alpha),
+                           input(a), lda, stride_a, input(b), ldb, stride_b, input(beta), static_cast<T*>(c), ldc,
+                           stride_c, batch);
     });
   });
 }

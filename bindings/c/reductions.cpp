@@ -1,5 +1,6 @@
 /// Reductions, fill and axpby.
 #include "bindings/c/boundary.hpp"
+#include "host/ops/reduce/subscripts.hpp"
 
 using namespace warpnest;
 using namespace warpnest::c_api;
@@ -65,15 +66,28 @@ void reduce_and_wait_entry(const request& call, int op, const wn_view* first, in
   std::memcpy(result, &value, core::size_of(type));
 }
 
-void fill_entry(const request& call, const wn_scalar& value, const wn_view& y) {
+/// Fortran's maxloc or minloc. With axes to reduce, `out` is as for argmax. Without, it has an element for each axis.
+void locate_entry(const request& call, int op, const wn_view& x, const wn_view& out) {
+  const view<std::int64_t> places = typed<std::int64_t>("reduce", out);
+  const layout shape = layout_of(x);
+  const bool is_whole = call.options.axis_mask == 0 && !is_given(call.options.segments);
+  if (is_whole && (out.rank > 1 || places.layout().size() != x.rank || x.rank == 0)) {
+    core::refuse("reduce: x has rank ", x.rank, ", so out must be a list of as many subscripts, but it is ",
+                 core::extents_text(places.layout()));
+  }
+  auto* const stream = static_cast<cudaStream_t>(call.options.stream);
+  if (shape.size() == 0 && !is_given(call.options.segments)) return fill(call.where, 0, places, {.stream = stream});
+  reduce_entry(call, op, &x, 1, is_whole ? wn_view{out.data, WN_I64} : out);
+  ops::reduce::make_subscripts(*call.where.state().where, places, is_whole ? shape : layout(), stream);
+}
+
+void fill_entry(request call, const wn_scalar& value, const wn_view& y) {
   if (is_set(call.options.alpha)) core::refuse("fill takes no alpha");
   const signature takes{"fill", type_of(y.type), scaling::alpha};
   const layout shape = layout_of(y);
-  wn_options options = call.options;
-  options.alpha = is_set(value) ? value : wn_integer(0);
-  if (!call.plans()) return detail::fill(call.where, {y.data, takes.type, shape}, run_options_of(takes, options));
-  call.with(options).deliver(detail::plan_fill(call.where, takes.type, {shape, alignment_of({y})}, call.planning()),
-                             takes);
+  call.options.alpha = is_set(value) ? value : wn_integer(0);
+  if (!call.plans()) return detail::fill(call.where, {y.data, takes.type, shape}, run_options_of(takes, call.options));
+  call.deliver(detail::plan_fill(call.where, takes.type, {shape, alignment_of({y})}, call.planning()), takes);
 }
 
 void axpby_entry(const request& call, const wn_view& x, const wn_view& y) {
@@ -105,6 +119,11 @@ wn_status wn_plan_reduce(const wn_context* context, int op, const wn_view* input
 wn_status wn_reduce_and_wait(const wn_context* context, int op, const wn_view* inputs, int count, void* result,
                              const wn_options* options) {
   return enqueue(reduce_and_wait_entry, context, options, op, inputs, count, result);
+}
+
+extern "C" wn_status wn_detail_locate(const wn_context* context, int op, wn_view x, wn_view out,
+                                      const wn_options* options) {
+  return enqueue(locate_entry, context, options, op, x, out);
 }
 
 wn_status wn_fill(const wn_context* context, wn_scalar value, wn_view y, const wn_options* options) {

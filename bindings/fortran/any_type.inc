@@ -7,7 +7,7 @@
     type(wn_view) :: view
     integer(c_intptr_t) :: bytes
     integer :: axis
-    view = wn_view(element_type=element_type, rank=rank(x))
+    view = wn_view(element_type=element_type, rank=rank(x), broadcasts=1)
     if (rank(x) > max_rank) return
     view%extents(:rank(x)) = shape(x, c_int64_t)
     if (any(view%extents < 0)) view%rank = assumed_size
@@ -281,3 +281,45 @@
     total = 0
     call reduce_and_wait(context, wn_op_argmax, [view_of(x)], c_loc(total), options, stat)
   end function
+
+  subroutine minloc_of(context, x, out, dim, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: x(..)
+    integer(c_int64_t), intent(inout), target :: out(..)
+    !dir$ ignore_tkr (d) x, (d) out
+    integer(c_int), intent(in), optional :: dim
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call locate(context, wn_op_argmin, view_of(x), index_view(out), dim, options, stat)
+  end subroutine
+
+  subroutine minloc_and_wait(context, x, at, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: x(..)
+    !dir$ ignore_tkr (d) x
+    integer(c_int64_t), intent(inout) :: at(:)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call locate_and_wait(context, wn_op_argmin, view_of(x), at, options, stat)
+  end subroutine
+
+  subroutine maxloc_of(context, x, out, dim, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: x(..)
+    integer(c_int64_t), intent(inout), target :: out(..)
+    !dir$ ignore_tkr (d) x, (d) out
+    integer(c_int), intent(in), optional :: dim
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call locate(context, wn_op_argmax, view_of(x), index_view(out), dim, options, stat)
+  end subroutine
+
+  subroutine maxloc_and_wait(context, x, at, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: x(..)
+    !dir$ ignore_tkr (d) x
+    integer(c_int64_t), intent(inout) :: at(:)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call locate_and_wait(context, wn_op_argmax, view_of(x), at, options, stat)
+  end subroutine

@@ -4,7 +4,8 @@
 
   public :: wn_view_of, wn_fill, wn_sum, wn_sum_and_wait, wn_dot, wn_dot_and_wait, wn_weighted_dot, &
       wn_weighted_dot_and_wait, wn_min, wn_min_and_wait, wn_max, wn_max_and_wait, wn_max_abs, wn_max_abs_and_wait, &
-      wn_argmin, wn_argmin_and_wait, wn_argmax, wn_argmax_and_wait
+      wn_argmin, wn_argmin_and_wait, wn_argmax, wn_argmax_and_wait, wn_minloc, wn_minloc_and_wait, wn_maxloc, &
+      wn_maxloc_and_wait
   interface wn_view_of
     module procedure view_of, sized_view
   end interface
@@ -58,4 +59,16 @@
   end interface
   interface wn_argmax_and_wait
     module procedure argmax_and_wait
+  end interface
+  interface wn_minloc
+    module procedure minloc_of
+  end interface
+  interface wn_minloc_and_wait
+    module procedure minloc_and_wait
+  end interface
+  interface wn_maxloc
+    module procedure maxloc_of
+  end interface
+  interface wn_maxloc_and_wait
+    module procedure maxloc_and_wait
   end interface

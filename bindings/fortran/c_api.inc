@@ -16,17 +16,16 @@ module warpnest_c
     type(c_ptr) :: data = c_null_ptr
     integer(c_int) :: element_type = 0, rank = 0
     integer(c_int64_t) :: extents(max_rank) = 0, strides(max_rank) = 0
+    integer(c_int) :: broadcasts = 0
   end type
 
   type, bind(c) :: wn_scalar
     private
-    type(c_ptr) :: pointer = c_null_ptr, divisor = c_null_ptr
-    real(c_double) :: real_value = 0
-    integer(c_int64_t) :: integer_value = 0
-    integer(c_int) :: kind = 0
+    integer(c_int64_t) :: opaque(5) = 0
   end type
 
   type, bind(c) :: wn_options
+    integer(c_int), private :: reserved = 0
     type(wn_scalar) :: alpha = wn_scalar(), beta = wn_scalar()
     type(c_ptr) :: stream = c_null_ptr, workspace = c_null_ptr
     type(c_ptr), private :: pin = c_null_ptr  ! These two are for plans, which the module does not make.
@@ -44,6 +43,7 @@ module warpnest_c
   type, bind(c) :: context_options
     integer(c_int) :: no_tables = 0, no_jit = 0, no_vendor = 0
     type(c_ptr) :: config_dir = c_null_ptr, cache_dir = c_null_ptr
+    integer(c_int) :: allow_pageable_memory = 0
   end type
 
   type, bind(c) :: line_system
@@ -101,6 +101,11 @@ module warpnest_c
     end function
 
     integer(c_int) function c_wait(context) bind(c, name='wn_wait')
+      import
+      type(c_ptr), value :: context
+    end function
+
+    integer(c_int) function c_trim(context) bind(c, name='wn_trim')
       import
       type(c_ptr), value :: context
     end function
@@ -177,6 +182,14 @@ module warpnest_c
       type(wn_view), intent(in) :: inputs(*)
       integer(c_int), value :: count
       type(wn_view), value :: out
+      type(wn_options), intent(in) :: options
+    end function
+
+    integer(c_int) function c_locate(context, op, x, out, options) bind(c, name='wn_detail_locate')
+      import
+      type(c_ptr), value :: context
+      integer(c_int), value :: op
+      type(wn_view), value :: x, out
       type(wn_options), intent(in) :: options
     end function
 

@@ -74,10 +74,10 @@ contains
   end function
 
   ! On the CUDA device of this number, from 0, or else on the current one.
-  subroutine create_context(context, device, use_tables, allow_jit, allow_vendor, stat)
+  subroutine create_context(context, device, use_tables, allow_jit, allow_vendor, stat, allow_pageable_memory)
     type(wn_context), intent(out) :: context
     integer(c_int), intent(in), optional :: device
-    logical, intent(in), optional :: use_tables, allow_jit, allow_vendor
+    logical, intent(in), optional :: use_tables, allow_jit, allow_vendor, allow_pageable_memory
     integer(c_int), intent(out), optional :: stat
     type(context_options) :: options
     integer(c_int) :: number
@@ -86,6 +86,7 @@ contains
     if (present(use_tables)) options%no_tables = merge(0_c_int, 1_c_int, use_tables)
     if (present(allow_jit)) options%no_jit = merge(0_c_int, 1_c_int, allow_jit)
     if (present(allow_vendor)) options%no_vendor = merge(0_c_int, 1_c_int, allow_vendor)
+    if (present(allow_pageable_memory)) options%allow_pageable_memory = merge(1_c_int, 0_c_int, allow_pageable_memory)
     call finish(c_create_context(number, options, context%handle), stat)
   end subroutine
 
@@ -112,6 +113,12 @@ contains
     type(wn_context), intent(in) :: context
     integer(c_int), intent(out), optional :: stat
     call finish(c_wait(context%handle), stat)
+  end subroutine
+
+  subroutine wn_trim(context, stat)
+    type(wn_context), intent(in) :: context
+    integer(c_int), intent(out), optional :: stat
+    call finish(c_trim(context%handle), stat)
   end subroutine
 
   ! Newell's tensor for arrays (x, y, z), with elements of wn_f32 or wn_f64.

@@ -94,7 +94,7 @@ contains
     if (view%rank < least_rank .or. view%rank > max_rank) return
     step = view%strides(view%rank)*merge(4, 8, view%element_type == wn_f32)
     slices = [(wn_view(transfer(transfer(view%data, step) + i*step, c_null_ptr), view%element_type, view%rank - 1, &
-                       view%extents, view%strides), i=0, int(view%extents(view%rank)) - 1)]
+                       view%extents, view%strides, view%broadcasts), i=0, int(view%extents(view%rank)) - 1)]
   end function
 
   function c_options(context, options)
@@ -179,6 +179,50 @@ contains
     integer(c_int), intent(out), optional :: stat
     call finish_call(c_reduce_and_wait(context%handle, op, reversed(inputs), size(inputs, kind=c_int), result, &
                                        c_options(context, options)), inputs, options, stat)
+  end subroutine
+
+  ! Fortran's maxloc or minloc, for the op of argmax or argmin.
+  subroutine locate(context, op, x, out, dim, options, stat)
+    type(wn_context), intent(in) :: context
+    integer(c_int), intent(in) :: op
+    type(wn_view), intent(in) :: x, out
+    integer(c_int), intent(in), optional :: dim
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    type(wn_options) :: given
+    given = c_options(context, options)
+    if (present(dim) .and. x%rank >= 0) then
+      if (dim < 1 .or. dim > x%rank) then
+        call finish(refusal('reduce: dim must be a dimension of x, from 1 to its rank'), stat)
+        return
+      end if
+      call set_axes(given, [x%rank - dim])
+    end if
+    call finish_call(c_locate(context%handle, op, reversed(x), reversed(out), given), [x, out], options, stat)
+  end subroutine
+
+  subroutine locate_and_wait(context, op, x, at, options, stat)
+    type(wn_context), intent(in) :: context
+    integer(c_int), intent(in) :: op
+    type(wn_view), intent(in) :: x
+    integer(c_int64_t), intent(inout) :: at(:)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    integer(c_int64_t), target :: rest
+    integer(c_int) :: status, axis
+    if (x%rank >= 0 .and. size(at) /= x%rank) then
+      call finish(refusal('reduce: at must have an element for each dimension of x'), stat)
+    else if (any(x%extents(:min(x%rank, max_rank)) == 0)) then
+      at = 0
+      call finish(wn_success, stat)
+    else
+      status = c_reduce_and_wait(context%handle, op, [reversed(x)], 1_c_int, c_loc(rest), c_options(context, options))
+      do axis = 1, merge(x%rank, 0, status == wn_success)
+        at(axis) = modulo(rest, x%extents(axis)) + 1
+        rest = rest/x%extents(axis)
+      end do
+      call finish_call(status, [x], options, stat)
+    end if
   end subroutine
 
   subroutine fill_views(context, number, y, options, stat)

@@ -2,6 +2,7 @@
 
 #include "cuda/common/access.cuh"
 #include "cuda/common/blend.cuh"
+#include "cuda/conv/direct_tile.cuh"
 #include "cuda/conv/fused_shape.hpp"
 #include "cuda/conv/transforms.cuh"
 
@@ -157,14 +158,21 @@ template <class Shape, bool Reads>
 __device__ void store_filter(float* products, const conv_args& g, int filter, int first_filter, blend<float> factors) {
   constexpr fused_shape s = Shape::value;
   const int lane = static_cast<int>(threadIdx.x % warp_lanes);
+  output_tile<4> out;
   transform_square(
       winograd<4>::of_output,
       [&](int row, int column) { return products[point_product::place(6 * row + column, filter, lane)]; },
-      [&](int row, const float (&values)[4]) {
-        if (row == 0) __syncwarp();
-        store_pack(products + point_product::place(4 * row + lane / 8, filter, lane % 8 * 4),
-                   pack<float, 4>{values[0], values[1], values[2], values[3]});
-      });
+      [&](int row, const float (&values)[4]) { out.set_row(row, values); });
+  if (!out.is_finite()) {
+    const fused_tile<Shape> tile(g, lane);
+    out.sum_directly(g, tile.image, first_filter + filter, tile.row, tile.column);
+  }
+  __syncwarp();
+#pragma unroll
+  for (int row = 0; row < 4; ++row) {
+    store_pack(products + point_product::place(4 * row + lane / 8, filter, lane % 8 * 4),
+               pack<float, 4>{out.at[row][0], out.at[row][1], out.at[row][2], out.at[row][3]});
+  }
   __syncwarp();
 #pragma unroll
   for (int quarter = 0; quarter < 4; ++quarter) {

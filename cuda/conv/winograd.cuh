@@ -4,6 +4,7 @@
 #include "cuda/common/access.cuh"
 #include "cuda/common/blend.cuh"
 #include "cuda/conv/args.hpp"
+#include "cuda/conv/direct_tile.cuh"
 #include "cuda/conv/transforms.cuh"
 
 namespace warpnest::kernels {
@@ -82,11 +83,19 @@ __global__ void __maxnreg__(conv_registers) conv_transform_input(const __grid_co
       });
 }
 
-template <int Tile, class Write>
-__device__ void transform_products(const float* first, index_t point_stride, const Write& write) {
+/// The outputs of one filter in one tile, whose products start at `first`.
+template <int Tile>
+__device__ output_tile<Tile> outputs_of(const winograd_args& args, const float* first, int filter, int tile) {
+  output_tile<Tile> out;
   transform_square(
       winograd<Tile>::of_output,
-      [&](int row, int column) { return __ldg(first + (row * (Tile + 2) + column) * point_stride); }, write);
+      [&](int row, int column) { return __ldg(first + (row * (Tile + 2) + column) * args.array.point_stride); },
+      [&](int row, const float (&values)[Tile]) { out.set_row(row, values); });
+  if (!out.is_finite()) {
+    const tile_corner<Tile> corner(args, tile);
+    out.sum_directly(args.conv, corner.image, filter, corner.row, corner.column);
+  }
+  return out;
 }
 
 /// For a y whose channels are its fastest axis: adjacent threads store adjacent channels.
@@ -96,15 +105,17 @@ __global__ void __maxnreg__(conv_registers) conv_output_by_channels(const __grid
   const channel_and_tile mine(args);
   const tile_corner<Tile> corner(args, mine.tile);
   if (global_thread() >= args.count || !corner.exists) return;
+  const output_tile<Tile> out = outputs_of<Tile>(args, mine.in(args.array), mine.channel, mine.tile);
   const blend<float> factors{g.alpha.get(), g.beta.get()};
   float* const first = g.y.at(corner.image, mine.channel, corner.row, corner.column);
-  transform_products<Tile>(mine.in(args.array), args.array.point_stride, [&](int row, const float (&values)[Tile]) {
+#pragma unroll
+  for (int row = 0; row < Tile; ++row) {
 #pragma unroll
     for (int i = 0; i < Tile; ++i) {
       if (corner.row + row < g.rows && corner.column + i < g.columns)
-        factors.update(first + row * g.y.stride[2] + i * g.y.stride[3], values[i]);
+        factors.update(first + row * g.y.stride[2] + i * g.y.stride[3], out.at[row][i]);
     }
-  });
+  }
 }
 
 /// What `conv_output_by_rows` keeps in shared memory.
@@ -130,13 +141,15 @@ __global__ void __maxnreg__(conv_registers) conv_output_by_rows(const __grid_con
 
   if (const int strip = args.tiles_of_strip.quotient(thread); strip < strips) {
     const int tile = first_strip * length + thread, along = thread - strip * length;
-    transform_products<Tile>(args.array.data + channel * args.array.channel_stride + tile, args.array.point_stride,
-                             [&](int row, const float (&values)[Tile]) {
-                               pack<float, Tile> all;
+    const output_tile<Tile> out =
+        outputs_of<Tile>(args, args.array.data + channel * args.array.channel_stride + tile, channel, tile);
 #pragma unroll
-                               for (int i = 0; i < Tile; ++i) all.item[i] = values[i];
-                               staged.values[(strip * Tile + row) * length + along] = all;
-                             });
+    for (int row = 0; row < Tile; ++row) {
+      pack<float, Tile> all;
+#pragma unroll
+      for (int i = 0; i < Tile; ++i) all.item[i] = out.at[row][i];
+      staged.values[(strip * Tile + row) * length + along] = all;
+    }
     if (along == 0) {
       const tile_corner<Tile> corner(args, tile);
       staged.first[strip] = g.y.at(corner.image, channel, corner.row, corner.column);

@@ -96,7 +96,8 @@ template <class T>
 struct padded_grid {
   strided<T> first;  ///< The first component.
   index_t component_stride;
-  point_counter points;  ///< Those that a kernel visits, as (layer, row, column).
+  point_counter points;     ///< Those that a kernel visits, as (layer, row, column).
+  const T* gain = nullptr;  ///< A factor for the sources, as in `rows_args`. May be null.
 };
 
 /// Tables laid out at signed offsets, as circular convolution takes them, for some of the arrays [plane][table].
@@ -106,6 +107,13 @@ struct circular_tables {
   point_counter points;
   index_t layers;  ///< The length along them.
   index_t first, count;
+  double factor;  ///< Of every entry.
+};
+
+/// Sums of the absolute values of finite table entries. Where the first overflows, the second does not.
+struct table_magnitude {
+  static constexpr double reduction = 0x1p-64;
+  double sum, reduced_sum;
 };
 
 /// One pass of Stockham's transform along an axis of complex doubles, after passes whose radices multiply to `done`.
@@ -188,6 +196,7 @@ struct field_instances {
   static instance block(int components);
   static instance expected(int components);
   static instance arrange();
+  static instance magnitudes();
   static instance circular();
   static instance transform_pass();
   static instance fold();

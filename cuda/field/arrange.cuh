@@ -23,6 +23,24 @@ __global__ void field_arrange(const __grid_constant__ table_view<T> tables, poin
   }
 }
 
+/// Each thread adds up some of the entries that the grid uses. `points` counts (table and target layer, source layer or
+/// layer offset and row offset, column offset).
+template <class T>
+__global__ void field_magnitudes(const __grid_constant__ table_view<T> tables, point_counter points,
+                                 table_magnitude* out) {
+  const index_t rows = tables.cells[row_axis];
+  table_magnitude mine{};
+  for (index_t number = global_thread(); number < points.count; number += grid_threads()) {
+    const auto [array, line, column] = points.at(number);
+    const double size =
+        fabs(tables.weight(static_cast<int>(array % tables.symmetry.tables),
+                           tables.place(layer_axis, array / tables.symmetry.tables, line / rows) +
+                               tables.place(row_axis, line % rows, 0) + tables.place(column_axis, column, 0)));
+    if (isfinite(size)) mine = {mine.sum + size, mine.reduced_sum + size * table_magnitude::reduction};
+  }
+  out[global_thread()] = mine;
+}
+
 template <class T>
 __global__ void field_circular(const __grid_constant__ table_view<T> tables,
                                const __grid_constant__ circular_tables out) {
@@ -42,7 +60,7 @@ __global__ void field_circular(const __grid_constant__ table_view<T> tables,
     const table_place where = between_layers + place(row_axis, row, out.points.middle.value) +
                               place(column_axis, column, out.points.fast.value);
     const double weight = is_padding ? 0 : tables.weight(static_cast<int>(array % tables.symmetry.tables), where);
-    reinterpret_cast<complex<double>*>(out.values)[number] = {weight, 0};
+    reinterpret_cast<complex<double>*>(out.values)[number] = {weight * out.factor, 0};
   }
 }
 

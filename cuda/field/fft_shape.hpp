@@ -49,6 +49,8 @@ template <class T>
 struct rows_args {
   field_arrays<T> arrays;
   const T* roots;
+  /// A power of two that the sources are multiplied by, and that the transformed tables were divided by.
+  const T* gain;
   T* spectrum;
 };
 

@@ -27,6 +27,11 @@ instance field_instances<T>::arrange() {
 }
 
 template <class T>
+instance field_instances<T>::magnitudes() {
+  return instance_of(field_magnitudes<T>);
+}
+
+template <class T>
 instance field_instances<T>::circular() {
   return instance_of(field_circular<T>);
 }

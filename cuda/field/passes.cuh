@@ -12,6 +12,7 @@ template <class T, class Padded>
 __global__ void __maxnreg__(field_pass_registers)
     field_pad(const __grid_constant__ field_args<T> g, const __grid_constant__ padded_grid<Padded> out) {
   const int components = g.tables.symmetry.components();
+  const Padded gain = out.gain != nullptr ? *out.gain : 1;
   for (index_t number = global_thread(); number < out.points.count; number += grid_threads()) {
     const auto [layer, row, column] = out.points.at(number);
     T moment[3] = {};
@@ -22,7 +23,7 @@ __global__ void __maxnreg__(field_pass_registers)
     }
 #pragma unroll
     for (int q = 0; q < 3; ++q) {
-      if (q < components) out.first.at(layer, row, column)[q * out.component_stride] = moment[q];
+      if (q < components) out.first.at(layer, row, column)[q * out.component_stride] = gain * moment[q];
     }
   }
 }

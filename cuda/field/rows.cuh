@@ -38,14 +38,15 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
     field_rows_forward(const __grid_constant__ rows_args<T> args) {
   constexpr unsigned length = Shape::value.fft.length, rows = 2 * Shape::value.fft.lines;
   const block_fft<T, Shape> fft(args.roots);
+  const T gain = __ldg(args.gain);
   wait_for_previous_kernel();
   fft.forward([&](unsigned line) {
     const auto reader = [&](grid_row<Shape> at) {
-      return
-          [exists = at.exists, m = at.of(args.arrays.m[at.component]), scale = at.of(args.arrays.scale)](unsigned i) {
-            const T moment = Shape::value.scaled ? m(i) * scale(i) : m(i);
-            return exists ? moment : T{0};
-          };
+      return [gain, exists = at.exists, m = at.of(args.arrays.m[at.component]),
+              scale = at.of(args.arrays.scale)](unsigned i) {
+        const T moment = Shape::value.scaled ? m(i) * scale(i) : m(i);
+        return exists ? gain * moment : T{0};
+      };
     };
     return [re = reader({line, 0}), im = reader({line, 1})](unsigned i) { return complex<T>{re(i), im(i)}; };
   });

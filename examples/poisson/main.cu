@@ -107,7 +107,8 @@ outcome solve(const wn::context& where, const ranks& team, const mesh& box, bool
   };
 
   if (tune && team.number == 0)
-    wn::tuning::tune(where, [&] { assemble(where, copies, local.data(), residual.data(), nullptr); });
+    wn::tuning::tune(where, [&] { assemble(where, copies, local.data(), residual.data(), nullptr); },
+                     {.writes = {residual}});
   sum_copies(residual, nullptr);
   wn::axpby(where, field(residual), field(direction));
   dot(residual, residual, squared, nullptr);

@@ -18,7 +18,7 @@ void copy(const context& owner, void* target, const void* source, std::size_t by
     std::memcpy(target, source, bytes);
     return;
   }
-  const core::device_scope current(owner.state().where->ordinal);
+  const core::device_scope current(owner.state().where->cuda);
   owner.wait();
   core::check(cudaMemcpy(target, source, bytes, cudaMemcpyDefault), "copying a buffer");
   owner.wait();  // A copy from pageable memory may return before it reaches the device.
@@ -40,13 +40,17 @@ memory::memory(context owner, std::size_t count, std::size_t element_bytes)
     if (!data_) throw error(errc::out_of_memory, core::cat("buffer: the host cannot give ", bytes, " bytes"));
     return;
   }
-  const core::device_scope current(where.ordinal);
+  const core::device_scope current(where.cuda);
+  const core::relaxed_capture_scope relaxed;
   void* address = nullptr;
   core::check(cudaMalloc(&address, bytes), core::cat("allocating ", bytes, " bytes"));
-  data_ = {address, [](void* allocation) {
-             const core::relaxed_capture_scope relaxed;
-             cudaFree(allocation);
-           }};
+  data_ = {address, [cuda = where.cuda](void* allocation) { cuda.release([allocation] { cudaFree(allocation); }); }};
+}
+
+void memory::initialise(const void* source) {
+  if (owner_.kind() == context_kind::reference || count() == 0) return upload(source, count());
+  const core::device_scope current(owner_.state().where->cuda);
+  core::copy_beside_captures(data(), source, count() * element_bytes_);
 }
 
 void memory::upload(const void* source, std::size_t count) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "host/core/capture.hpp"
 #include "host/core/dtype.hpp"
 #include "host/core/text.hpp"
 
@@ -19,29 +20,34 @@ bool driver_is_loaded() {
 }
 
 /// Why the context cannot use this memory, or nothing.
-std::string unreachable(const runtime& where, const void* pointer) {
-  if (where.kind == context_kind::reference)
-    return is_device_memory(pointer) ? "is GPU memory, but the reference context works on host memory" : "";
+std::string unreachable(const runtime& where, const void* pointer, cudaStream_t stream) {
+  if (where.kind == context_kind::reference) {
+    const bool is_on_gpu = memory_at(pointer).type == cudaMemoryTypeDevice;
+    return is_on_gpu ? "is GPU memory, but the reference context works on host memory" : "";
+  }
   cudaPointerAttributes memory{};
   check(cudaPointerGetAttributes(&memory, pointer), "asking where a pointer leads");
   if (memory.type != cudaMemoryTypeUnregistered && memory.devicePointer == pointer) return {};
-  if (memory.type == cudaMemoryTypeDevice) {
-    return cat("is memory of GPU ", memory.device, ", which GPU ", where.ordinal, " cannot reach without peer access");
-  }
+  if (is_allocated_in_capture(stream, pointer)) return {};
+  const int device = where.cuda.device();
+  if (memory.type == cudaMemoryTypeDevice)
+    return cat("is memory of GPU ", memory.device, ", which GPU ", device, " cannot reach without peer access");
   int reaches_any_page = 0;
-  check(cudaDeviceGetAttribute(&reaches_any_page, cudaDevAttrPageableMemoryAccess, where.ordinal),
+  check(cudaDeviceGetAttribute(&reaches_any_page, cudaDevAttrPageableMemoryAccess, device),
         "reading the device's properties");
-  if (reaches_any_page != 0) return {};
-  return "is host memory that the GPU cannot reach; use memory from cudaMalloc, cudaMallocManaged or cudaMallocHost, "
-         "or make the call under OpenACC's host_data use_device or OpenMP's use_device_ptr";
+  if (reaches_any_page != 0 && where.options.allow_pageable_memory) return {};
+  return cat(reaches_any_page != 0 ? "is ordinary host memory, which needs a context made with allow_pageable_memory"
+                                   : "is host memory that the GPU cannot reach",
+             "; use memory from cudaMalloc, cudaMallocManaged or cudaMallocHost, or make the call under OpenACC's "
+             "host_data use_device or OpenMP's use_device_ptr");
 }
 
 }  // namespace
 
-bool is_device_memory(const void* pointer) {
+cudaPointerAttributes memory_at(const void* pointer) {
   cudaPointerAttributes memory{};
-  return driver_is_loaded() && cudaPointerGetAttributes(&memory, pointer) == cudaSuccess &&
-         memory.type == cudaMemoryTypeDevice;
+  return driver_is_loaded() && cudaPointerGetAttributes(&memory, pointer) == cudaSuccess ? memory
+                                                                                         : cudaPointerAttributes{};
 }
 
 void check_operands(std::string_view op, const std::vector<operand>& operands) {
@@ -66,18 +72,35 @@ int checked_alignment(std::string_view op, int alignment, dtype type) {
   return std::clamp(alignment, size_of(type), kernels::widest_access);
 }
 
+call_checker::separation::separation(const std::vector<region>& all, std::size_t mine, std::size_t theirs,
+                                     bool may_coincide)
+    : written(mine),
+      other(theirs),
+      in_place(may_coincide),
+      test(all[mine].shape, all[mine].element_bytes, all[theirs].shape, all[theirs].element_bytes) {}
+
 call_checker::call_checker(const runtime& where, const problem& task, std::size_t workspace_bytes)
-    : where_(where), task_(task), operands_(task.operands()), has_workspace_(workspace_bytes > 0) {
+    : where_(where), task_(task), operands_(task.operands()) {
   for (const operand& each : operands_) {
-    const offset_range range = range_of(each.shape);
-    const int element = size_of(each.type);
-    constexpr int pointer = sizeof(void*);
-    extents_.push_back(
-        each.by_pointers
-            ? extent_in_bytes{0, checked_product(each.shape.extent(0), pointer), true, pointer}
-            : extent_in_bytes{range.begin * element, range.end * element, is_gapless(each.shape), element});
+    const int bytes = each.by_pointers ? static_cast<int>(sizeof(void*)) : size_of(each.type);
+    const layout shape = each.by_pointers && each.shape.size() > 0 ? row_major(each.shape.extent(0)) : each.shape;
+    checked_product(range_of(shape).size(), bytes);
+    regions_.push_back({each.name, shape, bytes, bytes, each.is_output});
   }
-  if (!operands_.empty()) scalar_bytes_ = size_of(operands_.front().type);
+  const int scalar_bytes = operands_.empty() ? 1 : size_of(operands_.front().type);
+  for (const char* name : {"alpha", "alpha", "beta", "beta"})
+    regions_.push_back({name, layout(), scalar_bytes, scalar_bytes, false});
+  regions_.push_back({"the workspace", row_major(workspace_bytes), 1, workspace_alignment, true});
+
+  for (std::size_t mine = 0; mine < regions_.size(); ++mine) {
+    if (!regions_[mine].is_written || regions_[mine].shape.size() == 0) continue;
+    for (std::size_t theirs = 0; theirs < regions_.size(); ++theirs) {
+      const bool has_had_its_turn = regions_[theirs].is_written && theirs <= mine;
+      if (has_had_its_turn || regions_[theirs].shape.size() == 0) continue;
+      const bool in_place = mine < operands_.size() && (operands_[mine].in_place_of >> theirs & 1U) != 0;
+      separations_.emplace_back(regions_, mine, theirs, in_place);
+    }
+  }
 }
 
 call call_checker::bind(std::span<const detail::any_view> views, const detail::any_options& options) const {
@@ -100,55 +123,47 @@ call call_checker::bind(std::span<const detail::any_view> views, const detail::a
 }
 
 void call_checker::check_addresses(const call& args) const {
+  std::array<const void*, most_regions> used{};  // Null for a region that this call does not touch.
   const bool reads_inputs = task_.reads_inputs(args);
-  const auto is_used = [&](std::size_t i) {
-    return operands_[i].shape.size() > 0 && (reads_inputs || operands_[i].is_output);
-  };
-  for (std::size_t i = 0; i < operands_.size(); ++i) {
-    if (is_used(i)) check_pointer(args.data[i], extents_[i].element, operands_[i].name, i);
+  std::size_t next = 0;
+  for (; next < operands_.size(); ++next) {
+    if (regions_[next].shape.size() == 0 || (!reads_inputs && !regions_[next].is_written)) continue;
+    used[next] = args.data[next];
+    check_pointer(used[next], next, args.stream);
   }
-  for (std::size_t i = 0; i < operands_.size(); ++i) {
-    if (!operands_[i].is_output || !is_used(i)) continue;
-    for (std::size_t other = 0; other < operands_.size(); ++other) {
-      if (other != i && is_used(other)) check_overlap(args, i, other);
-    }
+  const void* const workspace = regions_.back().shape.size() > 0 ? args.workspace : nullptr;
+  for (const void* optional :
+       {args.alpha.pointer, args.alpha.divisor, args.beta.pointer, args.beta.divisor, workspace}) {
+    if (optional != nullptr) check_pointer(optional, next, args.stream);
+    used[next++] = optional;
   }
-  std::size_t slot = max_operands;
-  for (const auto& [name, scalar] : {std::pair("alpha", &args.alpha), std::pair("beta", &args.beta)}) {
-    for (const void* pointer : {scalar->pointer, scalar->divisor}) {
-      if (pointer != nullptr) check_pointer(pointer, scalar_bytes_, name, slot);
-      ++slot;
-    }
-  }
-  if (has_workspace_ && args.workspace != nullptr) {
-    check_pointer(args.workspace, workspace_alignment, "the workspace", slot);
+  for (const separation& pair : separations_) {
+    if (used[pair.written] == nullptr || used[pair.other] == nullptr) continue;
+    const auto distance = static_cast<index_t>(reinterpret_cast<std::uintptr_t>(used[pair.other]) -
+                                               reinterpret_cast<std::uintptr_t>(used[pair.written]));
+    if (pair.test.ranges_meet(distance)) check_apart(pair, distance);
   }
 }
 
-void call_checker::check_overlap(const call& args, std::size_t output, std::size_t other) const {
-  const index_t gap =
-      reinterpret_cast<std::intptr_t>(args.data[other]) - reinterpret_cast<std::intptr_t>(args.data[output]);
-  if (gap == 0 && other == 0 && operands_[output].in_place && operands_[output].shape == operands_[0].shape) return;
-  const extent_in_bytes& mine = extents_[output];
-  const extent_in_bytes& theirs = extents_[other];
-  // Arrays with gaps may interleave, so only a range without gaps proves anything, and only of elements known to exist.
-  const auto holds = [](const extent_in_bytes& outer, const extent_in_bytes& inner, index_t distance) {
-    const auto has = [&](index_t offset) { return outer.begin - offset <= distance && distance < outer.end - offset; };
-    return outer.gapless && (has(0) || has(inner.begin) || has(inner.end - 1));
-  };
-  if (gap != 0 && !holds(mine, theirs, gap) && !holds(theirs, mine, -gap)) return;
-  refuse(task_.op().name, ": the output ", operands_[output].name, " shares memory with ", operands_[other].name,
-         ", and needs its own");
+void call_checker::check_apart(const separation& pair, index_t distance) const {
+  if ((distance == 0 && pair.in_place) || distance == pair.safe_distance.load(std::memory_order_relaxed)) return;
+  if (pair.test.elements_meet(distance)) {
+    refuse(task_.op().name, pair.written < operands_.size() ? ": the output " : ": ", regions_[pair.written].name,
+           " shares memory with ", regions_[pair.other].name,
+           pair.in_place ? ", and must be the same view or have memory of its own" : ", and needs its own");
+  }
+  pair.safe_distance.store(distance, std::memory_order_relaxed);
 }
 
-void call_checker::check_pointer(const void* pointer, int alignment, std::string_view name, std::size_t slot) const {
-  if (pointer == nullptr) refuse(task_.op().name, ": ", name, " is a null pointer");
-  if (pointer == reachable_[slot].load(std::memory_order_relaxed)) return;
-  if (reinterpret_cast<std::uintptr_t>(pointer) % alignment != 0) {
-    refuse(task_.op().name, ": ", name, " must be aligned to ", alignment, " bytes, and is not");
-  }
-  if (const std::string why = unreachable(where_, pointer); !why.empty()) refuse(task_.op().name, ": ", name, ' ', why);
-  reachable_[slot].store(pointer, std::memory_order_relaxed);
+void call_checker::check_pointer(const void* pointer, std::size_t number, cudaStream_t stream) const {
+  const region& mine = regions_[number];
+  if (pointer == nullptr) refuse(task_.op().name, ": ", mine.name, " is a null pointer");
+  if (pointer == reachable_[number].load(std::memory_order_relaxed)) return;
+  if (reinterpret_cast<std::uintptr_t>(pointer) % mine.alignment != 0)
+    refuse(task_.op().name, ": ", mine.name, " must be aligned to ", mine.alignment, " bytes, and is not");
+  if (const std::string why = unreachable(where_, pointer, stream); !why.empty())
+    refuse(task_.op().name, ": ", mine.name, ' ', why);
+  reachable_[number].store(pointer, std::memory_order_relaxed);
 }
 
 }  // namespace warpnest::core

@@ -2,17 +2,20 @@
 
 #include <array>
 #include <atomic>
+#include <deque>
+#include <limits>
 #include <span>
 #include <vector>
 
 #include "host/core/geometry.hpp"
 #include "host/core/operation.hpp"
+#include "host/core/overlap.hpp"
 #include "host/core/runtime.hpp"
 
 namespace warpnest::core {
 
-/// Whether the host cannot read it.
-bool is_device_memory(const void* pointer);
+/// What CUDA knows of an address. It never loads the driver, without which all memory is the host's.
+cudaPointerAttributes memory_at(const void* pointer);
 
 /// Refuses a problem whose bytes overflow, or that has an output whose elements overlap.
 void check_operands(std::string_view op, const std::vector<operand>& operands);
@@ -21,7 +24,8 @@ void check_operands(std::string_view op, const std::vector<operand>& operands);
 /// two.
 int checked_alignment(std::string_view op, int alignment, dtype type);
 
-/// Refuses the calls of one plan that are provably wrong, at a small share of a launch's cost.
+/// Refuses the calls of one plan whose pointers are unusable or whose outputs overlap, at a small share of a launch's
+/// cost.
 class call_checker {
  public:
   call_checker(const runtime& where, const problem& task, std::size_t workspace_bytes);
@@ -32,24 +36,38 @@ class call_checker {
   void check_addresses(const call& args) const;
 
  private:
-  struct extent_in_bytes {
-    index_t begin, end;
-    bool gapless;
-    int element;
+  /// The operands, then the two addresses of alpha and of beta, then the workspace.
+  static constexpr std::size_t most_regions = max_operands + 5;
+
+  /// Memory that a call reads or writes.
+  struct region {
+    std::string name;
+    layout shape;
+    int element_bytes, alignment;
+    bool is_written;
   };
 
-  void check_overlap(const call& args, std::size_t output, std::size_t other) const;
-  void check_pointer(const void* pointer, int alignment, std::string_view name, std::size_t slot) const;
+  /// A region that is written, and another that must be apart from it.
+  struct separation {
+    separation(const std::vector<region>& all, std::size_t mine, std::size_t theirs, bool may_coincide);
+
+    std::size_t written, other;
+    bool in_place;
+    overlap_test test;
+    /// Regions that interleave are searched only when their distance changes.
+    mutable std::atomic<index_t> safe_distance = std::numeric_limits<index_t>::min();
+  };
+
+  void check_pointer(const void* pointer, std::size_t number, cudaStream_t stream) const;
+  void check_apart(const separation& pair, index_t distance) const;
 
   const runtime& where_;
   const problem& task_;
   const std::vector<operand>& operands_;
-  std::vector<extent_in_bytes> extents_;
-  bool has_workspace_;
-  int scalar_bytes_ = 1;
-  /// Asking CUDA about a pointer is the one costly check, so each operand, scalar and workspace keeps its last good
-  /// one.
-  mutable std::array<std::atomic<const void*>, max_operands + 5> reachable_{};
+  std::vector<region> regions_;
+  std::deque<separation> separations_;
+  /// Asking CUDA about a pointer is the one costly check, so each region keeps its last good one.
+  mutable std::array<std::atomic<const void*>, most_regions> reachable_{};
 };
 
 }  // namespace warpnest::core

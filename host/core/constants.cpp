@@ -10,13 +10,21 @@
 
 namespace warpnest::core {
 
-host_readable::host_readable(const detail::any_view& given) : first_(given.data) {
-  if (given.shape->size() == 0 || !is_device_memory(given.data)) return;
+host_readable::host_readable(const context& where, const detail::any_view& given) : first_(given.data) {
+  if (given.shape->size() == 0) return;
+  const runtime& reader = *where.state().where;
+  std::optional<device_scope> current;
+  if (reader.kind == context_kind::gpu) current.emplace(reader.cuda);
+  const cudaPointerAttributes memory = memory_at(given.data);
+  if (memory.type == cudaMemoryTypeUnregistered && !(current && reader.options.allow_pageable_memory)) return;
+  std::optional<device_scope> of_the_memory;
+  if (memory.type == cudaMemoryTypeDevice || !current) of_the_memory.emplace(cuda_context(memory.device));
+  wait_beside_captures();
+  if (memory.type != cudaMemoryTypeDevice) return;
   const offset_range range = range_of(*given.shape);
   const index_t before = -range.begin * size_of(given.type);
   copy_.resize(checked_product(range.size(), size_of(given.type)));
-  check(cudaMemcpy(copy_.data(), static_cast<const std::byte*>(given.data) - before, copy_.size(), cudaMemcpyDefault),
-        "copying constant data to the host");
+  copy_beside_captures(copy_.data(), static_cast<const std::byte*>(given.data) - before, copy_.size());
   first_ = copy_.data() + before;
 }
 
@@ -36,8 +44,8 @@ std::vector<std::byte> host_storage(std::string_view name, index_t count, dtype 
   return within_host_memory(cat(name, ", of ", bytes, " bytes,"), [&] { return std::vector<std::byte>(bytes); });
 }
 
-std::byte* pack_into(std::byte* target, const detail::any_view& given) {
-  const host_readable readable(given);
+std::byte* pack_into(std::byte* target, const context& where, const detail::any_view& given) {
+  const host_readable readable(where, given);
   loops nest;
   for (int axis = given.shape->rank() - 1; axis >= 0; --axis)
     nest.push_back({given.shape->extent(axis), {given.shape->stride(axis)}});
@@ -76,8 +84,10 @@ void fill_with_samples(std::vector<std::byte>& packed, dtype type) {
 void check_constants(std::string_view name, const constant_data* data, const context& where, dtype type) {
   if (data == nullptr) refuse(name, " is empty, since it was moved from");
   const runtime &mine = *where.state().where, &its = *data->owner.state().where;
-  if (mine.kind == context_kind::gpu && (its.kind != mine.kind || its.ordinal != mine.ordinal))
-    refuse(name, " was not made for GPU ", mine.ordinal);
+  if (mine.kind == context_kind::gpu && (its.kind != mine.kind || its.cuda.device() != mine.cuda.device()))
+    refuse(name, " was not made for GPU ", mine.cuda.device());
+  if (mine.kind == context_kind::gpu && its.cuda.id() != mine.cuda.id() && !its.cuda.is_alive())
+    refuse(name, " was made before GPU ", mine.cuda.device(), " was reset; make it again");
   if (data->type != type) refuse(name, " is ", name_of(data->type), ", but the arrays are ", name_of(type));
 }
 

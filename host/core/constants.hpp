@@ -18,10 +18,11 @@
 
 namespace warpnest::core {
 
-/// A view's elements where the host can read them: a copy, if they are in device memory.
+/// A view's elements where the host can read them: a copy, if they are in device memory. It first waits for any GPU
+/// work that could still be writing them, and never disturbs a stream capture.
 class host_readable {
  public:
-  explicit host_readable(const detail::any_view& given);
+  host_readable(const context& where, const detail::any_view& given);
 
   /// Element 0. The others lie at the view's strides.
   template <class T>
@@ -61,7 +62,7 @@ struct derived_array {
 };
 
 /// The base of an immutable object of a caller's, such as field tables. It keeps what plans derive from it.
-class constant_data {
+class constant_data : public std::enable_shared_from_this<constant_data> {
  public:
   constant_data(context where, dtype element) : owner(std::move(where)), type(element) {}
   virtual ~constant_data() = default;
@@ -99,7 +100,7 @@ auto within_host_memory(std::string_view name, const Make& make) {
 std::vector<std::byte> host_storage(std::string_view name, index_t count, dtype type);
 
 /// Copies a view's elements, in row-major order, from host or device memory. Returns the end of the copy.
-std::byte* pack_into(std::byte* target, const detail::any_view& given);
+std::byte* pack_into(std::byte* target, const context& where, const detail::any_view& given);
 
 /// Constant data that is one array: in a GPU's memory, or on the host for any other context.
 class constant_values : public constant_data {

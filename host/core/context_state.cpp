@@ -41,12 +41,4 @@ const std::string& context_state::key_of(std::string_view variant, std::span<con
   return key;
 }
 
-void context_state::hold_if_captured(const shared_plan& used, cudaStream_t stream) {
-  if (where->kind != context_kind::gpu) return;
-  const device_scope current(where->ordinal);
-  if (!is_capturing(stream)) return;
-  const std::scoped_lock lock(mutex_);
-  captured_.insert(used);
-}
-
 }  // namespace warpnest::core

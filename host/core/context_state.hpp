@@ -2,8 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
-#include <set>
 #include <span>
 #include <string>
 
@@ -71,9 +69,7 @@ struct context_state {
   template <class MakeProblem>
   void run_kept(std::string_view variant, std::span<const detail::any_view> views, const detail::any_options& options,
                 const MakeProblem& make_problem, const plan_options& planning = {}) {
-    const shared_plan found = kept_plan(variant, views, make_problem, planning);
-    if (options.stream != nullptr) hold_if_captured(found, options.stream);
-    found->run(views, options);
+    kept_plan(variant, views, make_problem, planning)->run(views, options);
   }
 
   const std::shared_ptr<const runtime> where;
@@ -82,10 +78,6 @@ struct context_state {
  private:
   /// Valid until this thread's next call. It reuses one string, so that a one-call allocates nothing.
   static const std::string& key_of(std::string_view variant, std::span<const detail::any_view> views, int alignment);
-  void hold_if_captured(const shared_plan& used, cudaStream_t stream);
-
-  std::mutex mutex_;
-  std::set<shared_plan> captured_;  ///< A graph may replay them for as long as the context lives.
 };
 
 }  // namespace warpnest::core

@@ -19,10 +19,19 @@ void throw_vendor_error(const std::string& message, bool says_out_of_memory) {
   throw error(errc::out_of_memory, cat(message, ", with ", free_bytes, " bytes of GPU memory free"));
 }
 
-bool is_capturing(cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  check(cudaStreamIsCapturing(stream, &status), "asking whether a stream is being captured");
-  return status != cudaStreamCaptureStatusNone;
+void wait_beside_captures() {
+  // CUDA has no call for this, but `cudaFree` must wait for every kernel that could be using its memory.
+  const relaxed_capture_scope relaxed;
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, 1), "waiting for the device");
+  check(cudaFree(memory), "waiting for the device");
+}
+
+void copy_beside_captures(void* target, const void* source, std::size_t bytes) {
+  const relaxed_capture_scope relaxed;
+  const cuda_owner<cudaStream_t> stream = make_stream();
+  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream.get()), "copying an array");
+  check(cudaStreamSynchronize(stream.get()), "copying an array");
 }
 
 cuda_owner<cudaStream_t> make_stream() {

@@ -25,28 +25,14 @@ using cuda_owner = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*
 /// A stream of the current device that waits for no other.
 cuda_owner<cudaStream_t> make_stream();
 
-bool is_capturing(cudaStream_t stream);
+/// Waits for all work on the current device. Unlike `cudaDeviceSynchronize`, it does not invalidate a stream capture.
+void wait_beside_captures();
 
-/// Makes a device current for a scope.
-class device_scope {
- public:
-  explicit device_scope(int device) : device_(device) {
-    check(cudaGetDevice(&previous_), "asking for the current device");
-    if (previous_ != device_) check(cudaSetDevice(device_), "selecting the context's device");
-  }
-  ~device_scope() {
-    if (previous_ != device_) cudaSetDevice(previous_);
-  }
-  device_scope(const device_scope&) = delete;
-  device_scope& operator=(const device_scope&) = delete;
-
- private:
-  int device_;
-  int previous_ = 0;
-};
+/// Copies on a stream of its own and waits for that alone, so that it is legal while any stream is being captured.
+void copy_beside_captures(void* target, const void* source, std::size_t bytes);
 
 /// Lets this thread load, allocate and free for a scope without spoiling a stream capture that is under way. It never
-/// throws, so that a destructor may use it.
+/// throws, so that a destructor may use it. The GPU that it is for must be current already.
 class relaxed_capture_scope {
  public:
   relaxed_capture_scope() { cudaThreadExchangeStreamCaptureMode(&mode_); }

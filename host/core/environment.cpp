@@ -37,6 +37,7 @@ settings read_settings(const context_options& options) {
   return {.use_tables = options.use_tables,
           .allow_jit = options.allow_jit && switch_variable("WARPNEST_JIT", true),
           .allow_vendor = options.allow_vendor,
+          .allow_pageable_memory = options.allow_pageable_memory,
           .log_plans = switch_variable("WARPNEST_LOG", false),
           .config_dir = folder(options.config_dir, "WARPNEST_CONFIG_DIR", "XDG_CONFIG_HOME", ".config"),
           .cache_dir = folder(options.cache_dir, "WARPNEST_CACHE_DIR", "XDG_CACHE_HOME", ".cache"),

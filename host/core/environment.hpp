@@ -14,6 +14,7 @@ struct settings {
   bool use_tables = true;
   bool allow_jit = true;
   bool allow_vendor = true;
+  bool allow_pageable_memory = false;
   bool log_plans = false;
   std::filesystem::path config_dir;
   std::filesystem::path cache_dir;

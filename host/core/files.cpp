@@ -23,11 +23,48 @@ namespace {
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
-void flush_to_disk(const std::filesystem::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  fsync(descriptor);
-  close(descriptor);
+/// Closes a file at the end of a scope, which also unlocks it.
+struct open_file {
+  open_file(const std::filesystem::path& path, int flags) : descriptor(open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
+  ~open_file() {
+    if (descriptor >= 0) close(descriptor);
+  }
+  open_file(const open_file&) = delete;
+  open_file& operator=(const open_file&) = delete;
+
+  int descriptor;
+};
+
+/// A draft of "table.json" is "table.json.123-456.part". Process numbers would clash between nodes that share a folder.
+std::filesystem::path new_draft_of(const std::filesystem::path& path) {
+  std::random_device random;
+  return cat(path.string(), '.', random(), '-', random(), ".part");
+}
+
+bool is_draft(const std::filesystem::path& file, const std::filesystem::path& extension) {
+  const std::string numbers = file.stem().extension().string();
+  return file.extension() == ".part" && file.stem().stem().extension() == extension &&
+         std::ranges::count(numbers, '-') == 1 && numbers.find_first_not_of("0123456789-", 1) == std::string::npos;
+}
+
+/// The draft stays locked until it has its final name, which tells it from one whose writer was killed.
+std::error_code write_through_draft(const std::filesystem::path& path, std::string_view contents, bool durable,
+                                    const std::filesystem::file_status& before) {
+  const std::filesystem::path draft = new_draft_of(path);
+  const open_file lock(draft, O_CREAT | O_WRONLY);
+  if (lock.descriptor < 0) return last_error();
+  flock(lock.descriptor, LOCK_EX);
+  std::ofstream file(draft, std::ios::binary);
+  file << contents;
+  file.close();
+  std::error_code failure = file ? std::error_code() : last_error(), ignored;
+  if (!failure) {
+    if (durable) fsync(lock.descriptor);
+    if (exists(before)) std::filesystem::permissions(draft, before.permissions(), ignored);
+    std::filesystem::rename(draft, path, failure);
+  }
+  if (failure) std::filesystem::remove(draft, ignored);
+  return failure;
 }
 
 void make_folder_of(const std::filesystem::path& path) {
@@ -50,15 +87,16 @@ void require_text(std::string_view contents, const std::string& origin) {
                                   ": there is a zero byte; save the file as UTF-8 text"));
 }
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file(const std::filesystem::path& path, std::uintmax_t from) {
   std::string contents;
   std::error_code no_size;  // A pipe has none.
   if (const auto bytes = std::filesystem::file_size(path, no_size); !no_size) {
     require_file_size(path, bytes);
-    contents.reserve(bytes);
+    contents.reserve(bytes - std::min(bytes, from));
   }
 
   std::ifstream file(path, std::ios::binary);
+  if (from > 0) file.seekg(static_cast<std::streamoff>(from));
   std::array<char, 1 << 14> piece{};
   while (file.read(piece.data(), piece.size()).gcount() > 0) {
     require_file_size(path, contents.size() + file.gcount());
@@ -83,24 +121,22 @@ void replace_file(const std::filesystem::path& given, std::string_view contents,
     throw error(errc::bad_file, cat("cannot write ", given.string(), ": it is not an ordinary file"));
   const std::filesystem::path path = behind_links(given);
   make_folder_of(path);
-  // Process numbers would clash between the nodes that share a folder.
-  std::random_device random;
-  const std::filesystem::path draft = cat(path.string(), '.', random(), '-', random(), ".part");
-  std::ofstream file(draft, std::ios::binary);
-  file << contents;
-  file.close();
-  std::error_code failure;
-  if (file) {
-    if (durable) flush_to_disk(draft);
-    if (exists(before)) std::filesystem::permissions(draft, before.permissions(), absent);
-    std::filesystem::rename(draft, path, failure);
-  } else {
-    failure = last_error();
-  }
-  if (!file || failure) {
-    std::error_code ignored;
-    std::filesystem::remove(draft, ignored);
-    fail("write", path, failure);
+  std::error_code failure = write_through_draft(path, contents, durable, before);
+  // Another process can take a draft for abandoned just before it is locked, or on a file system without locks.
+  for (int retry = 0; retry < 3 && failure == std::errc::no_such_file_or_directory; ++retry)
+    failure = write_through_draft(path, contents, durable, before);
+  if (failure) fail("write", path, failure);
+}
+
+void remove_abandoned_drafts(const std::filesystem::path& given) {
+  std::error_code failure, ignored;
+  const std::filesystem::path path = std::filesystem::absolute(behind_links(given), failure);
+  for (std::filesystem::directory_iterator each(path.parent_path(), failure), end; !failure && each != end;
+       each.increment(failure)) {
+    if (!is_draft(each->path(), path.extension())) continue;
+    const open_file draft(each->path(), O_RDONLY | O_NONBLOCK);
+    const bool is_in_use = flock(draft.descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (!is_in_use) std::filesystem::remove(each->path(), ignored);
   }
 }
 

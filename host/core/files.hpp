@@ -16,12 +16,15 @@ void require_file_size(const std::filesystem::path& path, std::uintmax_t bytes);
 /// Refuses zero bytes, which UTF-16 is full of.
 void require_text(std::string_view contents, const std::string& origin);
 
-/// Throws `errc::bad_file`, or `errc::limit_exceeded` past `max_file_bytes`.
-std::string read_file(const std::filesystem::path& path);
+/// The bytes from `from` on. Throws `errc::bad_file`, or `errc::limit_exceeded` past `max_file_bytes`.
+std::string read_file(const std::filesystem::path& path, std::uintmax_t from = 0);
 
 /// Writes by rename, so that a reader sees the old file or the new one, whole. Makes the folder if need be. A link
 /// stays one, and the file keeps its permissions. A `durable` one also survives a crash of the machine.
 void replace_file(const std::filesystem::path& path, std::string_view contents, bool durable = false);
+
+/// Removes what `replace_file` left in this file's folder, for any file of its extension, when a process was killed.
+void remove_abandoned_drafts(const std::filesystem::path& path);
 
 /// Where a link leads, whether or not a file is there yet.
 std::filesystem::path behind_links(std::filesystem::path path);

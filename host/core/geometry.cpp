@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -77,20 +76,6 @@ bool is_gapless(const layout& shape) {
     covered += stride * (extent - 1);
   }
   return true;
-}
-
-std::string self_overlap(const layout& shape) {
-  if (shape.size() == 0) return {};
-  const auto axes = sorted_axes(shape);
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    const auto [stride, extent] = axes[i];
-    if (stride == 0) return "has a stride of 0";
-    for (std::size_t j = i + 1; j < axes.size(); ++j) {
-      const index_t common = std::gcd(stride, axes[j].first);
-      if (axes[j].first / common < extent && stride / common < axes[j].second) return "has axes that overlap";
-    }
-  }
-  return shape.size() > range_of(shape).size() ? "has axes that overlap" : "";
 }
 
 std::string extents_text(const layout& shape) {

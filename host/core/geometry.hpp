@@ -28,9 +28,6 @@ bool same_extents(const layout& x, const layout& y);
 /// Whether every offset in its range belongs to an element.
 bool is_gapless(const layout& shape);
 
-/// Why two elements surely share an address, or nothing.
-std::string self_overlap(const layout& shape);
-
 /// These throw `errc::limit_exceeded` when the result does not fit in 63 bits.
 index_t checked_product(index_t x, index_t y);
 index_t checked_sum(index_t x, index_t y);

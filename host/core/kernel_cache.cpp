@@ -1,7 +1,10 @@
 #include "host/core/kernel_cache.hpp"
 
 #include <cstdint>
+#include <locale>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <sstream>
 
 #include "host/core/environment.hpp"
@@ -31,8 +34,9 @@ std::optional<kernel_binary> decode(const std::string& key, std::string_view ent
   const std::string_view checksum = take_line();
   if (checksum != digest(entry) || take_line() != key) return std::nullopt;
   kernel_binary binary;
-  std::istringstream(std::string(take_line())) >> binary.symbol >> binary.registers >> binary.static_shared_bytes >>
-      binary.spilled_bytes;
+  std::istringstream resources{std::string(take_line())};
+  resources.imbue(std::locale::classic());
+  resources >> binary.symbol >> binary.registers >> binary.static_shared_bytes >> binary.spilled_bytes;
   binary.cubin = entry;
   return binary;
 }
@@ -50,6 +54,13 @@ std::optional<kernel_binary> find(const std::filesystem::path& path, const std::
 std::filesystem::path entry_path(const std::filesystem::path& folder, const specialisation& source,
                                  const std::string& key) {
   return folder / cat(source.kernel, '-', digest(key), ".kernel");
+}
+
+void store(const std::filesystem::path& path, const std::string& entry) {
+  static std::mutex mutex;
+  static std::set<std::filesystem::path> cleaned;  // A cache may be large, so a process looks through it only once.
+  if (const std::scoped_lock lock(mutex); cleaned.insert(path.parent_path()).second) remove_abandoned_drafts(path);
+  replace_file(path, entry);
 }
 
 void warn_of_no_cache(std::string_view why) {
@@ -70,7 +81,7 @@ kernel_binary cached_binary(const std::filesystem::path& folder, const specialis
 
   kernel_binary binary = compile(source, architecture);
   try {
-    replace_file(path, encode(key, binary));
+    store(path, encode(key, binary));
   } catch (const error& cause) {
     warn_of_no_cache(cause.what());
   }
@@ -80,7 +91,7 @@ kernel_binary cached_binary(const std::filesystem::path& folder, const specialis
 void fill_cache(const std::filesystem::path& folder, const specialisation& source, int architecture) {
   const std::string key = binary_key(source, architecture);
   const std::filesystem::path path = entry_path(folder, source, key);
-  if (!find(path, key)) replace_file(path, encode(key, compile(source, architecture)));
+  if (!find(path, key)) store(path, encode(key, compile(source, architecture)));
 }
 
 }  // namespace warpnest::core

@@ -4,24 +4,22 @@
 
 #include "host/core/kernel_cache.hpp"
 #include "host/core/recent.hpp"
+#include "host/core/text.hpp"
 
 namespace warpnest::core {
 namespace {
 
 std::atomic<std::size_t> libraries = 0;
 
-void unload(cudaLibrary_t library) {
-  const relaxed_capture_scope relaxed;
-  cudaLibraryUnload(library);
-  --libraries;
-}
-
-loaded_kernel load(const kernel_binary& binary) try {
+loaded_kernel load(const cuda_context& gpu, const kernel_binary& binary) try {
   cudaLibrary_t library = nullptr;
   check(cudaLibraryLoadData(&library, binary.cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
         "loading a kernel");
   ++libraries;
-  const std::shared_ptr<std::remove_pointer_t<cudaLibrary_t>> owner(library, unload);
+  const std::shared_ptr<std::remove_pointer_t<cudaLibrary_t>> owner(library, [gpu](cudaLibrary_t loaded) {
+    gpu.release([loaded] { cudaLibraryUnload(loaded); });
+    --libraries;
+  });
   cudaKernel_t kernel = nullptr;
   check(cudaLibraryGetKernel(&kernel, library, binary.symbol.c_str()), "loading a kernel");
   return {owner, kernel};
@@ -33,9 +31,9 @@ loaded_kernel load(const kernel_binary& binary) try {
 
 loaded_kernel load_kernel(const runtime& where, const specialisation& source) {
   static auto& kept = *new recent<const void>(most_kept_kernels);  // Never destroyed, since CUDA may shut down first.
-  const std::string key = binary_key(source, where.device.architecture);
+  const std::string key = cat(where.cuda.id(), ' ', binary_key(source, where.device.architecture));
   if (loaded_kernel found = kept.find(key)) return found;
-  return kept.add(key, load(cached_binary(where.options.cache_dir, source, where.device.architecture)));
+  return kept.add(key, load(where.cuda, cached_binary(where.options.cache_dir, source, where.device.architecture)));
 }
 
 std::size_t loaded_kernel_count() { return libraries; }

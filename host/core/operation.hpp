@@ -30,8 +30,9 @@ struct operand {
   bool is_output = false;
   /// If above 0, an input that is usually in one array with the one before it, and starts this many elements later.
   index_t after_previous = 0;
-  /// For an output: whether it may be the first operand itself, where their layouts are equal.
-  bool in_place = false;
+  /// For an output: a bit for each input that may start at the same address, since every result then replaces an
+  /// element that no other result needs.
+  unsigned in_place_of = 0;
   /// Whether a call gives an array of pointers, one for each index of the first axis, whose stride then means nothing.
   bool by_pointers = false;
 };
@@ -123,6 +124,9 @@ class problem {
 
   /// Constant data of this problem's structure to tune and test with, for a call's `closure`. Null if it takes none.
   [[nodiscard]] virtual std::shared_ptr<const void> sample_constants(const context& /*where*/) const { return {}; }
+
+  /// The constant data that a call's kernels read, for a graph to keep.
+  [[nodiscard]] virtual std::vector<std::shared_ptr<const void>> constants_of(const call& /*args*/) const { return {}; }
 
   /// Plain loops on host memory.
   virtual void run_reference(const call& args) const = 0;

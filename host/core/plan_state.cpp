@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <iostream>
 
+#include "host/core/capture.hpp"
+#include "host/core/pointer_batches.hpp"
 #include "host/core/profiler_range.hpp"
 #include "host/core/recording.hpp"
 #include "host/core/text.hpp"
@@ -61,7 +63,7 @@ plan_state::built plan_state::build(const runtime& where, const problem& task, c
   std::optional<device_scope> current;
   std::optional<relaxed_capture_scope> relaxed;
   if (where.kind == context_kind::gpu) {
-    current.emplace(where.ordinal);
+    current.emplace(where.cuda);
     relaxed.emplace();
   }
   const auto adopt = [&](choice made) {
@@ -101,7 +103,7 @@ plan_state::built plan_state::build(const runtime& where, const problem& task, c
 
 void plan_state::derive_from(const constant_data& data) const {
   if (where_->kind != context_kind::gpu) return;
-  const device_scope current(where_->ordinal);
+  const device_scope current(where_->cuda);
   call args{{.closure = &data}};
   try {
     if (built_.first) built_.first->derive(args);
@@ -122,15 +124,21 @@ void plan_state::run(call args) const {
   const profiler_range range(report().problem);
   if (where_->kind == context_kind::reference) {
     checker_.check_addresses(args);
+    check_pointer_batches(*task_, args);
     task_->run_reference(args);
     return;
   }
-  const device_scope current(where_->ordinal);
+  const device_scope current(where_->cuda);
   checker_.check_addresses(args);
+  if (args.stream != nullptr && is_capturing(args.stream)) {
+    std::vector<std::shared_ptr<const void>> needed = task_->constants_of(args);
+    needed.push_back(shared_from_this());
+    keep_with_graph(args.stream, needed);
+  }
   const program& chosen = program_for(args);
   std::optional<workspace_loan> loan;
   if (chosen.steps.workspace_bytes > 0 && args.workspace == nullptr) {
-    args.workspace = loan.emplace(*where_, chosen.steps.workspace_bytes, args.stream).memory();
+    args.workspace = loan.emplace(where_->pool(), chosen.steps.workspace_bytes, args.stream).memory();
   }
   chosen.enqueue(args);
 }

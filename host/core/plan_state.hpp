@@ -11,7 +11,7 @@
 namespace warpnest::core {
 
 /// A plan of any operation: the pipeline from a problem to the programs that run it.
-class plan_state {
+class plan_state : public std::enable_shared_from_this<plan_state> {
  public:
   plan_state(std::shared_ptr<const runtime> where, std::shared_ptr<const problem> task, const plan_options& options);
 

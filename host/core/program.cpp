@@ -1,5 +1,6 @@
 #include "host/core/program.hpp"
 
+#include "cuda/common/fence.hpp"
 #include "host/core/kernel_cache.hpp"
 #include "host/core/launch_model.hpp"
 #include "host/core/text.hpp"
@@ -11,8 +12,8 @@ struct resolved_kernel {
   const void* function;
   block_resources block;
   int resident;
-  /// Code that was compiled for an older architecture has no wait for the previous kernel, whatever GPU it runs on.
-  bool can_wait = false;
+  /// The architecture that its source was compiled for, which decides what `wait_for_previous_kernel` does on any GPU.
+  int compiled_for = 0;
 };
 
 resolved_kernel resolve_on_gpu(const runtime& where, const launch_spec& spec, std::vector<loaded_kernel>& held) {
@@ -32,10 +33,8 @@ resolved_kernel resolve_on_gpu(const runtime& where, const launch_spec& spec, st
   int resident = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, spec.threads, spec.shared_bytes),
         "asking for a kernel's occupancy");
-  return {function,
-          {spec.threads, attributes.numRegs, static_bytes, spec.shared_bytes},
-          resident,
-          attributes.ptxVersion >= 90};
+  return {
+      function, {spec.threads, attributes.numRegs, static_bytes, spec.shared_bytes}, resident, attributes.ptxVersion};
 }
 
 resolved_kernel resolve_described(const runtime& where, const launch_spec& spec) {
@@ -55,13 +54,15 @@ program::program(const runtime& where, recipe from) : steps(std::move(from)) {
   const device_info& device = where.device;
   for (launch_spec& spec : steps.launches) {
     spread_evenly(device, spec);
-    const auto [function, block, resident, can_wait] =
+    const auto [function, block, resident, compiled_for] =
         live ? resolve_on_gpu(where, spec, loaded) : resolve_described(where, spec);
     if (resident == 0) throw error(errc::compile_failed, cat("a compiled kernel does not fit an SM of ", device.name));
     const index_t grid = grid_of(device, spec, resident);
     launches.push_back({function, static_cast<unsigned>(grid), static_cast<unsigned>(spec.threads),
-                        static_cast<unsigned>(spec.shared_bytes), spec.overlaps_previous && can_wait,
+                        static_cast<unsigned>(spec.shared_bytes), spec.overlaps_previous && compiled_for >= 90,
                         static_cast<unsigned>(spec.cluster_blocks)});
+    if (launches.back().overlaps_previous && compiled_for < 100 && device.architecture >= 100)
+      fence = launch{kernels::fence_kernel().function, 1, 1};
     if (live && !launches.back().has_room_for_cluster())
       throw error(errc::compile_failed, cat("a compiled kernel's cluster does not fit ", device.name));
     reports.push_back({.grid = grid,
@@ -73,7 +74,7 @@ program::program(const runtime& where, recipe from) : steps(std::move(from)) {
                        .waves = static_cast<double>(grid) / resident / device.sm_count});
   }
   if (live && steps.prepare) steps.workspace_bytes += steps.prepare();
-  if (live && steps.workspace_bytes > 0) static_cast<void>(where.workspace_pool());
+  if (live && steps.workspace_bytes > 0) static_cast<void>(where.pool());
 }
 
 void program::derive(call& args) const {

@@ -18,12 +18,15 @@ struct program {
   void enqueue(call& args) const {
     derive(args);
     steps.enqueue(launches, args);
+    if (fence) fence->with_addresses({}, args.stream);
   }
 
   recipe steps;
   std::vector<loaded_kernel> loaded;
   std::vector<launch> launches;
   std::vector<launch_report> reports;
+  /// Ends a run in which code for sm_90, with its early trigger, runs on a later GPU.
+  std::optional<launch> fence;
 };
 
 }  // namespace warpnest::core

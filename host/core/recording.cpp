@@ -1,5 +1,9 @@
 #include "host/core/recording.hpp"
 
+#include <map>
+#include <mutex>
+#include <unordered_set>
+
 #include "host/core/environment.hpp"
 #include "host/core/files.hpp"
 #include "host/core/text.hpp"
@@ -7,27 +11,54 @@
 namespace warpnest::core {
 namespace {
 
-/// Nothing for a file that is not there yet, or for a terminal or a pipe.
-std::string recorded_in(const std::filesystem::path& workload) {
-  std::error_code absent;
-  return std::filesystem::is_regular_file(workload, absent) ? read_file(workload) : "";
-}
+/// What this process has read of a workload, so that it reads each byte once however many problems it records.
+class known_lines {
+ public:
+  /// Reads what has been appended since the last time, or all of a file that was replaced meanwhile.
+  void catch_up(const std::filesystem::path& workload) {
+    std::error_code absent;  // A terminal or a pipe cannot be read back.
+    const bool is_readable = std::filesystem::is_regular_file(workload, absent);
+    const std::size_t from = bytes_ - ending_.size();
+    const std::string text = is_readable ? read_file(workload, from) : "";
+    if (!text.starts_with(ending_)) {
+      *this = {};
+      return catch_up(workload);
+    }
+    const std::size_t unfinished = ending_.rfind('\n') + 1;
+    std::vector<std::string_view> added = split(std::string_view(text).substr(unfinished), '\n');
+    added.pop_back();  // Another process may be in the middle of it.
+    for (const std::string_view line : added) lines_.emplace(trimmed(line));
+    bytes_ = from + text.size();
+    const std::size_t last_line = text.rfind('\n') + 1;
+    ending_ = text.substr(last_line - std::min(last_line, remembered_bytes));
+  }
 
-bool has_line(std::string_view text, const std::string& line) {
-  const std::string framed = cat('\n', text);
-  return framed.find(cat('\n', line, '\n')) != std::string::npos ||
-         framed.find(cat('\n', line, '\r')) != std::string::npos;
-}
+  [[nodiscard]] bool has(const std::string& line) const { return lines_.contains(line); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] bool ends_a_line() const { return ending_.empty() || ending_.ends_with('\n'); }
+
+ private:
+  static constexpr std::size_t remembered_bytes = 256;
+
+  std::unordered_set<std::string> lines_;
+  std::size_t bytes_ = 0;
+  std::string ending_;  ///< The last bytes that were read, with all of any line that had no end yet.
+};
 
 }  // namespace
 
 void record(const std::filesystem::path& workload, const std::string& line) try {
-  if (has_line(recorded_in(workload), line)) return;  // Most of a job's ranks never need the lock.
+  static std::mutex mutex;
+  static std::map<std::filesystem::path, known_lines> workloads;
+  const std::scoped_lock lock(mutex);
+  known_lines& known = workloads[workload];
+  known.catch_up(workload);
+  if (known.has(line)) return;  // Most of a job's ranks never need the lock.
   const locked_file file(workload);
-  const std::string before = recorded_in(workload);
-  if (has_line(before, line)) return;
-  const std::string addition = cat(before.empty() || before.ends_with('\n') ? "" : "\n", line, '\n');
-  require_file_size(workload, before.size() + addition.size());
+  known.catch_up(workload);
+  if (known.has(line)) return;
+  const std::string addition = cat(known.ends_a_line() ? "" : "\n", line, '\n');
+  require_file_size(workload, known.bytes() + addition.size());
   file.append(addition);
 } catch (const error& cause) {
   warn_once("record", cat(cause.what(), "; WARPNEST_RECORD will miss problems"));

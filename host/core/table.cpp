@@ -189,6 +189,7 @@ table open_table(const std::filesystem::path& path, const device_info& device) {
 table open_for_merging(const std::filesystem::path& path, const device_info& device) {
   table found = open_table(path, device);
   const table_lock proof_of_a_writable_folder(path);
+  remove_abandoned_drafts(path);
   return found;
 }
 

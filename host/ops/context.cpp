@@ -22,10 +22,10 @@ int current_device() {
   return device;
 }
 
-std::shared_ptr<core::context_state> make_state(context_kind kind, int ordinal, core::device_info device,
+std::shared_ptr<core::context_state> make_state(context_kind kind, core::cuda_context cuda, core::device_info device,
                                                 const context_options& options) {
   return std::make_shared<core::context_state>(std::make_shared<const core::runtime>(
-      kind, ordinal, std::move(device), core::read_settings(options), ops::operations()));
+      kind, cuda, std::move(device), core::read_settings(options), ops::operations()));
 }
 
 }  // namespace
@@ -36,16 +36,18 @@ context::context(int device, const context_options& options) {
   if (const int count = device_count(); device < 0 || device >= count) {
     throw error(errc::no_device, core::cat("there is no GPU ", device, "; this process sees ", count, ", from 0"));
   }
+  const core::cuda_context cuda(device);
+  const core::device_scope current(cuda);
   const core::relaxed_capture_scope relaxed;
-  state_ = make_state(context_kind::gpu, device, core::query_device(device), options);
+  state_ = make_state(context_kind::gpu, cuda, core::query_device(device), options);
 }
 
 context context::reference() {
-  return context(make_state(context_kind::reference, -1, {.name = "reference"}, {.use_tables = false}));
+  return context(make_state(context_kind::reference, {}, {.name = "reference"}, {.use_tables = false}));
 }
 
 context context::described(const std::string& path, const context_options& options) {
-  return context(make_state(context_kind::described, -1, core::read_device_file(path), options));
+  return context(make_state(context_kind::described, {}, core::read_device_file(path), options));
 }
 
 bool context::gpu_available() noexcept {
@@ -61,8 +63,17 @@ const std::string& context::name() const noexcept { return state_->where->device
 
 void context::wait() const {
   if (kind() != context_kind::gpu) return;
-  const core::device_scope current(state_->where->ordinal);
+  const core::device_scope current(state_->where->cuda);
   core::check(cudaDeviceSynchronize(), "waiting for the device");
+}
+
+void context::trim() const {
+  wait();
+  state_->kept.drop_if([](const core::plan_state& /*any*/) { return true; });
+  if (kind() != context_kind::gpu) return;
+  const core::device_scope current(state_->where->cuda);
+  state_->where->pool().shrink_to(0);
+  core::check(cudaDeviceGraphMemTrim(state_->where->cuda.device()), "freeing the memory of graphs");
 }
 
 }  // namespace warpnest

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -18,6 +19,8 @@ class memory {
 
   [[nodiscard]] void* data() const noexcept { return data_.get(); }
   [[nodiscard]] std::size_t count() const noexcept { return data_ ? count_ : 0; }
+  /// For memory that no work has used yet, so it waits for none.
+  void initialise(const void* source);
   void upload(const void* source, std::size_t count);
   void download(void* target) const;
   void require_room(const layout& shape) const;
@@ -26,7 +29,7 @@ class memory {
   context owner_;
   std::size_t count_;
   std::size_t element_bytes_;
-  std::unique_ptr<void, void (*)(void*)> data_;
+  std::unique_ptr<void, std::function<void(void*)>> data_;
 };
 }  // namespace detail
 
@@ -37,7 +40,9 @@ class buffer {
   /// `count` elements that hold anything.
   buffer(const context& owner, std::size_t count) : memory_(owner, count, sizeof(T)) {}
   /// A copy of these values.
-  buffer(const context& owner, const std::vector<T>& values) : buffer(owner, values.size()) { upload(values); }
+  buffer(const context& owner, const std::vector<T>& values) : buffer(owner, values.size()) {
+    memory_.initialise(static_cast<const void*>(values.data()));
+  }
 
   /// In the context's memory. Null if there are no elements.
   [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.data()); }

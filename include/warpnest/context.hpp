@@ -16,6 +16,9 @@ struct context_options {
   bool allow_vendor = true;  ///< False forbids cuBLAS's kernels.
   std::string config_dir{};  ///< The folder of the user's tuning tables, in place of WARPNEST_CONFIG_DIR.
   std::string cache_dir{};   ///< The folder of compiled kernels, in place of WARPNEST_CACHE_DIR.
+  /// Accepts ordinary host memory as an operand, on a GPU that can reach it, as Grace Hopper can. A call only enqueues
+  /// its work, so that memory must stay allocated until the work has run.
+  bool allow_pageable_memory = false;
 };
 
 /// A device, the host's plain loops, or a GPU that a file describes.
@@ -46,6 +49,8 @@ class context {
 
   /// Waits until all work on the device has finished.
   void wait() const;
+  /// Waits, drops the plans that one-calls have kept, and gives all workspace memory back to the driver.
+  void trim() const;
 
   /// For the library's own layers.
   [[nodiscard]] core::context_state& state() const noexcept { return *state_; }

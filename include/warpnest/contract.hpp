@@ -54,7 +54,7 @@ class contract_plan : public plan {
 };
 
 /// These enqueue a contraction. The first call with these subscripts and layouts plans it, and the context keeps the
-/// plan.
+/// plan. Where nothing is summed, an input may be the output itself.
 void contract(const context& where, std::string_view subscripts, const std::vector<view<const float>>& inputs,
               const view<float>& out, const scaled_options<float>& options = {});
 void contract(const context& where, std::string_view subscripts, const std::vector<view<const double>>& inputs,

@@ -46,7 +46,7 @@ struct conv_options {
   std::size_t workspace_limit = default_conv_workspace;
   scalar<T> alpha = 1;
   scalar<T> beta = 0;
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
   void* workspace = nullptr;
 };
 
@@ -68,8 +68,7 @@ void expect_filter(bool kept, bool given);
 
 }  // namespace detail
 
-/// A filter, copied when it is made and transformed only once. It is immutable and cheap to copy. It must outlive the
-/// graphs that captured a call with it.
+/// A filter, copied when it is made and transformed only once. It is immutable and cheap to copy.
 template <class T>
 class conv_filter {
   static_assert(std::is_same_v<T, float>, "a convolution is of floats");

@@ -28,8 +28,7 @@ constants make_field_tables(const context& where, const std::vector<any_view>& t
                             const field_table_options& options);
 }  // namespace detail
 
-/// The tables W, copied when it is made. It is immutable and cheap to copy. It must outlive the graphs that captured a
-/// call with it.
+/// The tables W, copied when it is made. It is immutable and cheap to copy.
 template <class T>
 class field_tables {
  public:
@@ -58,7 +57,7 @@ struct field_options {
   std::optional<view<const T>> scale{};  ///< A factor for each source.
   scalar<T> alpha = 1;                   ///< At 0, the inputs do not count, even if they are NaN.
   scalar<T> beta = 0;                    ///< At 0, h is not read.
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
   void* workspace = nullptr;
 };
 

@@ -21,7 +21,8 @@ enum class gemm_precision {
   tf32,    ///< Factors rounded to 11 significant bits.
 };
 
-/// Matrices of one layout that lie anywhere. The array of pointers is in the context's memory too.
+/// Matrices of one layout that lie anywhere. The array of pointers is in the context's memory too. The reference
+/// context refuses outputs that overlap, which a GPU cannot check cheaply.
 template <class T>
 class pointer_batch {
  public:
@@ -60,7 +61,7 @@ struct gemm_options {
   gemm_precision precision = gemm_precision::strict;
   scalar<T> alpha = 1;
   scalar<T> beta = 0;
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
   void* workspace = nullptr;
 };
 
@@ -114,7 +115,7 @@ class blas_handle {
   /// Follows the handle's stream and pointer mode, on the current device.
   blas_handle(cublasContext* handle);
   /// Takes alpha and beta from the host.
-  blas_handle(context where, cudaStream_t stream = nullptr) : where_(std::move(where)), stream_(stream) {}
+  blas_handle(context where, stream_ref stream = nullptr) : where_(std::move(where)), stream_(stream) {}
 
   /// Where and how a call with this handle runs.
   [[nodiscard]] const context& where() const noexcept { return where_; }

@@ -45,8 +45,7 @@ using line_operators = std::shared_ptr<const ops::lines::operator_set>;
 line_operators make_line_operators(const context& where, const std::vector<any_line_system>& systems);
 }  // namespace detail
 
-/// The operators of one axis, copied when it is made. It is immutable and cheap to copy. It must outlive the graphs
-/// that captured a call with it.
+/// The operators of one axis, copied when it is made. It is immutable and cheap to copy.
 template <class T>
 class line_operator {
  public:
@@ -90,7 +89,7 @@ struct lines_problem {
 /// For the one-call form: what a plan's problem would say, and then `run_options`.
 struct lines_options {
   std::optional<int> variable_axis{};  ///< As in `lines_problem`.
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
   void* workspace = nullptr;
 };
 

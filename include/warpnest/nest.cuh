@@ -37,7 +37,7 @@ struct nest_options {
   /// The loop along which the term reads adjacent memory. Adjacent threads will follow it.
   nest_loop adjacent = nest_loop::last_inner;
   std::string pin{};  ///< A schedule, such as "strided:lanes=32". The launch model chooses what it leaves out.
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
 };
 
 namespace kernels {

@@ -12,6 +12,7 @@
 
 #include "warpnest/context.hpp"
 #include "warpnest/scalar.hpp"
+#include "warpnest/stream.hpp"
 #include "warpnest/view.hpp"
 
 namespace warpnest {
@@ -77,7 +78,7 @@ struct plan_report {
 
 /// What every run takes. Where a plan takes options of its own, they end with these two members.
 struct run_options {
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
   void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null borrows from the context.
 };
 
@@ -86,7 +87,7 @@ template <class T>
 struct scaled_options {
   scalar<T> alpha = 1;  ///< At 0, the inputs do not count, even if they are NaN.
   scalar<T> beta = 0;   ///< At 0, the output is not read.
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
   void* workspace = nullptr;
 };
 
@@ -114,7 +115,7 @@ any_options erased(const Options& options, const void* closure = nullptr) {
 }  // namespace detail
 
 /// What the plans of all operations share. A plan is immutable, cheap to copy, and may run on many streams and threads
-/// at once. It must outlive any graph that captured it.
+/// at once. A graph that captured a run keeps what that run needs.
 class plan {
  public:
   /// Plans the problem of a line, such as "gemm type=f64 m=8 n=8 k=8 batch=1e6", to inspect it or to warm the cache.

@@ -77,7 +77,7 @@ struct reduce_problem {
 /// For a plan's run.
 struct reduce_run_options {
   segment_offsets segments{};
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
   void* workspace = nullptr;
 };
 
@@ -86,14 +86,14 @@ struct reduce_options {
   axis_set axes{};
   segment_offsets segments{};
   bool reproducible = false;
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
   void* workspace = nullptr;
 };
 
 /// For the forms that wait, which reduce a whole view.
 struct wait_options {
   bool reproducible = false;
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
 };
 
 namespace detail {

@@ -92,7 +92,7 @@ struct laplacian_options {
   /// With it, `mass_factor * mass * u` is added at each point, which makes the Helmholtz operator.
   std::optional<view<const T>> mass{};
   scalar<T> mass_factor = 1;
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
   void* workspace = nullptr;
 };
 

@@ -15,7 +15,7 @@ struct transform_reduce_options {
   /// As in `reduce_problem`. Only for `cuda::std::plus` or `std::plus` on float or double.
   bool reproducible = false;
   std::string pin{};  ///< A schedule, such as "strided:blocks_per_sm=2". The launch model chooses what it leaves out.
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
 };
 
 namespace kernels {

@@ -7,17 +7,41 @@
 #include <string>
 #include <vector>
 
+#include "warpnest/buffer.hpp"
 #include "warpnest/context.hpp"
+#include "warpnest/stream.hpp"
 
 namespace warpnest::tuning {
 
-/// What the tuner needs beside the work itself.
+/// An array in GPU memory that the work writes: a view or a whole buffer, of any type.
+struct written_array {
+  template <class T>
+  written_array(const view<T>& array)
+      : data(array.data()),
+        shape(array.layout()),
+        element_bytes(sizeof(T)),
+        type(std::is_same_v<T, float>    ? dtype::f32
+             : std::is_same_v<T, double> ? dtype::f64
+                                         : dtype::byte) {}
+  template <class T>
+  written_array(buffer<T>& array) : written_array(array.view(array.size())) {}
+
+  void* data;
+  layout shape;
+  std::size_t element_bytes;
+  dtype type;  ///< Floating-point results may differ by rounding. Any other must have the same bytes.
+};
+
+/// What the tuner needs beside the work itself. It needs `writes` or `reset`, or both.
 struct tune_options {
-  /// Puts back all that the work writes. It is called before every run, and once after the last.
+  /// Puts back whatever the work writes that is not in `writes`. It is called before every run, and after the last.
   std::function<void()> reset{};
   /// Called after a candidate's first run has ended. One that gets false never wins.
   std::function<bool()> is_right{};
-  cudaStream_t stream = nullptr;  ///< The one that the work is enqueued on.
+  stream_ref stream = nullptr;  ///< The one that the work is enqueued on.
+  /// The tuner saves these and puts them back. A candidate that gives them other values than the launch in use never
+  /// wins.
+  std::vector<written_array> writes{};
 };
 
 /// What the tuner found for one named kernel.
@@ -31,7 +55,6 @@ struct tuned_kernel {
 /// Tunes each named `nest`, `transform_reduce` and `launch_for` that `work` calls on this thread, by running `work` a
 /// few hundred times. The winners go into this GPU's table, and serve this context at once. All of the work is timed,
 /// so give it little else to do.
-std::vector<tuned_kernel> tune(const context& where, const std::function<void()>& work,
-                               const tune_options& options = {});
+std::vector<tuned_kernel> tune(const context& where, const std::function<void()>& work, const tune_options& options);
 
 }  // namespace warpnest::tuning

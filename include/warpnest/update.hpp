@@ -30,7 +30,7 @@ template <class T>
 struct axpby_options {
   scalar<T> alpha = 1;  ///< At 0, x is not read.
   scalar<T> beta = 1;   ///< At 0, y is not read.
-  cudaStream_t stream = nullptr;
+  stream_ref stream = nullptr;
   void* workspace = nullptr;
 };
 
@@ -75,7 +75,7 @@ void fill(const context& where, const scalar<detail::element_of<Y>>& value, cons
   detail::fill(where, detail::output(view(y)), {value.erased(), {}, options.stream, options.workspace});
 }
 
-/// These enqueue `y = alpha x + beta y`.
+/// These enqueue `y = alpha x + beta y`. x may be the same view as y.
 void axpby(const context& where, const view<const float>& x, const view<float>& y,
            const axpby_options<float>& options = {});
 void axpby(const context& where, const view<const double>& x, const view<double>& y,

@@ -42,13 +42,19 @@ typedef struct wn_context_options {
   int no_vendor;           ///< Forbids cuBLAS's kernels.
   const char* config_dir;  ///< In place of WARPNEST_CONFIG_DIR.
   const char* cache_dir;   ///< In place of WARPNEST_CACHE_DIR.
+  /// Accepts ordinary host memory on a GPU that can reach it. It must stay allocated until the work has run.
+  int allow_pageable_memory;
 } wn_context_options;
 
 enum { WN_CURRENT_DEVICE = -1 };
 
 /// 1 if CUDA has a device to use, or else 0.
 int wn_gpu_available(void);
-/// For the CUDA device of this number, or `WN_CURRENT_DEVICE`.
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define wn_create_context wn_create_context_per_thread
+#endif
+/// For the CUDA device of this number, or `WN_CURRENT_DEVICE`. Calls that name no stream use the default stream of the
+/// file that made the context, which is the calling thread's under `--default-stream per-thread`.
 wn_status wn_create_context(int device, const wn_context_options* options, wn_context** made);
 /// Runs every operation at once, as plain loops on host memory.
 wn_status wn_create_reference_context(wn_context** made);
@@ -58,6 +64,8 @@ wn_status wn_create_described_context(const char* path, const wn_context_options
 void wn_destroy_context(wn_context* context);
 /// Waits until all work on the device has finished.
 wn_status wn_wait(const wn_context* context);
+/// Waits, drops the plans that calls have kept, and gives all workspace memory back to the driver.
+wn_status wn_trim(const wn_context* context);
 
 // Arrays, factors and options
 
@@ -73,21 +81,43 @@ typedef struct wn_view {
   int rank;
   int64_t extents[WN_MAX_RANK];
   int64_t strides[WN_MAX_RANK];
+  /// Whether a stride of 0 repeats an element along its axis. Without it such a stride was left out, and is refused.
+  int broadcasts;
 } wn_view;
 
 /// Packed views, whose last or whose first axis is the fastest. A bad rank or extent is reported when they are used.
+/// They have `broadcasts` set, so you may change a stride to 0.
 wn_view wn_row_major(const void* data, int type, int rank, const int64_t* extents);
 wn_view wn_column_major(const void* data, int type, int rank, const int64_t* extents);
 
-/// A factor such as alpha. Only the functions below fill its members. All zeros stands for the operation's default, so
-/// a factor of 0 is `wn_real(0)`.
-typedef struct wn_scalar {
-  const void* pointer;  // It comes first so that `.alpha = 2.0` does not compile.
-  const void* divisor;
-  double real;
-  int64_t integer;
-  int kind;
+// C sets a member that was left out to zero, and takes `.beta = 0` as the value of beta's first member. So that member
+// is of a type that either refuses a 0, or stores it with other bits than all zeros, as a decimal floating-point type
+// does.
+#if defined(__cplusplus)
+enum class wn_use_wn_real : uint64_t {};
+#define WN_SCALAR_GUARD wn_use_wn_real guard
+#elif defined(__DECIMAL_BID_FORMAT__) && !defined(__clang__) && !defined(__NVCOMPILER)
+#define WN_SCALAR_GUARD __extension__ _Decimal64 guard
+#define WN_BY_NAME __attribute__((designated_init))
+#pragma GCC diagnostic error "-Wdesignated-init"
+#else
+#define WN_SCALAR_GUARD  \
+  __extension__ struct { \
+  } use_wn_real_for_it;  \
+  uint64_t guard
+#endif
+#ifndef WN_BY_NAME
+#define WN_BY_NAME
+#endif
+
+/// A factor such as alpha, which one of the functions below makes. One that is left out has the operation's default.
+typedef struct WN_BY_NAME wn_scalar {
+  WN_SCALAR_GUARD;
+  uint64_t opaque[4];
 } wn_scalar;
+
+#undef WN_SCALAR_GUARD
+#undef WN_BY_NAME
 
 /// These are values on the host.
 wn_scalar wn_real(double value);
@@ -103,6 +133,8 @@ enum { WN_F4X4, WN_F2X2, WN_DIRECT };
 
 /// All zeros, or NULL in place of it, gives the defaults. A member that is not for the operation must be zero.
 typedef struct wn_options {
+  int reserved;  ///< It takes the zero of `{0}`, which would otherwise be alpha's.
+
   /// `out = alpha * result + beta * out`, by default with 1 and 0, for gemm, contract, field sums and conv. axpby's
   /// beta is 1 by default.
   wn_scalar alpha;

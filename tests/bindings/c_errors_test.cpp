@@ -92,8 +92,8 @@ TEST_CASE("a slip in C's options or views is refused, and never taken for a defa
   wn_view untyped = u;
   untyped.type = 0;
   CHECK(both.after([&] {
-    CHECK_THAT(axpby({.alpha = {.real = 2}}), ContainsSubstring("must come from wn_real"));
-    CHECK_THAT(axpby({.beta = {u.data}}), ContainsSubstring("must come from wn_real"));
+    CHECK_THAT(axpby({.alpha = {.opaque = {0, 2}}}), ContainsSubstring("must come from wn_real"));
+    CHECK_THAT(axpby({2}), ContainsSubstring("must be given by name"));
     CHECK_THAT(axpby({.mass_factor = wn_real(2)}), ContainsSubstring("axpby takes no mass_factor"));
     CHECK_THAT(failure(wn_spectral_laplacian(both.c, d, u, factors.data(), out, &scaled)),
                ContainsSubstring("takes no alpha"));
@@ -104,11 +104,22 @@ TEST_CASE("a slip in C's options or views is refused, and never taken for a defa
   }) == values(2000, 3));
 }
 
+extern "C" wn_status wn_detail_locate(const wn_context*, int op, wn_view x, wn_view out, const wn_options*);
+
+TEST_CASE("the entry behind Fortran's maxloc counts from 1, and leaves the gaps of its output alone") {
+  twins<double> both(GENERATE(runnable_contexts()));
+  const auto x = upload(both.where, {1, 2, 3, 4, 9, 6});
+  const auto located = [&](const wn::layout& shape, const wn_options& options) {
+    wn::buffer<index_t> out(both.where, std::vector<index_t>(5, -7));
+    CHECK(wn_detail_locate(both.c, WN_ARGMAX, c_view(x.view(3, 2)), c_view(out.view(shape)), &options) == WN_SUCCESS);
+    return out.download();
+  };
+  CHECK(located({{2}, {3}}, {}) == std::vector<index_t>{1, -7, -7, 3, -7});
+  CHECK(located({{3}, {2}}, {.axis_mask = 2}) == std::vector<index_t>{2, -7, 2, -7, 1});
+}
+
 TEST_CASE("the error for a host pointer names the clauses of OpenACC and OpenMP", "[gpu]") {
   const wn::context where = gpu();
-  int reaches_any_page = 0;
-  cudaDeviceGetAttribute(&reaches_any_page, cudaDevAttrPageableMemoryAccess, 0);
-  if (reaches_any_page != 0) SKIP("this GPU reaches all host memory");
   values host(4);
   CHECK_THAT(message_of([&] { wn::fill(where, 1.0, wn::view{host.data(), row_major(4)}); }),
              ContainsSubstring("host_data use_device") && ContainsSubstring("use_device_ptr"));

@@ -13,7 +13,7 @@ constexpr int c_type = std::is_integral_v<T> ? (sizeof(T) == 4 ? WN_I32 : WN_I64
 
 template <class T>
 wn_view c_view(const wn::view<T>& given) {
-  wn_view made{given.data(), c_type<T>, given.layout().rank(), {}, {}};
+  wn_view made{given.data(), c_type<T>, given.layout().rank(), {}, {}, 1};
   for (int axis = 0; axis < made.rank; ++axis) {
     made.extents[axis] = given.layout().extent(axis);
     made.strides[axis] = given.layout().stride(axis);

@@ -1,4 +1,3 @@
-#include "host/core/geometry.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
@@ -46,14 +45,6 @@ TEST_CASE("a layout past the limits is refused") {
              ContainsSubstring("limit is 8"));
   CHECK_THAT(message_of([] { return wn::row_major(large, large); }, limit), ContainsSubstring("63 bits"));
   CHECK_THAT(message_of([] { return layout({large}, {-large}); }, limit), ContainsSubstring("63 bits"));
-}
-
-TEST_CASE("only a provable overlap of a layout with itself is reported") {
-  CHECK(wn::core::self_overlap(layout{{2, 3}, {3, 2}}).empty());
-  CHECK(wn::core::self_overlap(layout{{1, 3}, {0, -1}}).empty());
-  CHECK(!wn::core::self_overlap(layout{{2, 3}, {2, 1}}).empty());
-  CHECK(!wn::core::self_overlap(layout{{3, 4}, {3, 2}}).empty());
-  CHECK(!wn::core::self_overlap(layout{{9, 9}, {3, 2}}).empty());
 }
 
 TEST_CASE("a buffer keeps values, and refuses what does not fit") {

@@ -2,7 +2,6 @@
 #include <cuda_runtime.h>
 
 #include <future>
-#include <set>
 
 #include "host/core/context_state.hpp"
 #include "host/core/dtype.hpp"
@@ -11,7 +10,6 @@
 #include "host/ops/operations.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
-#include "tuning/parallel.hpp"
 #include "tuning/trial.hpp"
 
 namespace test {
@@ -42,19 +40,6 @@ auto families() {
                           {"field type=f64 tables=1 grid=6x", "", "m_strides=1,0,0", "h_strides=1,0,0"},
                           {"conv type=f32 c=4 h=6 w=6 k=4 batch=", "", "x_strides=0,36,6,1", "y_strides=0,16,4,1"},
                           {"axpby type=f32 shape=", "x8 ", "x_strides=0,1", "y_strides=0,1"}});
-}
-
-/// A plan for the model's favourite of each kernel.
-std::vector<core::shared_plan> plan_each_kernel(const wn::context& where, const std::string& line) {
-  const auto task = wn::ops::parse_problem(line);
-  std::set<const core::solver*> seen;
-  std::vector<std::string> pins;
-  for (const core::design& each : core::ranked_designs(*task, where.state().where->device)) {
-    if (seen.insert(each.kernel).second) pins.push_back(each.name());
-  }
-  std::vector<core::shared_plan> plans(pins.size());
-  wn::tuning::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = where.state().plan(task, {.pin = pins[i]}); });
-  return plans;
 }
 
 std::size_t bytes_of(const core::operand& packed) { return packed.shape.size() * core::size_of(packed.type); }
@@ -89,6 +74,28 @@ TEST_CASE("every operation refuses an output with a stride of 0, or on top of an
   CHECK_THAT(message_of([&] { where.state().plan(task)->run(args); }),
              ContainsSubstring("the output " + task->operands().back().name + " shares memory with"));
   CHECK(memory.download() == std::vector<double>(4096, 7));
+}
+
+TEST_CASE("every operation refuses a device scalar that lies in its output") {
+  const auto task = wn::ops::parse_problem(GENERATE(families()).line(5));
+  const wn::context where = GENERATE(runnable_contexts());
+  auto memory = upload(where, std::vector<double>(16384, 7));
+  const core::operand& out = task->operands().back();
+  core::call args{{.alpha = core::one_of(out.type)}};
+  for (std::size_t i = 0; i < task->operands().size(); ++i) args.data[i] = memory.data() + 1024 * i;
+  const void* const last =
+      static_cast<std::byte*>(args.data[task->operands().size() - 1]) + bytes_of(out) - core::size_of(out.type);
+  const core::shared_plan plan = where.state().plan(task, {.pin = "plain"});
+  const auto refusal = [&](wn::detail::any_scalar wn::detail::any_options::* factor, const void* pointer,
+                           const void* divisor) {
+    core::call with = args;
+    (with.*factor).pointer = pointer;
+    (with.*factor).divisor = divisor;
+    return message_of([&] { plan->run(with); });
+  };
+  CHECK_THAT(refusal(&core::call::alpha, last, nullptr), ContainsSubstring("shares memory with alpha"));
+  CHECK_THAT(refusal(&core::call::beta, memory.data(), last), ContainsSubstring("shares memory with beta"));
+  CHECK(memory.download() == std::vector<double>(16384, 7));
 }
 
 TEST_CASE("every operation fills one GPU name with 1, 16, 78 and 132 SMs") {
@@ -165,6 +172,42 @@ TEST_CASE("every operation is planned and first run in a capture, and replayed a
     CHECK(data.check([&] { cudaGraphLaunch(graph.get(), data.stream()); }).empty());
 }
 
+TEST_CASE("a graph of any kernel replays after its plan and its context are gone, and frees them when it goes",
+          "[gpu]") {
+  const wn::context where = gpu();
+  const std::string line = GENERATE(families()).line(131);
+  trial data(where, *wn::ops::parse_problem(line));
+  for (core::shared_plan& plan : plan_each_kernel(wn::context(), line)) {
+    INFO(core::explain(plan->report()));
+    auto graph = wn::tuning::capture(data.stream(), [&] { plan->run(data.args()); });
+    const std::weak_ptr<const core::plan_state> watched = std::exchange(plan, nullptr);
+    CHECK(data.check([&] { cudaGraphLaunch(graph.get(), data.stream()); }).empty());
+    CHECK(!watched.expired());
+    graph.reset();
+    CHECK(soon([&] { return watched.expired(); }));
+  }
+}
+
+TEST_CASE("every operation takes operands that the capture itself allocates", "[gpu]") {
+  const wn::context where = gpu();
+  const auto task = wn::ops::parse_problem(GENERATE(families()).line(37));
+  trial data(where, *task);
+  const auto graph = wn::tuning::capture(data.stream(), [&] {
+    core::call args = data.args();
+    const std::vector<core::operand>& operands = task->operands();
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      cudaMallocAsync(&args.data[i], bytes_of(operands[i]), args.stream);
+      cudaMemcpyAsync(args.data[i], data.args().data[i], bytes_of(operands[i]), cudaMemcpyDefault, args.stream);
+    }
+    where.state().plan(task)->run(args);
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      cudaMemcpyAsync(data.args().data[i], args.data[i], bytes_of(operands[i]), cudaMemcpyDefault, args.stream);
+      cudaFreeAsync(args.data[i], args.stream);
+    }
+  });
+  CHECK(data.check([&] { cudaGraphLaunch(graph.get(), data.stream()); }).empty());
+}
+
 TEST_CASE("every operation works on managed memory, which the host reads after a wait", "[gpu]") {
   const wn::context where = gpu();
   const auto task = wn::ops::parse_problem(GENERATE(families()).line(3));
@@ -195,10 +238,10 @@ TEST_CASE("every operation runs on its context's device, and leaves the current 
   if (devices < 2) SKIP("this needs two GPUs");
   const wn::context second(1);
   const auto task = wn::ops::parse_problem(GENERATE(families()).line(37));
-  const core::device_scope for_the_data(1);
+  const core::device_scope for_the_data{core::cuda_context(1)};
   trial data(second, *task);
   const auto from_the_first = [&] {
-    const core::device_scope other(0);
+    const core::device_scope other{core::cuda_context(0)};
     second.state().plan(task)->run(data.args());
     cudaGetDevice(&current);
   };

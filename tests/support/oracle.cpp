@@ -19,18 +19,6 @@ namespace core = wn::core;
 
 constexpr index_t guard = 64;
 
-std::vector<index_t> offsets_of(const wn::layout& shape) {
-  std::vector<index_t> offsets{0};
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    std::vector<index_t> longer;
-    for (const index_t offset : offsets) {
-      for (index_t i = 0; i < shape.extent(axis); ++i) longer.push_back(offset + i * shape.stride(axis));
-    }
-    offsets = std::move(longer);
-  }
-  return offsets;
-}
-
 /// One operand on the host. An input ends with its last element, so that a sanitizer sees any overrun.
 struct host_array {
   wn::dtype type;
@@ -118,6 +106,17 @@ host_arrays largest(const core::problem& task, host_arrays arrays) {
   return arrays;
 }
 
+/// Puts a NaN in the middle of the largest input.
+host_arrays with_one_nan(const core::problem& task, host_arrays arrays) {
+  const std::vector<core::operand>& operands = task.operands();
+  const auto spoilt = std::ranges::max_element(
+      operands, {}, [](const core::operand& each) { return each.is_output ? -1 : each.shape.size(); });
+  if (spoilt->is_output || spoilt->shape.size() == 0 || !core::is_real(spoilt->type)) return arrays;
+  host_array& array = arrays[spoilt - operands.begin()];
+  array.set(array.origin + offsets_of(spoilt->shape)[spoilt->shape.size() / 2], nan);
+  return arrays;
+}
+
 struct run_style {
   double alpha, beta;
   bool scalars_on_device, captured;
@@ -199,6 +198,18 @@ class scenario {
 
 }  // namespace
 
+std::vector<index_t> offsets_of(const wn::layout& shape) {
+  std::vector<index_t> offsets{0};
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    std::vector<index_t> longer;
+    for (const index_t offset : offsets) {
+      for (index_t i = 0; i < shape.extent(axis); ++i) longer.push_back(offset + i * shape.stride(axis));
+    }
+    offsets = std::move(longer);
+  }
+  return offsets;
+}
+
 void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::problem>& task,
                       const std::vector<std::string>& pins, double error_factor, rounding measure) {
   INFO(task->key().line);
@@ -211,12 +222,15 @@ void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::
   const auto integer = [&] { return std::uniform_int_distribution<int>(-4, 4)(generator); };
   const auto poison = [] { return nan; };
   scenario on_reals(gpu, *task, make_arrays(*task, real, poison), {1, 0, false, false, error_factor, measure});
+  scenario on_one_nan(gpu, *task, with_one_nan(*task, make_arrays(*task, real, real)),
+                      {1, 0, false, false, error_factor, measure});
   scenario on_integers_in_a_graph(gpu, *task, make_arrays(*task, integer, integer),
                                   {2, -3, false, true, measure.on_integers ? error_factor : 0, measure});
   scenario with_zero_alpha(gpu, *task, make_arrays(*task, poison, integer), {0, 5, true, false, 0, measure});
   for (std::size_t i = 0; i < pins.size(); ++i) {
     INFO(pins[i]);
     CHECK(on_reals.wrong_elements(*plans[i]) == 0);
+    CHECK(on_one_nan.wrong_elements(*plans[i]) == 0);
     CHECK(on_integers_in_a_graph.wrong_elements(*plans[i]) == 0);
     CHECK(with_zero_alpha.wrong_elements(*plans[i]) == 0);
   }
@@ -244,6 +258,18 @@ void check_precompiled_and_favourites(const std::string& line, int of_each_kerne
     INFO(line << " with " << each.name());
     CHECK(data.check(data.runner(where.state().plan(task, {.pin = each.name()}))).empty());
   }
+}
+
+std::vector<core::shared_plan> plan_each_kernel(const wn::context& where, const std::string& line) {
+  const auto task = wn::ops::parse_problem(line);
+  std::set<const core::solver*> seen;
+  std::vector<std::string> pins;
+  for (const core::design& each : core::ranked_designs(*task, where.state().where->device)) {
+    if (seen.insert(each.kernel).second) pins.push_back(each.name());
+  }
+  std::vector<core::shared_plan> plans(pins.size());
+  wn::tuning::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = where.state().plan(task, {.pin = pins[i]}); });
+  return plans;
 }
 
 void check_launch(const wn::context& where, const std::string& line, bool has_work_for_all) {

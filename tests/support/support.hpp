@@ -7,6 +7,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <limits>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "tests/support/process.hpp"
@@ -51,6 +52,13 @@ inline wn::context described(const std::string& name, const wn::context_options&
 
 inline wn::buffer<double> upload(const wn::context& where, const std::vector<double>& values) {
   return {where, values};
+}
+
+/// Whether something that another thread does comes true within ten seconds.
+template <class Condition>
+bool soon(const Condition& holds) {
+  for (int tries = 0; tries < 1000 && !holds(); ++tries) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  return holds();
 }
 
 /// The message of the error that `action` throws, which must have this code.

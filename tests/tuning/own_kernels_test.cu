@@ -88,7 +88,10 @@ TEST_CASE("a bad name, size or context for the caller's own kernels gets a clear
   CHECK_THAT(message_of([&] { wn::launch_for(t4, add_index, 5, {.shared_bytes = 1 << 20}); }),
              ContainsSubstring("no kernel can run"));
   CHECK_THAT(message_of([&] { wn::launch_for(host, add_index, 5); }, wn::errc::no_device), ContainsSubstring("no GPU"));
-  CHECK_THAT(message_of([&] { wn::tuning::tune(host, [] {}); }, wn::errc::no_device), ContainsSubstring("no GPU"));
+  const auto nothing = [] {};
+  CHECK_THAT(message_of([&] { wn::tuning::tune(host, nothing, {nothing}); }, wn::errc::no_device),
+             ContainsSubstring("no GPU"));
+  CHECK_THAT(message_of([&] { wn::tuning::tune(host, nothing, {}); }), ContainsSubstring("in writes, or give a reset"));
   CHECK_THAT(message_of([&] { wn::plan(t4, "nest name=x outer=4 inner=4"); }),
              ContainsSubstring("only its call can plan it"));
 }
@@ -177,6 +180,54 @@ TEST_CASE("a launch that the caller turns down never wins, and a failed tuning s
   };
   tuning(picky, true)();
   CHECK(launch_add_index(where, y).block == 64);
+}
+
+/// Right only with one size of block and a grid that covers its items, and faster with any other launch.
+__global__ void fragile(int* y, int n, unsigned block) {
+  const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (i < n && blockDim.x == block) y[i] += 1;
+}
+
+TEST_CASE("tuning puts back the arrays that the work writes, and leaves their gaps alone", "[gpu]") {
+  const temporary_folder folder;
+  const wn::context where = gpu({.config_dir = folder.path()});
+  auto y = upload(where, values(50000, 7)), pairs = upload(where, values(2000, 1));
+  const auto even = pairs.view(1000, 2).sliced(1, 0, 1), odd = pairs.view(1000, 2).sliced(1, 1, 2);
+  const auto work = [&] {
+    launch_add_index(where, y);
+    accumulate_rows(where, y.data(), 50000, "rows");
+    wn::axpby(where, even, even);
+    wn::fill(where, 5, odd);
+  };
+  CHECK(wn::tuning::tune(where, work, {.writes = {y, even}}).size() == 2);
+  CHECK(y.download() == values(50000, 7));
+  CHECK((wn::sum_and_wait(where, even) == 1000 && wn::sum_and_wait(where, odd) == 5000));
+
+  double on_host = 0;
+  CHECK_THAT(message_of([&] { wn::tuning::tune(where, work, {.writes = {wn::view{&on_host, wn::layout()}}}); }),
+             ContainsSubstring("not in the GPU's memory"));
+}
+
+TEST_CASE("a launch that changes the result is never saved", "[gpu]") {
+  const temporary_folder folder;
+  const wn::context where = gpu({.config_dir = folder.path()});
+  constexpr int n = 200000;
+  const std::vector<int> zeros(n);
+  wn::buffer<int> y(where, zeros);
+  const unsigned in_use = wn::launch_for(where, fragile, n).block;
+  const auto work = [&] {
+    const wn::launch_config launch = wn::launch_for(where, fragile, n, {.name = "fragile"});
+    fragile<<<launch.grid, launch.block>>>(y.data(), n, in_use);
+  };
+  work();
+  const std::vector<int> expected = y.download();
+  REQUIRE(expected == std::vector<int>(n, 1));
+  const auto reset = [&] { y.upload(zeros); };
+  reset();
+  wn::tuning::tune(where, work,
+                   GENERATE(false, true) ? wn::tuning::tune_options{.writes = {y}} : wn::tuning::tune_options{reset});
+  work();
+  CHECK(y.download() == expected);
 }
 
 }  // namespace own

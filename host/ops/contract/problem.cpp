@@ -42,6 +42,14 @@ void name_fused_order(core::solver& kernel) {
 
 problem::problem(dtype type, const contract_problem& given) : problem(validated(type, given)) {
   operands_ = operands_of(type, given);
+  // An input that moves with the output along every loop leaves none to sum over.
+  for (int input = 1; input <= form_.inputs; ++input) {
+    const auto moves_with_output = [input](const loop& one) {
+      return one.is_kept() && one.stride[input] == one.stride[0];
+    };
+    if (std::ranges::all_of(form_.loops, moves_with_output))
+      operands_.back().in_place_of |= 1U << form_.operand_of(input);
+  }
 }
 
 problem::problem(form part)

@@ -34,8 +34,7 @@ detail::kept_filter detail::make_conv_filter(const context& where, any_view w) {
   ops::conv::check_filter(*w.shape);
   if (w.shape->size() > 0 && w.data == nullptr) core::refuse("conv: w is a null pointer");
   std::vector<std::byte> packed = core::host_storage("conv: w", w.shape->size(), w.type);
-  where.wait();  // Work on any stream may still be writing it.
-  core::pack_into(packed.data(), w);
+  core::pack_into(packed.data(), where, w);
   return {std::make_shared<const core::constant_values>(where, w.type, std::move(packed)),
           row_major(w.shape->extent(0), w.shape->extent(1), 3, 3)};
 }

@@ -65,6 +65,10 @@ class problem final : public core::problem {
   [[nodiscard]] core::least_work work() const override;
   [[nodiscard]] int alignment() const override { return form_.alignment; }
   [[nodiscard]] std::shared_ptr<const void> sample_constants(const context& where) const override;
+  [[nodiscard]] std::vector<std::shared_ptr<const void>> constants_of(const core::call& args) const override {
+    if (!form_.kept) return {};
+    return {static_cast<const core::constant_data*>(args.closure)->shared_from_this()};
+  }
   void run_reference(const core::call& args) const override;
   void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
 

@@ -127,11 +127,13 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   const auto plans = std::make_shared<transforms>(f);
   const kernels::point_counter points = counter_of({f.grid.cells[layer_axis], f.length[row_axis], 2 * at.kept});
   return core::with_real_type(f.grid.type, [&]<class T>(T) {
-    const auto enqueue = [grid = f.grid, at, product, plans, points](std::span<const core::launch> launches,
-                                                                     const core::call& args) {
-      const kernels::field_args<T> g = grid.bind<T>(args);
-      kernels::padded_grid<T> padded{
-          {static_cast<T*>(args.workspace), {2 * at.layer, 2 * at.row, 1}}, 2 * at.kept, points};
+    const auto enqueue = [f, at, product, plans, points](std::span<const core::launch> launches,
+                                                         const core::call& args) {
+      const kernels::field_args<T> g = f.grid.bind<T>(args);
+      kernels::padded_grid<T> padded{{static_cast<T*>(args.workspace), {2 * at.layer, 2 * at.row, 1}},
+                                     2 * at.kept,
+                                     points,
+                                     f.gain_in<T>(args.derived[0])};
       launches[0].with_addresses({&g, &padded}, args.stream);
       padded.first.data = static_cast<T*>(plans->convolve(
           static_cast<std::byte*>(args.workspace), args.stream,

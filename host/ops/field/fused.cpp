@@ -118,7 +118,7 @@ core::derived_array roots_for(const fourier_form& f, const std::array<int, 3>& l
 
 /// Where each kernel finds its arrays. The workspace starts with the spectrum along rows.
 struct schedule {
-  form grid;
+  fourier_form f;
   std::array<index_t, 3> roots;  ///< For each axis, in real numbers.
   bool has_column_passes;        ///< Whether kernels of their own go to and from a spectrum of padded columns.
   std::optional<multiply_step> product;
@@ -131,7 +131,7 @@ struct schedule {
     };
     const auto roots_of = [&](int axis) { return static_cast<const T*>(args.derived[1]) + roots[axis]; };
     const auto* const spectra = static_cast<const T*>(args.derived[0]);
-    kernels::rows_args<T> rows{grid.arrays<T>(args), roots_of(column_axis), at(0)};
+    kernels::rows_args<T> rows{f.grid.arrays<T>(args), roots_of(column_axis), f.gain_in<T>(spectra), at(0)};
     auto next = launches.begin();
     const auto run = [&](const auto& arguments) { (*next++)(arguments, args.stream); };
     run(rows);
@@ -157,8 +157,7 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   std::vector launches{rows_launch(f, device, p.along_rows, false)};
   if (!launches.front()) return std::nullopt;
 
-  schedule plan{
-      f.grid, {0, 2 * f.length[0], 2 * (f.length[0] + f.length[1])}, p.layers > 1 || (has_product && p.rows > 1)};
+  schedule plan{f, {0, 2 * f.length[0], 2 * (f.length[0] + f.length[1])}, p.layers > 1 || (has_product && p.rows > 1)};
   const std::vector<blocking> passes =
       p.layers > 1 ? ranked_columns(f, device, in_own_kernel) : std::vector{p.along_columns};
   if (passes.empty()) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <limits>
 
 #include "host/core/text.hpp"
 #include "host/ops/field/solvers.hpp"
@@ -36,6 +37,30 @@ index_t next_radix(index_t left) {
 /// The least `factor * 2^n` that is enough.
 index_t doubled_up_to(index_t factor, index_t least) {
   return factor * static_cast<index_t>(std::bit_ceil(static_cast<std::size_t>(ceil_div(least, factor))));
+}
+
+/// A power of two a little below the mean size of the entries that the grid uses, which leaves a transform headroom.
+template <class T>
+T gain_of(const form& f, const core::constant_data& tables, cudaStream_t stream) {
+  const index_t targets = f.symmetry.by_pair != 0 ? f.cells[layer_axis] : 1;
+  const kernels::point_counter points =
+      counter_of({f.symmetry.tables * targets, f.cells[layer_axis] * f.cells[row_axis], f.cells[column_axis]});
+  const core::launch add_up =
+      launch_over(kernels::field_instances<T>::magnitudes(), std::min<index_t>(points.count, 1 << 16));
+  std::vector<kernels::table_magnitude> parts(std::size_t{add_up.grid} * add_up.threads);
+  buffer<kernels::table_magnitude> on_device(tables.owner, parts.size());
+  const kernels::table_view<T> given = f.tables<T>(tables);
+  const void* const out = on_device.data();
+  add_up.with_addresses({&given, &points, static_cast<const void*>(&out)}, stream);
+  core::check(cudaStreamSynchronize(stream), "measuring field tables");
+  core::copy_beside_captures(parts.data(), out, parts.size() * sizeof(parts[0]));
+
+  long double sum = 0;
+  for (const auto& [plain, reduced] : parts)
+    sum += std::isfinite(plain) ? plain : static_cast<long double>(reduced) / kernels::table_magnitude::reduction;
+  if (sum == 0) return std::numeric_limits<T>::min();
+  const int exponent = std::ilogb(sum / static_cast<long double>(points.count)) - 2;
+  return std::ldexp(T{1}, std::max(exponent, std::numeric_limits<T>::min_exponent - 1));
 }
 
 }  // namespace
@@ -93,7 +118,7 @@ std::string fourier_form::description() const {
   return summed_layers() > 1 ? core::cat(plane, ", with a sum over ", summed_layers(), " layers") : plane;
 }
 
-void transform_tables(const fourier_form& f, const core::constant_data& tables, cudaStream_t stream,
+void transform_tables(const fourier_form& f, const core::constant_data& tables, double factor, cudaStream_t stream,
                       const std::function<void(const kernels::circular_tables&)>& keep) {
   const kernels::point_counter points = counter_of(f.length);
   const index_t arrays = f.planes() * f.grid.symmetry.tables;
@@ -103,7 +128,8 @@ void transform_tables(const fourier_form& f, const core::constant_data& tables, 
     using instances = kernels::field_instances<T>;
     const kernels::table_view<T> given = f.grid.tables<T>(tables);
     for (index_t first = 0; first < arrays; first += batch) {
-      kernels::circular_tables part{one.data(), points, f.length[layer_axis], first, std::min(batch, arrays - first)};
+      kernels::circular_tables part{one.data(), points, f.length[layer_axis], first, std::min(batch, arrays - first),
+                                    factor};
       const index_t count = part.count * points.count;
       launch_over(instances::circular(), count).with_addresses({&given, &part}, stream);
       double* spare = other.data();
@@ -131,13 +157,18 @@ core::derived_array folded_spectra(const fourier_form& f, bool rows_fastest) {
     const kernels::folded_order order{counter_of(kept), rows_fastest};
     const kernels::instance fold =
         core::with_real_type(f.grid.type, []<class T>(T) { return kernels::field_instances<T>::fold(); });
-    transform_tables(f, from, stream, [&](const kernels::circular_tables& part) {
+    const double gain = core::with_real_type(f.grid.type, [&]<class T>(T) -> double {
+      const T value = gain_of<T>(f.grid, from, stream);
+      core::copy_beside_captures(const_cast<T*>(f.gain_in<T>(memory)), &value, sizeof value);
+      return value;
+    });
+    transform_tables(f, from, 1 / gain, stream, [&](const kernels::circular_tables& part) {
       launch_over(fold, part.count * order.points.count)
           .with_addresses({&part, &f.grid.symmetry, &order, static_cast<const void*>(&memory)}, stream);
     });
   };
   return {core::cat(f.grid.grid_key(), core::join(f.length, "x"), rows_fastest ? " by rows" : " by columns"),
-          f.spectra_bytes(), fill};
+          f.spectra_bytes() + f.grid.element_bytes(), fill};
 }
 
 multiply_step::multiply_step(const fourier_form& f, const core::device_info& device, const triple& stride,

@@ -35,15 +35,25 @@ struct fourier_form {
   [[nodiscard]] std::size_t spectra_bytes() const {
     return planes() * grid.symmetry.tables * frequencies_kept() * grid.element_bytes();
   }
+  /// The factor for the sources, which follows the transformed tables.
+  template <class T>
+  [[nodiscard]] const T* gain_in(const void* spectra) const {
+    return static_cast<const T*>(spectra) + spectra_bytes() / sizeof(T);
+  }
   /// "FFT of 80x80", the fastest axis first.
   [[nodiscard]] std::string description() const;
 };
 
-/// Transforms every table in double precision, a few at a time, and gives each batch to `keep`. Waits for the stream.
-void transform_tables(const fourier_form& f, const core::constant_data& tables, cudaStream_t stream,
+/// Transforms every table times `factor` in double precision, a few at a time, and gives each batch to `keep`. Waits
+/// for the stream.
+void transform_tables(const fourier_form& f, const core::constant_data& tables, double factor, cudaStream_t stream,
                       const std::function<void(const kernels::circular_tables&)>& keep);
 
 /// The transformed tables as [plane][table] and then the frequencies that are kept, in `folded_order`.
+///
+/// A transform of the sources alone adds up to `Σ|m|`, which can overflow or lose digits to underflow although the
+/// field is in range. So the tables are divided by a power of two near their mean size, the gain, and each run
+/// multiplies the sources by it. Every value on the way then has about the size of the sum's own terms or of the field.
 core::derived_array folded_spectra(const fourier_form& f, bool rows_fastest);
 
 /// A launch of `field_multiply`, on spectra with these strides. In and out may be one array if one layer is summed.

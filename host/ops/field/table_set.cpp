@@ -73,9 +73,8 @@ detail::constants detail::make_field_tables(const context& where, const std::vec
   std::ranges::copy_backward(core::extents_of(*tables.front().shape), sizes.end());
 
   std::vector<std::byte> packed = ops::field::storage_for(type, symmetry.tables, sizes);
-  where.wait();  // Work on any stream may still be writing the arrays.
   std::byte* next = packed.data();
-  for (const any_view& table : tables) next = core::pack_into(next, table);
+  for (const any_view& table : tables) next = core::pack_into(next, where, table);
   return std::make_shared<const ops::field::table_set>(where, type, symmetry, sizes, std::move(packed));
 }
 

@@ -52,8 +52,7 @@ transform::transform(dtype type, kind what, const std::vector<index_t>& lengths,
 }
 
 transform::~transform() {
-  const core::relaxed_capture_scope relaxed;
-  cufftDestroy(handle_);
+  gpu_.release([this] { cufftDestroy(handle_); });
 }
 
 void transform::enqueue(void* in, void* out, void* work, cudaStream_t stream, int direction) const {

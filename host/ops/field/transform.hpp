@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "host/core/cuda_context.hpp"
 #include "warpnest/view.hpp"
 
 namespace warpnest::ops::field {
@@ -30,6 +31,7 @@ class transform {
   void enqueue(void* in, void* out, void* work, cudaStream_t stream, int direction) const;
 
  private:
+  core::cuda_context gpu_ = core::cuda_context::current();
   cufftHandle handle_ = 0;
   std::size_t work_bytes_ = 0;
 };

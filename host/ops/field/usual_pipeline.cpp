@@ -38,7 +38,7 @@ usual_pipeline::usual_pipeline(const form& f, dtype precision, const core::call&
   const kernels::instance narrow =
       core::with_real_type(precision, []<class T>(T) { return kernels::field_instances<T>::narrow(); });
   const void* const spectra = spectra_.data();
-  transform_tables(f_, tables_of(args), args.stream, [&](const kernels::circular_tables& part) {
+  transform_tables(f_, tables_of(args), 1, args.stream, [&](const kernels::circular_tables& part) {
     launch_over(narrow, 2 * part.count * frequencies_)
         .with_addresses({&part, static_cast<const void*>(&spectra)}, args.stream);
   });

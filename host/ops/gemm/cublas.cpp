@@ -2,10 +2,12 @@
 #include "host/ops/gemm/cublas.hpp"
 
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 #include <map>
 #include <mutex>
 
+#include "host/core/cuda_context.hpp"
 #include "host/core/launch_model.hpp"
 #include "host/core/text.hpp"
 #include "host/ops/gemm/solvers.hpp"
@@ -20,14 +22,13 @@ struct shared_handle {
   std::mutex mutex;
 };
 
-/// The current device's handle. It takes long to make, so the process keeps it.
+/// The current CUDA context's handle. It takes long to make, so the process keeps it.
 shared_handle& current_handle() {
   static std::mutex mutex;
-  static std::map<int, shared_handle> handles;
-  int device = 0;
-  core::check(cudaGetDevice(&device), "asking for the current device");
+  static std::map<unsigned long long, shared_handle> handles;
+  const unsigned long long id = core::cuda_context::current().id();
   const std::scoped_lock lock(mutex);
-  shared_handle& shared = handles[device];
+  shared_handle& shared = handles[id];
   if (shared.handle == nullptr) {
     cublasHandle_t made = nullptr;  // A failure must leave the next plan free to try again.
     check_cublas(cublasCreate(&made));
@@ -54,10 +55,30 @@ double estimate(const form& f, const core::device_info& device) {
   return 3 + std::hypot(cycles / device.clock_mhz, 1.08 * moving);
 }
 
-/// A zero alpha must keep NaNs out, which cuBLAS does not promise, and it cannot mix host and device scalars.
+/// A zero alpha must keep NaNs out, which cuBLAS does not promise. It cannot mix host and device scalars, or work in
+/// place as an element-wise contraction may.
 template <class T>
 bool accepts(const core::call& args) {
-  return args.alpha.pointer == nullptr && args.beta.pointer == nullptr && core::typed<T>(args.alpha).value != 0;
+  return args.alpha.pointer == nullptr && args.beta.pointer == nullptr && core::typed<T>(args.alpha).value != 0 &&
+         args.data[2] != args.data[0] && args.data[2] != args.data[1];
+}
+
+/// Only the pedantic types ignore the environment variables that lower cuBLAS's precision, such as
+/// NVIDIA_TF32_OVERRIDE. In FP64 they also forgo the tensor cores, so there they serve only if such a variable is set.
+cublasComputeType_t guarded_arithmetic(const form& f) {
+  const cublasComputeType_t usual = usual_arithmetic(f);
+  if (usual == CUBLAS_COMPUTE_32F) return CUBLAS_COMPUTE_32F_PEDANTIC;
+  const bool may_emulate = std::getenv("CUBLAS_EMULATE_DOUBLE_PRECISION") != nullptr;
+  return usual == CUBLAS_COMPUTE_64F && may_emulate ? CUBLAS_COMPUTE_64F_PEDANTIC : usual;
+}
+
+/// cuBLAS needs a work area for split-K, which pays where the outputs alone cannot fill the GPU. These are the sizes
+/// that NVIDIA recommends.
+std::size_t work_area_bytes(const form& f, const core::device_info& device) {
+  constexpr index_t tile = 128, shortest_split = 256;
+  const index_t tiles = f.batch * kernels::ceil_div(f.m, tile) * kernels::ceil_div(f.n, tile);
+  if (f.k < shortest_split || tiles >= index_t{4} * device.sm_count) return 0;
+  return std::size_t{device.architecture >= 90 ? 32U : 4U} << 20;
 }
 
 std::optional<core::recipe> design(const problem& task, const core::device_info& device,
@@ -65,19 +86,24 @@ std::optional<core::recipe> design(const problem& task, const core::device_info&
   const form& f = task.canonical();
   const auto product = cublas_call::of(f);
   if (!product || f.by_pointers) return std::nullopt;  // Its batched call may fault on pointers that are less aligned.
-  const auto enqueue = [product = *product](std::span<const core::launch> /*none*/, const core::call& args) {
-    shared_handle& shared = current_handle();
-    const std::scoped_lock lock(shared.mutex);
-    check_cublas(cublasSetStream(shared.handle, args.stream));
-    check_cublas(cublasSetWorkspace(shared.handle, nullptr, 0));  // Streams and graphs must not share a work area.
-    product.enqueue(shared.handle, args);
+  const auto shared = std::make_shared<shared_handle*>();  // Planning fills it in.
+  const std::size_t work_bytes = work_area_bytes(f, device);
+  const auto enqueue = [product = *product, shared, work_bytes, arithmetic = guarded_arithmetic(f)](
+                           std::span<const core::launch> /*none*/, const core::call& args) {
+    auto& [handle, mutex] = **shared;
+    const std::scoped_lock lock(mutex);
+    check_cublas(cublasSetStream(handle, args.stream));
+    // Streams and graphs must not share a work area, so cuBLAS never gets to use its own.
+    check_cublas(cublasSetWorkspace(handle, work_bytes > 0 ? args.workspace : nullptr, work_bytes));
+    product.enqueue(handle, args, arithmetic);
   };
   return core::recipe{.launches = {},
                       .enqueue = enqueue,
+                      .workspace_bytes = work_bytes,
                       .accepts = f.type == dtype::f32 ? accepts<float> : accepts<double>,
                       .vendor_microseconds = estimate(f, device),
-                      .prepare = [] {
-                        current_handle();
+                      .prepare = [shared] {
+                        *shared = &current_handle();
                         return std::size_t{0};
                       }};
 }
@@ -88,6 +114,11 @@ void check_cublas(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   core::throw_vendor_error(core::cat("cuBLAS failed: ", cublasGetStatusString(status)),
                            status == CUBLAS_STATUS_ALLOC_FAILED);
+}
+
+cublasComputeType_t usual_arithmetic(const form& f) {
+  if (f.type == dtype::f64) return CUBLAS_COMPUTE_64F;
+  return f.precision == gemm_precision::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }
 
 std::optional<cublas_call::matrix> cublas_call::as_matrix(index_t rows, index_t columns, index_t row_stride,
@@ -113,13 +144,10 @@ std::optional<cublas_call> cublas_call::of(const form& f) {
   return cublas_call(f, *a, *b, *c);
 }
 
-void cublas_call::enqueue(cublasHandle_t handle, const core::call& args) const {
+void cublas_call::enqueue(cublasHandle_t handle, const core::call& args, cublasComputeType_t arithmetic) const {
   core::with_real_type(form_.type, [&]<class T>(T) {
     const kernels::gemm_args<T> g = form_.bind<T>(args);
     constexpr cudaDataType type = std::is_same_v<T, float> ? CUDA_R_32F : CUDA_R_64F;
-    const cublasComputeType_t arithmetic = type == CUDA_R_64F                        ? CUBLAS_COMPUTE_64F
-                                           : form_.precision == gemm_precision::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
-                                                                                     : CUBLAS_COMPUTE_32F;
     const int m = static_cast<int>(g.m), n = static_cast<int>(g.n), k = static_cast<int>(g.k),
               batch = static_cast<int>(g.batch);
     if (g.by_pointers) {

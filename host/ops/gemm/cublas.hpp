@@ -10,6 +10,9 @@ namespace warpnest::ops::gemm {
 
 void check_cublas(cublasStatus_t status);
 
+/// What a caller of cuBLAS would ask for.
+cublasComputeType_t usual_arithmetic(const form& f);
+
 /// A product as cuBLAS's batched calls take it.
 class cublas_call {
  public:
@@ -17,7 +20,7 @@ class cublas_call {
   static std::optional<cublas_call> of(const form& f);
 
   /// On the handle's stream. The scalars must be on the host.
-  void enqueue(cublasHandle_t handle, const core::call& args) const;
+  void enqueue(cublasHandle_t handle, const core::call& args, cublasComputeType_t arithmetic) const;
 
  private:
   struct matrix {

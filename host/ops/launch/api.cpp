@@ -11,7 +11,7 @@ ops::launch::callers_kernel inspect(const core::runtime& where, const void* kern
     throw error(errc::no_device, "launch_for: the reference context has no GPU to launch on");
   if (kernel == nullptr) core::refuse("launch_for: kernel is a null pointer");
   if (where.kind == context_kind::described) return {};
-  const core::device_scope current(where.ordinal);
+  const core::device_scope current(where.cuda);
   const core::relaxed_capture_scope relaxed;
   cudaFuncAttributes attributes{};
   core::check(cudaFuncGetAttributes(&attributes, kernel), "asking about the __global__ function given to launch_for");

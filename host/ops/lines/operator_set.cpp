@@ -39,7 +39,7 @@ detail::line_operators operators_of(const context& where, const std::vector<deta
   std::vector<int> of_variable;
   for (const detail::any_line_system& given : systems) {
     const int variable = static_cast<int>(of_variable.size());
-    line_matrices m = read_system(given, variable);
+    line_matrices m = read_system(where, given, variable);
     if (variable > 0 && m.length != distinct.front().length)
       core::refuse("line operator: variable ", variable, " has lines of length ", m.length, ", but variable 0 has ",
                    distinct.front().length);
@@ -90,7 +90,6 @@ detail::line_operators sample_operators(const context& where, dtype type, const 
 
 detail::line_operators detail::make_line_operators(const context& where, const std::vector<any_line_system>& systems) {
   if (systems.empty()) core::refuse("line operator: no system came; give one for each variable, or one for all");
-  where.wait();  // Work on any stream may still be writing the arrays.
   return core::within_host_memory("line operator: the systems",
                                   [&] { return ops::lines::operators_of(where, systems); });
 }

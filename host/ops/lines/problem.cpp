@@ -63,7 +63,8 @@ const operator_set& form::operators(const core::call& args) const {
 problem::problem(dtype type, std::vector<sweep_structure> sweeps, const layout& in, const layout& out,
                  std::optional<int> variable_axis, int alignment, std::size_t first)
     : core::problem(
-          {{"in", type, in}, {.name = "out", .type = type, .shape = out, .is_output = true, .in_place = true}}),
+          {{"in", type, in},
+           {.name = "out", .type = type, .shape = out, .is_output = true, .in_place_of = in == out ? 1U : 0U}}),
       sweeps_(std::move(sweeps)),
       variable_axis_(variable_axis) {
   core::require_real("lines: in", type);
@@ -120,6 +121,12 @@ std::shared_ptr<const void> problem::sample_constants(const context& where) cons
   for (std::size_t i = 0; i < forms_.size(); ++i)
     all->emplace_back(sample_operators(where, forms_[i].type, forms_[i].structure, forms_[i].variables),
                       sweeps_[i].axis);
+  return all;
+}
+
+std::vector<std::shared_ptr<const void>> problem::constants_of(const core::call& args) const {
+  std::vector<std::shared_ptr<const void>> all;
+  for (const form& f : forms_) all.push_back(f.operators(args).shared_from_this());
   return all;
 }
 

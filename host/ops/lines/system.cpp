@@ -1,8 +1,8 @@
 #include "host/ops/lines/system.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
-#include <sstream>
 
 #include "host/core/call_checker.hpp"
 #include "host/core/dtype.hpp"
@@ -20,17 +20,20 @@ template <class... Parts>
   core::refuse("line operator: in variable ", variable, ", ", parts...);
 }
 
-std::string spelt(double value) { return (std::ostringstream() << value).str(); }
+std::string spelt(double value) {
+  std::array<char, 32> digits{};
+  return {digits.begin(), std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general, 6).ptr};
+}
 
 /// The first `columns(row)` elements of each row, in rows of `pitch`.
 template <class Columns>
-std::vector<double> copy_of(const detail::any_view& matrix, std::string_view name, int variable, index_t pitch,
-                            const Columns& columns) {
+std::vector<double> copy_of(const context& where, const detail::any_view& matrix, std::string_view name, int variable,
+                            index_t pitch, const Columns& columns) {
   const layout& shape = *matrix.shape;
   if (shape.size() > 0 && matrix.data == nullptr) refuse(variable, name, " is a null pointer");
   std::vector<double> copy(shape.extent(0) * pitch);
   core::with_real_type(matrix.type, [&]<class T>(T) {
-    const core::host_readable readable(matrix);
+    const core::host_readable readable(where, matrix);
     const T* const first = readable.data<T>();
     for (index_t row = 0; row < shape.extent(0); ++row) {
       for (index_t column = 0; column < columns(row); ++column) {
@@ -112,7 +115,7 @@ vector line_matrices::apply(const vector& line) const {
   return spread(y);
 }
 
-line_matrices read_system(const detail::any_line_system& given, int variable) {
+line_matrices read_system(const context& where, const detail::any_line_system& given, int variable) {
   core::require_real(core::cat("line operator: in variable ", variable, ", the band"), given.band.type);
   const layout& band = *given.band.shape;
   if (band.rank() != 2 || band.extent(1) == 0)
@@ -134,10 +137,10 @@ line_matrices read_system(const detail::any_line_system& given, int variable) {
       static_cast<int>(length),
       static_cast<int>(rank),
       static_cast<int>(width),
-      copy_of(given.band, "the band", variable, width, [&](index_t row) { return std::min(row + 1, width); }),
+      copy_of(where, given.band, "the band", variable, width, [&](index_t row) { return std::min(row + 1, width); }),
       {}};
   if (gamma != nullptr)
-    m.gamma = copy_of(given.gamma, "gamma", variable, length, [&](index_t /*row*/) { return length; });
+    m.gamma = copy_of(where, given.gamma, "gamma", variable, length, [&](index_t /*row*/) { return length; });
   for (int row = 0; row < m.rank; ++row) {
     if (m.l(row, 0) <= 0)
       refuse(variable, "row ", row, " of the band has the diagonal ", spelt(m.l(row, 0)), ", but it must be above 0");

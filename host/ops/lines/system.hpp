@@ -34,6 +34,6 @@ struct line_matrices {
 };
 
 /// Copies a system, and factors it if need be. Throws if it is not valid.
-line_matrices read_system(const detail::any_line_system& given, int variable);
+line_matrices read_system(const context& where, const detail::any_line_system& given, int variable);
 
 }  // namespace warpnest::ops::lines

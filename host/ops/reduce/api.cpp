@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "host/core/capture.hpp"
 #include "host/core/context_state.hpp"
 #include "host/core/text.hpp"
 #include "host/ops/reduce/problem.hpp"
@@ -92,11 +93,11 @@ void detail::wait_for_result(const context& where, cudaStream_t stream, void* re
     enqueue(result);
     return;
   }
-  const core::device_scope current(runtime.ordinal);
+  const core::device_scope current(runtime.cuda);
   if (core::is_capturing(stream)) {
     core::refuse("a form that waits cannot be captured in a graph; use the one that leaves its result on the device");
   }
-  const core::workspace_loan slot(runtime, bytes, stream);
+  const core::workspace_loan slot(runtime.pool(), bytes, stream);
   enqueue(slot.memory());
   core::check(cudaMemcpyAsync(result, slot.memory(), bytes, cudaMemcpyDeviceToHost, stream),
               "copying a result to the host");

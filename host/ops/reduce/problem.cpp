@@ -171,6 +171,11 @@ problem::problem(dtype type, const reduce_problem& given, bool scaled)
     set_axis_loops(form_, given);
   }
   operands_.push_back({"out", gives_index(given.op) ? dtype::i64 : type, given.out, true});
+  // With one term for each result, the work is element by element.
+  for (int input = 0; input < form_.inputs() && form_.inner.empty() && operands_.back().type == type; ++input) {
+    const auto moves_with_output = [input](const core::loop& one) { return one.stride[1 + input] == one.stride[0]; };
+    if (std::ranges::all_of(form_.outer, moves_with_output)) operands_.back().in_place_of |= 1U << input;
+  }
   core::check_operands(name_of(given.op), operands_);
 }
 

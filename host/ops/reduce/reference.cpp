@@ -103,9 +103,14 @@ void reduce_on_host(const form& f, const core::call& args) {
     return;
   }
   const kernels::segment_geometry g = f.bind_segments(args);
+  // A GPU cannot check this cheaply, so a test on the host must not hide it.
+  for (index_t s = 0; s < g.segments; ++s) {
+    if (g.bound(s + 1) < g.bound(s))
+      core::refuse(name_of(f.op), ": the offsets must never decrease, but offset ", s + 1, " is below offset ", s);
+  }
   core::loops segment = f.inner;
   for (index_t s = 0; s < g.segments; ++s) {
-    segment.front().extent = std::max<index_t>(0, g.bound(s + 1) - g.bound(s));
+    segment.front().extent = g.bound(s + 1) - g.bound(s);
     store_result<T>({f, f.bind_inputs(args), segment, offsets{}.plus(g.stride, g.bound(s))}, out, s * g.stride.of[0]);
   }
 }

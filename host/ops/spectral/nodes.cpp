@@ -1,5 +1,6 @@
 /// The host helpers of spectral.hpp. They work in long double, so the results are good to a double's last digits.
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -38,10 +39,33 @@ long double gll_node(int n, int number) {
   return x;
 }
 
+/// A product of a thousand differences can leave the range of any floating-point type, so it has its own exponent.
+struct wide_product {
+  long double fraction = 1;
+  int exponent = 0;
+
+  void operator*=(long double factor) {
+    int more = 0;
+    fraction = std::frexp(fraction * factor, &more);
+    exponent += more;
+  }
+
+  /// This over the product of the other two.
+  [[nodiscard]] long double over(const wide_product& other, long double factor) const {
+    return std::ldexp(fraction / (other.fraction * factor), exponent - other.exponent);
+  }
+};
+
+double as_entry(std::string_view helper, long double value) {
+  if (!(std::abs(value) <= std::numeric_limits<double>::max()))
+    core::refuse(helper, ": an entry is too large for a double; use nodes that cluster at the ends, or fewer");
+  return static_cast<double>(value);
+}
+
 /// For each node, the product of its differences from the others.
-std::vector<long double> spreads(std::string_view helper, const std::vector<double>& nodes) {
+std::vector<wide_product> spreads(std::string_view helper, const std::vector<double>& nodes) {
   check_count(helper, std::ssize(nodes), 1);
-  std::vector<long double> products(nodes.size(), 1);
+  std::vector<wide_product> products(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (!std::isfinite(nodes[i])) core::refuse(helper, ": node ", i, " is not finite");
     for (std::size_t l = 0; l < nodes.size(); ++l) {
@@ -72,32 +96,32 @@ std::vector<double> gll_weights(int n) {
 }
 
 std::vector<double> derivative_matrix(const std::vector<double>& nodes) {
-  const std::vector<long double> spread = spreads("derivative_matrix", nodes);
+  const std::vector<wide_product> spread = spreads("derivative_matrix", nodes);
   const std::size_t n = nodes.size();
   std::vector<double> d(n * n);
   for (std::size_t i = 0; i < n; ++i) {
     long double diagonal = 0;  // A row sums to 0, since a constant has no slope.
     for (std::size_t l = 0; l < n; ++l) {
       if (l == i) continue;
-      const long double weight = spread[i] / (spread[l] * (static_cast<long double>(nodes[i]) - nodes[l]));
-      d[i * n + l] = static_cast<double>(weight);
+      const long double weight = spread[i].over(spread[l], static_cast<long double>(nodes[i]) - nodes[l]);
+      d[i * n + l] = as_entry("derivative_matrix", weight);
       diagonal -= weight;
     }
-    d[i * n + i] = static_cast<double>(diagonal);
+    d[i * n + i] = as_entry("derivative_matrix", diagonal);
   }
   return d;
 }
 
 std::vector<double> interpolation_matrix(const std::vector<double>& nodes, const std::vector<double>& targets) {
-  const std::vector<long double> spread = spreads("interpolation_matrix", nodes);
+  const std::vector<wide_product> spread = spreads("interpolation_matrix", nodes);
   std::vector<double> matrix;
   for (const long double x : targets) {
     if (!std::isfinite(x))
       core::refuse("interpolation_matrix: target ", matrix.size() / nodes.size(), " is not finite");
-    long double product = 1;
+    wide_product product;
     for (const double node : nodes) product *= x - node;
     for (std::size_t l = 0; l < nodes.size(); ++l)
-      matrix.push_back(x == nodes[l] ? 1 : static_cast<double>(product / ((x - nodes[l]) * spread[l])));
+      matrix.push_back(x == nodes[l] ? 1 : as_entry("interpolation_matrix", product.over(spread[l], x - nodes[l])));
   }
   return matrix;
 }

@@ -47,7 +47,7 @@ problem::problem(dtype type, const std::optional<layout>& x, const layout& y, in
   if (x && !core::same_extents(*x, y))
     core::refuse("axpby: y is ", core::extents_text(y), ", but x is ", core::extents_text(*x));
   if (x) operands_.push_back({"x", type, *x});
-  operands_.push_back({"y", type, y, true});
+  operands_.push_back({.name = "y", .type = type, .shape = y, .is_output = true, .in_place_of = x == y ? 1U : 0U});
   core::check_operands(name, operands_);
   alignment_ = core::checked_alignment(name, alignment, type);
   for (int axis = y.rank() - 1; axis >= 0; --axis)

@@ -8,6 +8,7 @@
 #include "warpnest/detail/custom_reduce.hpp"
 #include "warpnest/detail/reduce_kernel.cuh"
 #include "warpnest/detail/sums.hpp"
+#include "warpnest/stream.hpp"
 #include "warpnest/view.hpp"
 
 namespace warpnest {

@@ -37,6 +37,11 @@ struct float_format {
     return same_bits<T>(static_cast<bits>(greater(0, exponent + bias)) << fraction_bits);
   }
 
+  /// For an exponent that may be a subnormal's.
+  static WARPNEST_HD T any_power_of_two(int exponent) {
+    return exponent > -bias ? power_of_two(exponent) : same_bits<T>(bits{1} << (exponent + bias - 1 + fraction_bits));
+  }
+
   /// The largest biased exponent. It is `2 * bias + 1` if a value is not finite.
   template <int Count>
   static WARPNEST_HD int largest_exponent(const T (&values)[Count]) {
@@ -119,7 +124,7 @@ struct binned_reducer {
 
   static WARPNEST_HD term make(T value, index_t /*index*/) { return value; }
   static WARPNEST_HD term neutral() { return 0; }
-  static WARPNEST_HD running start() { return {{}, 1, 0}; }
+  static WARPNEST_HD running start() { return {{}, lowest_level, 0}; }
 
   template <int Count>
   static WARPNEST_HD void add(running& state, const term (&terms)[Count]) {
@@ -132,7 +137,8 @@ struct binned_reducer {
     }
     if (exponent > state.level * exponents_per_level) raise(state, ceil_div(exponent, exponents_per_level));
 
-    const double scale = format::power_of_two(scale_exponent(state.level));
+    const int shift = scale_exponent(state.level);
+    const double scale = Squares ? format::any_power_of_two(shift) : format::power_of_two(shift);
     std::uint64_t sums[bins] = {};
     for (const double value : terms) {
       double rest = Squares ? square(value * scale) : value * scale;
@@ -169,15 +175,18 @@ struct binned_reducer {
                            static_cast<double>(static_cast<std::uint64_t>(size));
       sum += (total.bin[j] < 0 ? -units : units) * format::power_of_two(unit_exponent(j));
     }
-    return static_cast<T>((Squares ? std::sqrt(sum) : sum) * format::power_of_two(-scale_exponent(total.level)));
+    return static_cast<T>(Squares ? std::ldexp(std::sqrt(sum), -scale_exponent(total.level))
+                                  : sum * format::power_of_two(-scale_exponent(total.level)));
   }
 
  private:
   using format = float_format<double>;
   static constexpr int bin_bits = 50;
   static constexpr int exponents_per_level = Squares ? bin_bits / 2 : bin_bits;
-  /// Scaled values are below 2 to this power, which keeps the scale itself in the normal range.
-  static constexpr int headroom = 8;
+  /// The squares of subnormals would fall below the bins of level 1, so they have a level of their own.
+  static constexpr int lowest_level = Squares ? 0 : 1;
+  /// Scaled values are below 2 to this power, which lets a double hold the scale of every level.
+  static constexpr int headroom = Squares ? 1 : 8;
 
   static WARPNEST_HD int scale_exponent(int level) { return format::bias - 1 + headroom - level * exponents_per_level; }
   static WARPNEST_HD int unit_exponent(int bin) { return (Squares ? 2 : 1) * headroom + 1 - bin_bits * (bin + 1); }

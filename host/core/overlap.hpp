@@ -1,0 +1,60 @@
+/// Decides exactly whether strided arrays share memory.
+///
+/// Two elements meet where a sum of strides times indices equals a distance, so the question is a linear equation in
+/// bounded integers. Slices of one array take a few steps to decide. Strides that are too irregular to decide within
+/// `most_overlap_steps` get `errc::limit_exceeded`.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "warpnest/layout.hpp"
+
+namespace warpnest::core {
+
+inline constexpr index_t most_overlap_steps = index_t{1} << 22;
+
+/// The values of `Σ step * count`, where each count is a whole number from 0 to its term's `most`.
+class bounded_sum {
+ public:
+  struct term {
+    std::uint64_t step, most;
+  };
+
+  /// The largest value must fit in 64 bits.
+  explicit bounded_sum(std::vector<term> given);
+
+  [[nodiscard]] bool can_equal(std::uint64_t target) const;
+
+ private:
+  struct level : term {
+    std::uint64_t reach_below;  ///< The largest sum of the later terms and the slack.
+    std::uint64_t divisor;      ///< Of this step and all later ones.
+  };
+  class search;
+
+  std::vector<level> levels_;  ///< The largest step first.
+  std::uint64_t slack_ = 0;    ///< The `most` of the term whose step is 1, which has no level.
+};
+
+/// Whether two arrays of known layouts share a byte, as a function of the distance between them.
+class overlap_test {
+ public:
+  /// Both must have elements, and bytes that fit in 63 bits.
+  overlap_test(const layout& x, int x_element_bytes, const layout& y, int y_element_bytes);
+
+  /// `distance` is the bytes from element 0 of x to element 0 of y. This first test is cheap, and nearly always says
+  /// no.
+  [[nodiscard]] bool ranges_meet(index_t distance) const { return nearest_ <= distance && distance <= farthest_; }
+  [[nodiscard]] bool elements_meet(index_t distance) const;
+
+ private:
+  index_t nearest_, farthest_;
+  bounded_sum offsets_;
+};
+
+/// Why two elements share an address, or nothing if none do.
+std::string self_overlap(const layout& shape);
+
+}  // namespace warpnest::core

@@ -1,0 +1,4 @@
+/// Its PTX shows which architectures let the next kernel start early.
+#include "warpnest/detail/overlap.cuh"
+
+__global__ void waits() { warpnest::kernels::wait_for_previous_kernel(); }

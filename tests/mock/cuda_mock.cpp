@@ -1,0 +1,178 @@
+#include "tests/mock/cuda_mock.hpp"
+
+#include <cublas_v2.h>
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <string_view>
+
+#include "host/core/device.hpp"
+
+namespace test::mock {
+namespace {
+
+/// Memory, a kernel or a handle. Its address is all that the library sees.
+struct alignas(256) object {
+  int device;
+  unsigned long long context_id;
+};
+
+std::deque<object>& objects() {
+  static auto& all = *new std::deque<object>;
+  return all;
+}
+
+unsigned long long last_id = 0;
+std::vector<int> pushed;
+int selected = 0;
+
+int current() { return pushed.empty() ? selected : pushed.back(); }
+CUcontext handle_of(int device) { return reinterpret_cast<CUcontext>(&state().gpus[device]); }
+int device_of(CUcontext handle) { return static_cast<int>(reinterpret_cast<gpu_state*>(handle) - state().gpus.data()); }
+
+void start(int device) {
+  if (!state().gpus[device].has_context) state().gpus[device] = {true, ++last_id};
+}
+
+template <class Handle>
+cudaError_t make(Handle* made) {
+  start(current());
+  *made = reinterpret_cast<Handle>(&objects().emplace_back(object{current(), state().gpus[current()].context_id}));
+  return cudaSuccess;
+}
+
+const object* find(const void* address) {
+  const auto found = std::ranges::find(objects(), address, [](const object& each) -> const void* { return &each; });
+  return found != objects().end() ? &*found : nullptr;
+}
+
+cudaError_t use(const void* address) {
+  start(current());
+  const object* found = find(address);
+  if (found != nullptr && found->context_id != state().gpus[found->device].context_id) ++state().stale_uses;
+  return cudaSuccess;
+}
+
+template <class Lambda>
+void* address_of(Lambda function) {
+  return reinterpret_cast<void*>(+function);
+}
+
+void* driver_function(std::string_view name) {
+  const std::map<std::string_view, void*> functions{
+      {"cuDeviceGet", address_of([](CUdevice* card, int device) { return *card = device, CUDA_SUCCESS; })},
+      {"cuDevicePrimaryCtxRetain",
+       address_of([](CUcontext* made, CUdevice card) { return start(card), *made = handle_of(card), CUDA_SUCCESS; })},
+      {"cuCtxGetCurrent", address_of([](CUcontext* found) { return *found = handle_of(current()), CUDA_SUCCESS; })},
+      {"cuCtxGetId", address_of([](CUcontext handle, unsigned long long* id) {
+         const gpu_state& gpu = state().gpus[handle != nullptr ? device_of(handle) : current()];
+         *id = gpu.context_id;
+         return gpu.has_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+       })},
+      {"cuCtxPushCurrent",
+       address_of([](CUcontext handle) { return pushed.push_back(device_of(handle)), CUDA_SUCCESS; })},
+      {"cuCtxPopCurrent", address_of([](CUcontext* /*popped*/) { return pushed.pop_back(), CUDA_SUCCESS; })}};
+  return functions.at(name);
+}
+
+}  // namespace
+
+machine& state() {
+  static auto& one = *new machine;
+  return one;
+}
+
+void restart() {
+  state() = {};
+  selected = 0;
+}
+
+void reset(int device) { state().gpus[device] = {}; }
+
+}  // namespace test::mock
+
+using namespace test::mock;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, readability-named-parameter)
+cudaError_t cudaGetDeviceCount(int* count) { return *count = 2, cudaSuccess; }
+cudaError_t cudaGetDevice(int* device) { return *device = current(), cudaSuccess; }
+cudaError_t cudaSetDevice(int device) { return start(selected = device), cudaSuccess; }
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+cudaError_t cudaDeviceSynchronize() { return use(nullptr); }
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return use(nullptr); }
+cudaError_t cudaMalloc(void** memory, size_t) { return make(memory); }
+cudaError_t cudaFree(void* memory) { return use(memory); }
+cudaError_t cudaLibraryUnload(cudaLibrary_t library) { return use(library); }
+cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t, const char*) { return make(kernel); }
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute, int) { return use(kernel); }
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** address, unsigned, unsigned long long,
+                                             cudaDriverEntryPointQueryResult*) {
+  return *address = driver_function(name), cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* card, int) {
+  const warpnest::core::device_info like =
+      warpnest::core::read_device_file(WARPNEST_SOURCE_DIR "/configs/devices/h100.json");
+  *card = {.name = "Mock"};
+  card->major = state().architecture / 10;
+  card->multiProcessorCount = like.sm_count;
+  card->maxThreadsPerMultiProcessor = like.threads_per_sm;
+  card->maxBlocksPerMultiProcessor = like.blocks_per_sm;
+  card->regsPerMultiprocessor = like.registers_per_sm;
+  card->sharedMemPerMultiprocessor = like.shared_bytes_per_sm;
+  card->sharedMemPerBlockOptin = like.shared_bytes_per_block;
+  card->l2CacheSize = like.l2_bytes;
+  card->memoryBusWidth = 5120;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
+  *value = which == cudaDevAttrPageableMemoryAccess               ? static_cast<int>(state().reaches_pageable_memory)
+           : which == cudaDevAttrSingleToDoublePrecisionPerfRatio ? 2
+                                                                  : 2000000;  // A clock in kHz.
+  return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* memory, const void* pointer) {
+  *memory = {};
+  if (const object* found = find(pointer)) *memory = {cudaMemoryTypeDevice, found->device, const_cast<void*>(pointer)};
+  // As under HMM, where any host address is the device's too.
+  if (state().reaches_pageable_memory) memory->devicePointer = const_cast<void*>(pointer);
+  return use(pointer);
+}
+
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void*, cudaJitOption*, void**, unsigned,
+                                cudaLibraryOption*, void**, unsigned) {
+  return make(library);
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
+  *attributes = {.maxThreadsPerBlock = 1024, .numRegs = 32, .ptxVersion = state().kernels_compiled_for};
+  return use(kernel);
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int, size_t) {
+  return *blocks = 2, use(kernel);
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void**) {
+  state().launches.push_back({current(), config->numAttrs > 0});
+  return use(kernel);
+}
+
+cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) { return make(handle), CUBLAS_STATUS_SUCCESS; }
+cublasStatus_t cublasSetStream_v2(cublasHandle_t, cudaStream_t) { return CUBLAS_STATUS_SUCCESS; }
+cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t, void*, size_t) { return CUBLAS_STATUS_SUCCESS; }
+
+cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation_t, cublasOperation_t, int, int, int,
+                                          const void*, const void*, cudaDataType, int, long long, const void*,
+                                          cudaDataType, int, long long, const void*, void*, cudaDataType, int,
+                                          long long, int, cublasComputeType_t, cublasGemmAlgo_t) {
+  return ++state().vendor_calls, use(handle), CUBLAS_STATUS_SUCCESS;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name, readability-named-parameter)

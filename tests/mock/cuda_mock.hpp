@@ -1,0 +1,35 @@
+/// A stand-in for the CUDA runtime with two GPUs that run nothing. A program that links it never reaches a real one.
+#pragma once
+
+#include <array>
+#include <vector>
+
+namespace test::mock {
+
+struct gpu_state {
+  bool has_context = false;
+  unsigned long long context_id = 0;
+};
+
+struct launch {
+  int device;
+  bool has_early_start;
+};
+
+struct machine {
+  std::array<gpu_state, 2> gpus{};
+  int architecture = 90;
+  int kernels_compiled_for = 90;  ///< The architecture of every kernel's PTX.
+  bool reaches_pageable_memory = false;
+  std::vector<launch> launches;
+  int vendor_calls = 0;
+  int stale_uses = 0;  ///< Of memory, kernels and cuBLAS handles whose context has gone.
+};
+
+machine& state();
+/// As a new process would find it.
+void restart();
+/// What `cudaDeviceReset` does.
+void reset(int device);
+
+}  // namespace test::mock

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "host/core/cuda.hpp"
+#include "host/core/dtype.hpp"
+#include "host/core/geometry.hpp"
+#include "host/core/loops.hpp"
+#include "tuning/saved_array.hpp"
+
+namespace warpnest::tuning {
+namespace {
+
+using kernels::global_thread;
+using kernels::grid_threads;
+
+constexpr int threads = 256;
+/// Another launch adds in another order, so a result may move by this many epsilons of its size. One that is small
+/// through cancellation is measured against its array's typical size.
+constexpr double rounding_allowance = 256;
+
+/// The elements of a strided array, numbered as in its packed copy.
+struct strided_elements {
+  std::byte* data;
+  kernels::loop_nest nest;
+  index_t element_bytes;
+
+  explicit strided_elements(const written_array& array)
+      : data(static_cast<std::byte*>(array.data)), element_bytes(static_cast<index_t>(array.element_bytes)) {
+    core::loops axes;
+    for (int axis = 0; axis < array.shape.rank(); ++axis)
+      axes.push_back({array.shape.extent(axis), {array.shape.stride(axis)}});
+    nest = core::collapse(core::simplified(axes, 0));
+  }
+
+  [[nodiscard]] unsigned grid() const {
+    return static_cast<unsigned>(std::clamp<index_t>(kernels::ceil_div<index_t>(nest.count, threads), 1, 1 << 16));
+  }
+
+  [[nodiscard]] __device__ std::byte* at(index_t number) const {
+    kernels::offsets place[1];
+    nest.locate(number, 0, place);
+    return data + place[0].of[0] * element_bytes;
+  }
+};
+
+__global__ void copy_elements(const __grid_constant__ strided_elements array, std::byte* packed, bool into_array) {
+  for (index_t i = global_thread(); i < array.nest.count; i += grid_threads()) {
+    std::byte* const copy = packed + i * array.element_bytes;
+    memcpy(into_array ? array.at(i) : copy, into_array ? copy : array.at(i), array.element_bytes);
+  }
+}
+
+template <class T>
+__device__ bool is_close(const std::byte* found, const std::byte* wanted, double epsilon, double typical_size) {
+  const double x = *reinterpret_cast<const T*>(found), y = *reinterpret_cast<const T*>(wanted);
+  if (!isfinite(y)) return x == y || (isnan(x) && isnan(y));
+  return fabs(x - y) <= rounding_allowance * epsilon * fmax(fabs(y), typical_size);
+}
+
+__global__ void find_difference(const __grid_constant__ strided_elements array, const std::byte* expected, dtype type,
+                                double typical_size, int* differs) {
+  for (index_t i = global_thread(); i < array.nest.count; i += grid_threads()) {
+    const std::byte *found = array.at(i), *wanted = expected + i * array.element_bytes;
+    bool is_same = true;
+    if (type == dtype::f32) {
+      is_same = is_close<float>(found, wanted, 0x1p-23, typical_size);
+    } else if (type == dtype::f64) {
+      is_same = is_close<double>(found, wanted, 0x1p-52, typical_size);
+    } else {
+      for (index_t byte = 0; byte < array.element_bytes; ++byte) is_same = is_same && found[byte] == wanted[byte];
+    }
+    if (!is_same) *differs = 1;
+  }
+}
+
+std::size_t bytes_of(const written_array& array) {
+  return core::checked_product(array.shape.size(), static_cast<index_t>(array.element_bytes));
+}
+
+template <class T>
+double median_size(const std::vector<std::byte>& bytes) {
+  constexpr std::size_t most_samples = 10007;
+  const std::size_t count = bytes.size() / sizeof(T), samples = std::min(count, most_samples);
+  std::vector<double> sizes;
+  for (std::size_t i = 0; i < samples; ++i) {
+    const double size = std::abs(reinterpret_cast<const T*>(bytes.data())[i * count / samples]);
+    sizes.push_back(std::isfinite(size) ? size : 0);
+  }
+  std::ranges::sort(sizes);
+  return sizes.empty() ? 0 : sizes[(sizes.size() - 1) / 2];
+}
+
+}  // namespace
+
+saved_array::saved_array(const context& gpu, const written_array& array)
+    : gpu_(gpu), array_(array), before_(gpu, bytes_of(array)), expected_(gpu, bytes_of(array)), differs_(gpu, 1) {
+  copy(before_.data(), false);
+}
+
+void saved_array::restore() { copy(before_.data(), true); }
+
+void saved_array::keep_as_expected() {
+  copy(expected_.data(), false);
+  if (core::is_real(array_.type))
+    typical_size_ = core::with_real_type(array_.type, [&]<class T>(T) { return median_size<T>(expected_.download()); });
+}
+
+bool saved_array::is_as_expected() {
+  const strided_elements array(array_);
+  differs_.upload({0});
+  find_difference<<<array.grid(), threads>>>(array, expected_.data(), array_.type, typical_size_, differs_.data());
+  core::check(cudaGetLastError(), "comparing a candidate's result");
+  return differs_.download().front() == 0;
+}
+
+void saved_array::copy(std::byte* packed, bool into_array) const {
+  strided_elements array(array_);
+  std::array<void*, 3> arguments{&array, static_cast<void*>(&packed), &into_array};
+  gpu_.wait();
+  core::check(cudaLaunchKernel(copy_elements, array.grid(), threads, arguments.data()), "copying a written array");
+  gpu_.wait();
+}
+
+}  // namespace warpnest::tuning
