@@ -19,7 +19,7 @@ target_link_libraries(warpnest PRIVATE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INT
 install(TARGETS warpnest warpnest_tuning warpnest-tune EXPORT warpnest-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/warpnest TYPE INCLUDE)
 install(DIRECTORY bindings/fortran configs/devices DESTINATION ${data})
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 install(EXPORT warpnest-targets NAMESPACE warpnest:: DESTINATION ${package})

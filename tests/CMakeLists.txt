@@ -39,7 +39,8 @@ add_library(warpnest_nvtx_spy MODULE nvtx_spy.cpp)
 warpnest_configure(warpnest_nvtx_spy)
 set_target_properties(warpnest_nvtx_spy PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 target_link_libraries(warpnest_nvtx_spy PRIVATE CUDA::toolkit)
-add_dependencies(warpnest-tests warpnest-tune warpnest-tune-faulty warpnest-tune-simulated warpnest_nvtx_spy)
+add_dependencies(warpnest-tests warpnest-tune warpnest-tune-faulty warpnest-tune-simulated warpnest_nvtx_spy
+                 warpnest-mock-tests warpnest-c-tests)
 
 if(TARGET warpnest::fortran)
   warpnest_executable(warpnest-fortran-tests SOURCES module_test.f90 LIBRARIES warpnest::fortran)

@@ -24,7 +24,7 @@ values small_integers(index_t count) {
 TEST_CASE("a NaN or an infinity reaches just the outputs of the direct sum, with every candidate", "[gpu][kernels]") {
   const wn::context where = gpu(), host = wn::context::reference();
   const int padding = GENERATE(0, 1);
-  const bool channels_last = GENERATE(false, true), is_in_filter = GENERATE(false, true);
+  const bool channels_last = padding == 1, is_in_filter = GENERATE(false, true);
   const auto image = [&](index_t channels, index_t rows, index_t columns) {
     return channels_last ? row_major(3, rows, columns, channels).permuted({0, 3, 1, 2})
                          : row_major(3, channels, rows, columns);

@@ -117,6 +117,15 @@ host_arrays with_one_nan(const core::problem& task, host_arrays arrays) {
   return arrays;
 }
 
+host_arrays with_numbers_for_nan(const core::problem& task, host_arrays arrays) {
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    for (index_t j = 0; j < arrays[i].size() && !task.operands()[i].is_output; ++j) {
+      if (std::isnan(arrays[i].get(j))) arrays[i].set(j, 8);
+    }
+  }
+  return arrays;
+}
+
 struct run_style {
   double alpha, beta;
   bool scalars_on_device, captured;
@@ -131,8 +140,11 @@ class scenario {
         style_(style),
         before_(std::move(before)),
         expected_(after_reference(task, before_, style.alpha, style.beta)),
+        if_finite_(style.measure.of_largest
+                       ? after_reference(task, with_numbers_for_nan(task, before_), style.alpha, style.beta)
+                       : expected_),
         magnitude_(style.error_factor == 0    ? expected_
-                   : style.measure.of_largest ? largest(task, expected_)
+                   : style.measure.of_largest ? largest(task, if_finite_)
                                               : after_reference(task, absolute(before_), 1, 0)),
         constants_(task.sample_constants(gpu)),
         scalars_(gpu, std::vector{host_scalar(before_[0].type, style.alpha).bits,
@@ -178,8 +190,9 @@ class scenario {
 
  private:
   [[nodiscard]] bool is_right(double value, std::size_t operand, index_t element) const {
-    const double expected = expected_[operand].get(element);
-    if (value == expected || std::isnan(expected)) return std::isnan(value) == std::isnan(expected);
+    if (std::isnan(value)) return std::isnan(expected_[operand].get(element));
+    const double expected = if_finite_[operand].get(element);
+    if (value == expected) return true;
     const double epsilon = core::with_type(expected_[operand].type,
                                            []<class T>(T) -> double { return std::numeric_limits<T>::epsilon(); });
     return std::abs(value - expected) <= style_.error_factor * epsilon * std::abs(magnitude_[operand].get(element));
@@ -187,7 +200,11 @@ class scenario {
 
   const core::problem& task_;
   run_style style_;
-  host_arrays before_, expected_, magnitude_;
+  host_arrays before_, expected_;
+  /// A transform may drop a NaN whose weight is zero by symmetry. The result must then hold for any number in its
+  /// place.
+  host_arrays if_finite_;
+  host_arrays magnitude_;
   std::shared_ptr<const void> constants_;
   wn::buffer<std::uint64_t> scalars_;
   std::vector<wn::buffer<std::byte>> device_;
