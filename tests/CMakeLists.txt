@@ -23,8 +23,9 @@ set_tests_properties("a factor of {0} does not compile in C" PROPERTIES PASS_REG
 
 foreach(architecture 90 100 120)
   set(name "only sm_90 triggers the next kernel early: sm_${architecture}")
-  add_test(NAME ${name} COMMAND ${CMAKE_CUDA_COMPILER} --ptx -arch=compute_${architecture} -I${PROJECT_SOURCE_DIR}/include
-                                ${CMAKE_CURRENT_SOURCE_DIR}/early_trigger.cu -o /dev/stdout)
+  add_test(NAME ${name} COMMAND sh -c [["$@" -o "$0" && cat "$0"]] early-trigger-${architecture}.ptx
+                                ${CMAKE_CUDA_COMPILER} --ptx -arch=compute_${architecture} -I${PROJECT_SOURCE_DIR}/include
+                                ${CMAKE_CURRENT_SOURCE_DIR}/early_trigger.cu)
   if(architecture EQUAL 90)
     set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION launch_dependents)
   else()

@@ -116,6 +116,7 @@ TEST_CASE("gemm needs a workspace only when it splits k") {
       const std::string_view last = each.values.empty() ? "" : each.kernel->parameter_names.back();
       const bool splits =
           (last == "blocks_per_sm" && each.values.back() > 0) || (last == "splits" && each.values.back() > 1);
+      if (each.kernel->sort == wn::kernel_sort::vendor) continue;  // cuBLAS decides for itself whether it splits.
       REQUIRE((each.steps.workspace_bytes > 0) == splits);
     }
   }
