@@ -18,7 +18,7 @@ values random_values(wn::index_t count) {
   return all;
 }
 
-/// Both errors are over the root of the results' mean square.
+/// Prints the RMS error and the largest error, both relative to the RMS of the reference result.
 void report(const std::string& name, const values& result, const values& right) {
   double squares = 0, errors = 0, worst = 0;
   for (std::size_t i = 0; i < right.size(); ++i) {
@@ -33,18 +33,18 @@ void report(const std::string& name, const values& result, const values& right) 
 
 /// Runs `compute(first input, second input, output)` on fresh copies.
 template <class Compute>
-values result_of(const wn::context& where, const wn::layout& first, const wn::layout& second, const wn::layout& out,
+values result_of(const wn::context& ctx, const wn::layout& first, const wn::layout& second, const wn::layout& out,
                  const Compute& compute) {
-  const wn::buffer<float> x(where, random_values(first.size())), y(where, random_values(second.size()));
-  wn::buffer<float> z(where, out.size());
+  const wn::buffer<float> x(ctx, random_values(first.size())), y(ctx, random_values(second.size()));
+  wn::buffer<float> z(ctx, out.size());
   compute(x.view(first), y.view(second), z.view(out));
   return z.download();
 }
 
 void measure_gemm(const wn::context& gpu, wn::index_t k) {
   wn::gemm_problem p{wn::row_major(256, k), wn::row_major(k, 128), wn::row_major(256, 128)};
-  const auto product = [&](const wn::context& where, const std::string& pin) {
-    return result_of(where, p.a, p.b, p.c, wn::gemm_plan<float>(where, p, {.pin = pin}));
+  const auto product = [&](const wn::context& ctx, const std::string& pin) {
+    return result_of(ctx, p.a, p.b, p.c, wn::gemm_plan<float>(ctx, p, {.pin = pin}));
   };
   const values right = product(wn::context::reference(), "");
   const std::string head = "gemm k=" + std::to_string(k);
@@ -61,8 +61,8 @@ void measure_gemm(const wn::context& gpu, wn::index_t k) {
 void measure_conv(const wn::context& gpu, wn::index_t channels) {
   const wn::conv_problem p{wn::row_major(2, channels, 29, 31), wn::row_major(33, channels, 3, 3),
                            wn::row_major(2, 33, 27, 29)};
-  const auto sum = [&](const wn::context& where, const std::string& pin) {
-    return result_of(where, p.x, p.w, p.y, wn::conv_plan<float>(where, p, {.pin = pin}));
+  const auto sum = [&](const wn::context& ctx, const std::string& pin) {
+    return result_of(ctx, p.x, p.w, p.y, wn::conv_plan<float>(ctx, p, {.pin = pin}));
   };
   const values right = sum(wn::context::reference(), "");
   const std::string direct = channels < 16 ? "direct" : "plain",

@@ -1,7 +1,7 @@
 #include "benchmarks/ceilings.hpp"
 #include "cuda/common/access.cuh"
 #include "cuda/common/mma.cuh"
-#include "host/core/context_state.hpp"
+#include "host/plan/context_state.hpp"
 #include "tuning/check_kernels.hpp"
 #include "tuning/timer.hpp"
 #include "warpnest/buffer.hpp"
@@ -92,7 +92,7 @@ ceilings measure_ceilings(const context& gpu) {
       2 * bytes /
       time([&] { read<<<2 * count / threads / loads_per_thread, threads, 0, stream>>>(from, never.data()); }) / 1e3;
 
-  const int grid = 8 * gpu.state().where->device.sm_count;
+  const int grid = 8 * gpu.state().runtime->device.sm_count;
   const double flops = 2.0 * grid * threads * chains * chain_length;
   most.fp32_tflops = flops / time([&] { multiply_add<<<grid, threads, 0, stream>>>(0.5F, 0.3F, never.data()); }) / 1e6;
   most.fp64_tflops = flops / time([&] { multiply_add<<<grid, threads, 0, stream>>>(0.5, 0.3, never.data()); }) / 1e6;

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "host/core/operation.hpp"
+#include "host/plan/descriptor.hpp"
 #include "warpnest/context.hpp"
 
 namespace warpnest::bench {
 
-/// The most that a GPU was measured to do.
+/// The measured peak bandwidth and arithmetic throughput of a GPU, which define its roofline.
 struct ceilings {
   double copy_gb_per_s = 0;  ///< Counting the bytes read and the bytes written.
   double read_gb_per_s = 0;
   double fp32_tflops = 0;
   double fp64_tflops = 0;
-  double fp64_matrix_tflops = 0;  ///< 0 where there are no such instructions.
-  double tf32_tflops = 0;         ///< Of a warp's matrix instructions; likewise.
+  double fp64_matrix_tflops = 0;  ///< On the tensor cores, with `mma.sync`. 0 before sm_80.
+  double tf32_tflops = 0;         ///< Likewise.
   double empty_kernel_microseconds = 0;
 
-  /// The longer of the times for the bytes, and for the flops on the fastest unit of that precision.
+  /// The roofline: the longer of the memory time and the arithmetic time on the fastest unit of that precision.
   [[nodiscard]] double floor_microseconds(const core::least_work& work) const {
     const double tflops = work.precision == dtype::f32
                               ? std::max(fp32_tflops, work.tf32_products > 0 ? tf32_tflops / work.tf32_products : 0)

@@ -1,5 +1,5 @@
-/// What warpnest costs the host: planning, and enqueueing beside a bare kernel launch.
-/// Run it twice on one WARPNEST_CACHE_DIR that starts empty, to see planning with an empty cache and with a full one.
+/// Measures the host's overhead: the time to plan, and the time to enqueue compared with a bare kernel launch.
+/// Run it twice on one WARPNEST_CACHE_DIR that starts empty, to see planning with a cold cache and with a warm one.
 #include <chrono>
 #include <cstdio>
 #include <functional>
@@ -84,7 +84,7 @@ void time_enqueueing(const wn::context& gpu) {
 int main() {
   try {
     const wn::context gpu;
-    gpu.wait();  // Brings CUDA up.
+    gpu.wait();  // Initialises CUDA before anything is timed.
     time_planning(gpu);
     time_enqueueing(gpu);
   } catch (const std::exception& failure) {

@@ -1,17 +1,15 @@
-#include <iomanip>
 
 #include "benchmarks/ceilings.hpp"
 #include "benchmarks/measure.hpp"
-#include "host/core/context_state.hpp"
-#include "host/core/files.hpp"
-#include "host/core/json.hpp"
+#include "host/plan/context_state.hpp"
+#include "host/support/files.hpp"
+#include "host/support/json.hpp"
 #include "tuning/command.hpp"
 
 namespace warpnest::bench {
 namespace {
 
-using core::cat;
-using core::fixed;
+using core::formatted;
 using core::json;
 
 struct options {
@@ -50,37 +48,37 @@ json to_json(const std::string& line, const result& measured, double floor) {
 }
 
 void print(const std::string& device, const ceilings& most) {
-  std::cout << cat(device, ": copy ", fixed(most.copy_gb_per_s, 0), " GB/s, read ", fixed(most.read_gb_per_s, 0),
-                   " GB/s, FP32 ", fixed(most.fp32_tflops, 1), " TFLOP/s, FP64 ", fixed(most.fp64_tflops, 1),
-                   ", FP64 matrix ", fixed(most.fp64_matrix_tflops, 1), ", TF32 ", fixed(most.tf32_tflops, 1),
-                   ", empty kernel ", fixed(most.empty_kernel_microseconds, 2), " us\n");
+  std::cout << formatted(
+      "{}: copy {:.0f} GB/s, read {:.0f} GB/s, FP32 {:.1f} TFLOP/s, FP64 {:.1f}, FP64 matrix {:.1f}, TF32 {:.1f}, "
+      "empty kernel {:.2f} us\n",
+      device, most.copy_gb_per_s, most.read_gb_per_s, most.fp32_tflops, most.fp64_tflops, most.fp64_matrix_tflops,
+      most.tf32_tflops, most.empty_kernel_microseconds);
 }
 
 void print(const timing& row, double floor, const std::string& remark) {
-  std::cout << "  " << std::left << std::setw(9) << row.name << std::right;
   if (!row.microseconds) {
-    std::cout << row.failure << '\n';
+    std::cout << formatted("  {:9}{}\n", row.name, row.failure);
     return;
   }
-  std::cout << std::setw(11) << fixed(*row.microseconds, 2) << " us" << std::setw(7)
-            << fixed(100 * floor / *row.microseconds, 1) << "% of the limit" << remark << '\n';
+  std::cout << formatted("  {:9}{:11.2f} us{:7.1f}% of the limit{}\n", row.name, *row.microseconds,
+                         100 * floor / *row.microseconds, remark);
 }
 
 void print(const std::string& line, const result& measured, double floor, bool explain) {
   tuning::clear_progress();
   std::cout << '\n' << (explain ? core::explain(measured.plan) : line + '\n');
   for (const timing& peer : measured.peers) print(peer, floor, "");
-  print(
-      measured.ours, floor,
-      cat(", every element checked", measured.plan.kernel.sort == kernel_sort::vendor ? ", on a vendor's kernel" : ""));
+  print(measured.ours, floor,
+        formatted(", every element checked{}",
+                  measured.plan.kernel.sort == kernel_sort::vendor ? ", on a vendor's kernel" : ""));
   std::cout.flush();
 }
 
 bool benchmark(const tuning::workload& problems, const options& given) {
-  // A pin is wish enough for a vendor's kernel.
+  // A pin may name a cuBLAS kernel without --allow-vendor.
   const context gpu({.use_tables = !given.no_tables, .allow_vendor = given.allow_vendor || !given.plan.pin.empty()});
   for (const tuning::listed_problem& problem : problems) {
-    if (!given.plan.pin.empty()) core::pinned_design(*problem.task, gpu.state().where->device, given.plan.pin);
+    if (!given.plan.pin.empty()) core::pinned_solution(*problem.task, gpu.state().runtime->device, given.plan.pin);
   }
   const ceilings most = measure_ceilings(gpu);
   print(gpu.name(), most);

@@ -1,13 +1,13 @@
 #include "benchmarks/measure.hpp"
 
 #include "benchmarks/peers/peers.hpp"
-#include "host/core/context_state.hpp"
+#include "host/plan/context_state.hpp"
 #include "tuning/trial.hpp"
 
 namespace warpnest::bench {
 namespace {
 
-/// A peer need only compute the right thing, not meet our bounds on rounding.
+/// A baseline gets this multiple of our tolerance, since it need not meet our bounds on rounding error.
 constexpr double peer_leniency = 256;
 constexpr int rounds = 9;
 constexpr int rounds_when_slow = 3;

@@ -9,7 +9,7 @@
 
 namespace warpnest::bench {
 
-/// A wrong result has no time.
+/// Code that gives a wrong result is not timed.
 struct timing {
   std::string name;
   std::optional<double> microseconds;
@@ -22,7 +22,7 @@ struct result {
   std::vector<timing> peers;
 };
 
-/// Checks our plan and any peers on the same random data, then times the right ones in turns.
+/// Checks our plan and any baselines on the same random data, then times the correct ones in interleaved rounds.
 result measure(const context& gpu, const tuning::listed_problem& problem, const plan_options& options, bool with_peers);
 
 }  // namespace warpnest::bench

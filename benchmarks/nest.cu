@@ -1,4 +1,4 @@
-/// Times `nest` on the six-loop field sum beside two hand-written kernels: a thread for each cell, and a block.
+/// Times `nest` on the six-loop field sum against hand-written kernels with one thread, or one block, per cell.
 /// Usage: warpnest-nest-bench [PIN...]
 #include <cmath>
 #include <cstdio>

@@ -8,7 +8,7 @@ foreach(file IN LISTS files)
 endforeach()
 file(WRITE ${output} "#include <vector>
 
-#include \"host/core/files.hpp\"
+#include \"host/support/files.hpp\"
 
 namespace warpnest::core {
 std::span<const embedded_file> ${function}() {

@@ -6,8 +6,11 @@ function(warpnest_configure target)
   else()
     set_target_properties(${target} PROPERTIES CUDA_STANDARD 20)
   endif()
+  set_target_properties(${target} PROPERTIES DEFINE_SYMBOL "") # Static and shared libraries then have the same objects.
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_definitions(${target} PRIVATE WARPNEST_VERSION="${PROJECT_VERSION}")
+  target_include_directories(${target} SYSTEM PRIVATE ${warpnest_header_folders})
+  # nvcc cannot compile fmt's formatter. It need not, since only host/support/text.cpp calls that.
+  target_compile_definitions(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:FMT_HEADER_ONLY> WARPNEST_VERSION="${PROJECT_VERSION}")
   # Designated initialisers leave members out on purpose.
   set(warnings -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WARPNEST_WERROR}>:-Werror>)
   target_compile_options(${target} PRIVATE

@@ -22,13 +22,13 @@ std::vector<float> random_values(wn::index_t count, unsigned seed) {
   return values;
 }
 
-bool run(const wn::context& where, wn::index_t batch) {
+bool run(const wn::context& ctx, wn::index_t batch) {
   const std::vector<float> host_a = random_values(batch * m * k, 1), host_b = random_values(batch * n * k, 2);
-  const wn::buffer<float> a(where, host_a), b(where, host_b);
-  wn::buffer<float> c(where, batch * n * m);
+  const wn::buffer<float> a(ctx, host_a), b(ctx, host_b);
+  wn::buffer<float> c(ctx, batch * n * m);
 
   // gemm takes (batch, row, column). B and C are stored the other way round, so their views are transposed.
-  wn::gemm(where, a.view(batch, m, k), b.view(batch, n, k).transposed(), c.view(batch, n, m).transposed());
+  wn::gemm(ctx, a.view(batch, m, k), b.view(batch, n, k).transposed(), c.view(batch, n, m).transposed());
 
   const std::vector<float> result = c.download();
   double worst = 0;
@@ -40,7 +40,7 @@ bool run(const wn::context& where, wn::index_t batch) {
     worst = std::max(worst, std::abs(sum - result[output]));
     right = right && std::abs(sum - result[output]) < 1e-5;
   }
-  std::cout << batch << " products of " << m << "x" << k << " by " << k << "x" << n << " on " << where.name() << ": "
+  std::cout << batch << " products of " << m << "x" << k << " by " << k << "x" << n << " on " << ctx.name() << ": "
             << (right ? "right" : "WRONG") << ", at most " << worst << " from the plain loop\n";
   return right;
 }

@@ -23,15 +23,15 @@ std::vector<wn::view<T>> parts(T* data, const wn::layout& shape, int count) {
 }
 
 /// The mean field of a 500 x 125 x 3 prism does not depend on the cells that it is cut into.
-bool prism_is_right(const wn::context& where, const std::array<wn::index_t, 3>& cells) {
+bool prism_is_right(const wn::context& ctx, const std::array<wn::index_t, 3>& cells) {
   const std::array aharoni{0.009179670364539, 0.038176123052828, 0.95264420658263};
   std::array cell{500.0, 125.0, 3.0};
   for (int axis = 0; axis < 3; ++axis) cell[axis] /= static_cast<double>(cells[axis]);
   const wn::layout grid = wn::row_major(cells[2], cells[1], cells[0]);
-  const wn::buffer<double> m(where, values(3 * grid.size(), 1));
-  wn::buffer<double> h(where, m.size());
+  const wn::buffer<double> m(ctx, values(3 * grid.size(), 1));
+  wn::buffer<double> h(ctx, m.size());
 
-  const wn::field_plan<double> demag(where, wn::demag_tables<double>(where, cells, cell), {{3, grid}, {3, grid}});
+  const wn::field_plan<double> demag(ctx, wn::demag_tables<double>(ctx, cells, cell), {{3, grid}, {3, grid}});
   demag(parts(m.data(), grid, 3), parts(h.data(), grid, 3), {.alpha = -1});
 
   std::fputs(demag.explain().c_str(), stdout);
@@ -77,7 +77,7 @@ double microseconds_of(const Action& action) {
   return best;
 }
 
-bool film_is_right(const wn::context& where, int side, int runs) {
+bool film_is_right(const wn::context& ctx, int side, int runs) {
   const wn::layout grid = wn::row_major(side, side);
   std::mt19937 generator(side);
   const auto random = [&](int arrays) {
@@ -89,14 +89,14 @@ bool film_is_right(const wn::context& where, int side, int runs) {
   values expected;
   const double on_core = microseconds_of([&] { expected = loop_on_one_core(side, tables, host_scale, host_m); });
 
-  const wn::buffer<double> scale(where, host_scale), m(where, host_m);
-  wn::buffer<double> h(where, m.size());
-  const wn::field_plan<double> plan(where, {where, parts(tables.data(), grid, 9)}, {{3, grid}, {3, grid}, grid});
+  const wn::buffer<double> scale(ctx, host_scale), m(ctx, host_m);
+  wn::buffer<double> h(ctx, m.size());
+  const wn::field_plan<double> plan(ctx, {ctx, parts(tables.data(), grid, 9)}, {{3, grid}, {3, grid}, grid});
   const auto sources = parts(m.data(), grid, 3);
   const auto fields = parts(h.data(), grid, 3);
   const double ours = microseconds_of([&] {
                         for (int run = 0; run < runs; ++run) plan(sources, fields, {.scale = scale.view(grid)});
-                        where.wait();
+                        ctx.wait();
                       }) /
                       runs;
 
@@ -116,9 +116,9 @@ int main(int argc, char** argv) try {
     std::fputs("Usage: demag [--reference]\n", stderr);
     return 2;
   }
-  const wn::context where = on_gpu ? wn::context() : wn::context::reference();
-  const bool prism = on_gpu ? prism_is_right(where, {500, 125, 3}) : prism_is_right(where, {20, 5, 3});
-  const bool film = on_gpu ? film_is_right(where, 40, 1000) : film_is_right(where, 12, 1);
+  const wn::context ctx = on_gpu ? wn::context() : wn::context::reference();
+  const bool prism = on_gpu ? prism_is_right(ctx, {500, 125, 3}) : prism_is_right(ctx, {20, 5, 3});
+  const bool film = on_gpu ? film_is_right(ctx, 40, 1000) : film_is_right(ctx, 12, 1);
   return prism && film ? 0 : 1;
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());

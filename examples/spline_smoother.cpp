@@ -48,13 +48,13 @@ std::vector<double> moments(const std::vector<double>& data, const wn::layout& s
   return result;
 }
 
-wn::line_sweep sweep_along(const wn::context& where, const wn::layout& state, int axis) {
+wn::line_sweep sweep_along(const wn::context& ctx, const wn::layout& state, int axis) {
   std::vector<splines::filter> filters;
   for (int v = 0; v < variables; ++v)
     filters.emplace_back(state.extent(axis), condition(axis, v), condition(axis, v), cutoff);
   std::vector<wn::line_system<double>> systems;
   for (const splines::filter& each : filters) systems.push_back(each.system());
-  return {wn::line_operator<double>(where, systems), axis};
+  return {wn::line_operator<double>(ctx, systems), axis};
 }
 
 double distance(const std::vector<double>& x, const std::vector<double>& y) {
@@ -63,21 +63,21 @@ double distance(const std::vector<double>& x, const std::vector<double>& y) {
   return std::sqrt(sum / static_cast<double>(x.size()));
 }
 
-bool smooth(const wn::context& where, const wn::layout& state) {
+bool smooth(const wn::context& ctx, const wn::layout& state) {
   const std::vector<double> clean = signal(state);
   std::vector<double> noisy = clean;
   std::mt19937 generator(state.size());
   for (double& value : noisy) value += std::uniform_real_distribution(-0.2, 0.2)(generator);
-  const wn::buffer<double> in(where, moments(moments(moments(noisy, state, 0), state, 1), state, 2));
-  wn::buffer<double> out(where, in.size());
+  const wn::buffer<double> in(ctx, moments(moments(moments(noisy, state, 0), state, 1), state, 2));
+  wn::buffer<double> out(ctx, in.size());
 
   const wn::lines_plan<double> filter(
-      where, {sweep_along(where, state, 0), sweep_along(where, state, 1), sweep_along(where, state, 2)},
+      ctx, {sweep_along(ctx, state, 0), sweep_along(ctx, state, 1), sweep_along(ctx, state, 2)},
       {state, state, variable_axis});
   const auto run = [&] {
     const auto start = std::chrono::steady_clock::now();
     filter(in.view(state), out.view(state));
-    where.wait();
+    ctx.wait();
     return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
   };
   const double milliseconds = std::min(run(), run());

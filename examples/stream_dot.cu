@@ -41,17 +41,17 @@ double microseconds(const Enqueue& enqueue) {
   return 1e3 * milliseconds / runs;
 }
 
-bool run(const wn::context& where, wn::index_t n) {
-  wn::buffer<double> a(where, n), b(where, n), result(where, 1);
-  wn::fill(where, a_value, a.view(n));
-  wn::fill(where, b_value, b.view(n));
+bool run(const wn::context& ctx, wn::index_t n) {
+  wn::buffer<double> a(ctx, n), b(ctx, n), result(ctx, 1);
+  wn::fill(ctx, a_value, a.view(n));
+  wn::fill(ctx, b_value, b.view(n));
   const double expected = a_value * b_value * static_cast<double>(n);
 
-  const double dot = wn::dot_and_wait(where, a.view(n), b.view(n));
+  const double dot = wn::dot_and_wait(ctx, a.view(n), b.view(n));
   bool right = dot == expected;
-  std::printf("a dot product of %ld doubles on %s: %.17g, which is %s\n", n, where.name().c_str(), dot,
+  std::printf("a dot product of %ld doubles on %s: %.17g, which is %s\n", n, ctx.name().c_str(), dot,
               right ? "right" : "WRONG");
-  if (where.kind() != wn::context_kind::gpu) return right;
+  if (ctx.kind() != wn::context_kind::gpu) return right;
 
   const auto report = [&](const char* name, const auto& enqueue) {
     result.upload({NAN});
@@ -67,7 +67,7 @@ bool run(const wn::context& where, wn::index_t n) {
   };
   report("781,250 blocks", [&] { on_grid(781250); });
   report("128 blocks", [&] { on_grid(128); });
-  report("warpnest", [&] { wn::dot(where, a.view(n), b.view(n), result.view()); });
+  report("warpnest", [&] { wn::dot(ctx, a.view(n), b.view(n), result.view()); });
   return right;
 }
 

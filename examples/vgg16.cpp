@@ -48,11 +48,11 @@ std::vector<float> random_values(index_t count) {
 }
 
 /// The largest error of some outputs, over the root of the mean square of those outputs.
-double sampled_error(const wn::context& where, const arrays& data, const wn::conv_problem& p) {
+double sampled_error(const wn::context& ctx, const arrays& data, const wn::conv_problem& p) {
   constexpr index_t samples = 4099;
   const index_t step = (p.y.size() - 1) / samples | 1, count = std::min(samples, (p.y.size() - 1) / step + 1);
-  wn::buffer<float> picked(where, count);
-  wn::contract(where, "i->i", {{data.y.data(), {{count}, {step}}}}, picked.view(count));
+  wn::buffer<float> picked(ctx, count);
+  wn::contract(ctx, "i->i", {{data.y.data(), {{count}, {step}}}}, picked.view(count));
   double worst = 0, squares = 0;
   for (index_t at = 0; const float value : picked.download()) {
     const auto index = [&](int axis) { return at / p.y.stride(axis) % p.y.extent(axis); };
@@ -69,7 +69,7 @@ double sampled_error(const wn::context& where, const arrays& data, const wn::con
   return worst / std::sqrt(squares / static_cast<double>(count));
 }
 
-bool run_layers(const wn::context& where, index_t batch, index_t shrink, int runs) {
+bool run_layers(const wn::context& ctx, index_t batch, index_t shrink, int runs) {
   std::vector<wn::conv_problem> problems;
   index_t most_x = 0, most_w = 0, most_y = 0;
   for (const layer& each : layers) {
@@ -81,22 +81,22 @@ bool run_layers(const wn::context& where, index_t batch, index_t shrink, int run
   }
   arrays data{random_values(most_x),
               random_values(most_w),
-              {where, data.host_x},
-              {where, data.host_w},
-              wn::buffer<float>(where, most_y)};
+              {ctx, data.host_x},
+              {ctx, data.host_w},
+              wn::buffer<float>(ctx, most_y)};
 
   double total = 0, worst = 0;
   std::puts("channels  side  filters        us   TFLOP/s as a direct sum    error  kernel");
   for (const wn::conv_problem& p : problems) {
-    const wn::conv_plan<float> plan(where, p);
+    const wn::conv_plan<float> plan(ctx, p);
     const auto time = [&](int calls) {
       const auto start = std::chrono::steady_clock::now();
       for (int call = 0; call < calls; ++call) plan(data.x.view(p.x), data.w.view(p.w), data.y.view(p.y));
-      where.wait();
+      ctx.wait();
       return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
     };
     time(1);
-    const double microseconds = time(runs), error = sampled_error(where, data, p);
+    const double microseconds = time(runs), error = sampled_error(ctx, data, p);
     const double flops = 2.0 * static_cast<double>(p.y.size() * p.w.stride(0));
     std::printf("%8ld %5ld %8ld %9.0f %25.1f %8.1e  %s\n", p.x.extent(1), p.x.extent(2), p.y.extent(1), microseconds,
                 flops / microseconds / 1e6, error, plan.report().kernel.name.c_str());

@@ -12,6 +12,10 @@ done
 
 if have ninja; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi # It only counts for a new build folder.
 
+# The checks build the host code several ways, but compile each CUDA file once and share one cache of specialised kernels.
+if have ccache; then export CMAKE_CUDA_COMPILER_LAUNCHER=ccache CCACHE_DIR=$PWD/build/ccache; fi
+export WARPNEST_TEST_CACHE=$PWD/build/test-cache
+
 # Names everything that is missing, at once.
 require_tools() {
   local missing=()
@@ -30,6 +34,14 @@ probe_gpu() {
   mkdir -p build
   if [[ ! build/gpu_probe -nt scripts/gpu_probe.cpp ]]; then nvcc scripts/gpu_probe.cpp -o build/gpu_probe >&2 || return; fi
   build/gpu_probe
+}
+
+# Sets build_options to those of build/. Any build that has them gets its CUDA objects from the cache.
+find_build_options() {
+  local architecture
+  architecture=$(probe_gpu)
+  build_options=(-DCMAKE_BUILD_TYPE=Release "-DCMAKE_PREFIX_PATH=$PWD/.deps/libraries" "-DWARPNEST_WERROR=${WARPNEST_WERROR:-OFF}")
+  if [[ $architecture =~ ^[0-9]+$ ]]; then build_options+=("-DCMAKE_CUDA_ARCHITECTURES=$architecture"); fi
 }
 
 # Installs conda-forge packages into a folder. Fails where there is nothing to install them with.
@@ -67,11 +79,12 @@ logged() {
   return 1
 }
 
-# build_variant FOLDER TARGET [CMAKE_OPTION...] builds for a check, as quickly as it can: with PTX alone, and no -O.
+# build_variant FOLDER TARGETS CXX_FLAGS [CMAKE_OPTION...] builds for a check, with those flags in place of -O3.
 build_variant() {
-  local folder=$1 target=$2
-  shift 2
-  logged "$folder/configure.log" cmake --preset default -B "$folder" -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_CUDA_ARCHITECTURES=75-virtual "$@"
-  logged "$folder/build.log" cmake --build "$folder" --parallel "$(nproc)" --target "$target"
+  local folder=$1 targets=$2 flags=$3
+  shift 3
+  find_build_options
+  logged "$folder/configure.log" cmake -S . -B "$folder" "${build_options[@]}" "-DCMAKE_CXX_FLAGS_RELEASE=$flags" "$@"
+  # shellcheck disable=SC2086 # There may be several targets.
+  logged "$folder/build.log" cmake --build "$folder" --parallel "$(nproc)" --target $targets
 }

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "cuda/common/access.cuh"
-#include "host/core/text.hpp"
+#include "host/plan/line_reader.hpp"
 #include "tuning/tune_command.hpp"
 
 namespace {
@@ -31,19 +31,14 @@ __global__ void copy(copy_args args) {
   args.to[i] = args.from[i] + (args.how == behaviour::one_wrong && i == args.n / 2 ? 1e-9 : 0);
 }
 
-const core::operation& copy_operation();
-
 class copy_problem final : public core::problem {
  public:
-  explicit copy_problem(index_t count)
-      : core::problem(
-            {{"from", wn::dtype::f64, wn::row_major(count)}, {"to", wn::dtype::f64, wn::row_major(count), true}}),
-        n(count) {}
+  explicit copy_problem(core::specification given) : core::problem(std::move(given)), n(operands()[0].shape.size()) {}
 
-  [[nodiscard]] const core::operation& op() const override { return copy_operation(); }
-  [[nodiscard]] core::problem_key key() const override { return {core::cat("copy n=", n), "copy", {}}; }
+  [[nodiscard]] core::problem_key key() const override {
+    return {core::formatted("copy type=f64 n={}", n), "copy", {}};
+  }
   [[nodiscard]] core::least_work work() const override { return {.bytes = 16.0 * static_cast<double>(n)}; }
-  [[nodiscard]] int alignment() const override { return 16; }
   void run_reference(const core::call& args) const override {
     std::copy_n(static_cast<const double*>(args.data[0]), n, static_cast<double*>(args.data[1]));
   }
@@ -56,8 +51,8 @@ class copy_problem final : public core::problem {
 };
 
 core::solver solver(std::string_view name, behaviour how) {
-  const auto design = [how](const core::problem& task, const core::device_info&, const core::parameters&) {
-    const index_t n = dynamic_cast<const copy_problem&>(task).n;
+  const auto recipe = [how](const copy_problem& task, const core::device_info&) {
+    const index_t n = task.n;
     core::recipe steps;
     steps.launches.push_back({wn::kernels::instance{reinterpret_cast<const void*>(copy), 32, 0}, 256, 0, n / 256 + 1});
     steps.enqueue = [n, how](std::span<const core::launch> launches, const core::call& args) {
@@ -66,20 +61,25 @@ core::solver solver(std::string_view name, behaviour how) {
     };
     return std::optional(steps);
   };
-  return {name, 1, wn::kernel_sort::general, {}, core::no_parameters, design};
+  return core::untuned_solver<copy_problem>{.name = name, .sort = wn::kernel_sort::general, .recipe = recipe};
 }
 
-std::shared_ptr<const core::problem> parse(const core::problem_line& line) {
-  return std::make_shared<copy_problem>(line.count("n"));
+std::shared_ptr<const core::problem> from_line(const core::operation& op, const core::problem_line& line) {
+  core::line_reader reader(op, line, {"n"});
+  reader.add({wn::row_major(line.count("n"))});
+  reader.add({wn::row_major(line.count("n"))});
+  return std::make_shared<copy_problem>(reader.specify());
 }
 
 const core::operation& copy_operation() {
   static const core::operation op{
-      "copy",
-      parse,
-      {solver("idle", behaviour::idle), solver("one_wrong", behaviour::one_wrong),
-       solver("overruns", behaviour::overruns), solver("faults", behaviour::faults), solver("hangs", behaviour::hangs),
-       solver("slow_but_right", behaviour::slow_but_right)}};
+      .name = "copy",
+      .types = {wn::dtype::f64},
+      .operands = {{"from"}, {"to", core::role::out}},
+      .from_line = from_line,
+      .solvers = {solver("idle", behaviour::idle), solver("one_wrong", behaviour::one_wrong),
+                  solver("overruns", behaviour::overruns), solver("faults", behaviour::faults),
+                  solver("hangs", behaviour::hangs), solver("slow_but_right", behaviour::slow_but_right)}};
   return op;
 }
 

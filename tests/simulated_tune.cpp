@@ -23,7 +23,7 @@ wn::context open(const wn::context_options& options) {
   return wn::context::described(WARPNEST_SOURCE_DIR "/configs/devices/t4.json", options);
 }
 
-wn::tuning::test_bed bed(const wn::context& /*where*/, const wn::core::problem& task) {
+wn::tuning::test_bed bed(const wn::context& /*ctx*/, const wn::core::problem& task) {
   if (task.key().line.find(variable("TROUBLE_AT", "nowhere")) != std::string::npos) {
     kill(getppid(), std::stoi(variable("TROUBLE", "0")));
     sleep(60);

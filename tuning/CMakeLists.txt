@@ -4,7 +4,8 @@ add_library(warpnest_tuning
   worker.cpp workload.cpp)
 add_library(warpnest::tuning ALIAS warpnest_tuning)
 warpnest_configure(warpnest_tuning)
-warpnest_embed(warpnest_tuning embedded_workloads ${PROJECT_SOURCE_DIR}/configs/default-workload.txt)
+file(GLOB workloads CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/default-workload*.txt)
+warpnest_embed(warpnest_tuning embedded_workloads ${workloads})
 target_link_libraries(warpnest_tuning
   PUBLIC warpnest Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:CLI11::CLI11>)
 

@@ -13,18 +13,18 @@ namespace {
 
 using core::json;
 
-/// The cores compile for this many later problems while the GPU times one.
+/// The CPU compiles the kernels of this many later problems while the GPU times one.
 constexpr std::size_t problems_ahead = 3;
 
 /// Compiling a problem's kernels and working out its right result may take this many times a candidate's timeout.
 constexpr double timeouts_to_prepare = 60;
 
-/// The worker's part: each job from `first` on. If that goes `alone`, nothing else is compiled meanwhile.
+/// Runs in the worker process, for each job from `first` on. With `alone`, nothing is compiled ahead during the first.
 void search_from(std::size_t first, bool alone, const std::vector<job>& jobs, const std::filesystem::path& table,
                  campaign_options options, const worker_link& link) {
   unsetenv("WARPNEST_RECORD");
   const context gpu = options.on.open({.use_tables = false});
-  const core::runtime& where = *gpu.state().where;
+  const core::runtime& rt = *gpu.state().runtime;
   std::vector<std::future<void>> compiled;
   for (std::size_t i = first; i < jobs.size(); ++i) {
     const listed_problem& problem = jobs[i].problem;
@@ -39,7 +39,7 @@ void search_from(std::size_t first, bool alone, const std::vector<job>& jobs, co
     const search_result result = search(gpu, problem.task, options.on.bed(gpu, *problem.task), options.search,
                                         std::bind_front(&worker_link::watch, link));
     if (!table.empty())
-      core::merge_into_table(table, where.device, *problem.task, result.entries, core::allowed_by(where.options));
+      core::merge_into_table(table, rt.device, *problem.task, result.entries, core::allowed_by(rt.options));
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     link.report(to_json(problem.line, result, taken.count()));
     options.search.fatal.clear();
@@ -53,7 +53,7 @@ campaign::campaign(campaign_options options)
     : options_(std::move(options)), settings_(core::read_settings({.config_dir = options_.out})) {
   const worker_end end = run_in_worker(
       [&](const worker_link& link) {
-        link.report(core::describe(options_.on.open({.use_tables = false}).state().where->device, ""));
+        link.report(core::describe(options_.on.open({.use_tables = false}).state().runtime->device, ""));
       },
       [&](const json& description) { device_ = core::parse_device(description.get<std::string>(), "this GPU"); });
   if (!end.cause.empty()) throw std::runtime_error(end.cause);
@@ -80,13 +80,13 @@ campaign_end campaign::run(const std::vector<job>& jobs, const std::filesystem::
       outcome.left = jobs.size() - next;
       break;
     }
-    // A signal may be the fault of a later problem's compile, or of another job on the node.
+    // Retry once after a signal, which may come from compiling a later problem or from another job on the node.
     if (end.by_signal && std::exchange(retried, next) != next) continue;
     if (!end.suspect.empty()) {
       current.search.fatal[end.suspect] = end.cause;
       continue;
     }
-    std::cerr << core::cat("warpnest-tune: could not time \"", jobs[next++].problem.line, "\": ", end.cause, '\n');
+    std::cerr << core::formatted("warpnest-tune: could not time \"{}\": {}\n", jobs[next++].problem.line, end.cause);
     current.search.fatal.clear();
     ++outcome.failed;
   }

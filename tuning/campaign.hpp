@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "host/core/json.hpp"
+#include "host/support/json.hpp"
 #include "tuning/search.hpp"
 #include "tuning/trial.hpp"
 #include "tuning/worker.hpp"
@@ -15,7 +15,7 @@
 
 namespace warpnest::tuning {
 
-/// What a worker measures on.
+/// How a worker opens its context and makes its test bed. Tests replace these.
 struct rig {
   std::function<context(const context_options&)> open = [](const context_options& options) { return context(options); };
   std::function<test_bed(const context&, const core::problem&)> bed = random_data_bed;
@@ -36,10 +36,10 @@ struct job {
 
 struct campaign_end {
   std::size_t failed = 0;  ///< Each was reported on standard error.
-  std::size_t left = 0;    ///< When the time ran out.
+  std::size_t left = 0;    ///< The jobs that were not done when the time ran out.
 };
 
-/// The caller must not have used CUDA, and never needs to.
+/// It forks its workers, so the calling process must not have initialised CUDA. It never needs to.
 class campaign {
  public:
   /// Asks a worker which GPU there is.
@@ -48,7 +48,7 @@ class campaign {
   [[nodiscard]] const core::device_info& device() const { return device_; }
   [[nodiscard]] const core::settings& settings() const { return settings_; }
 
-  /// Gives `receive` each job's number and result, as it is exported. With a `table`, the winner is in that by then.
+  /// Calls `receive` with each job's index and JSON result. If there is a `table`, the winner is saved in it by then.
   campaign_end run(const std::vector<job>& jobs, const std::filesystem::path& table,
                    const std::function<void(std::size_t, const core::json&)>& receive) const;
 

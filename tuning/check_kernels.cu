@@ -1,5 +1,5 @@
 #include "cuda/common/access.cuh"
-#include "host/core/dtype.hpp"
+#include "host/arrays/element_types.hpp"
 #include "tuning/check_kernels.hpp"
 
 namespace warpnest::tuning {
@@ -42,7 +42,7 @@ __global__ void count_mismatches(const T* data, core::expectation expected, inde
   for (index_t i = global_thread(); i < count; i += grid_threads()) {
     const T value = data[i];
     const double tolerance = expected.tolerance[i];
-    // Sums of integers wrap round.
+    // Integer sums wrap around on overflow.
     const auto right = std::is_same_v<T, std::int32_t>
                            ? static_cast<std::int32_t>(static_cast<std::int64_t>(expected.value[i]))
                            : expected.value[i];
@@ -58,7 +58,7 @@ __global__ void count_mismatches(const T* data, core::expectation expected, inde
 }  // namespace
 
 void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cudaStream_t stream) {
-  core::with_type(type, [&]<class T>(T) {
+  core::number_types::dispatch(type, [&]<class T>(T) {
     random_values<<<grid_for(count), threads, 0, stream>>>(static_cast<T*>(data), count, seed);
   });
   core::check(cudaGetLastError(), "making random data");
@@ -66,7 +66,7 @@ void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cuda
 
 void compare(const void* data, dtype type, core::expectation expected, index_t count, double leniency,
              mismatches* found, cudaStream_t stream) {
-  core::with_type(type, [&]<class T>(T) {
+  core::number_types::dispatch(type, [&]<class T>(T) {
     count_mismatches<<<grid_for(count), threads, 0, stream>>>(static_cast<const T*>(data), expected, count, leniency,
                                                               found);
   });

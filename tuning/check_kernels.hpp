@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "host/core/operation.hpp"
+#include "host/plan/descriptor.hpp"
 
 namespace warpnest::tuning {
 
@@ -13,13 +13,13 @@ inline constexpr int poison_byte = 0xff;
 
 struct mismatches {
   unsigned long long wrong;   ///< Outputs that are not within their tolerance.
-  unsigned long long strays;  ///< Elements that are no output and have lost their poison.
+  unsigned long long strays;  ///< Elements outside the output that were overwritten.
 };
 
 /// Uniform values, in [-1, 1) or integers from -100 to 100, that depend on the seed and the index alone.
 void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cudaStream_t stream);
 
-/// Adds to `found`, on the device. An element whose tolerance is NaN is no output. `leniency` multiplies the others'.
+/// Adds to `found`, on the device. A NaN tolerance marks an element outside the output. `leniency` scales the others.
 void compare(const void* data, dtype type, core::expectation expected, index_t count, double leniency,
              mismatches* found, cudaStream_t stream);
 

@@ -22,13 +22,13 @@ class command {
 
   [[nodiscard]] bool names_problems() const { return !lines_.empty() || app.count("--workload") > 0; }
 
-  /// Leaves out, with a note, those whose kernels only a user's program has. A recording lists them too.
+  /// Skips, with a note, the problems whose kernels exist only in a user's program. WARPNEST_RECORD lists those too.
   [[nodiscard]] workload problems(const ops::operation_list& known = ops::operations()) const {
     workload all = gather_problems(lines_, file_, known);
     std::erase_if(all, [](const listed_problem& each) {
       if (!each.task->op().is_callers_own) return false;
-      std::cout << core::cat('"', each.line,
-                             "\" is left out: it is a program's own code, which tuning::tune tunes there\n");
+      std::cout << core::formatted("\"{}\" is left out: it is a program's own code, which tuning::tune tunes there\n",
+                                   each.line);
       return true;
     });
     return all;

@@ -1,9 +1,9 @@
-/// The entry of tuning.hpp: the search, with the caller's work for its test bed.
+/// Implements `tuning::tune`: the tuner's search, with the caller's work as its test bed.
 #include <chrono>
 
-#include "host/core/call_checker.hpp"
-#include "host/core/capture.hpp"
-#include "host/core/text.hpp"
+#include "host/plan/call_checker.hpp"
+#include "host/support/capture.hpp"
+#include "host/support/text.hpp"
 #include "tuning/saved_array.hpp"
 #include "tuning/search.hpp"
 #include "tuning/timer.hpp"
@@ -29,12 +29,12 @@ class callers_work {
     }
   }
 
-  /// Runs it once with the launches in use, to see what it calls and what it should give.
+  /// Runs the work once with the current launches, to find its named kernels and record its expected results.
   std::vector<shared_problem> named_problems() {
     std::vector<shared_problem> found;
-    const core::stand_in observer([&](const core::runtime& where, const shared_problem& task) -> core::shared_plan {
+    const core::plan_override observer([&](const core::runtime& rt, const shared_problem& task) -> core::shared_plan {
       const auto is_same = [&](const shared_problem& other) { return other->key().line == task->key().line; };
-      if (is_ours(where, *task) && core::problem_line(task->key().line).has("name") &&
+      if (is_ours(rt, *task) && core::problem_line(task->key().line).has("name") &&
           std::ranges::none_of(found, is_same))
         found.push_back(task);
       return nullptr;
@@ -58,16 +58,16 @@ class callers_work {
   }
 
  private:
-  [[nodiscard]] bool is_ours(const core::runtime& where, const core::problem& task) const {
-    return &where == gpu_.state().where.get() && task.op().is_callers_own;
+  [[nodiscard]] bool is_ours(const core::runtime& rt, const core::problem& task) const {
+    return &rt == gpu_.state().runtime.get() && task.op().is_callers_own;
   }
 
   /// Returns what the work threw, or nothing.
   std::string run_with(const core::shared_plan& plan) const {
     const std::string& line = plan->report().problem;
     bool was_used = false, has_namesake = false;
-    const core::stand_in candidate([&](const core::runtime& where, const shared_problem& task) -> core::shared_plan {
-      if (!is_ours(where, *task) || task->key().line != line) return nullptr;
+    const core::plan_override candidate([&](const core::runtime& rt, const shared_problem& task) -> core::shared_plan {
+      if (!is_ours(rt, *task) || task->key().line != line) return nullptr;
       const bool is_this_kernel = task->has_kernels_of(plan->task());
       (is_this_kernel ? was_used : has_namesake) = true;
       return is_this_kernel ? plan : nullptr;
@@ -75,16 +75,16 @@ class callers_work {
     try {
       work_();
     } catch (const std::exception& cause) {
-      return core::cat("the work threw: ", cause.what());
+      return core::formatted("the work threw: {}", cause.what());
     }
-    if (has_namesake) core::refuse("tune: two different kernels are both \"", line, "\"; give each its own name");
+    if (has_namesake) core::refuse("tune: two different kernels are both \"{}\"; give each its own name", line);
     if (!was_used)
-      core::refuse("tune: the work must call \"", line, "\" each time that it runs, and did so only at first");
+      core::refuse("tune: the work must call \"{}\" each time that it runs, and did so only at first", line);
     return {};
   }
 
-  /// With no result to judge by, a `launch_for` kernel keeps its block, and a grid that covers its items still does.
-  /// Kernels are often written for just one block size, or have no grid-stride loop.
+  /// If results cannot be checked, a `launch_for` kernel must keep its block size, and a grid that has a thread for
+  /// each item must keep that too. Kernels are often written for one block size, or have no grid-stride loop.
   [[nodiscard]] bool is_too_bold(const core::shared_plan& plan) const {
     if (!saved_.empty() || options_.is_right || plan->task().op().name != "launch") return false;
     const launch_report& tried = plan->report().launches.front();
@@ -105,7 +105,7 @@ class callers_work {
     return options_.is_right && !options_.is_right() ? "is_right turned it down" : "";
   }
 
-  /// A run cannot be repeated without a reset, so each is timed alone. The stream is held while the host enqueues it.
+  /// Each run needs a reset, so it is timed alone. A spin kernel occupies the stream to hide the host's enqueue time.
   [[nodiscard]] std::function<double()> stopwatch(const core::shared_plan& plan) {
     return [this, plan, timer = std::make_shared<stream_timer>(options_.stream), hold = least_hold]() mutable {
       reset();
@@ -127,13 +127,13 @@ class callers_work {
 };
 
 std::vector<tuned_kernel> tune_each(const context& gpu, callers_work& work, const std::filesystem::path& table) {
-  const core::runtime& where = *gpu.state().where;
+  const core::runtime& rt = *gpu.state().runtime;
   std::vector<tuned_kernel> tuned;
   for (const shared_problem& task : work.named_problems()) {
     const search_result result = search(gpu, task, work.bed(), {.candidates = 64});
     const core::table_entry& entry = result.entries.back();
-    core::merge_into_table(table, where.device, *task, result.entries);
-    where.read_tables();
+    core::merge_into_table(table, rt.device, *task, result.entries);
+    rt.read_tables();
     gpu.state().kept.drop_if([&](const core::plan_state& kept) { return &kept.task().op() == &task->op(); });
     tuned.push_back({entry.problem, result.winner, entry.microseconds, entry.model_microseconds});
   }
@@ -145,16 +145,16 @@ std::vector<tuned_kernel> tune_each(const context& gpu, callers_work& work, cons
 }  // namespace
 
 std::vector<tuned_kernel> tune(const context& gpu, const std::function<void()>& work, const tune_options& options) {
-  const core::runtime& where = *gpu.state().where;
+  const core::runtime& rt = *gpu.state().runtime;
   if (!work) core::refuse("tune: work is an empty function");
   if (options.writes.empty() && !options.reset)
     core::refuse("tune: the work runs hundreds of times, so list the arrays that it writes in writes, or give a reset");
-  if (where.kind != context_kind::gpu) throw error(errc::no_device, "tune: this context has no GPU to time on");
-  const core::device_scope current(where.cuda);
+  if (rt.kind != context_kind::gpu) throw error(errc::no_device, "tune: this context has no GPU to time on");
+  const core::device_scope current(rt.cuda);
   if (core::is_capturing(options.stream))
     core::refuse("tune: it waits for the GPU, so it cannot be captured in a graph");
-  const std::filesystem::path table = core::table_path(where.options, where.device);
-  core::open_for_merging(table, where.device);
+  const std::filesystem::path table = core::table_path(rt.options, rt.device);
+  core::open_for_merging(table, rt.device);
 
   callers_work runs(gpu, work, options);
   std::vector<tuned_kernel> tuned;

@@ -10,12 +10,12 @@
 namespace warpnest::tuning {
 
 /// Fills the context's cache with the kernel of every candidate of these problems, and of what the tables choose for
-/// them. Returns how many kernels that is.
-std::size_t precompile(const context& where, const workload& problems);
+/// them. With `only`, it takes just the candidates that such a search would try. Returns how many kernels that is.
+std::size_t precompile(const context& ctx, const workload& problems, const std::optional<search_options>& only);
 
-/// Puts the kernels that a search will try into the cache, on threads that give way to the caller's. Nothing waits for
-/// them when the future goes. A failure is left for the search to find.
-std::future<void> compile_in_background(const context& where, const std::shared_ptr<const core::problem>& task,
+/// Compiles the kernels that a search will try into the cache, on low-priority threads. Destroying the future does not
+/// wait for them. A failure is left for the search to find.
+std::future<void> compile_in_background(const context& ctx, const std::shared_ptr<const core::problem>& task,
                                         const search_options& options);
 
 }  // namespace warpnest::tuning

@@ -7,7 +7,7 @@
 #include <iostream>
 #include <string_view>
 
-#include "host/core/text.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::tuning {
 
@@ -16,7 +16,8 @@ inline void clear_progress() {
 }
 
 inline void show_progress(std::size_t done, std::size_t total, std::string_view what) {
-  if (isatty(STDERR_FILENO) != 0) std::cerr << core::cat("\r\x1b[K[", done + 1, '/', total, "] ", what.substr(0, 64));
+  if (isatty(STDERR_FILENO) != 0)
+    std::cerr << core::formatted("\r\x1b[K[{}/{}] {}", done + 1, total, what.substr(0, 64));
 }
 
 }  // namespace warpnest::tuning

@@ -2,10 +2,10 @@
 #include <cmath>
 #include <limits>
 
-#include "host/core/cuda.hpp"
-#include "host/core/dtype.hpp"
-#include "host/core/geometry.hpp"
-#include "host/core/loops.hpp"
+#include "host/arrays/element_types.hpp"
+#include "host/arrays/geometry.hpp"
+#include "host/arrays/loops.hpp"
+#include "host/support/cuda.hpp"
 #include "tuning/saved_array.hpp"
 
 namespace warpnest::tuning {
@@ -15,8 +15,8 @@ using kernels::global_thread;
 using kernels::grid_threads;
 
 constexpr int threads = 256;
-/// Another launch adds in another order, so a result may move by this many epsilons of its size. One that is small
-/// through cancellation is measured against its array's typical size.
+/// Another launch sums in another order, so a result may differ by this many epsilons, relative to its magnitude. A
+/// result that is small through cancellation is measured against its array's median magnitude.
 constexpr double rounding_allowance = 256;
 
 /// The elements of a strided array, numbered as in its packed copy.
@@ -103,7 +103,8 @@ void saved_array::restore() { copy(before_.data(), true); }
 void saved_array::keep_as_expected() {
   copy(expected_.data(), false);
   if (core::is_real(array_.type))
-    typical_size_ = core::with_real_type(array_.type, [&]<class T>(T) { return median_size<T>(expected_.download()); });
+    typical_size_ =
+        core::real_types::dispatch(array_.type, [&]<class T>(T) { return median_size<T>(expected_.download()); });
 }
 
 bool saved_array::is_as_expected() {

@@ -6,8 +6,8 @@
 
 namespace warpnest::tuning {
 
-/// Keeps what an array of the caller's held before the work, and what the work should make of it. Only the array's own
-/// elements are touched, never its gaps. Each function waits for the GPU, which must be current.
+/// Saves a caller's array before the work runs, and its expected contents afterwards. It never touches the gaps of a
+/// strided array. Each function synchronises the GPU, which must be current.
 class saved_array {
  public:
   saved_array(const context& gpu, const written_array& array);

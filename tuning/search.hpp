@@ -1,4 +1,4 @@
-/// Finds a problem's fastest right candidate.
+/// The autotuner's search: it finds a problem's fastest correct candidate.
 #pragma once
 
 #include <cstddef>
@@ -8,16 +8,16 @@
 #include <string>
 #include <vector>
 
-#include "host/core/context_state.hpp"
+#include "host/plan/context_state.hpp"
 
 namespace warpnest::tuning {
 
 struct search_options {
-  std::size_t candidates = 24;  ///< How many of the model's favourites to try.
+  std::size_t candidates = 24;  ///< How many of the launch model's top-ranked candidates to try.
   double timeout_seconds = 10;  ///< The least that a candidate gets before it counts as hung.
-  /// Candidates to time as carefully as the fastest, wherever the model ranks them.
+  /// Candidates that always reach the final timing rounds, wherever the model ranks them.
   std::vector<std::string> incumbents;
-  /// Candidates that have already brought a worker down, and how.
+  /// Candidates that have already crashed or hung a worker process, each with the cause.
   std::map<std::string, std::string> fatal;
 };
 
@@ -29,11 +29,11 @@ struct test_bed {
   std::function<std::function<double()>(const core::shared_plan&)> stopwatch;
 };
 
-/// Is told which candidate is about to run, and how many seconds it may take. An empty name stands for none.
+/// A watchdog, called with the candidate that is about to run and its timeout. An empty name means that none runs.
 using watcher = std::function<void(const std::string& candidate, double seconds)>;
 
 struct measurement {
-  core::design design;
+  core::solution solution;
   double microseconds = 0;  ///< 0 if it failed.
   std::string failure;
 };
@@ -49,9 +49,9 @@ struct search_result {
 };
 
 /// A result that lists the candidates worth trying, with nothing measured yet.
-search_result shortlist(const core::runtime& where, const core::problem& task, const search_options& options);
+search_result shortlist(const core::runtime& rt, const core::problem& task, const search_options& options);
 
-/// Throws if no candidate is right.
+/// Throws if none of our own candidates gives a correct result.
 search_result search(const context& gpu, const std::shared_ptr<const core::problem>& task, const test_bed& bed,
                      const search_options& options = {}, const watcher& watch = {});
 

@@ -4,29 +4,28 @@
 #include <optional>
 #include <set>
 
-#include "host/core/files.hpp"
-#include "host/core/text.hpp"
+#include "host/support/files.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::tuning {
 namespace {
 
-using core::cat;
-using core::fixed;
+using core::formatted;
 using core::json;
 
-/// Both are wider than the differences between two runs on one card.
+/// Both margins exceed the run-to-run noise on one GPU.
 constexpr double beaten_by = 1.05;
 constexpr double slowed_by = 1.15;
 
 /// The user's own tables for this GPU, or else the built-in one.
 std::vector<core::table> tables_in_use(const core::settings& settings, const core::device_info& device) {
   const std::filesystem::path path = core::table_path(settings, device);
-  core::open_table(path, device);  // Any other file of the folder may be something else, but not the tuner's own.
+  core::open_table(path, device);  // Throws if the tuner's own file is invalid. Other files are only skipped.
   for (std::vector<core::table> tables : {core::user_tables(settings.config_dir, device), core::built_in_tables()}) {
     std::erase_if(tables, [&](const core::table& each) { return !each.is_for(device); });
     if (!tables.empty()) return tables;
   }
-  throw error(errc::bad_file, cat("there is no table to check: ", path.string(), " does not exist"));
+  core::throw_error(errc::bad_file, "there is no table to check: {} does not exist", path.string());
 }
 
 /// What is wrong with an entry, given a new search of its problem, or nothing.
@@ -34,15 +33,16 @@ std::string verdict(const reviewed_entry& held, bool has_vendor_entry, const jso
   const json& tried = result["candidates"];
   const json& mine =
       *std::find_if(tried.begin(), tried.end(), [&](const json& each) { return each["kernel"] == held.candidate; });
-  if (mine.contains("failure")) return cat("stale: ", held.candidate, " fails: ", mine["failure"].get<std::string>());
-  // Beside a vendor's entry, ours is for callers who forbid the vendor.
+  if (mine.contains("failure"))
+    return formatted("stale: {} fails: {}", held.candidate, mine["failure"].get<std::string>());
+  // Where cuBLAS has an entry too, ours serves callers who forbid cuBLAS, so it competes only with our own kernels.
   const double now = mine["microseconds"],
                best =
                    result[has_vendor_entry && held.sort != kernel_sort::vendor ? "own_microseconds" : "microseconds"];
-  const std::string takes = cat(held.candidate, " takes ", fixed(now, 2), " us");
-  if (now > beaten_by * best) return cat("beaten: ", takes, ", and the fastest now ", fixed(best, 2));
+  const std::string takes = formatted("{} takes {:.2f} us", held.candidate, now);
+  if (now > beaten_by * best) return formatted("beaten: {}, and the fastest now {:.2f}", takes, best);
   if (now > slowed_by * held.entry->microseconds)
-    return cat("stale: ", takes, ", and took ", fixed(held.entry->microseconds, 2), " when it was tuned");
+    return formatted("stale: {}, and took {:.2f} when it was tuned", takes, held.entry->microseconds);
   return {};
 }
 
@@ -51,14 +51,14 @@ bool check_entries(const core::table& table, table_review found, const std::opti
                    const core::settings& settings, const std::optional<campaign>& workers) {
   std::size_t faults = 0, timed = 0;
   const auto report = [&](int line, const std::string& what) {
-    std::cout << cat(table.origin, ':', line, ": ", what, '\n') << std::flush;
+    std::cout << formatted("{}:{}: {}\n", table.origin, line, what) << std::flush;
     ++faults;
   };
   if (only) {
     std::set<std::string> wanted;
     for (const listed_problem& each : *only) wanted.insert(each.task->key().line);
     for (const std::string& line : wanted) {
-      if (!found.by_problem.contains(line)) std::cout << cat('"', line, "\" has no entry\n");
+      if (!found.by_problem.contains(line)) std::cout << formatted("\"{}\" has no entry\n", line);
     }
     std::erase_if(found.by_problem, [&](const auto& each) { return !wanted.contains(each.first); });
     found.unreadable.clear();
@@ -68,7 +68,8 @@ bool check_entries(const core::table& table, table_review found, const std::opti
   std::vector<job> jobs;
   for (auto& [problem, entries] : found.by_problem) {
     for (const auto& [line, why] : entries.stale) report(line, "stale: " + why);
-    if (entries.task->op().is_callers_own) std::cout << cat('"', problem, "\" can only be timed by its own program\n");
+    if (entries.task->op().is_callers_own)
+      std::cout << formatted("\"{}\" can only be timed by its own program\n", problem);
     std::erase_if(entries.current, [&](const reviewed_entry& each) { return !is_usable(each, settings); });
     if (entries.current.empty() || entries.task->is_empty()) continue;
     jobs.push_back(job_for({problem, entries.task}, entries.current, settings));
@@ -80,14 +81,14 @@ bool check_entries(const core::table& table, table_review found, const std::opti
     for (const reviewed_entry& each : entries) {
       ++timed;
       if (const std::string what = verdict(each, has_vendor_entry, result); !what.empty())
-        report(each.entry->line, cat(what, ", for \"", problem, '"'));
+        report(each.entry->line, formatted("{}, for \"{}\"", what, problem));
     }
   };
   const campaign_end end = workers ? workers->run(jobs, {}, judge) : campaign_end{};
 
-  std::cout << cat(table.origin, " has ", table.entries.size() + table.malformed.size(),
-                   " entries. Timed again: ", timed, ". Stale or beaten: ", faults, ".\n");
-  if (end.left > 0) std::cout << cat("The time is up, with ", end.left, " of ", jobs.size(), " problems not timed\n");
+  std::cout << formatted("{} has {} entries. Timed again: {}. Stale or beaten: {}.\n", table.origin,
+                         table.entries.size() + table.malformed.size(), timed, faults);
+  if (end.left > 0) std::cout << formatted("The time is up, with {} of {} problems not timed\n", end.left, jobs.size());
   return faults == 0 && end.failed == 0;
 }
 
@@ -105,11 +106,11 @@ table_review review(const core::table& table, const core::device_info& device, c
       if (task->op().is_callers_own) {
         core::parameters_of(entry, task->op());
       } else {
-        const core::design legal = core::design_of(entry, *task, device);
-        group.current.push_back({&entry, legal.name(), legal.kernel->sort});
+        const core::solution legal = core::solution_of(entry, *task, device);
+        group.current.push_back({&entry, legal.name(), legal.solver->sort});
       }
     } catch (const error& cause) {
-      faults->push_back({entry.line, cat(core::quote(entry.problem), ": ", cause.what())});
+      faults->push_back({entry.line, formatted("{}: {}", core::quote(entry.problem), cause.what())});
     }
   }
   return result;

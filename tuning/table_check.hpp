@@ -1,4 +1,4 @@
-/// Finds the entries of a table that are stale or beaten.
+/// Finds the entries of a tuning table that are stale, or that another candidate now beats.
 #pragma once
 
 #include <map>
@@ -34,7 +34,7 @@ inline bool is_usable(const reviewed_entry& held, const core::settings& settings
   return settings.allow_jit || held.sort != kernel_sort::specialised;
 }
 
-/// A search in which the entries that a problem has defend their place.
+/// A job whose search also times the problem's existing entries.
 job job_for(const listed_problem& problem, const std::vector<reviewed_entry>& entries, const core::settings& settings);
 
 /// Prints each entry of this GPU's tables that is stale or beaten, and changes nothing. With `only`, it looks at those

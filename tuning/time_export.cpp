@@ -1,7 +1,7 @@
 #include "tuning/time_export.hpp"
 
-#include "host/core/files.hpp"
-#include "host/core/text.hpp"
+#include "host/support/files.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::tuning {
 namespace {
@@ -22,7 +22,7 @@ json to_json(const std::string& line, const search_result& result, double second
   json candidates = json::array();
   for (const measurement& each : result.tried) {
     json& item = candidates.emplace_back(
-        json{{"kernel", each.design.name()}, {"estimated_microseconds", each.design.microseconds}});
+        json{{"kernel", each.solution.name()}, {"estimated_microseconds", each.solution.microseconds}});
     if (each.failure.empty()) {
       item["microseconds"] = each.microseconds;
     } else {
@@ -49,8 +49,9 @@ time_export::time_export(std::filesystem::path path, const core::device_info& de
   if (const auto bytes = std::filesystem::file_size(path_, absent); !absent && bytes > 0) {
     json earlier = json::parse(core::read_file(path_), is_shallow, false);
     if (!is_export_for(earlier, device))
-      throw error(errc::bad_file, core::cat(path_.string(), " holds something else than the times of ", device.name,
-                                            "; remove it, or give --json another name"));
+      core::throw_error(errc::bad_file,
+                        "{} holds something else than the times of {}; remove it, or give --json another name",
+                        path_.string(), device.name);
     file_["results"] = std::move(earlier["results"]);
   }
   save();

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "host/core/json.hpp"
+#include "host/support/json.hpp"
 #include "tuning/search.hpp"
 
 namespace warpnest::tuning {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/core/cuda.hpp"
+#include "host/support/cuda.hpp"
 
 namespace warpnest::tuning {
 namespace {

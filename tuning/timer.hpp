@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "host/core/cuda.hpp"
+#include "host/support/cuda.hpp"
 
 namespace warpnest::tuning {
 
@@ -16,14 +16,14 @@ using core::make_stream;
 /// Captures what `enqueue` puts on a stream.
 cuda_owner<cudaGraphExec_t> capture(cudaStream_t stream, const std::function<void()>& enqueue);
 
-/// Keeps a stream busy, so that the host can enqueue work before its turn comes.
+/// Launches a spin kernel, so that the host can enqueue later work before the GPU reaches it.
 void hold_stream(cudaStream_t stream, double microseconds);
 
 class stream_timer {
  public:
   explicit stream_timer(cudaStream_t stream);
 
-  /// Waits for what `enqueue` puts on the stream.
+  /// Times what `enqueue` puts on the stream with CUDA events, and waits for it.
   double microseconds(const std::function<void()>& enqueue) const;
 
  private:

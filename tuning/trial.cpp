@@ -1,8 +1,8 @@
 #include "tuning/trial.hpp"
 
-#include "host/core/context_state.hpp"
-#include "host/core/dtype.hpp"
-#include "host/core/text.hpp"
+#include "host/arrays/element_types.hpp"
+#include "host/plan/context_state.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::tuning {
 namespace {
@@ -13,7 +13,7 @@ void upload_indices(const std::vector<index_t>& indices, const core::operand& op
                     cudaStream_t stream) {
   if (indices.empty()) return;
   const core::offset_range range = core::range_of(operand.shape);
-  core::with_type(operand.type, [&]<class T>(T) {
+  core::number_types::dispatch(operand.type, [&]<class T>(T) {
     std::vector<T> memory(range.size());
     for (index_t i = 0; i < std::ssize(indices); ++i)
       memory[i * operand.shape.stride(0) - range.begin] = static_cast<T>(indices[i]);
@@ -36,9 +36,9 @@ std::vector<void*> pointers_into(const core::operand& operand, void* first) {
 trial::trial(const context& gpu, const core::problem& task)
     : gpu_(gpu), stream_(make_stream()), pointers_(gpu), found_(gpu, 1) {
   constants_ = task.sample_constants(gpu);
-  args_.closure = constants_.get();
+  args_.constants = constants_;
   args_.stream = stream();
-  args_.alpha = core::one_of(task.operands().front().type);
+  args_.alpha = core::one_of(task.type());
 
   std::vector<core::expectation> expectations;
   const std::vector<core::operand>& operands = task.operands();
@@ -61,7 +61,7 @@ trial::trial(const context& gpu, const core::problem& task)
     if (operand.by_pointers)
       args_.data[index] =
           static_cast<void*>(const_cast<void**>(pointers_.add(pointers_into(operand, args_.data[index]))));
-    if (!operand.is_output) {
+    if (!operand.is_output()) {
       fill_random(begin, operand.type, count, index, stream());
       upload_indices(task.sample_indices(index), operand, args_.data[index], stream());
       continue;
@@ -98,8 +98,9 @@ std::string trial::check(const std::function<void()>& enqueue, double leniency) 
   }
   core::check(cudaStreamSynchronize(stream()), "running a kernel");
   const mismatches found = found_.download().front();
-  if (found.wrong > 0) return core::cat("wrong in ", found.wrong, found.wrong == 1 ? " element" : " elements");
-  return found.strays > 0 ? core::cat("wrote to ", found.strays, " places outside its output") : "";
+  if (found.wrong > 0)
+    return core::formatted("wrong in {}{}", found.wrong, found.wrong == 1 ? " element" : " elements");
+  return found.strays > 0 ? core::formatted("wrote to {} places outside its output", found.strays) : "";
 }
 
 test_bed random_data_bed(const context& gpu, const core::problem& task) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/core/plan_state.hpp"
+#include "host/plan/plan_state.hpp"
 #include "tuning/check_kernels.hpp"
 #include "tuning/search.hpp"
 #include "tuning/timer.hpp"
@@ -13,10 +13,10 @@
 
 namespace warpnest::tuning {
 
-/// What a call takes for an operand by pointers, whose element 0 is at `first`.
+/// The array of pointers for a batch that is passed by pointers, whose element 0 is at `first`.
 std::vector<void*> pointers_into(const core::operand& operand, void* first);
 
-/// A problem on the current GPU with random inputs of its own and their right results, to check and time kernels on.
+/// Random inputs and expected results for one problem on the current GPU, to check and time kernels with.
 class trial {
  public:
   trial(const context& gpu, const core::problem& task);
@@ -25,17 +25,17 @@ class trial {
   [[nodiscard]] const core::call& args() const { return args_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
-  /// What enqueues one run of a plan on this trial, with a workspace that is already allocated and holds poison.
+  /// Returns a function that enqueues one run of a plan, with a workspace that is preallocated and poisoned.
   [[nodiscard]] std::function<void()> runner(std::shared_ptr<const core::plan_state> plan) const;
 
-  /// Poisons the outputs, runs `enqueue`, and checks every element and the bytes between and round them.
-  /// Returns what is wrong, or nothing. `leniency` multiplies the tolerance, for code that is not ours.
+  /// Poisons the outputs, runs `enqueue`, and checks every element, the gaps between them and the guard zones.
+  /// Returns what is wrong, or an empty string. `leniency` multiplies the tolerance, for code that is not ours.
   [[nodiscard]] std::string check(const std::function<void()>& enqueue, double leniency = 1);
 
  private:
   struct output {
     dtype type;
-    void* begin;  ///< Of the guard before it.
+    void* begin;  ///< The start of the guard zone before it.
     index_t count;
     buffer<double> value;
     buffer<double> tolerance;
@@ -49,7 +49,7 @@ class trial {
   core::uploads pointers_;
   std::vector<output> outputs_;
   buffer<mismatches> found_;
-  std::shared_ptr<const void> constants_;
+  std::vector<core::constant_use> constants_;
   core::call args_;
 };
 

@@ -10,10 +10,10 @@ namespace {
 
 constexpr double default_workload_seconds = 285;
 
-void list(const context& where, const listed_problem& problem) {
+void list(const context& ctx, const listed_problem& problem) {
   std::cout << problem.task->key().line << '\n';
-  for (const candidate& each : core::list_candidates(*where.state().where, *problem.task)) {
-    std::cout << core::cat("  ", core::fixed(each.estimated_microseconds, 2), " us  ", each.name, '\n');
+  for (const candidate& each : core::list_candidates(*ctx.state().runtime, *problem.task)) {
+    std::cout << core::formatted("  {:.2f} us  {}\n", each.estimated_microseconds, each.name);
   }
 }
 
@@ -35,9 +35,10 @@ int tune_command(int argc, char** argv, const ops::operation_list& known, const 
   std::string device_file;
   double budget = 0;
   app.add_option("--out", options.out, "The table's folder, in place of WARPNEST_CONFIG_DIR")->type_name("DIR");
-  app.add_option("--candidates", options.search.candidates, "How many of the model's favourites to try")
-      ->check(CLI::Range(1, 100000))
-      ->capture_default_str();
+  const CLI::Option* few =
+      app.add_option("--candidates", options.search.candidates, "How many of the model's favourites to try")
+          ->check(CLI::Range(1, 100000))
+          ->capture_default_str();
   app.add_option("--timeout", options.search.timeout_seconds, "Seconds before a candidate counts as hung")
       ->check(CLI::Range(0.1, 1e5))
       ->capture_default_str();
@@ -64,7 +65,7 @@ int tune_command(int argc, char** argv, const ops::operation_list& known, const 
 
   return line.run(argc, argv, [&] {
     if (*describing) {
-      std::cout << core::describe(context().state().where->device, "Read from a card by warpnest-tune --describe.");
+      std::cout << core::describe(context().state().runtime->device, "Read from a card by warpnest-tune --describe.");
       return true;
     }
     if (*limited) options.end = after(budget);
@@ -80,15 +81,15 @@ int tune_command(int argc, char** argv, const ops::operation_list& known, const 
       return tune_workload(problems, options, static_cast<bool>(*forcing));
     }
     const context_options settings{.config_dir = options.out};
-    const context where = device_file.empty() ? context(settings) : context::described(device_file, settings);
+    const context ctx = device_file.empty() ? context(settings) : context::described(device_file, settings);
     if (*precompiling) {
-      const std::size_t kernels = precompile(where, problems);
-      std::cout << core::cat(kernels, " kernels for ", where.name(), " are in ",
-                             where.state().where->options.cache_dir.string(), '\n');
+      const std::size_t kernels = precompile(ctx, problems, *few ? std::optional(options.search) : std::nullopt);
+      std::cout << core::formatted("{} kernels for {} are in {}\n", kernels, ctx.name(),
+                                   ctx.state().runtime->options.cache_dir.string());
     }
     for (const listed_problem& problem : problems) {
-      if (*explaining) std::cout << core::explain(where.state().plan(problem.task)->report());
-      if (*listing) list(where, problem);
+      if (*explaining) std::cout << core::explain(ctx.state().plan(problem.task)->report());
+      if (*listing) list(ctx, problem);
     }
     return true;
   });

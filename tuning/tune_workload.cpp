@@ -4,15 +4,14 @@
 #include <iostream>
 #include <set>
 
-#include "host/core/text.hpp"
+#include "host/support/text.hpp"
 #include "tuning/table_check.hpp"
 #include "tuning/timer.hpp"
 
 namespace warpnest::tuning {
 namespace {
 
-using core::cat;
-using core::fixed;
+using core::formatted;
 using core::json;
 
 double gain_of(const json& result) {
@@ -27,14 +26,15 @@ void print(const json& result) {
                 << '\n';
     }
   }
-  std::cout << cat("  ", result["kernel"].get<std::string>(), result["vendor"] == true ? " (vendor)\n  " : "\n  ",
-                   fixed(result["microseconds"], 2), " us, ", fixed(gain_of(result), 3),
-                   " times as fast as the model's choice; ", result["candidates"].size(), " of ",
-                   result["listed"].get<std::size_t>(), " candidates in ", fixed(result["seconds"], 1), " s\n")
+  std::cout << formatted(
+                   "  {}{}{:.2f} us, {:.3f} times as fast as the model's choice; {} of {} candidates in {:.1f} s\n",
+                   result["kernel"].get<std::string>(), result["vendor"] == true ? " (vendor)\n  " : "\n  ",
+                   result["microseconds"].get<double>(), gain_of(result), result["candidates"].size(),
+                   result["listed"].get<std::size_t>(), result["seconds"].get<double>())
             << std::flush;
 }
 
-/// Whether an entry is one that a tuning with these settings could have made, and no vendor's.
+/// Whether an entry makes tuning unnecessary: it is for one of our kernels, and these settings could have produced it.
 bool serves(const reviewed_entry& held, const core::settings& settings) {
   return held.sort != kernel_sort::vendor && is_usable(held, settings) &&
          !(settings.allow_jit && held.entry->precompiled_only);
@@ -56,7 +56,7 @@ bool tune_workload(const workload& problems, const campaign_options& options, bo
   std::set<std::string> distinct;
   for (const listed_problem& each : problems) {
     if (each.task->is_empty()) {
-      std::cout << cat('"', each.line, "\" has no results, and needs no tuning\n");
+      std::cout << formatted("\"{}\" has no results, and needs no tuning\n", each.line);
       continue;
     }
     const auto [line, is_new] = distinct.insert(each.task->key().line);
@@ -66,10 +66,10 @@ bool tune_workload(const workload& problems, const campaign_options& options, bo
     if (is_new && (again || !is_served)) jobs.push_back(job_for(each, entries, workers.settings()));
   }
   if (distinct.size() > jobs.size())
-    std::cout << cat(distinct.size() - jobs.size(), " of ", distinct.size(), " problems are already tuned in ",
-                     path.string(), "; --force tunes them again\n");
+    std::cout << formatted("{} of {} problems are already tuned in {}; --force tunes them again\n",
+                           distinct.size() - jobs.size(), distinct.size(), path.string());
   if (!jobs.empty())
-    std::cout << cat("Each result goes into ", path.string(), " at once, so a stopped run can resume\n");
+    std::cout << formatted("Each result goes into {} at once, so a stopped run can resume\n", path.string());
 
   double log_gain = 0;
   std::vector<double> seconds;
@@ -79,12 +79,11 @@ bool tune_workload(const workload& problems, const campaign_options& options, bo
     seconds.push_back(result["seconds"]);
   });
   if (seconds.size() > 1) {
-    std::cout << cat(seconds.size(), " problems, with a mean gain of ",
-                     fixed(std::exp(log_gain / static_cast<double>(seconds.size())), 3),
-                     " over the model and a median of ", fixed(median(seconds), 2), " s each\n");
+    std::cout << formatted("{} problems, with a mean gain of {:.3f} over the model and a median of {:.2f} s each\n",
+                           seconds.size(), std::exp(log_gain / static_cast<double>(seconds.size())), median(seconds));
   }
   if (end.left > 0)
-    std::cout << cat("The time is up, with ", end.left, " of ", jobs.size(), " problems left for another run\n");
+    std::cout << formatted("The time is up, with {} of {} problems left for another run\n", end.left, jobs.size());
   return end.failed == 0;
 }
 

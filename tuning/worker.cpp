@@ -12,7 +12,7 @@
 #include <iostream>
 #include <system_error>
 
-#include "host/core/text.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::tuning {
 namespace {
@@ -22,7 +22,7 @@ using core::json;
 [[noreturn]] void be_worker(int descriptor, const std::function<void(const worker_link&)>& work) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const int fatal : {SIGABRT, SIGSEGV, SIGTERM})
-    std::signal(fatal, SIG_DFL);  // The parent's handlers are its own.
+    std::signal(fatal, SIG_DFL);  // Drop the handlers inherited from the parent.
   const worker_link link(descriptor);
   try {
     work(link);
@@ -33,7 +33,7 @@ using core::json;
   _exit(0);
 }
 
-/// Reads messages until the pipe closes, or a watch or the time runs out.
+/// Reads messages until the pipe closes, the watchdog times out, or the deadline passes.
 worker_end listen(int descriptor, const std::function<void(const json&)>& receive, deadline last) {
   worker_end end;
   double seconds = 0;
@@ -46,7 +46,7 @@ worker_end listen(int descriptor, const std::function<void(const json&)>& receiv
     const bool is_watched = seconds > 0 && seconds < left;
     const int ready = poll(&pipe, 1, static_cast<int>(1e3 * std::min(is_watched ? seconds : left, 1e6)));
     if (ready == 0 && !is_watched) continue;
-    if (ready == 0) return {core::cat("hung, with no result after ", core::fixed(seconds, 1), " s"), end.suspect};
+    if (ready == 0) return {core::formatted("hung, with no result after {:.1f} s", seconds), end.suspect};
     const ssize_t count = ready > 0 ? read(descriptor, piece.data(), piece.size()) : -1;
     if (count < 0 && errno == EINTR) continue;
     if (count <= 0) return end;
@@ -97,8 +97,8 @@ worker_end run_in_worker(const std::function<void(const worker_link&)>& work,
   waitpid(child, &status, 0);
   if (end.cause.empty() && status != 0) {
     end.by_signal = WIFSIGNALED(status);
-    end.cause = WIFSIGNALED(status) ? core::cat("crashed: ", strsignal(WTERMSIG(status)))
-                                    : core::cat("exited with status ", WEXITSTATUS(status));
+    end.cause = WIFSIGNALED(status) ? core::formatted("crashed: {}", strsignal(WTERMSIG(status)))
+                                    : core::formatted("exited with status {}", WEXITSTATUS(status));
   }
   return end;
 }

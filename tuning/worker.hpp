@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "host/core/json.hpp"
+#include "host/support/json.hpp"
 
 namespace warpnest::tuning {
 
@@ -16,8 +16,8 @@ class worker_link {
  public:
   explicit worker_link(int descriptor) : descriptor_(descriptor) {}
 
-  /// Until the next call, a crash or `seconds` of silence is this suspect's fault. The name may be empty. At 0
-  /// seconds, any silence is allowed.
+  /// Arms the watchdog: until the next call, a crash or `seconds` without a message is blamed on `suspect`, which may
+  /// be empty. 0 seconds disables the timeout.
   void watch(const std::string& suspect, double seconds) const;
   /// Hands a result to the parent.
   void report(const core::json& result) const;

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "host/core/files.hpp"
-#include "host/core/text.hpp"
+#include "host/support/files.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::core {
 std::span<const embedded_file> embedded_workloads();
@@ -33,15 +33,17 @@ workload parse_workload(std::string_view text, const std::string& origin, const 
       if (!task) task = ops::parse_problem(line, known);
       problems.push_back({std::string(line), task});
     } catch (const error& cause) {
-      throw error(cause.code(), core::cat(origin, ':', number, ": ", cause.what()));
+      core::throw_error(cause.code(), "{}:{}: {}", origin, number, cause.what());
     }
   }
   return problems;
 }
 
 workload default_workload() {
-  const core::embedded_file& file = core::embedded_workloads().front();
-  return parse_workload(file.text, file.name);
+  workload all;
+  for (const core::embedded_file& file : core::embedded_workloads())
+    std::ranges::move(parse_workload(file.text, file.name), std::back_inserter(all));
+  return all;
 }
 
 workload gather_problems(const std::vector<std::string>& lines, const std::string& file,
@@ -50,12 +52,12 @@ workload gather_problems(const std::vector<std::string>& lines, const std::strin
   for (const std::string& given : lines) {
     const std::string_view line = without_comment(given);
     if (lines.size() > 1 && line.find_first_of(" \t") == std::string_view::npos) {
-      core::refuse(core::quote(line), " is only one word of a problem; put each problem in quotes");
+      core::refuse("{} is only one word of a problem; put each problem in quotes", core::quote(line));
     }
     problems.push_back({std::string(line), ops::parse_problem(line, known)});
   }
   if (!problems.empty()) return problems;
-  if (!file.empty()) core::refuse(file, " lists no problems");
+  if (!file.empty()) core::refuse("{} lists no problems", file);
   core::refuse("give a problem in quotes, such as \"gemm type=f64 m=8 n=8 k=8 batch=1e6\", or --workload FILE");
 }
 

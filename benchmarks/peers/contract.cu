@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "benchmarks/peers/peers.hpp"
-#include "host/core/geometry.hpp"
+#include "host/arrays/geometry.hpp"
 #include "host/ops/contract/problem.hpp"
 
 namespace warpnest::bench {
@@ -11,7 +11,7 @@ namespace {
 constexpr int threads = 256;
 constexpr int most_inputs = 4, most_kept = 5, most_summed = 3;
 
-/// What a user's own nest has at hand: its few extents and strides, as ints.
+/// The extents and strides as a hand-written loop nest would have them: few, and 32-bit.
 template <class T>
 struct nest_args {
   struct loop {
@@ -26,7 +26,7 @@ struct nest_args {
   bool lanes_adjacent;
 };
 
-/// The nest as a careful user writes it: the outer loops collapsed, a thread for each output, coalesced stores.
+/// A hand-written baseline: the outer loops are collapsed, with one thread per output and coalesced stores.
 template <class T, int Inputs, bool Atomic>
 __global__ void loop(const __grid_constant__ nest_args<T> g) {
   unsigned rest = blockIdx.x * threads + threadIdx.x;
@@ -85,8 +85,6 @@ peer loop_peer(const ops::contract::form& f, const core::call& args, bool packed
           }};
 }
 
-}  // namespace
-
 std::vector<peer> contract_peers(const context& /*gpu*/, const core::problem& task, const core::call& args) {
   const ops::contract::form& f = dynamic_cast<const ops::contract::problem&>(task).canonical();
   const auto kept = std::ranges::count_if(f.loops, &ops::contract::loop::is_kept);
@@ -96,7 +94,11 @@ std::vector<peer> contract_peers(const context& /*gpu*/, const core::problem& ta
   }
   const layout& out = task.operands().back().shape;
   const bool packed_output = core::is_gapless(out) && core::range_of(out).begin == 0;
-  return {core::with_real_type(f.type, [&]<class T>(T) { return loop_peer<T>(f, args, packed_output); })};
+  return {core::real_types::dispatch(f.type, [&]<class T>(T) { return loop_peer<T>(f, args, packed_output); })};
 }
+
+const peer_source source("contract", contract_peers);
+
+}  // namespace
 
 }  // namespace warpnest::bench

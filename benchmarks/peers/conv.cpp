@@ -4,8 +4,8 @@
 #ifdef WARPNEST_HAS_CUDNN
 #include <cudnn.h>
 
-#include "host/core/text.hpp"
 #include "host/ops/conv/problem.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::bench {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::size_t search_bytes = std::size_t{8} << 30U;
 
 void check_cudnn(cudnnStatus_t status) {
   if (status != CUDNN_STATUS_SUCCESS)
-    throw error(errc::cuda_failure, core::cat("cuDNN failed: ", cudnnGetErrorString(status)));
+    throw error(errc::cuda_failure, core::formatted("cuDNN failed: {}", cudnnGetErrorString(status)));
 }
 
 template <class Object>
@@ -43,8 +43,6 @@ std::shared_ptr<Descriptor> described(std::shared_ptr<Descriptor> descriptor, co
   }
   return descriptor;
 }
-
-}  // namespace
 
 std::vector<peer> conv_peers(const context& gpu, const core::problem& task, const core::call& args) {
   const ops::conv::form& f = dynamic_cast<const ops::conv::problem&>(task).canonical();
@@ -82,10 +80,9 @@ std::vector<peer> conv_peers(const context& gpu, const core::problem& task, cons
            }}};
 }
 
+const peer_source source("conv", conv_peers);
+
+}  // namespace
+
 }  // namespace warpnest::bench
-#else
-std::vector<warpnest::bench::peer> warpnest::bench::conv_peers(const context& /*gpu*/, const core::problem& /*task*/,
-                                                               const core::call& /*args*/) {
-  return {};
-}
 #endif

@@ -2,12 +2,12 @@
 
 #include <cublas_v2.h>
 
-#include "host/ops/gemm/cublas.hpp"
+#include "host/ops/gemm/solvers/cublas.hpp"
 #include "warpnest/buffer.hpp"
 
 namespace warpnest::bench {
 
-/// A handle on a stream, with the work area that NVIDIA recommends for its largest GPUs.
+/// A cuBLAS handle bound to a stream, with the workspace size that NVIDIA recommends for its largest GPUs.
 class cublas_handle {
  public:
   cublas_handle(const context& gpu, cudaStream_t stream) : workspace_(gpu, std::size_t{32} << 20U) {

@@ -1,4 +1,4 @@
-/// A block for each cell with CUB's reduction, and the usual pipeline on cuFFT.
+/// Baselines for the field sum: a direct sum with one block per cell and `cub::BlockReduce`, and a cuFFT convolution.
 #include <cub/block/block_reduce.cuh>
 #include <memory>
 
@@ -11,10 +11,10 @@ namespace {
 using kernels::layer_axis;
 
 constexpr int threads = 128;
-/// With more, one call of the loop takes a good part of a second.
+/// With more cells, one direct sum takes a good part of a second.
 constexpr index_t most_cells = 70000;
 
-/// Packed arrays, and tables that are all even, as the motivating code has them.
+/// Assumes contiguous arrays, and tables of even parity along every axis.
 template <class T, int Components>
 __global__ void loop(const __grid_constant__ kernels::field_args<T> g) {
   const int columns = static_cast<int>(g.tables.cells[2]), rows = static_cast<int>(g.tables.cells[1]);
@@ -55,8 +55,6 @@ peer loop_peer(const ops::field::form& f, const core::call& args) {
           [kernel, g = f.bind<T>(args), stream = args.stream] { kernel<<<g.cells.count, threads, 0, stream>>>(g); }};
 }
 
-}  // namespace
-
 std::vector<peer> field_peers(const context& /*gpu*/, const core::problem& task, const core::call& args) {
   const auto& sum = dynamic_cast<const ops::field::problem&>(task);
   const ops::field::form& f = sum.as_given();
@@ -70,5 +68,9 @@ std::vector<peer> field_peers(const context& /*gpu*/, const core::problem& task,
                    }});
   return peers;
 }
+
+const peer_source source("field", field_peers);
+
+}  // namespace
 
 }  // namespace warpnest::bench

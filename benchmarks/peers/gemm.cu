@@ -9,7 +9,7 @@ namespace {
 
 constexpr int threads = 256;
 
-/// The nest as a careful user writes it: the outer loops collapsed, a thread for each output, coalesced stores.
+/// A hand-written baseline: the outer loops are collapsed, with one thread per output and coalesced stores.
 template <class T, class Index>
 __global__ void loop(kernels::gemm_args<T> g) {
   const Index output = static_cast<Index>(blockIdx.x) * threads + threadIdx.x;
@@ -30,13 +30,12 @@ void enqueue_loop(const ops::gemm::form& f, const core::call& args) {
   kernel<<<grid, threads, 0, args.stream>>>(f.bind<T>(args));
 }
 
-}  // namespace
-
 std::vector<peer> gemm_peers(const context& gpu, const core::problem& task, const core::call& args) {
   const ops::gemm::form f = dynamic_cast<const ops::gemm::problem&>(task).canonical();
   std::vector<peer> peers;
   if (f.outputs() == 0) return peers;
-  peers.push_back({"loop", [f, args] { core::with_real_type(f.type, [&]<class T>(T) { enqueue_loop<T>(f, args); }); }});
+  peers.push_back(
+      {"loop", [f, args] { core::real_types::dispatch(f.type, [&]<class T>(T) { enqueue_loop<T>(f, args); }); }});
   if (const auto product = ops::gemm::cublas_call::of(f)) {
     const auto handle = std::make_shared<cublas_handle>(gpu, args.stream);
     peers.push_back({"cublas", [handle, product = *product, args, f] {
@@ -45,5 +44,9 @@ std::vector<peer> gemm_peers(const context& gpu, const core::problem& task, cons
   }
   return peers;
 }
+
+const peer_source source("gemm", gemm_peers);
+
+}  // namespace
 
 }  // namespace warpnest::bench

@@ -1,8 +1,8 @@
-/// A thread for each line, with Γ dense as the motivating code has it, and again with its zeros left out.
+/// Baselines for the line solves, with one thread per line: one treats Γ as dense, and one as a sparse matrix.
 #include <memory>
 
 #include "benchmarks/peers/peers.hpp"
-#include "host/core/dtype.hpp"
+#include "host/arrays/element_types.hpp"
 #include "host/ops/lines/problem.hpp"
 
 namespace warpnest::bench {
@@ -18,7 +18,7 @@ struct system_on_gpu {
   int rank, band;
   const T* factor;
   const T* gamma;  ///< Null if it is absent.
-  /// The entries of Γ that are not zero, row by row.
+  /// The nonzeros of Γ, in compressed sparse row (CSR) form.
   const int *starts, *columns;
   const T* values;
 };
@@ -86,7 +86,7 @@ class loops_on_gpu {
   }
 
  private:
-  /// The rows of Γ's transpose follow its own.
+  /// The CSR arrays hold the rows of Γ, and then those of its transpose.
   system_on_gpu<T> upload_system(const ops::lines::line_matrices& m) {
     std::vector<int> starts{0}, columns;
     std::vector<T> values;
@@ -121,13 +121,15 @@ std::vector<peer> both_loops(const context& gpu, const ops::lines::problem& task
           {"sparse", [loops] { loops->template enqueue<true>(); }}};
 }
 
-}  // namespace
-
 std::vector<peer> lines_peers(const context& gpu, const core::problem& task, const core::call& args) {
   const auto& sweeps = dynamic_cast<const ops::lines::problem&>(task);
   if (sweeps.canonical().front().lines() == 0) return {};
-  return core::with_real_type(sweeps.canonical().front().type,
-                              [&]<class T>(T) { return both_loops<T>(gpu, sweeps, args); });
+  return core::real_types::dispatch(sweeps.canonical().front().type,
+                                    [&]<class T>(T) { return both_loops<T>(gpu, sweeps, args); });
 }
+
+const peer_source source("lines", lines_peers);
+
+}  // namespace
 
 }  // namespace warpnest::bench

@@ -3,7 +3,7 @@
 #include <limits>
 #include <map>
 
-#include "host/core/geometry.hpp"
+#include "host/arrays/geometry.hpp"
 
 namespace warpnest::bench {
 
@@ -13,12 +13,22 @@ bool fits_ints(const core::problem& task) {
   });
 }
 
+namespace {
+
+auto& sources() {
+  static std::map<std::string_view, decltype(&peers_for)> by_operation;
+  return by_operation;
+}
+
+}  // namespace
+
+peer_source::peer_source(std::string_view operation, decltype(&peers_for) find) noexcept {
+  sources()[operation] = find;
+}
+
 std::vector<peer> peers_for(const context& gpu, const core::problem& task, const core::call& args) {
-  static const std::map<std::string_view, decltype(&peers_for)> by_operation{
-      {"gemm", gemm_peers},   {"reduce", reduce_peers}, {"contract", contract_peers}, {"spectral", spectral_peers},
-      {"lines", lines_peers}, {"field", field_peers},   {"conv", conv_peers}};
-  const auto found = by_operation.find(task.op().name);
-  return found == by_operation.end() ? std::vector<peer>{} : found->second(gpu, task, args);
+  const auto found = sources().find(task.op().name);
+  return found == sources().end() ? std::vector<peer>{} : found->second(gpu, task, args);
 }
 
 }  // namespace warpnest::bench

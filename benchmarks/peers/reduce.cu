@@ -1,4 +1,4 @@
-/// The peers of packed floating-point reductions.
+/// Baselines for contiguous floating-point reductions: hand-written kernels, CUB and cuBLAS.
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
@@ -19,7 +19,7 @@ using ops::reduce::form;
 
 constexpr int threads = 256;
 
-/// x, or x y.
+/// Term i of a sum, or of a dot product.
 template <class T, bool Dot>
 struct term_at {
   const T* x;
@@ -34,7 +34,7 @@ struct row_start {
   __host__ __device__ index_t operator()(index_t row) const { return row * length; }
 };
 
-/// The nest as a careful user writes it for many results: a thread for each.
+/// The hand-written baseline for many results, with one thread per result.
 template <class T, class Term>
 __global__ void thread_loop(Term term, index_t rows, index_t row_stride, index_t n, index_t stride, T* out) {
   const index_t row = kernels::global_thread();
@@ -44,7 +44,7 @@ __global__ void thread_loop(Term term, index_t rows, index_t row_stride, index_t
   out[row] = sum;
 }
 
-/// Likewise for few: blocks stride over a row, and add their sums atomically.
+/// The baseline for few results: a grid-stride loop over each row, and one `atomicAdd` per block.
 template <class T, class Term>
 __global__ void block_loop(Term term, index_t row_stride, index_t n, index_t stride, T* out) {
   using block_sum = cub::BlockReduce<T, threads>;
@@ -73,7 +73,7 @@ peer loop_peer(const form& f, Term term, T* out, cudaStream_t stream) {
           }};
 }
 
-/// `call` is one of CUB's device-wide functions, given its storage and the size of that.
+/// `call` runs one of CUB's device-wide algorithms, given its temporary storage and that storage's size.
 template <class Call>
 peer cub_peer(const context& gpu, const Call& call) {
   std::size_t bytes = 0;
@@ -154,15 +154,17 @@ std::vector<peer> typed_peers(const context& gpu, const form& f, const core::cal
   return peers;
 }
 
-}  // namespace
-
 std::vector<peer> reduce_peers(const context& gpu, const core::problem& task, const core::call& args) {
   const form& f = dynamic_cast<const ops::reduce::problem&>(task).canonical();
   const bool packed =
       task.key().line.find("_strides") == std::string::npos && f.outer.size() <= 1 && f.inner.size() == 1;
   const auto fits_int = [](index_t count) { return count > 0 && count <= std::numeric_limits<int>::max(); };
   if (!packed || !core::is_real(f.type) || !fits_int(f.length()) || !fits_int(f.results())) return {};
-  return core::with_real_type(f.type, [&]<class T>(T) { return typed_peers<T>(gpu, f, args); });
+  return core::real_types::dispatch(f.type, [&]<class T>(T) { return typed_peers<T>(gpu, f, args); });
 }
+
+const peer_source source("reduce", reduce_peers);
+
+}  // namespace
 
 }  // namespace warpnest::bench

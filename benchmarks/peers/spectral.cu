@@ -1,4 +1,4 @@
-/// The nests as a careful user writes them: a thread for each output, and a kernel for each sweep that others wait on.
+/// Hand-written baselines: one thread per output, and a separate kernel for each pass that a later pass depends on.
 #include <limits>
 #include <memory>
 
@@ -127,14 +127,12 @@ void enqueue_loops(const spectral_args<T>& g, T* matrices, T* scratch, cudaStrea
   }
 }
 
-}  // namespace
-
 std::vector<peer> spectral_peers(const context& gpu, const core::problem& task, const core::call& args) {
   const ops::spectral::form f = dynamic_cast<const ops::spectral::problem&>(task).canonical();
   const index_t most = std::max(f.n, f.q), points = f.elements * most * most * most;
   if (points == 0 || points > std::numeric_limits<int>::max() || !fits_ints(task)) return {};
-  return core::with_real_type(f.type, [&]<class T>(T) -> std::vector<peer> {
-    // The loops get the matrix and its transpose by columns, which adjacent threads read fastest.
+  return core::real_types::dispatch(f.type, [&]<class T>(T) -> std::vector<peer> {
+    // The baselines get the matrix and its transpose in column-major order, so that their reads are coalesced.
     const spectral_args<T> g = f.bind<T>(args);
     const auto matrices = std::make_shared<buffer<T>>(gpu, 2 * f.n * f.q),
                scratch = std::make_shared<buffer<T>>(gpu, 3 * points);
@@ -145,5 +143,9 @@ std::vector<peer> spectral_peers(const context& gpu, const core::problem& task, 
     return {{"loop", [=] { enqueue_loops(g, matrices->data(), scratch->data(), args.stream); }}};
   });
 }
+
+const peer_source source("spectral", spectral_peers);
+
+}  // namespace
 
 }  // namespace warpnest::bench

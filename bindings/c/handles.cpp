@@ -54,20 +54,6 @@ wn_status wn_trim(const wn_context* context) {
   return guarded([&] { context_of(context).trim(); });
 }
 
-wn_status wn_run(const wn_plan* plan, const wn_view* views, int count, const wn_options* options) {
-  return guarded([&] {
-    const signature& takes = required(plan, "the plan").takes;
-    const wn_options given = options_for_run(*plan, options != nullptr ? *options : wn_options{});
-    const std::span listed = list_of(views, count, "views");
-    std::vector all(listed.begin(), listed.end());
-    if (takes.optional_input != nullptr && is_given(given.*takes.optional_input) && all.size() >= takes.outputs)
-      all.insert(all.end() - static_cast<index_t>(takes.outputs), given.*takes.optional_input);
-    detail::any_options run = run_options_of(takes, given);
-    run.closure = plan->constants.get();
-    plan->state->run(erased_views(all, takes.by_pointers ? layout_by_pointers : layout_of).views, run);
-  });
-}
-
 const char* wn_explain(const wn_plan* plan) { return plan != nullptr ? plan->explanation.c_str() : ""; }
 
 size_t wn_workspace_bytes(const wn_plan* plan) { return plan != nullptr ? plan->state->report().workspace_bytes : 0; }
@@ -75,7 +61,7 @@ size_t wn_workspace_bytes(const wn_plan* plan) { return plan != nullptr ? plan->
 wn_status wn_candidate(const wn_plan* plan, int number, const char** name) {
   return created(name, [&] {
     std::call_once(required(plan, "the plan").listed,
-                   [&] { plan->candidates = core::list_candidates(plan->state->where(), plan->state->task()); });
+                   [&] { plan->candidates = core::list_candidates(plan->state->rt(), plan->state->task()); });
     return number >= 0 && number < std::ssize(plan->candidates) ? plan->candidates[number].name.c_str() : nullptr;
   });
 }

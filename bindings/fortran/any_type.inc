@@ -1,6 +1,7 @@
-  ! The procedures for arrays of any element type.
+  ! The hand-written procedures for arrays of any element type.
 
   ! An array or a section where it lies. It is valid for as long as the array is.
+  ! generic wn_view_of
   function view_of(x) result(view) bind(c, name='')
     ELEMENT, intent(in), target :: x(..)
     !dir$ ignore_tkr (d) x
@@ -8,7 +9,7 @@
     integer(c_intptr_t) :: bytes
     integer :: axis
     view = wn_view(element_type=element_type, rank=rank(x), broadcasts=1)
-    if (rank(x) > max_rank) return
+    if (rank(x) > wn_max_rank) return
     view%extents(:rank(x)) = shape(x, c_int64_t)
     if (any(view%extents < 0)) view%rank = assumed_size
     if (any(view%extents(:rank(x)) <= 0)) return
@@ -26,7 +27,7 @@
     ELEMENT, intent(in), target :: x(..)
     integer, intent(in) :: axis
     type(c_ptr) :: at
-    integer(c_int64_t) :: i(max_rank)
+    integer(c_int64_t) :: i(wn_max_rank)
     i = 0
     i(axis) = 1
     at = c_null_ptr
@@ -82,6 +83,7 @@
   end function
 
   ! Packed storage of these extents that starts at x.
+  ! generic wn_view_of
   function sized_view(x, extents) result(view) bind(c, name='')
     ELEMENT, intent(in), target :: x(..)
     !dir$ ignore_tkr (d) x
@@ -92,6 +94,7 @@
                                               int(extents, c_int64_t))
   end function
 
+  ! generic wn_fill
   subroutine fill(context, number, y, options, stat) bind(c, name='')
     type(wn_context), intent(in) :: context
     ELEMENT, intent(inout), target :: y(..)
@@ -104,222 +107,4 @@
     else
       call fill_views(context, wn_integer(int(number, c_int64_t)), view_of(y), options, stat)
     end if
-  end subroutine
-
-  subroutine sum_of(context, x, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    ELEMENT, intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) x, (d) out
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call wn_reduce(context, wn_op_sum, [view_of(x)], view_of(out), dims, options, stat)
-  end subroutine
-
-  function sum_and_wait(context, x, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    !dir$ ignore_tkr (d) x
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    ELEMENT, target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_sum, [view_of(x)], c_loc(total), options, stat)
-  end function
-
-  subroutine dot_of(context, x, y, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..), y(..)
-    ELEMENT, intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) x, (d) y, (d) out
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call wn_reduce(context, wn_op_dot, [view_of(x), view_of(y)], view_of(out), dims, options, stat)
-  end subroutine
-
-  function dot_and_wait(context, x, y, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..), y(..)
-    !dir$ ignore_tkr (d) x, (d) y
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    ELEMENT, target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_dot, [view_of(x), view_of(y)], c_loc(total), options, stat)
-  end function
-
-  subroutine weighted_dot_of(context, x, y, w, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..), y(..), w(..)
-    ELEMENT, intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) x, (d) y, (d) w, (d) out
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call wn_reduce(context, wn_op_weighted_dot, [view_of(x), view_of(y), view_of(w)], view_of(out), dims, options, stat)
-  end subroutine
-
-  function weighted_dot_and_wait(context, x, y, w, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..), y(..), w(..)
-    !dir$ ignore_tkr (d) x, (d) y, (d) w
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    ELEMENT, target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_weighted_dot, [view_of(x), view_of(y), view_of(w)], c_loc(total), options, stat)
-  end function
-
-  subroutine min_of(context, x, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    ELEMENT, intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) x, (d) out
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call wn_reduce(context, wn_op_min, [view_of(x)], view_of(out), dims, options, stat)
-  end subroutine
-
-  function min_and_wait(context, x, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    !dir$ ignore_tkr (d) x
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    ELEMENT, target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_min, [view_of(x)], c_loc(total), options, stat)
-  end function
-
-  subroutine max_of(context, x, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    ELEMENT, intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) x, (d) out
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call wn_reduce(context, wn_op_max, [view_of(x)], view_of(out), dims, options, stat)
-  end subroutine
-
-  function max_and_wait(context, x, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    !dir$ ignore_tkr (d) x
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    ELEMENT, target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_max, [view_of(x)], c_loc(total), options, stat)
-  end function
-
-  subroutine max_abs_of(context, x, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    ELEMENT, intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) x, (d) out
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call wn_reduce(context, wn_op_max_abs, [view_of(x)], view_of(out), dims, options, stat)
-  end subroutine
-
-  function max_abs_and_wait(context, x, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    !dir$ ignore_tkr (d) x
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    ELEMENT, target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_max_abs, [view_of(x)], c_loc(total), options, stat)
-  end function
-
-  subroutine argmin_of(context, x, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    integer(c_int64_t), intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) x, (d) out
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call wn_reduce(context, wn_op_argmin, [view_of(x)], index_view(out), dims, options, stat)
-  end subroutine
-
-  function argmin_and_wait(context, x, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    !dir$ ignore_tkr (d) x
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    integer(c_int64_t), target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_argmin, [view_of(x)], c_loc(total), options, stat)
-  end function
-
-  subroutine argmax_of(context, x, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    integer(c_int64_t), intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) x, (d) out
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call wn_reduce(context, wn_op_argmax, [view_of(x)], index_view(out), dims, options, stat)
-  end subroutine
-
-  function argmax_and_wait(context, x, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    !dir$ ignore_tkr (d) x
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    integer(c_int64_t), target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_argmax, [view_of(x)], c_loc(total), options, stat)
-  end function
-
-  subroutine minloc_of(context, x, out, dim, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    integer(c_int64_t), intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) x, (d) out
-    integer(c_int), intent(in), optional :: dim
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call locate(context, wn_op_argmin, view_of(x), index_view(out), dim, options, stat)
-  end subroutine
-
-  subroutine minloc_and_wait(context, x, at, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    !dir$ ignore_tkr (d) x
-    integer(c_int64_t), intent(inout) :: at(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call locate_and_wait(context, wn_op_argmin, view_of(x), at, options, stat)
-  end subroutine
-
-  subroutine maxloc_of(context, x, out, dim, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    integer(c_int64_t), intent(inout), target :: out(..)
-    !dir$ ignore_tkr (d) x, (d) out
-    integer(c_int), intent(in), optional :: dim
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call locate(context, wn_op_argmax, view_of(x), index_view(out), dim, options, stat)
-  end subroutine
-
-  subroutine maxloc_and_wait(context, x, at, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    !dir$ ignore_tkr (d) x
-    integer(c_int64_t), intent(inout) :: at(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call locate_and_wait(context, wn_op_argmax, view_of(x), at, options, stat)
   end subroutine

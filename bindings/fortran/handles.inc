@@ -44,7 +44,7 @@ contains
 
   integer(c_int) function refusal(message)
     character(*), intent(in) :: message
-    refusal = c_refuse(message//c_null_char)
+    refusal = c_detail_refuse(message//c_null_char)
   end function
 
   ! Hands a status to the caller, or stops the program on a failure if the caller gave no stat.
@@ -79,7 +79,7 @@ contains
     integer(c_int), intent(in), optional :: device
     logical, intent(in), optional :: use_tables, allow_jit, allow_vendor, allow_pageable_memory
     integer(c_int), intent(out), optional :: stat
-    type(context_options) :: options
+    type(wn_context_options) :: options
     integer(c_int) :: number
     number = -1
     if (present(device)) number = device

@@ -4,47 +4,7 @@ module warpnest_views
   use warpnest_handles
   implicit none
 
-  enum, bind(c)
-    enumerator :: wn_op_sum, wn_op_dot, wn_op_weighted_dot, wn_op_norm2, wn_op_min, wn_op_max, wn_op_max_abs, &
-                  wn_op_argmin, wn_op_argmax
-  end enum
-
-  interface wn_create
-    module procedure create_operator, create_tables, create_filter
-  end interface
-  interface wn_gemm
-    module procedure gemm_views
-  end interface
-  interface wn_contract
-    module procedure contract_views
-  end interface
-  interface wn_fill
-    module procedure fill_views
-  end interface
-  interface wn_axpby
-    module procedure axpby_views
-  end interface
-  interface wn_spectral_sum
-    module procedure spectral_sum_views
-  end interface
-  interface wn_spectral_gradient
-    module procedure gradient_views
-  end interface
-  interface wn_spectral_laplacian
-    module procedure laplacian_views
-  end interface
-  interface wn_spectral_interpolate
-    module procedure interpolate_views
-  end interface
-  interface wn_solve_lines
-    module procedure lines_views
-  end interface
-  interface wn_field_sum
-    module procedure field_views
-  end interface
-  interface wn_conv
-    module procedure conv_views, conv_filter_views
-  end interface
+#include "generated/view_interfaces.inc"
 
 contains
 
@@ -52,7 +12,7 @@ contains
     type(wn_view), intent(in) :: view
     type(wn_view) :: reversed
     reversed = view
-    if (view%rank < 2 .or. view%rank > max_rank) return
+    if (view%rank < 2 .or. view%rank > wn_max_rank) return
     reversed%extents(:view%rank) = view%extents(view%rank:1:-1)
     reversed%strides(:view%rank) = view%strides(view%rank:1:-1)
   end function
@@ -63,7 +23,7 @@ contains
     character, intent(in), optional :: trans
     type(wn_view) :: batch
     batch = reversed(view)
-    if (view%rank < 2 .or. view%rank > max_rank) return
+    if (view%rank < 2 .or. view%rank > wn_max_rank) return
     if (present(trans)) then
       if (scan(trans, 'TtCc') > 0) return
     end if
@@ -91,7 +51,7 @@ contains
     integer(c_intptr_t) :: step
     integer :: i
     slices = [view]
-    if (view%rank < least_rank .or. view%rank > max_rank) return
+    if (view%rank < least_rank .or. view%rank > wn_max_rank) return
     step = view%strides(view%rank)*merge(4, 8, view%element_type == wn_f32)
     slices = [(wn_view(transfer(transfer(view%data, step) + i*step, c_null_ptr), view%element_type, view%rank - 1, &
                        view%extents, view%strides, view%broadcasts), i=0, int(view%extents(view%rank)) - 1)]
@@ -120,6 +80,7 @@ contains
     end if
   end subroutine
 
+  ! generic wn_gemm
   subroutine gemm_views(context, a, b, c, trans_a, trans_b, options, stat)
     type(wn_context), intent(in) :: context
     type(wn_view), intent(in) :: a, b, c
@@ -140,6 +101,7 @@ contains
     end function
   end subroutine
 
+  ! generic wn_contract
   subroutine contract_views(context, subscripts, inputs, out, options, stat)
     type(wn_context), intent(in) :: context
     character(*), intent(in) :: subscripts
@@ -198,7 +160,7 @@ contains
       end if
       call set_axes(given, [x%rank - dim])
     end if
-    call finish_call(c_locate(context%handle, op, reversed(x), reversed(out), given), [x, out], options, stat)
+    call finish_call(c_detail_locate(context%handle, op, reversed(x), reversed(out), given), [x, out], options, stat)
   end subroutine
 
   subroutine locate_and_wait(context, op, x, at, options, stat)
@@ -212,7 +174,7 @@ contains
     integer(c_int) :: status, axis
     if (x%rank >= 0 .and. size(at) /= x%rank) then
       call finish(refusal('reduce: at must have an element for each dimension of x'), stat)
-    else if (any(x%extents(:min(x%rank, max_rank)) == 0)) then
+    else if (any(x%extents(:min(x%rank, wn_max_rank)) == 0)) then
       at = 0
       call finish(wn_success, stat)
     else
@@ -225,6 +187,7 @@ contains
     end if
   end subroutine
 
+  ! generic wn_fill
   subroutine fill_views(context, number, y, options, stat)
     type(wn_context), intent(in) :: context
     type(wn_scalar), intent(in) :: number
@@ -234,52 +197,8 @@ contains
     call finish_call(c_fill(context%handle, number, reversed(y), c_options(context, options)), [y], options, stat)
   end subroutine
 
-  subroutine axpby_views(context, x, y, options, stat)
-    type(wn_context), intent(in) :: context
-    type(wn_view), intent(in) :: x, y
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call finish_call(c_axpby(context%handle, reversed(x), reversed(y), c_options(context, options)), [x, y], &
-                     options, stat)
-  end subroutine
-
-  subroutine spectral_sum_views(context, d, u, v, w, out, options, stat)
-    type(wn_context), intent(in) :: context
-    type(wn_view), intent(in) :: d, u, v, w, out
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call finish_call(c_spectral_sum(context%handle, d, reversed(u), reversed(v), reversed(w), reversed(out), &
-                                    c_options(context, options)), [d, u, v, w, out], options, stat)
-  end subroutine
-
-  subroutine gradient_views(context, d, u, ur, us, ut, options, stat)
-    type(wn_context), intent(in) :: context
-    type(wn_view), intent(in) :: d, u, ur, us, ut
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call finish_call(c_spectral_gradient(context%handle, d, reversed(u), reversed(ur), reversed(us), reversed(ut), &
-                                         c_options(context, options)), [d, u, ur, us, ut], options, stat)
-  end subroutine
-
-  subroutine laplacian_views(context, d, u, g, out, options, stat)
-    type(wn_context), intent(in) :: context
-    type(wn_view), intent(in) :: d, u, g(6), out
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call finish_call(c_spectral_laplacian(context%handle, d, reversed(u), reversed(g), reversed(out), &
-                                          c_options(context, options)), [d, u, g, out], options, stat)
-  end subroutine
-
-  subroutine interpolate_views(context, matrix, u, out, options, stat)
-    type(wn_context), intent(in) :: context
-    type(wn_view), intent(in) :: matrix, u, out
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call finish_call(c_spectral_interpolate(context%handle, matrix, reversed(u), reversed(out), &
-                                            c_options(context, options)), [matrix, u, out], options, stat)
-  end subroutine
-
   ! Each band is (band, rank), and each gamma (rank, length). wn_view() stands for a variable that has no gamma.
+  ! generic wn_create
   subroutine create_operator(line_operator, context, bands, gammas, positive_definite, stat)
     type(wn_line_operator), intent(out) :: line_operator
     type(wn_context), intent(in) :: context
@@ -287,7 +206,7 @@ contains
     type(wn_view), intent(in), optional :: gammas(:)
     logical, intent(in), optional :: positive_definite
     integer(c_int), intent(out), optional :: stat
-    type(line_system) :: systems(size(bands))
+    type(wn_line_system) :: systems(size(bands))
     systems%band = reversed(bands)
     systems%positive_definite = 0
     if (present(positive_definite)) systems%positive_definite = merge(1, 0, positive_definite)
@@ -302,7 +221,8 @@ contains
                 stat, [systems%band, systems%gamma])
   end subroutine
 
-  subroutine lines_views(context, operators, dims, in, out, variable_dim, options, stat)
+  ! generic wn_solve_lines
+  subroutine solve_lines_views(context, operators, dims, in, out, variable_dim, options, stat)
     type(wn_context), intent(in) :: context
     type(wn_line_operator), intent(in) :: operators(:)
     integer(c_int), intent(in) :: dims(:)
@@ -324,12 +244,13 @@ contains
       return
     end if
     call finish_call(c_solve_lines(context%handle, &
-                                   [(line_sweep(operators(i)%handle, in%rank - dims(i)), i=1, size(dims))], &
+                                   [(wn_line_sweep(operators(i)%handle, in%rank - dims(i)), i=1, size(dims))], &
                                    size(dims, kind=c_int), variable_axis, reversed(in), reversed(out), &
                                    c_options(context, options)), [in, out], options, stat)
   end subroutine
 
   ! odd(axis, table) and periodic(axis) follow an array's axes: (column, row, layer).
+  ! generic wn_create
   subroutine create_tables(tables, context, w, odd, periodic, stat)
     type(wn_field_tables), intent(out) :: tables
     type(wn_context), intent(in) :: context
@@ -351,7 +272,8 @@ contains
                                       tables%handle), stat, w)
   end subroutine
 
-  subroutine field_views(context, tables, m, h, options, stat)
+  ! generic wn_field_sum
+  subroutine field_sum_views(context, tables, m, h, options, stat)
     type(wn_context), intent(in) :: context
     type(wn_field_tables), intent(in) :: tables
     type(wn_view), intent(in) :: m(:), h(:)
@@ -365,21 +287,13 @@ contains
                                  c_options(context, options)), [m, h], options, stat)
   end subroutine
 
+  ! generic wn_create
   subroutine create_filter(filter, context, w, stat)
     type(wn_conv_filter), intent(out) :: filter
     type(wn_context), intent(in) :: context
     type(wn_view), intent(in) :: w
     integer(c_int), intent(out), optional :: stat
     call finish(c_create_conv_filter(context%handle, reversed(w), filter%handle), stat, [w])
-  end subroutine
-
-  subroutine conv_views(context, x, w, y, options, stat)
-    type(wn_context), intent(in) :: context
-    type(wn_view), intent(in) :: x, w, y
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    call finish_call(c_conv(context%handle, reversed(x), reversed(w), reversed(y), c_options(context, options)), &
-                     [x, w, y], options, stat)
   end subroutine
 
   subroutine conv_filter_views(context, x, w, y, options, stat)
@@ -391,4 +305,5 @@ contains
     call finish_call(c_conv_with_filter(context%handle, reversed(x), w%handle, reversed(y), &
                                         c_options(context, options)), [x, y], options, stat)
   end subroutine
+#include "generated/view_procedures.inc"
 end module

@@ -1,5 +1,5 @@
 ! The Fortran module of warpnest: `use warpnest`. Compile this file with your own compiler, which must have Fortran
-! 2018's assumed rank. It includes the other files of its folder.
+! 2018's assumed rank. It includes the other files of its folder. Those in generated/ follow from warpnest.h.
 
 #include "c_api.inc"
 #include "handles.inc"
@@ -11,49 +11,65 @@
 
 #define ELEMENT integer(c_int64_t)
 module warpnest_i64
-#include "any_type_interfaces.inc"
+  use warpnest_views
+  implicit none
+  private
+#include "generated/any_type_interfaces.inc"
   interface index_view
     module procedure view_of
   end interface
   integer(c_int), parameter :: element_type = wn_i64
 contains
 #include "any_type.inc"
+#include "generated/any_type_procedures.inc"
 end module
 #undef ELEMENT
 
 #define ELEMENT integer(c_int32_t)
 module warpnest_i32
   use warpnest_i64, only: index_view => wn_view_of
-#include "any_type_interfaces.inc"
+  use warpnest_views
+  implicit none
+  private
+#include "generated/any_type_interfaces.inc"
   integer(c_int), parameter :: element_type = wn_i32
 contains
 #include "any_type.inc"
+#include "generated/any_type_procedures.inc"
 end module
 #undef ELEMENT
 
 #define ELEMENT real(c_float)
 module warpnest_f32
   use warpnest_i64, only: index_view => wn_view_of
-#include "any_type_interfaces.inc"
-#include "real_interfaces.inc"
+  use warpnest_views
+  implicit none
+  private
+#include "generated/any_type_interfaces.inc"
+#include "generated/real_interfaces.inc"
   integer(c_int), parameter :: element_type = wn_f32
 contains
 #include "any_type.inc"
+#include "generated/any_type_procedures.inc"
 #include "real.inc"
-#include "real_sized.inc"
+#include "generated/real_procedures.inc"
 end module
 #undef ELEMENT
 
 #define ELEMENT real(c_double)
 module warpnest_f64
   use warpnest_i64, only: index_view => wn_view_of
-#include "any_type_interfaces.inc"
-#include "real_interfaces.inc"
+  use warpnest_views
+  implicit none
+  private
+#include "generated/any_type_interfaces.inc"
+#include "generated/real_interfaces.inc"
   integer(c_int), parameter :: element_type = wn_f64
 contains
 #include "any_type.inc"
+#include "generated/any_type_procedures.inc"
 #include "real.inc"
-#include "real_sized.inc"
+#include "generated/real_procedures.inc"
 end module
 #undef ELEMENT
 

@@ -1,11 +1,11 @@
-/// Wide and asynchronous memory accesses.
+/// Vectorised loads and stores, `cp.async` and L2 prefetches.
 #pragma once
 
 #include "warpnest/detail/portable.hpp"
 
 namespace warpnest::kernels {
 
-/// Adjacent elements that move in one instruction.
+/// Adjacent elements that one vectorised load or store moves, like `float4`.
 template <class T, int Width>
 struct alignas(sizeof(T) * Width) pack {
   T item[Width];
@@ -26,8 +26,8 @@ __device__ bool is_aligned(const T* address, int width) {
   return (reinterpret_cast<index_t>(address) & (width * sizeof(T) - 1)) == 0;
 }
 
-/// The same global address, but the compiler cannot see how it came about. It then keeps it in a register, and reaches
-/// its neighbours by constant offsets, where it would otherwise work out each of their addresses afresh.
+/// Returns the same global address, but hides from the compiler how it was computed. The compiler then keeps it in a
+/// register and reaches its neighbours by immediate offsets, instead of recomputing each of their addresses.
 template <class T>
 __device__ T* anchored(T* global) {
   asm("" : "+l"(global));
@@ -41,8 +41,9 @@ __device__ T* dynamic_shared() {
   return reinterpret_cast<T*>(dynamic_shared_bytes);
 }
 
-/// Starts a copy from global to shared memory, or of zeros if not `present`. Before sm_80 it finishes at once.
-/// `ReadsAhead` brings the 256 bytes round it into the L2 cache, for short runs that later copies continue.
+/// Starts a `cp.async` from global to shared memory, which writes zeros if not `present`. Before sm_80 the copy is
+/// synchronous. `ReadsAhead` prefetches the surrounding 256 bytes into the L2 cache, for short runs that later copies
+/// continue.
 template <int Width, bool ReadsAhead = false, class T>
 __device__ void copy_async(T* shared, const T* global, bool present) {
 #if __CUDA_ARCH__ >= 800
@@ -72,7 +73,7 @@ __device__ void copy_async(T* shared, const T* global, bool present) {
 #endif
 }
 
-/// From sm_90 on, starts bringing the whole packs of a range into the L2 cache.
+/// Prefetches the aligned 16-byte units inside a range into the L2 cache. It does nothing before sm_90.
 template <class T>
 __device__ void prefetch_range([[maybe_unused]] const T* first, [[maybe_unused]] int count) {
 #if __CUDA_ARCH__ >= 900
@@ -82,14 +83,15 @@ __device__ void prefetch_range([[maybe_unused]] const T* first, [[maybe_unused]]
 #endif
 }
 
-/// Closes a group of this thread's copies.
+/// Commits this thread's `cp.async` copies since the last commit as one group.
 __device__ inline void commit_copies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.commit_group;" ::: "memory");
 #endif
 }
 
-/// Waits until at most `Pending` of this thread's groups are unfinished.
+/// Waits until at most `Pending` of this thread's `cp.async` groups are unfinished. Reading what other threads copied
+/// also needs a `__syncthreads()`.
 template <int Pending>
 __device__ void wait_for_copies() {
 #if __CUDA_ARCH__ >= 800

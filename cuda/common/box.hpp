@@ -4,11 +4,11 @@
 
 namespace warpnest::kernels {
 
-/// A `packed` that holds only within each slice along axis 0, for a window whose slices lie anywhere.
+/// The value of `packed` for a box that is contiguous only within each slice along axis 0, as in a `scattered_window`.
 inline constexpr int packed_slices = 2;
 
-/// A piece of an array that a block moves between global and shared memory. The host designs it, and kernels
-/// get it as a constant. Its members are all ints, so that it can pass through `constant`.
+/// A tile of an array that a block copies between global and shared memory. The host chooses its layout, and kernels
+/// get it as a compile-time constant. Its members are all ints, so that it can pass through `constant`.
 template <int Axes>
 struct basic_box {
   static constexpr int axes = Axes;
@@ -16,13 +16,13 @@ struct basic_box {
   int extent[Axes];
   int pitch[Axes];  ///< Strides in shared memory.
   int order[Axes];  ///< The axes as threads walk them: the fastest in global memory first.
-  int packed;       ///< Whether that walk meets consecutive global addresses.
-  /// Whether it lies as far into a row of shared memory as into a cache line, which lets a packed and dense box move in
-  /// the widest accesses from any address.
+  int packed;       ///< Whether the box is contiguous in global memory in that order.
+  /// Whether its start in shared memory is offset to match its global address within a cache line. That lets a packed
+  /// and dense box use 16-byte accesses whatever its alignment.
   int shifted;
-  int width;       ///< Elements to an access when the box is whole.
-  int edge_width;  ///< Likewise when it overhangs the array; 0 if it never does.
-  int footprint;   ///< The shared elements set aside for it.
+  int width;       ///< Elements per access when the box is wholly inside the array.
+  int edge_width;  ///< Elements per access when it crosses the array's edge; 0 if it never does.
+  int footprint;   ///< The elements of shared memory reserved for it.
 
   /// The product of the extents from one level of the walk on.
   [[nodiscard]] WARPNEST_HD constexpr int volume(int level = 0) const {
@@ -33,7 +33,7 @@ struct basic_box {
   [[nodiscard]] WARPNEST_HD constexpr int offset(int i, int j, int k) const {
     return i * pitch[0] + j * pitch[1] + k * pitch[2];
   }
-  /// Whether the walk meets consecutive shared addresses.
+  /// Whether the box is contiguous in shared memory in the order of the walk.
   [[nodiscard]] WARPNEST_HD constexpr bool dense() const {
     int expected = 1;
     for (const int axis : order) {
@@ -45,7 +45,7 @@ struct basic_box {
 };
 
 using box = basic_box<3>;
-/// For nests with more loops than a batch of matrices has.
+/// A box for loop nests that have more axes than a batch of matrices.
 using deep_box = basic_box<6>;
 
 /// A three-axis array in global memory.

@@ -1,5 +1,5 @@
-/// Clusters of `Blocks` adjacent blocks, which run at once and reach each other's shared memory, from sm_90 on.
-/// A lone block counts as a cluster of one on any GPU.
+/// Thread block clusters (sm_90 and later): `Blocks` adjacent blocks that run at the same time and access each other's
+/// shared memory (distributed shared memory). A cluster of one block works on any GPU.
 #pragma once
 
 namespace warpnest::kernels {
@@ -9,7 +9,7 @@ struct cluster {
   static __device__ unsigned number() { return blockIdx.x / Blocks; }
   static __device__ int rank() { return static_cast<int>(blockIdx.x % Blocks); }
 
-  /// The same place in another block, which must have started and not yet ended.
+  /// The same shared variable in the block of this `rank`, which must have started and not yet exited.
   template <class T>
   static __device__ T& in_block(T& shared, int rank) {
     T* there = &shared;
@@ -17,6 +17,7 @@ struct cluster {
     return *there;
   }
 
+  /// A barrier for all threads of the cluster, like `cluster.sync()`.
   static __device__ void meet() {
     if constexpr (Blocks > 1) {
       asm volatile("barrier.cluster.arrive;\n\tbarrier.cluster.wait;" ::: "memory");
@@ -25,7 +26,7 @@ struct cluster {
     }
   }
 
-  /// These two let a block do other work while the rest are starting.
+  /// The arrive and the wait of a barrier that shows that every block has started. A block can work between the two.
   static __device__ void announce_start() {
     if constexpr (Blocks > 1) asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
   }

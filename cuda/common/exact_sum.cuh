@@ -2,15 +2,15 @@
 
 namespace warpnest::kernels {
 
-/// A sum of products that carries its own rounding errors, and so is good to about one unit of a double at any length.
-/// It makes the expected results that other kernels are checked against.
+/// A compensated dot product (TwoSum and TwoProduct), which is accurate to about one ulp of a double at any length. It
+/// computes the expected results that other kernels are checked against.
 struct exact_sum {
   double high = 0;
   double low = 0;
   double magnitude = 0;  ///< The sum of the terms' absolute values.
 
   __device__ void add(double x, double y) {
-    const double term = __dmul_rn(x, y);  // The intrinsics keep the compiler from fusing what must round.
+    const double term = __dmul_rn(x, y);  // The intrinsics prevent contraction into an FMA, which skips a rounding.
     const double total = __dadd_rn(high, term);
     const double taken = total - high;
     low += (high - (total - taken)) + (term - taken) + fma(x, y, -term);

@@ -4,8 +4,8 @@
 
 namespace warpnest::kernels {
 
-/// The block's threads share out `Count` items. `read` runs for up to `Deepest` at a time, so that their loads overlap,
-/// and then `write` gets each one's number and what was read.
+/// A block-stride loop over `Count` items. A thread calls `read(number)` for up to `Deepest` items at a time, so that
+/// their loads overlap, and then `write(number, what was read)` for each.
 template <int Count, int Threads, int Deepest = 9, class Read, class Write>
 __device__ void for_items(const Read& read, const Write& write) {
   constexpr int rounds = ceil_div(Count, Threads), depth = ceil_div(rounds, ceil_div(rounds, Deepest));

@@ -1,7 +1,7 @@
-/// The matrix instructions of sm_80 and later. Those for FP64 round as fused multiply-adds do.
+/// The tensor core instructions (`mma.sync`) of sm_80 and later. Those for FP64 round as FMAs do.
 ///
-/// A warp multiplies an 8x4 matrix `a` by a 4x8 matrix `b`. Lane `4 g + t` gives a(g, t) and b(t, g), and holds the
-/// sums (g, 2 t) and (g, 2 t + 1).
+/// A warp multiplies an 8x4 matrix `a` by a 4x8 matrix `b`. Lane `4 g + t` supplies a(g, t) and b(t, g), and holds the
+/// accumulators (g, 2 t) and (g, 2 t + 1).
 #pragma once
 
 namespace warpnest::kernels {
@@ -12,7 +12,7 @@ __device__ inline void mma_8x8x4(double (&sum)[2], double a, double b) {
                : "d"(a), "d"(b));
 }
 
-/// Two products with one `b`. From sm_90 on they are one instruction, which runs at twice the rate.
+/// Two 8x8x4 products that share `b`. From sm_90 on they are one instruction, which has twice the throughput.
 __device__ inline void mma_16x8x4(double (&upper)[2], double (&lower)[2], double a_upper, double a_lower, double b) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
@@ -31,7 +31,8 @@ __device__ inline float to_tf32(float value) {
   return __uint_as_float(bits);
 }
 
-/// As `mma_16x8x4`, with two terms from each lane. It drops the bits that TF32 lacks, and truncates its sums.
+/// The TF32 form of `mma_16x8x4`, with two values of k from each lane. The tensor core ignores the input bits that TF32
+/// lacks, and truncates its sums instead of rounding them.
 __device__ inline void mma_16x8x8(float (&upper)[2], float (&lower)[2], const float (&a_upper)[2],
                                   const float (&a_lower)[2], const float (&b)[2]) {
   asm volatile(

@@ -4,7 +4,7 @@
 
 namespace warpnest::kernels {
 
-/// Turns the number of a point of a packed three-axis array into its indices.
+/// Converts a linear index into the three indices of a packed array.
 struct point_counter {
   divisor fast, middle;
   index_t count;

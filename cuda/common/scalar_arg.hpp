@@ -4,7 +4,7 @@
 
 namespace warpnest::kernels {
 
-/// `value * *pointer / *divisor`, where either address may be absent.
+/// `value * *pointer / *divisor`. A null `divisor` counts as 1, and with a null `pointer` the result is just `value`.
 template <class T>
 struct scalar_arg {
   T value;

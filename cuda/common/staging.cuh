@@ -1,13 +1,14 @@
-/// A whole block moves a box between global and shared memory.
+/// Cooperative copies of a box between global and shared memory. Every thread of the block takes part.
 #pragma once
 
 #include "cuda/common/access.cuh"
-#include "cuda/common/blend.cuh"
+#include "cuda/common/policies.cuh"
 #include "cuda/common/walks.cuh"
 
 namespace warpnest::kernels {
 
-/// Starts copying a box to `shared`, which already includes its shift. What overhangs the array becomes zero.
+/// Starts the `cp.async` copies of a box to `shared`, which already includes `shift_of`. Elements outside the array
+/// become zero.
 template <auto Box, int Threads, class T, class Window>
 __device__ void stage_in(T* shared, const Window& from) {
   for_each_walk<Box, Threads>(from, [&]<class Walk>(Walk) {
@@ -34,17 +35,18 @@ __device__ pack<T, Width> sum_layers(const T* shared) {
   return sum;
 }
 
-/// Blends the sum of `Layers` copies of a box at `shared`, which already includes its shift, into the array.
-template <auto Box, int Threads, int Layers, class T, class Window>
-__device__ void stage_out(const Window& to, const T* shared, blend<T> factors) {
+/// Adds up `Layers` copies of a box at `shared`, which already includes `shift_of`, and writes the sum to the array
+/// through the store policy.
+template <auto Box, int Threads, int Layers, class T, class Window, class Store>
+__device__ void stage_out(const Window& to, const T* shared, const Store& epilogue) {
   for_each_walk<Box, Threads>(to, [&]<class Walk>(Walk) {
-    // A few passes go together, so that their reads of the output overlap.
+    // A few passes are unrolled together, so that their loads of the old output overlap.
     constexpr int width = Walk::width;
     constexpr int depth = lesser<int>(lesser(Walk::passes, Walk::unrolled), 64 / greater<int>(8, width * sizeof(T)));
 #pragma unroll 1
     for (int first = 0; first < Walk::passes; first += depth) {
       pack<T, width> old[depth] = {};
-      if (factors.reads_output()) {
+      if (epilogue.reads_output()) {
 #pragma unroll
         for (int d = 0; d < depth; ++d) {
           const walk_step at = Walk::step(first + d, to);
@@ -56,7 +58,7 @@ __device__ void stage_out(const Window& to, const T* shared, blend<T> factors) {
         const walk_step at = Walk::step(first + d, to);
         if (!at.in_array) continue;
         pack<T, width> value = sum_layers<width, Layers, Box.footprint>(shared + at.shared);
-        for (int i = 0; i < width; ++i) value.item[i] = factors.mixed(value.item[i], old[d].item[i]);
+        for (int i = 0; i < width; ++i) value.item[i] = epilogue.value(value.item[i], old[d].item[i]);
         store_pack(to.address(at), value);
       }
     }

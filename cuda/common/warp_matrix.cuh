@@ -6,19 +6,20 @@
 namespace warpnest::kernels {
 
 /// A small FP64 matrix in the registers of a warp, padded with zeros to blocks of 8x8. In each block, lane `4 g + t`
-/// has row g, at columns 2 t and 2 t + 1. The matrix instructions return that layout, and they accept it for both
-/// factors of `a bᵀ`, since the order of a sum's terms is free. So products chain without leaving the registers.
+/// holds row g, at columns 2 t and 2 t + 1. That is the tensor cores' accumulator layout. It also serves for both
+/// operands of `a bᵀ`, since k may be summed in any order, so products chain without leaving the registers.
 template <int Rows, int Columns>
 struct warp_matrix {
   static constexpr int row_blocks = ceil_div(Rows, 8), column_blocks = ceil_div(Columns, 8);
 
   double item[row_blocks][column_blocks][2] = {};
 
-  /// Of this lane, in a block.
+  /// This lane's row and first column within an 8x8 block.
   static __device__ int my_row() { return static_cast<int>(threadIdx.x / 4 % 8); }
   static __device__ int my_column() { return static_cast<int>(threadIdx.x % 4 * 2); }
 
-  /// Calls `action(a, b, has_first, has_second)` for this lane's pair in block (a, b) of each.
+  /// Calls `action(a, b, has_first, has_second)` for this lane's pair of elements in each block (a, b). The flags are
+  /// false for padding.
   template <class Action>
   static __device__ void for_each_pair(const Action& action) {
 #pragma unroll
@@ -61,7 +62,7 @@ struct warp_matrix {
     });
   }
 
-  /// Adds `x yᵀ`. All of the warp must call it.
+  /// Adds `x yᵀ` on the tensor cores. Every lane of the warp must call it.
   template <int Terms>
   __device__ warp_matrix& add_product(const warp_matrix<Rows, Terms>& x, const warp_matrix<Columns, Terms>& y) {
 #pragma unroll
@@ -80,7 +81,7 @@ struct warp_matrix {
     return *this;
   }
 
-  /// Makes the padding zero again, before a product is a factor. An infinite term would have left NaN there.
+  /// Zeroes the padding before a product is used as an operand. An infinite input would have left NaN there (0 * inf).
   __device__ warp_matrix& clear_padding() {
     for_each_pair([&](int a, int b, bool has_first, bool has_second) {
       if (!has_first) item[a][b][0] = 0;

@@ -31,7 +31,7 @@ struct contract_args {
   scalar_arg<T> alpha, beta;
   index_t outputs, terms;
   int inputs, kept, loops;
-  contract_loop loop[contract_loops];  ///< The kept ones, then the summed ones, each with the fastest first.
+  contract_loop loop[contract_loops];  ///< The `kept` (output) loops, then the summed ones, each fastest first.
 
   [[nodiscard]] WARPNEST_HD contract_place place_of(index_t output) const {
     contract_place place{};
@@ -39,7 +39,7 @@ struct contract_args {
     return place;
   }
 
-  /// Calls `action` with the place of each of an output's terms from `begin` to `end`.
+  /// Calls `action` with the offsets of each of an output's terms from `begin` to `end`.
   template <class Action>
   WARPNEST_HD void for_each_term(contract_place place, index_t begin, index_t end, const Action& action) const {
     if (begin >= end) return;
@@ -54,17 +54,23 @@ struct contract_args {
     }
   }
 
-  /// The product of the inputs but the first.
-  template <class Number>
+  /// The product of all inputs except the first. Without a load policy it uses their stored values.
+  template <class Number, class... Load>
   [[nodiscard]] WARPNEST_HD Number cofactor(const contract_place& place) const {
     Number product = 1;
     for (int i = 2; i < contract_arrays; ++i) {
-      if (i <= inputs) product *= data[i][place.of[i]];
+      if (i <= inputs) product *= loaded(data[i][place.of[i]], Load{}...);
     }
     return product;
   }
 
  private:
+  static WARPNEST_HD T loaded(T stored) { return stored; }
+  template <class Load>
+  static WARPNEST_HD auto loaded(T stored, Load /*policy*/) {
+    return Load::from(stored);
+  }
+
   WARPNEST_HD index_t take_digit(index_t& number, int level) const {
     const index_t whole = number;
     number = loop[level].extent.quotient(whole);
@@ -76,7 +82,7 @@ struct contract_expectation {
   double* value;
   double* tolerance;
   double relative_tolerance;
-  int block_each;  ///< Whether an output has a whole block, and not a thread.
+  int block_each;  ///< Whether each output is summed by a whole block instead of one thread.
 };
 
 template <class T>

@@ -6,13 +6,14 @@
 
 namespace warpnest::kernels {
 
-/// The piece of each cut loop that a block is at, and where that leaves it in each array.
+/// A block's position in the tiled loops, and the resulting offset into each array. A cut is a loop that is tiled, and
+/// a piece is one of its tiles.
 template <class T, class Shape>
 class contract_cursor {
  public:
   __device__ explicit contract_cursor(const contract_staged_args<T>& args) : args_(args) {}
 
-  /// Takes the pieces of the kept loops from a block's number, and returns what is left of it.
+  /// Decodes the pieces of the kept loops from a block index, and returns the rest, which is the split-K index.
   __device__ unsigned enter_block(unsigned number) { return seek<0, kept_cuts, Shape::value.stages == 1>(number); }
   __device__ void enter_chunk(unsigned number) { seek<kept_cuts, cuts, true>(number); }
 
@@ -28,7 +29,7 @@ class contract_cursor {
     }
   }
 
-  /// The indices that this piece of a cut has.
+  /// The extent of the current piece of a cut. Only the last can be short.
   template <int Cut>
   [[nodiscard]] __device__ int length() const {
     constexpr int whole = Shape::value.piece[Cut];
@@ -37,13 +38,13 @@ class contract_cursor {
 
   template <int Array, class Element>
   [[nodiscard]] __device__ window<Element, deep_box::axes> window_of() const {
-    window<Element, deep_box::axes> where{args_.data[Array] + offset_[Array], {}, {}};
+    window<Element, deep_box::axes> region{args_.data[Array] + offset_[Array], {}, {}};
     for_each_constant<0, deep_box::axes>([&]<int Axis> {
       constexpr int cut = Shape::value.array[Array].cut[Axis], extent = Shape::value.array[Array].staged.extent[Axis];
-      where.stride[Axis] = args_.stride[Array][Axis];
-      where.limit[Axis] = cut == 0 ? extent : length<greater(cut - 1, 0)>();
+      region.stride[Axis] = args_.stride[Array][Axis];
+      region.limit[Axis] = cut == 0 ? extent : length<greater(cut - 1, 0)>();
     });
-    return where;
+    return region;
   }
 
  private:
@@ -56,7 +57,7 @@ class contract_cursor {
     for (int i = 0; i < arrays; ++i) offset_[i] += pieces * args_.cut[Cut].step[i];
   }
 
-  /// If the number `Ends` with these cuts, the last of them needs no division.
+  /// Decodes cuts `Begin` to `End` from a linear index. If the index `Ends` with them, the last needs no division.
   template <int Begin, int End, bool Ends>
   __device__ unsigned seek(unsigned number) {
     for_each_constant<Begin, End>([&]<int Cut> {

@@ -5,8 +5,8 @@
 
 namespace warpnest::kernels {
 
-/// A contraction to double precision, as one loop over all its terms, and how far a right result may be from it.
-/// An output has a thread or a block. Its speed does not matter.
+/// A contraction to double precision, as one loop over all its terms, and the error that a correct result may have.
+/// One thread or one block sums each output. Its speed does not matter.
 template <class T>
 __global__ void __launch_bounds__(contract_plain_threads)
     contract_expected(const __grid_constant__ contract_args<T> g, contract_expectation to) {

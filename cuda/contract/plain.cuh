@@ -1,20 +1,22 @@
 #pragma once
 
-#include "cuda/common/blend.cuh"
+#include "cuda/common/policies.cuh"
 #include "cuda/contract/args.hpp"
 
 namespace warpnest::kernels {
 
-/// Any contraction. A thread sums one output after another straight from global memory. Bound by its index arithmetic.
-template <class T>
+/// Any contraction. A thread computes one output at a time from global memory, in a grid-stride loop. Bound by its
+/// index arithmetic.
+template <class T, class Load = plain_load<T>, class Store = scaled_store<T>>
 __global__ void __maxnreg__(contract_plain_registers) contract_plain(const __grid_constant__ contract_args<T> g) {
-  const blend<T> factors{g.terms > 0 ? g.alpha.get() : T{0}, g.beta.get()};
+  const Store epilogue(g, g.terms > 0);
   for (index_t output = global_thread(); output < g.outputs; output += grid_threads()) {
     const contract_place origin = g.place_of(output);
-    T sum{};
-    g.for_each_term(origin, 0, factors.reads_inputs() ? g.terms : 0,
-                    [&](const contract_place& at) { sum = fma(g.data[1][at.of[1]], g.template cofactor<T>(at), sum); });
-    factors.update(g.data[0] + origin.of[0], sum);
+    accumulator<T> sum{};
+    g.for_each_term(origin, 0, epilogue.reads_inputs() ? g.terms : 0, [&](const contract_place& at) {
+      sum = fma(Load::from(g.data[1][at.of[1]]), g.template cofactor<accumulator<T>, Load>(at), sum);
+    });
+    epilogue.store(g.data[0] + origin.of[0], sum);
   }
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
+#include "cuda/common/numbers.hpp"
 #include "cuda/common/unrolled.cuh"
 #include "cuda/contract/shape.hpp"
 
 namespace warpnest::kernels {
 
-/// How far each sum of a thread's tile is from its first, in the result and in each factor.
+/// The offset of each accumulator of a thread's register tile from the first, in the result and in each factor.
 template <int Sums>
 struct tile_offsets {
   int of[Sums][contract_arrays] = {};
@@ -21,9 +22,9 @@ struct tile_offsets {
   }
 };
 
-/// The sums that a thread holds for one place of a step. Every address is the place's plus a constant, so the compiler
-/// reads a factor once for all the sums that share it, and forms their common products once.
-template <class T, class Shape, int Step>
+/// A thread's register tile for one step. Every address is a base for its `place` plus a compile-time constant, so the
+/// compiler loads a factor once for all the accumulators that share it, and computes their common products once.
+template <class T, class Shape, int Step, class Load>
 class step_tile {
  public:
   __device__ explicit step_tile(unsigned place) {
@@ -44,6 +45,7 @@ class step_tile {
     sum_over<loops - 1>(first, chunk);
   }
 
+  /// Writes the accumulators to shared memory, except the duplicates from an overlapping last iteration.
   __device__ void stash(T* shared, const int* origin) const {
     constexpr tile_offsets<sums> apart(Shape::value.step[Step]);
     T* const first = shared + origin[array_at<0>] + offset_[0];
@@ -81,7 +83,7 @@ class step_tile {
       sum_over<Level - 1>(first, chunk);
     } else {
       constexpr step_loop loop = loop_at<Level>;
-      // Enough to hide the latency of shared memory, and little enough to stay in the instruction cache.
+      // Unroll enough to hide the latency of shared memory, and little enough to stay in the instruction cache.
       constexpr int unrolled = greater(1, 768 / ((sums + 4) * Shape::value.step[Step].turns(true, Level)));
       constexpr int whole_turns = loop.extent / loop.lanes;
       const int length = loop.guard == 0 ? loop.extent : chunk.template length<greater(loop.guard - 1, 0)>();
@@ -108,17 +110,17 @@ class step_tile {
     constexpr bool is_only_term = Shape::value.stages == 1 && Shape::value.step[Step].turns(true) == 1;
 #pragma unroll
     for (int sum = 0; sum < sums; ++sum) {
-      T product = 1;
+      accumulator<T> product = 1;
 #pragma unroll
-      for (int i = 0; i + 1 < factors; ++i) product *= at.of[i][apart.of[sum][1 + i]];
-      const T last = at.of[factors - 1][apart.of[sum][factors]];
+      for (int i = 0; i + 1 < factors; ++i) product *= Load::from(at.of[i][apart.of[sum][1 + i]]);
+      const auto last = Load::from(at.of[factors - 1][apart.of[sum][factors]]);
       sum_[sum] = is_only_term ? product * last : fma(product, last, sum_[sum]);
     }
   }
 
   int lane_[loops + 1] = {};
   int offset_[1 + factors] = {};
-  T sum_[sums] = {};
+  accumulator<T> sum_[sums] = {};
 };
 
 }  // namespace warpnest::kernels

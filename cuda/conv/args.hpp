@@ -22,12 +22,12 @@ struct conv_args {
   images<const float> x, w;
   images<float> y;
   index_t batch, channels, filters;
-  index_t rows, columns;  ///< Of y.
+  index_t rows, columns;  ///< The size of an image of y.
   int padding;
   scalar_arg<float> alpha;
   scalar_arg<float> beta;
 
-  /// Whether x has the row or column that this one of y reads with this one of the filter.
+  /// Whether a row or column of the padded input is inside x. The argument is an index of y plus one of the filter.
   [[nodiscard]] WARPNEST_HD bool has_row(index_t row) const { return row >= padding && row < rows + 2 - padding; }
   [[nodiscard]] WARPNEST_HD bool has_column(index_t column) const {
     return column >= padding && column < columns + 2 - padding;
@@ -38,17 +38,17 @@ struct conv_args {
 struct conv_expectation {
   double* value;
   double* tolerance;
-  double relative_tolerance;  ///< Of the sum of a filter's absolute values.
+  double relative_tolerance;  ///< Relative to the sum of a filter's absolute values.
 };
 
-/// A transformed array, [point of a tile][channel][tile] or with its last two axes exchanged.
+/// An array in the Winograd domain, as [point of a tile][channel][tile] or with its last two axes exchanged.
 struct transformed {
   float* data;
   index_t point_stride, channel_stride, tile_stride;
 };
 
-/// A piece of the batch on its way to or from the products. Tiles count along strips: a strip is a row of tiles of one
-/// image, or a part of a long one.
+/// The arguments of the input or the output transform, for the piece of the batch that fits the workspace. Tiles are
+/// numbered along strips: a strip is a row of tiles of one image, or a part of a long row.
 struct winograd_args {
   conv_args conv;
   transformed array;
@@ -56,17 +56,19 @@ struct winograd_args {
   point_counter strips;  ///< (image, row of tiles, part of that row).
   index_t first_strip;
   int strips_here;
-  /// The faster of a thread's two indices, which is its channel where that is the array's faster axis, and the threads.
+  /// `fast` is the extent of the transformed array's fastest axis, channels or tiles, and `count` is the number of
+  /// threads with work. For `conv_output_by_rows`, `fast` is the number of blocks per channel.
   divisor fast;
   unsigned count;
 };
 
-/// The constants of `conv_direct`. Its rows are the pixels of an image, or the filters where they are y's fastest axis.
+/// The constants of `conv_direct`. The rows of its `thin_product` are the pixels of an image, or the filters if they
+/// are y's fastest axis.
 struct direct_shape {
   thin_shape thin;
   int filters_fastest;
   int filters, rows, columns, padding;
-  int x_stride[3], w_stride[4], y_stride[3];  ///< But for the batch's.
+  int x_stride[3], w_stride[4], y_stride[3];  ///< Without the batch strides, which are run-time arguments.
 };
 
 struct direct_args {
@@ -74,7 +76,7 @@ struct direct_args {
   unsigned tiles_m, tiles_n;
 };
 
-inline constexpr int conv_threads = 256;  ///< The block of every precompiled kernel.
+inline constexpr int conv_threads = 256;  ///< The block size of every precompiled kernel.
 inline constexpr int conv_registers = 80;
 inline constexpr int longest_strip = 64;
 

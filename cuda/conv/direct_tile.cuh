@@ -1,8 +1,8 @@
-/// The direct sum for one of Winograd's tiles.
+/// The fallback that recomputes one Winograd tile by direct convolution.
 ///
 /// Winograd's transforms mix all the pixels of a tile, so one NaN or infinity spoils outputs whose own 3x3 windows are
 /// clean, and a transform can overflow where the direct sum does not. Either leaves the tile with an output that is not
-/// finite, and the thread that holds it then sums the tile again.
+/// finite, and the thread that holds the tile then recomputes it.
 #pragma once
 
 #include "cuda/conv/args.hpp"
@@ -42,13 +42,13 @@ struct output_tile {
   }
 
  private:
-  /// No term can change a NaN, so it stops once every sum is one. Those past the edge of y start as NaN for that
-  /// reason.
+  /// Sums one column of the tile. No term can change a NaN, so the loop exits early once every sum is NaN. Outputs past
+  /// the edge of y start as NaN, so that they never keep it running.
   __device__ static void sum_column(const conv_args& g, index_t image, index_t filter, index_t top, index_t column,
                                     float (&sums)[Tile]) {
 #pragma unroll
     for (int row = 0; row < Tile; ++row) sums[row] = top + row < g.rows && column < g.columns ? 0 : __int_as_float(-1);
-    unsigned rows = 0;  // A bit for each that x has. The others are padding.
+    unsigned rows = 0;  // A bit for each input row that is inside x. The others are padding.
 #pragma unroll
     for (int i = 0; i < Tile + 2; ++i) rows |= g.has_row(top + i) ? 1U << i : 0;
 #pragma unroll 1

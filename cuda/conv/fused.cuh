@@ -1,18 +1,18 @@
 #pragma once
 
 #include "cuda/common/access.cuh"
-#include "cuda/common/blend.cuh"
+#include "cuda/common/policies.cuh"
 #include "cuda/conv/direct_tile.cuh"
 #include "cuda/conv/fused_shape.hpp"
 #include "cuda/conv/transforms.cuh"
 
 namespace warpnest::kernels {
 
-/// One of the block's tiles, which count straight through the batch.
+/// The position of one of the block's tiles. Tiles are numbered consecutively across all images of the batch.
 template <class Shape>
 struct fused_tile {
   unsigned image;
-  int row, column;  ///< Of its corner in y. The row of a tile that does not exist is far past the image.
+  int row, column;  ///< Its corner in y. A tile past the batch gets a row beyond the image, so bounds checks skip it.
 
   __device__ fused_tile(const conv_args& g, unsigned within) {
     constexpr fused_shape s = Shape::value;
@@ -24,8 +24,8 @@ struct fused_tile {
   }
 };
 
-/// A thread's part in copying a chunk of the transformed filter as [point][channel][filter]: one pack of every fourth
-/// point.
+/// One thread's `cp.async` copies of a chunk of the transformed filter to shared memory, as [point][channel][filter].
+/// It copies the same four filters of one channel at every fourth point.
 template <class Shape>
 class filter_copy {
  public:
@@ -51,7 +51,8 @@ class filter_copy {
   bool present_;
 };
 
-/// A warp transforms the block's tiles of one channel, into [point][channel][tile].
+/// The input transform of one channel, by one warp with a tile to each lane. It writes [point][channel][tile] in shared
+/// memory, and prefetches the next chunk's pixels into the L2 cache.
 template <class Shape>
 __device__ void transform_channel(float* stage, const conv_args& g, int channel) {
   constexpr fused_shape s = Shape::value;
@@ -86,11 +87,12 @@ __device__ void transform_channel(float* stage, const conv_args& g, int channel)
       });
 }
 
-/// A thread's share of the products: 8 filters by 8 tiles of one of the first 32 points, each as two packs of four, and
-/// 2 by 4 of one of the other four.
+/// A thread's accumulators in the 36 GEMMs, one for each point of a transformed tile. It has 8 filters by 8 tiles of
+/// one of the first 32 points, each as two packs of four, and 2 filters by 4 tiles of one of the other four points.
 class point_product {
  public:
-  /// Calls `meanwhile` with the number of each channel. The last chunk has `Tail` of them, unless that is 0.
+  /// Accumulates one chunk. It calls `meanwhile(c)` before each channel c, so that the caller can interleave copies.
+  /// The last chunk has only `Tail` channels, unless that is 0.
   template <int Tail, class Meanwhile>
   __device__ void add(const float* inputs, const float* filter, bool is_last, const Meanwhile& meanwhile) {
     const int first = point() * fused_chunk * fused_side;
@@ -119,7 +121,7 @@ class point_product {
     }
   }
 
-  /// As [point][filter][tile], with `place`.
+  /// Writes the accumulators to shared memory as [point][filter][tile], swizzled by `place`.
   __device__ void stash(float* products) const {
 #pragma unroll
     for (int j = 0; j < 2; ++j) store_pack(products + place(last_point(), last_filter() + j, last_tile()), last_[j]);
@@ -131,7 +133,7 @@ class point_product {
     }
   }
 
-  /// The halves of a row change places for every other pack of filters, against bank conflicts.
+  /// An XOR swizzle avoids bank conflicts: the halves of a row of tiles are swapped for every other four filters.
   static __device__ int place(int point, int filter, int tile) {
     return (point * fused_side + filter) * fused_side + (tile ^ (filter & 4) * 4);
   }
@@ -140,7 +142,7 @@ class point_product {
   static constexpr int half = fused_side / 2;
 
   static __device__ int point() { return static_cast<int>(threadIdx.x / 16); }
-  // Shared memory serves a wide read in half the time when each quad of lanes asks for only two addresses.
+  // A vectorised shared memory load takes half the time when each quad of lanes reads only two addresses.
   static __device__ int my_tile() { return static_cast<int>(threadIdx.x / 4 % 2 * 8 + threadIdx.x % 2 * 4); }
   static __device__ int my_filter() { return static_cast<int>(threadIdx.x / 8 % 2 * 8 + threadIdx.x / 2 % 2 * 4); }
 
@@ -152,10 +154,10 @@ class point_product {
   pack<float, 4> last_[2] = {};
 };
 
-/// A warp turns the products of one filter into the block's tiles of y. They pass through the products' own places once
-/// more, so that adjacent lanes store adjacent pixels.
-template <class Shape, bool Reads>
-__device__ void store_filter(float* products, const conv_args& g, int filter, int first_filter, blend<float> factors) {
+/// The output transform and epilogue of one filter, by one warp with a tile to each lane. The outputs are transposed
+/// through the shared memory that held this filter's products, so that adjacent lanes store adjacent pixels.
+template <class Shape, bool Reads, class Store>
+__device__ void store_filter(float* products, const conv_args& g, int filter, int first_filter, const Store& epilogue) {
   constexpr fused_shape s = Shape::value;
   const int lane = static_cast<int>(threadIdx.x % warp_lanes);
   output_tile<4> out;
@@ -185,17 +187,22 @@ __device__ void store_filter(float* products, const conv_args& g, int filter, in
     for (int row = 0; row < 4; ++row) {
       const bool exists = column < s.columns && tile.row + row < s.rows;
       const float sum = products[point_product::place(4 * row + quarter, filter, lane)];
-      const float value = Reads ? factors.mixed(sum, exists ? first[row * s.y_stride[1]] : 0) : factors.scaled(sum);
+      const float value = Reads ? epilogue.value(sum, exists ? first[row * s.y_stride[1]] : 0) : epilogue.value(sum);
       if (exists) first[row * s.y_stride[1]] = value;
     }
   }
 }
 
-/// F(4x4, 3x3) in one kernel, so that the transformed arrays never reach memory. A block holds all 36 products of its
-/// tiles and filters in registers, and takes turns at transforming a chunk of channels and adding
-/// it up. The input is transformed again for each block of filters, so this wins for few of them. Bound by the rate of
-/// instructions.
-template <class T, class Shape>
+/// The Winograd convolution F(4x4, 3x3), fused so that the transformed input and the products never reach global
+/// memory. A block accumulates all 36 points of 32 tiles by 32 filters in registers, and alternates between
+/// transforming a chunk of 16 channels and multiplying it. The input is transformed again for each block of filters, so
+/// this wins for few filters. Bound by instruction issue. The 512 threads change roles between phases:
+///
+///   input transform   warp w, lane l  channel w of the chunk, tile l
+///   products          thread t        point t / 16:        8 filters x 8 tiles
+///                                     point 32 + t / 128:  2 filters x 4 tiles
+///   output transform  warp w, lane l  filters w and w + 16, tile l
+template <class T, class Shape, class Store = scaled_store<T>>
 __global__ void __launch_bounds__(fused_threads, 1) conv_fused(const __grid_constant__ fused_args args) {
   constexpr int channels = Shape::value.channels, filters = Shape::value.filters;
   T* const inputs = dynamic_shared<T>();
@@ -203,6 +210,7 @@ __global__ void __launch_bounds__(fused_threads, 1) conv_fused(const __grid_cons
   const int warp = static_cast<int>(threadIdx.x / warp_lanes),
             first_filter = static_cast<int>(blockIdx.x % ceil_div(filters, fused_side)) * fused_side;
 
+  // Prologue: start copying the first chunk of the transformed filter.
   point_product product;
 #pragma unroll
   for (int pass = 0; pass < filter_copy<Shape>::passes; ++pass)
@@ -211,14 +219,16 @@ __global__ void __launch_bounds__(fused_threads, 1) conv_fused(const __grid_cons
   for (int first = 0; first < channels; first += fused_chunk) {
     const int stage = first / fused_chunk % 2;
     const bool is_last = first + fused_chunk >= channels;
+    // Transform this chunk of the input, and wait for its filter.
     if (channels % fused_chunk == 0 || first + warp < channels)
       transform_channel<Shape>(inputs, args.conv, first + warp);
     commit_copies();
     wait_for_copies<0>();
     __syncthreads();
+    // Multiply, while the next chunk of the filter is copied to the other buffer.
     const filter_copy<Shape> next(stages + (1 - stage) * fused_stage, args.filter, first + fused_chunk, first_filter);
     product.add<channels % fused_chunk>(inputs, stages + stage * fused_stage, is_last, [&](int c) {
-    // In a few bursts, since a long one stalls every warp at once.
+    // The copies start in a few short bursts, since a long one stalls every warp at once.
 #pragma unroll
       for (int pass = 0; pass < filter_copy<Shape>::passes; ++pass) {
         if (c == 2 + pass / 3 * 4 && !is_last) next.start(pass);
@@ -226,16 +236,18 @@ __global__ void __launch_bounds__(fused_threads, 1) conv_fused(const __grid_cons
     });
     __syncthreads();
   }
+  // The products overwrite the filter's buffers, so that one lane can read all 36 points of a tile.
   product.stash(stages);
   __syncthreads();
 
-  const blend<T> factors{args.conv.alpha.get(), args.conv.beta.get()};
+  // Apply the output transform and the epilogue.
+  const Store epilogue(args.conv);
 #pragma unroll 1
   for (int filter = warp; filter < lesser(fused_side, filters - first_filter); filter += fused_threads / warp_lanes) {
-    if (factors.reads_output()) {
-      store_filter<Shape, true>(stages, args.conv, filter, first_filter, factors);
+    if (epilogue.reads_output()) {
+      store_filter<Shape, true>(stages, args.conv, filter, first_filter, epilogue);
     } else {
-      store_filter<Shape, false>(stages, args.conv, filter, first_filter, factors);
+      store_filter<Shape, false>(stages, args.conv, filter, first_filter, epilogue);
     }
   }
 }

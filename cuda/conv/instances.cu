@@ -3,7 +3,7 @@
 
 namespace warpnest::kernels {
 
-instance conv_instances::plain() { return instance_of(conv_plain, conv_registers); }
+instance conv_instances::plain() { return instance_of(conv_plain<>, conv_registers); }
 
 instance conv_instances::expected() { return instance_of(conv_expected); }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/common/blend.cuh"
+#include "cuda/common/policies.cuh"
 #include "cuda/conv/args.hpp"
 
 namespace warpnest::kernels {
@@ -29,15 +29,16 @@ __device__ void for_my_outputs(const conv_args& g, bool reads_inputs, const Acti
   }
 }
 
-/// The convolution for any sizes. A thread sums one output after another straight from global memory. Bound by the rate
-/// of loads.
+/// The convolution for any sizes. A thread computes one output at a time from global memory, in a grid-stride loop.
+/// Bound by load throughput.
+template <class Store = scaled_store<float>>
 __global__ void __maxnreg__(conv_registers) conv_plain(const __grid_constant__ conv_args g) {
-  const blend<float> factors{g.alpha.get(), g.beta.get()};
-  for_my_outputs<float>(g, factors.reads_inputs(),
-                        [&](float* out, float sum, float /*weight*/) { factors.update(out, sum); });
+  const Store epilogue(g);
+  for_my_outputs<float>(g, epilogue.reads_inputs(),
+                        [&](float* out, float sum, float /*weight*/) { epilogue.store(out, sum); });
 }
 
-/// The same in double precision, and how far a right result may be from it.
+/// The convolution in double precision, and the error that a correct result may have.
 __global__ void conv_expected(const __grid_constant__ conv_args g, conv_expectation expected) {
   for_my_outputs<double>(g, true, [&](const float* out, double sum, double weight) {
     expected.value[out - g.y.data] = sum;

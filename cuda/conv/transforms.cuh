@@ -1,5 +1,6 @@
 /// Winograd's transforms of one tile. Each evaluates or interpolates a polynomial at the points 0, ±a, ±b and infinity.
-/// A product `a b` near 1 keeps the factors small, and these two keep every factor for x and y exact.
+/// A product `a b` near 1 keeps the coefficients small, and the chosen a and b make every coefficient of the input and
+/// output transforms exact in FP32.
 #pragma once
 
 #include "warpnest/detail/portable.hpp"
@@ -40,7 +41,7 @@ struct winograd<4> {
   }
 };
 
-/// At 0, ±1 and infinity.
+/// F(2x2, 3x3), whose points are 0, ±1 and infinity.
 template <>
 struct winograd<2> {
   static __device__ void of_filter(const float (&g)[3], float (&out)[4]) {
@@ -63,8 +64,8 @@ struct winograd<2> {
   }
 };
 
-/// Applies a transform of a line along both axes of a square that `read(row, column)` gives. `write(row, values)` gets
-/// the result.
+/// Applies a 1D transform to the columns and then to the rows of the square tile that `read(row, column)` gives.
+/// `write(row, values)` gets each row of the result.
 template <int From, int To, class Read, class Write>
 __device__ void transform_square(void (*of_line)(const float (&)[From], float (&)[To]), const Read& read,
                                  const Write& write) {

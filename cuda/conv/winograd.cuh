@@ -1,16 +1,22 @@
-/// The kernels round Winograd's products. A thread transforms one tile of one channel. Bound by memory bandwidth.
+/// The transforms before and after the batched GEMM of the unfused Winograd convolution. In each, a thread transforms
+/// one tile of one channel in registers.
 #pragma once
 
 #include "cuda/common/access.cuh"
-#include "cuda/common/blend.cuh"
+#include "cuda/common/policies.cuh"
 #include "cuda/conv/args.hpp"
 #include "cuda/conv/direct_tile.cuh"
 #include "cuda/conv/transforms.cuh"
 
 namespace warpnest::kernels {
 
-/// The filter as [point][c][k], `pitch` from one channel to the next. A warp takes adjacent filters, and the others of
-/// its block the next channels, which share its sectors.
+/// The filter transform, written as [point][c][k] with `pitch` elements from one channel to the next. A thread
+/// transforms one 3x3 filter. The lanes of a warp take adjacent filters, so that stores are coalesced, and the next
+/// warps take the next channels, whose loads share sectors. Bound by memory bandwidth.
+///
+///           lane 0  lane 1  ...  lane 31
+///   warp 0  k = 0   k = 1   ...  k = 31    c = 0
+///   warp 1  k = 0   k = 1   ...  k = 31    c = 1, and so on. The next 32 filters follow the last channel.
 template <int Tile>
 __global__ void __maxnreg__(conv_registers)
     conv_transform_filter(const __grid_constant__ conv_args g, float* out, index_t pitch) {
@@ -18,6 +24,7 @@ __global__ void __maxnreg__(conv_registers)
   for (index_t warp = global_thread() / warp_lanes; warp < warps; warp += grid_threads() / warp_lanes) {
     const index_t c = warp % g.channels, k = warp / g.channels * warp_lanes + threadIdx.x % warp_lanes;
     if (k >= g.filters) continue;
+    // Load the 3x3 weights, transform them in registers, and store each point to its own matrix.
     transform_square(
         winograd<Tile>::of_filter, [&](int row, int column) { return __ldg(g.w.at(k, c, row, column)); },
         [&](int row, const float (&values)[Tile + 2]) {
@@ -27,7 +34,7 @@ __global__ void __maxnreg__(conv_registers)
   }
 }
 
-/// Where a tile of a piece lies in y.
+/// The position in y of a tile of the current piece of the batch.
 template <int Tile>
 struct tile_corner {
   index_t image, row, column;
@@ -43,7 +50,7 @@ struct tile_corner {
   }
 };
 
-/// The channel and the tile of this thread, when adjacent threads follow the transformed array.
+/// The channel and the tile of this thread. Adjacent threads follow the fastest axis of the transformed array.
 struct channel_and_tile {
   int channel, tile;
 
@@ -59,6 +66,13 @@ struct channel_and_tile {
   }
 };
 
+/// The input transform, from (Tile + 2)² pixels of x to as many points. A thread transforms one tile of one channel,
+/// and adjacent threads follow the transformed array's fastest axis, so that stores are coalesced. Bound by memory
+/// bandwidth.
+///
+///   (channel, tile) of  t0      t1      t2      ...
+///   tiles fastest       (0, 0)  (0, 1)  (0, 2)  ...
+///   channels fastest    (0, 0)  (1, 0)  (2, 0)  ...
 template <int Tile>
 __global__ void __maxnreg__(conv_registers) conv_transform_input(const __grid_constant__ winograd_args args) {
   const conv_args& g = args.conv;
@@ -67,10 +81,11 @@ __global__ void __maxnreg__(conv_registers) conv_transform_input(const __grid_co
   if (global_thread() >= args.count) return;
   const float* const first = g.x.at(corner.image, mine.channel, corner.row - g.padding, corner.column - g.padding);
   float* const out = mine.in(args.array);
-  // A tile that does not exist gets zeros, so that every store fills its sectors.
+  // Clip the tile to x. Tiles that only pad the array are written as zeros, so that stores fill whole sectors.
   const int rows = corner.exists ? static_cast<int>(lesser<index_t>(g.rows + 2 - g.padding - corner.row, Tile + 2)) : 0;
   const int columns = static_cast<int>(lesser<index_t>(g.columns + 2 - g.padding - corner.column, Tile + 2));
   const bool has_top = g.has_row(corner.row), has_left = g.has_column(corner.column);
+  // Load with zero padding, transform in registers, and store each point to its own matrix.
   transform_square(
       winograd<Tile>::of_input,
       [&](int row, int column) {
@@ -83,7 +98,8 @@ __global__ void __maxnreg__(conv_registers) conv_transform_input(const __grid_co
       });
 }
 
-/// The outputs of one filter in one tile, whose products start at `first`.
+/// The output transform of one filter in one tile, whose products start at `first`. A result that is not finite is
+/// recomputed by direct convolution.
 template <int Tile>
 __device__ output_tile<Tile> outputs_of(const winograd_args& args, const float* first, int filter, int tile) {
   output_tile<Tile> out;
@@ -98,22 +114,29 @@ __device__ output_tile<Tile> outputs_of(const winograd_args& args, const float* 
   return out;
 }
 
-/// For a y whose channels are its fastest axis: adjacent threads store adjacent channels.
-template <int Tile>
+/// The output transform and epilogue for a y whose channels are its fastest axis (NHWC). A thread holds one tile of one
+/// channel, and adjacent threads take adjacent channels, so loads and stores are coalesced. Bound by memory bandwidth.
+///
+///   channel  0     1       ...  K - 1
+///   tile 0   t0    t1      ...  t(K-1)
+///   tile 1   t(K)  t(K+1)  ...  t(2K-1)
+template <int Tile, class Store = scaled_store<float>>
 __global__ void __maxnreg__(conv_registers) conv_output_by_channels(const __grid_constant__ winograd_args args) {
   const conv_args& g = args.conv;
   const channel_and_tile mine(args);
   const tile_corner<Tile> corner(args, mine.tile);
   if (global_thread() >= args.count || !corner.exists) return;
+  // Transform the tile in registers.
   const output_tile<Tile> out = outputs_of<Tile>(args, mine.in(args.array), mine.channel, mine.tile);
-  const blend<float> factors{g.alpha.get(), g.beta.get()};
+  const Store epilogue(g);
+  // Store the pixels that are inside y.
   float* const first = g.y.at(corner.image, mine.channel, corner.row, corner.column);
 #pragma unroll
   for (int row = 0; row < Tile; ++row) {
 #pragma unroll
     for (int i = 0; i < Tile; ++i) {
       if (corner.row + row < g.rows && corner.column + i < g.columns)
-        factors.update(first + row * g.y.stride[2] + i * g.y.stride[3], out.at[row][i]);
+        epilogue.store(first + row * g.y.stride[2] + i * g.y.stride[3], out.at[row][i]);
     }
   }
 }
@@ -126,10 +149,15 @@ struct staged_strips {
   short rows[conv_threads], columns[conv_threads];
 };
 
-/// For any other y. A block takes whole strips of one channel and lays them out in shared memory, since a tile's rows
-/// are shorter than a sector. A warp then stores a strip as one run, with its lanes on whole cache lines if y is
-/// packed.
-template <int Tile>
+/// The output transform and epilogue for any other layout of y, such as NCHW. A block takes whole strips of one
+/// channel. A tile's rows are shorter than a 32-byte sector, so the tiles go through shared memory, and a warp then
+/// stores a strip row by row, aligned to cache lines if y is packed. Bound by memory bandwidth.
+/// For a strip of three 2x2 tiles:
+///
+///          transformed by thread    stored by lane (before alignment)
+///   row 0  t0 t0  t1 t1  t2 t2      0  1  2  3   4   5
+///   row 1  t0 t0  t1 t1  t2 t2      6  7  8  9  10  11
+template <int Tile, class Store = scaled_store<float>>
 __global__ void __maxnreg__(conv_registers) conv_output_by_rows(const __grid_constant__ winograd_args args) {
   __shared__ staged_strips<Tile> staged;
   const conv_args& g = args.conv;
@@ -139,6 +167,7 @@ __global__ void __maxnreg__(conv_registers) conv_output_by_rows(const __grid_con
   const int first_strip = (static_cast<int>(blockIdx.x) - channel * static_cast<int>(args.fast.value)) * of_block;
   const int strips = lesser(of_block, args.strips_here - first_strip);
 
+  // Each thread transforms one tile into shared memory. The first thread of a strip records where the strip lies in y.
   if (const int strip = args.tiles_of_strip.quotient(thread); strip < strips) {
     const int tile = first_strip * length + thread, along = thread - strip * length;
     const output_tile<Tile> out =
@@ -159,7 +188,8 @@ __global__ void __maxnreg__(conv_registers) conv_output_by_rows(const __grid_con
   }
   __syncthreads();
 
-  const blend<float> factors{g.alpha.get(), g.beta.get()};
+  const Store epilogue(g);
+  // Store the strips. Lanes are offset to align with a cache line, or with a sector if the strip is short.
   constexpr int warps = conv_threads / warp_lanes;
   const int shift = strips <= warps / 2 ? 1 : 0, lanes = warp_lanes << shift;  // With few strips, two warps share each.
   for (int strip = thread / warp_lanes >> shift; strip < strips; strip += warps >> shift) {
@@ -175,7 +205,7 @@ __global__ void __maxnreg__(conv_registers) conv_output_by_rows(const __grid_con
       for (int above = 1; above < Tile; ++above) row += number >= above * columns ? 1 : 0;
       const int column = number - row * columns;
       if (number >= 0)
-        factors.update(first + row * g.y.stride[2] + column * g.y.stride[3], values[row * length * Tile + column]);
+        epilogue.store(first + row * g.y.stride[2] + column * g.y.stride[3], values[row * length * Tile + column]);
     }
   }
 }

@@ -1,4 +1,4 @@
-/// The arguments of the field kernels, and the precompiled ones.
+/// The arguments of the field-sum kernels, and the list of the precompiled kernels.
 #pragma once
 
 #include "cuda/common/box.hpp"
@@ -10,11 +10,11 @@ namespace warpnest::kernels {
 /// The axes of a grid.
 inline constexpr int layer_axis = 0, row_axis = 1, column_axis = 2;
 
-/// All about a set of tables but their values and sizes.
+/// The number, parity and periodicity of a set of tables.
 struct table_symmetry {
   int tables;       ///< 9, 6 or 1.
-  int by_pair;      ///< Whether each pair of layers has its own.
-  int odd[3];       ///< For each axis, a bit for each table.
+  int by_pair;      ///< Whether each pair of layers has its own tables.
+  int odd[3];       ///< For each axis, a mask of the tables that are odd along it.
   int periodic[3];  ///< For each axis.
 
   [[nodiscard]] WARPNEST_HD constexpr int components() const { return tables == 1 ? 1 : 3; }
@@ -26,7 +26,7 @@ struct table_symmetry {
   }
 };
 
-/// Where an offset between two cells leads in the tables, and the tables whose entry changes sign or vanishes there.
+/// The table index for an offset between two cells, with masks of the tables whose entry is negated or zero there.
 struct table_place {
   index_t at;
   int negated, zeroed;
@@ -36,7 +36,7 @@ struct table_place {
   }
 };
 
-/// The tables as they were given, seen from a grid.
+/// The tables in the caller's layout, indexed by the target and source cells of a grid.
 template <class T>
 struct table_view {
   const T* values;
@@ -56,13 +56,13 @@ struct table_view {
             offset < 0 ? symmetry.odd[axis] : 0, offset == 0 || 2 * distance == period ? symmetry.odd[axis] : 0};
   }
 
-  [[nodiscard]] WARPNEST_HD T weight(int table, table_place where) const {
-    const T value = (where.zeroed >> table & 1) != 0 ? T{0} : values[table * table_stride + where.at];
-    return (where.negated >> table & 1) != 0 ? -value : value;
+  [[nodiscard]] WARPNEST_HD T weight(int table, table_place region) const {
+    const T value = (region.zeroed >> table & 1) != 0 ? T{0} : values[table * table_stride + region.at];
+    return (region.negated >> table & 1) != 0 ? -value : value;
   }
 };
 
-/// The caller's arrays. A scale that is absent has no data.
+/// The caller's arrays. Without a scale, `scale.data` is null.
 template <class T>
 struct field_arrays {
   strided<const T> m[3];
@@ -83,7 +83,7 @@ struct field_args {
   point_counter cells;
 };
 
-/// The right values, and their tolerance, with the strides of each h.
+/// The expected values and their tolerances, with the strides of each h.
 struct field_expectation {
   double* value[3];
   double* tolerance[3];
@@ -91,23 +91,23 @@ struct field_expectation {
   index_t every;  ///< The exact sum is taken for one cell in this many.
 };
 
-/// A real array that holds the grid and zeros round it.
+/// A real array that holds the grid and its zero padding.
 template <class T>
 struct padded_grid {
   strided<T> first;  ///< The first component.
   index_t component_stride;
-  point_counter points;     ///< Those that a kernel visits, as (layer, row, column).
+  point_counter points;     ///< The points that a kernel visits, as (layer, row, column).
   const T* gain = nullptr;  ///< A factor for the sources, as in `rows_args`. May be null.
 };
 
-/// Tables laid out at signed offsets, as circular convolution takes them, for some of the arrays [plane][table].
-/// A plane is a pair of layers, an offset between layers, or all there is if `points` has layers.
+/// Tables in wrap-around order for circular convolution: `count` of the arrays [plane][table], from `first` on. A plane
+/// is a pair of layers or an offset between layers. If `points` spans the layers, there is only one plane.
 struct circular_tables {
   double* values;  ///< Complex numbers.
   point_counter points;
-  index_t layers;  ///< The length along them.
+  index_t layers;  ///< The transform's length along the layers.
   index_t first, count;
-  double factor;  ///< Of every entry.
+  double factor;  ///< Multiplies every entry.
 };
 
 /// Sums of the absolute values of finite table entries. Where the first overflows, the second does not.
@@ -116,7 +116,7 @@ struct table_magnitude {
   double sum, reduced_sum;
 };
 
-/// One pass of Stockham's transform along an axis of complex doubles, after passes whose radices multiply to `done`.
+/// One pass of a Stockham FFT along an axis of complex doubles, after passes whose radices multiply to `done`.
 struct table_pass {
   const double* in;
   double* out;
@@ -137,11 +137,11 @@ struct multiply_args {
   T* out;
   index_t stride[3], component_stride;
   table_symmetry symmetry;
-  folded_order order;  ///< Its count is of all frequencies along layers, and of the folded ones along the others.
+  folded_order order;  ///< Counts all frequencies along layers, and only the folded ones along the other axes.
   index_t layer_length, row_length;
   index_t table_stride;
-  divisor layers;  ///< Those that are summed here, since they were not transformed.
-  int split;       ///< Warps that share out a sum over layers: a power of two.
+  divisor layers;  ///< The layers that are summed directly, since they were not transformed.
+  int split;       ///< The warps that split a sum over layers, as in split-K. A power of two.
 };
 
 /// The constants of `field_tiled`.
@@ -149,9 +149,9 @@ struct tiled_shape {
   table_symmetry symmetry;
   int cells[3];
   int scaled;
-  int targets, sources;  ///< Of a thread's tile.
+  int targets, sources;  ///< The extents of a thread's register tile.
   int groups;            ///< Tiles of targets in a block.
-  int slices;            ///< Threads that share out the sources.
+  int slices;            ///< Threads that split the sources of one tile of targets.
   int min_blocks;
 
   [[nodiscard]] WARPNEST_HD constexpr int threads() const { return groups * slices; }
@@ -163,7 +163,7 @@ struct tiled_shape {
     return symmetry.components() * cells[layer_axis] * cells[row_axis];
   }
   [[nodiscard]] WARPNEST_HD constexpr int pitch() const { return segments() * sources | 1; }
-  /// The distances along a row that the arranged tables have. Those past the grid hold zeros.
+  /// The number of column offsets in the arranged tables. Offsets past the grid hold zeros.
   [[nodiscard]] WARPNEST_HD constexpr int reach() const {
     return greater(blocks_of_row() * outputs(), segments() * sources);
   }
@@ -185,11 +185,11 @@ struct tiled_args {
   const T* tables;  ///< [p][target layer][|column offset|][q][source layer][|row offset|].
 };
 
-inline constexpr int field_threads = 256;  ///< The block of every precompiled kernel.
+inline constexpr int field_threads = 256;  ///< The block size of every precompiled kernel.
 inline constexpr int field_registers = 80;
-inline constexpr int field_pass_registers = 40;  ///< Of `pad` and `crop`.
+inline constexpr int field_pass_registers = 40;  ///< The register limit of `pad` and `crop`.
 
-/// Where there is a choice, a function takes the number of components.
+/// The precompiled kernels. `components` is 1 or 3.
 template <class T>
 struct field_instances {
   static instance plain(int components);
@@ -205,7 +205,7 @@ struct field_instances {
   static instance pad(bool in_double);
   static instance crop();
   static instance crop_expected();
-  /// For the usual pipeline, which knows of no symmetry.
+  /// For `usual_pipeline`, the conventional cuFFT convolution, which ignores the tables' parity.
   static instance narrow();
   static instance multiply_complex();
 };

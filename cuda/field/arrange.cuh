@@ -1,4 +1,4 @@
-/// Tables in the forms that the kernels read. These run once for a plan, so their speed hardly matters.
+/// Converts tables to the layouts that the kernels read. These run once for a plan, so their speed hardly matters.
 #pragma once
 
 #include "cuda/field/args.hpp"
@@ -6,8 +6,8 @@
 
 namespace warpnest::kernels {
 
-/// The tables of `tiled_args`, with `reach` column offsets. `points` counts (p and target layer, column offset, the
-/// rest).
+/// Writes the tables of `tiled_args`, with `reach` column offsets. `points` counts (p and target layer, column offset,
+/// the remaining axes).
 template <class T>
 __global__ void field_arrange(const __grid_constant__ table_view<T> tables, point_counter points, T* out) {
   const index_t layers = tables.cells[layer_axis], rows = tables.cells[row_axis];
@@ -41,6 +41,7 @@ __global__ void field_magnitudes(const __grid_constant__ table_view<T> tables, p
   out[global_thread()] = mine;
 }
 
+/// Writes the tables as zero-padded complex arrays in wrap-around order, ready for their FFT.
 template <class T>
 __global__ void field_circular(const __grid_constant__ table_view<T> tables,
                                const __grid_constant__ circular_tables out) {
@@ -57,15 +58,15 @@ __global__ void field_circular(const __grid_constant__ table_view<T> tables,
     const table_place between_layers = tables.symmetry.by_pair != 0
                                            ? tables.place(layer_axis, plane / layers, plane % layers)
                                            : place(layer_axis, layer + plane, out.layers);
-    const table_place where = between_layers + place(row_axis, row, out.points.middle.value) +
-                              place(column_axis, column, out.points.fast.value);
-    const double weight = is_padding ? 0 : tables.weight(static_cast<int>(array % tables.symmetry.tables), where);
+    const table_place region = between_layers + place(row_axis, row, out.points.middle.value) +
+                               place(column_axis, column, out.points.fast.value);
+    const double weight = is_padding ? 0 : tables.weight(static_cast<int>(array % tables.symmetry.tables), region);
     reinterpret_cast<complex<double>*>(out.values)[number] = {weight * out.factor, 0};
   }
 }
 
-/// A thread sums one output, for any radix. It stands in for cuFFT, which cannot make a plan while a stream is
-/// captured.
+/// One FFT pass of any radix, with a thread for each output. It replaces cuFFT, which cannot make a plan during stream
+/// capture.
 __global__ void field_transform_pass(table_pass pass) {
   const index_t size = pass.done * pass.radix, step = pass.length / pass.radix * pass.stride;
   for (index_t number = global_thread(); number < pass.count; number += grid_threads()) {
@@ -82,7 +83,8 @@ __global__ void field_transform_pass(table_pass pass) {
   }
 }
 
-/// Keeps the part of each transformed table that is not zero, divided by the number of points.
+/// Keeps the real or the imaginary part of each table's spectrum, whichever its parity leaves nonzero, divided by the
+/// number of points.
 template <class T>
 __global__ void field_fold(const __grid_constant__ circular_tables in, table_symmetry symmetry, folded_order order,
                            T* out) {

@@ -1,4 +1,4 @@
-/// Short Fourier transforms in registers, whose roots of unity are constants.
+/// Short FFTs in registers, with compile-time twiddle factors.
 #pragma once
 
 #include "cuda/common/unrolled.cuh"
@@ -58,7 +58,7 @@ __device__ void butterfly(complex<T> (&x)[N]) {
       for (int j = 0; j < rest; ++j) x[j * factor + k] = parts[k][j];
     }
   } else if constexpr (N > 2) {
-    // An odd prime: opposite terms share their cosine and their sine.
+    // N is an odd prime. Terms j and N - j have the same cosine and opposite sines.
     complex<T> sum[N / 2 + 1], difference[N / 2 + 1];
     sum[0] = x[0];
 #pragma unroll

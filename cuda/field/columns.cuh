@@ -3,12 +3,13 @@
 #include "cuda/common/cluster.cuh"
 #include "cuda/field/fft.cuh"
 #include "cuda/field/products.cuh"
-#include "warpnest/detail/overlap.cuh"
+#include "warpnest/detail/dependent_launch.cuh"
 
 namespace warpnest::kernels {
 
-/// The order of the frequencies up to half the length. Other blocks serve adjacent entries of a line far faster than
-/// scattered ones, so in a cluster a few adjacent threads differ in the digit that is last in a line.
+/// The order in which threads take the frequencies up to half the length. Distributed shared memory is far faster for
+/// adjacent entries than for scattered ones. So in a cluster, a few adjacent threads take frequencies that are adjacent
+/// in the FFT's digit-reversed order.
 template <class Shape>
 __device__ unsigned nth_frequency(unsigned number) {
   constexpr fft_shape s = Shape::value.fft;
@@ -16,9 +17,10 @@ __device__ unsigned nth_frequency(unsigned number) {
   return Shape::value.blocks > 1 && number < run * step ? number % run * step + number / run : number;
 }
 
-/// The product with the tables, in place. A thread takes a frequency and its mirror image for one target layer. The
-/// layers of a frequency go in the same round, since each reads what the others overwrite. The blocks
-/// of a cluster take turns at the rounds, and reach into each other for the components.
+/// Multiplies the spectra in shared memory by the transformed tables, in place. A thread takes frequencies k and -k for
+/// one target layer. All layers of a frequency go in the same iteration, since each reads what the others overwrite.
+/// The blocks of a cluster take the iterations in turn, and access each other's components through distributed shared
+/// memory.
 template <class T, class Shape>
 __device__ void multiply_in_shared(const block_fft<T, Shape>& fft, const T* spectra) {
   constexpr columns_shape s = Shape::value;
@@ -34,6 +36,7 @@ __device__ void multiply_in_shared(const block_fft<T, Shape>& fft, const T* spec
 
 #pragma unroll(layers == 1 ? 2 : 1)
   for (unsigned first = team::rank() * at_once; first < count; first += s.blocks * at_once) {
+    // Find this thread's frequency, its table entries and its two places in shared memory.
     const unsigned number = first + threadIdx.x % at_once, mine = lesser(number, count - 1);
     const unsigned k = s.fft.across ? mine / groups : nth_frequency<Shape>(mine % kept),
                    member = s.fft.across ? mine % groups : mine / kept;
@@ -50,6 +53,7 @@ __device__ void multiply_in_shared(const block_fft<T, Shape>& fft, const T* spec
     };
     const bool works = number < count && target < layers;
 
+    // Sum over the source layers, and overwrite the sources only when every thread has read them.
     mirrored_field<T, components> sum;
     if (works) {
 #pragma unroll(lesser(layers, 4))
@@ -71,9 +75,16 @@ __device__ void multiply_in_shared(const block_fft<T, Shape>& fft, const T* spec
   }
 }
 
-/// Transforms along the rows' or the layers' index. Along the last of them a block or a cluster does the forward
-/// transform, the product and the inverse together, so the padded spectrum never leaves shared memory. Bound by the
-/// bandwidth of memory and of shared memory.
+/// FFTs of complex lines along the row or the layer index. Along the last transformed axis (`convolve_job`), a block or
+/// a cluster fuses the forward FFT, the product with the tables and the inverse FFT, so the padded spectrum never
+/// leaves shared memory. With G = `groups_of_block()` and A = threads / summed layers:
+///
+///   line l of a block   member l / G of the block's group l % G; in a cluster, block c has component c
+///   FFT along rows      threads 0, 1, 2, ... -> adjacent butterflies of one line
+///   FFT along layers    threads 0, 1, 2, ... -> the same butterfly of adjacent lines
+///   product             thread t -> target layer t / A, at one pair of frequencies (k, -k) per iteration
+///
+/// Bound by global and shared memory bandwidth.
 template <class T, class Shape>
 __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min_blocks)
     field_columns(const __grid_constant__ columns_args<T> args) {
@@ -94,6 +105,7 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
   complex<T>* const frequencies = reinterpret_cast<complex<T>*>(args.frequencies) + blockIdx.x * items;
 
   wait_for_previous_kernel();
+  // Fill shared memory with spectra: load them, or transform the cells.
   if constexpr (s.job == inverse_job) {
     for_items<items, s.fft.threads>(
         [&](unsigned number) { return exists(number / length) ? frequencies[number] : complex<T>{}; },
@@ -105,9 +117,11 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
       };
     });
   }
+  // Multiply by the tables, between two cluster barriers if the components are in different blocks.
   if constexpr (s.blocks > 1) team::meet();  // Every component is transformed.
   if constexpr (s.job == convolve_job) multiply_in_shared(fft, args.spectra);
-  if constexpr (s.blocks > 1) team::meet();  // Every product is stored, and no block needs another again.
+  if constexpr (s.blocks > 1) team::meet();  // All products are stored, and no remote access follows.
+  // Store the spectra, or transform back and store the cells without their padding.
   if constexpr (s.job == forward_job) {
 #pragma unroll 4
     for (unsigned number = threadIdx.x; number < items; number += s.fft.threads) {

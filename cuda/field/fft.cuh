@@ -7,8 +7,9 @@
 
 namespace warpnest::kernels {
 
-/// A block's transforms, in place in shared memory. The forward one decimates in frequency and the inverse in time, so
-/// neither reorders anything, and `at` finds a frequency among the reversed digits. All of the block must call them.
+/// A block's FFTs, in place in shared memory. The forward FFT is decimation in frequency and the inverse is decimation
+/// in time, so neither needs a reordering pass. The spectrum is in digit-reversed order, which `at` indexes. Every
+/// thread of the block must call `forward` and `inverse`.
 template <class T, class Shape>
 class block_fft {
  public:
@@ -26,7 +27,7 @@ class block_fft {
     return dynamic_shared<complex<T>>()[slot];
   }
 
-  /// `line_of(line)` returns a function from an entry's index to its value. The block meets at the end.
+  /// `line_of(line)` returns a function from an entry's index to its value. Ends with a `__syncthreads()`.
   template <class LineOf>
   __device__ void forward(const LineOf& line_of) const {
     for_butterflies<0>([&]<int Radix, int Span, int Pitch>(unsigned line, unsigned offset, complex<T>* first) {
@@ -45,7 +46,7 @@ class block_fft {
     __syncthreads();
   }
 
-  /// `line_of(line)` returns a function that takes an entry's index and its value. The block meets at the start.
+  /// `line_of(line)` returns a function that takes an entry's index and its value. Starts with a `__syncthreads()`.
   template <class LineOf>
   __device__ void inverse(const LineOf& line_of) const {
     for_each_constant<1, Shape::value.fft.passes()>(
@@ -66,6 +67,7 @@ class block_fft {
   }
 
  private:
+  /// Whether entry `i * Span + offset` is data and not zero padding. For most `i` that is known at compile time.
   template <int Span>
   static __device__ bool is_cell(int i, unsigned offset) {
     constexpr int cells = Shape::value.fft.cells;
@@ -90,6 +92,7 @@ class block_fft {
     }
   }
 
+  /// Multiplies by the twiddle factors of a pass.
   template <int Pass, int Sign, int Radix>
   __device__ void turn(complex<T> (&x)[Radix], unsigned offset) const {
     constexpr int span = Shape::value.fft.span(Pass), before = Shape::value.fft.roots_before(Pass);

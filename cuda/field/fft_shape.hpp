@@ -1,4 +1,4 @@
-/// The constants and arguments of the kernels that have transforms of their own.
+/// The constants and arguments of the fused FFT kernels, which do not use cuFFT.
 #pragma once
 
 #include "cuda/field/args.hpp"
@@ -7,8 +7,8 @@ namespace warpnest::kernels {
 
 inline constexpr int most_passes = 6;
 
-/// Lines that a block transforms in shared memory. Each lies there as `radix[0]` parts of an odd pitch, so that threads
-/// meet different banks both along a part and across the parts.
+/// The lines that a block transforms in shared memory. Each is stored as `radix[0]` parts with an odd pitch, to avoid
+/// bank conflicts both along a part and across the parts.
 struct fft_shape {
   int length;
   int cells;               ///< The entries that are not zero before the transform, and are wanted after the inverse.
@@ -30,19 +30,19 @@ struct fft_shape {
     return left;
   }
   [[nodiscard]] WARPNEST_HD constexpr int part_pitch() const { return span(0) | 1; }
-  /// A pass has a root of unity for each output of a butterfly but the first, and each place in the span.
+  /// Where a pass's twiddle factors start. It has `radix - 1` of them for each offset in its span.
   [[nodiscard]] WARPNEST_HD constexpr int roots_before(int pass) const {
     return pass == 0 ? 0 : length - span(pass - 1);
   }
 };
 
-/// The first and last kernels: real rows of the grid, two to a complex line, to and from [frequency][row].
-/// Rows count as [layer][component][row].
+/// The constants of the first and last kernels. They transform the grid's real rows, packed two to a complex line, to
+/// and from a spectrum stored as [frequency][row]. Rows are numbered as [layer][component][row].
 struct rows_shape {
   fft_shape fft;
   int components, layers, rows;
   int scaled;
-  int pitch;  ///< From one frequency to the next: the rows of all the blocks.
+  int pitch;  ///< The stride between frequencies, which covers the rows of all blocks.
 };
 
 template <class T>
@@ -57,8 +57,9 @@ struct rows_args {
 /// What a kernel does with complex lines.
 enum line_job : int { forward_job, convolve_job, inverse_job };
 
-/// Complex lines, in groups whose members mix in the product with the tables. A group's number splits into (outer,
-/// inner). Alone, a forward transform writes packed lines, and an inverse reads them.
+/// The constants of `field_columns`. Its complex lines form groups, whose members (layers and components) are coupled
+/// by the product with the tables. A group's number splits into (outer, inner). `forward_job` writes contiguous lines
+/// to `frequencies`, and `inverse_job` reads them.
 struct columns_shape {
   fft_shape fft;
   int job;
@@ -66,9 +67,9 @@ struct columns_shape {
   int inner;
   int outer_stride, inner_stride, member_stride, entry_stride;
   table_symmetry symmetry;
-  int axis;  ///< Of the grid. Along layers, the inner part of a group's number is its frequency along rows.
+  int axis;  ///< The transformed axis. Along layers, a group's inner index is its frequency along rows.
   int table_stride;
-  int blocks = 1;  ///< Of a cluster, in which each has one component of the members. `members` counts a block's.
+  int blocks = 1;  ///< The cluster size. Each block of a cluster has one component, and `members` is per block.
 
   [[nodiscard]] WARPNEST_HD constexpr int groups_of_block() const { return fft.lines / members; }
 };

@@ -1,14 +1,14 @@
-/// The passes over memory round cuFFT's transforms, for any sizes. Each is bound by memory bandwidth.
+/// The kernels before, between and after cuFFT's transforms, for any sizes. Each is bound by memory bandwidth.
 #pragma once
 
-#include "cuda/common/blend.cuh"
+#include "cuda/common/policies.cuh"
 #include "cuda/field/products.cuh"
-#include "warpnest/detail/overlap.cuh"
+#include "warpnest/detail/dependent_launch.cuh"
 
 namespace warpnest::kernels {
 
 /// Writes the scaled sources into a padded grid, and zeros at its other points. A thread takes a point.
-template <class T, class Padded>
+template <class T, class Padded, class Load = plain_load<T>>
 __global__ void __maxnreg__(field_pass_registers)
     field_pad(const __grid_constant__ field_args<T> g, const __grid_constant__ padded_grid<Padded> out) {
   const int components = g.tables.symmetry.components();
@@ -19,7 +19,8 @@ __global__ void __maxnreg__(field_pass_registers)
     if (layer < g.tables.cells[layer_axis] && row < g.tables.cells[row_axis] && column < g.tables.cells[column_axis]) {
       const T scale = g.arrays.scale_at(layer, row, column);
 #pragma unroll
-      for (int q = 0; q < 3; ++q) moment[q] = q < components ? scale * *g.arrays.m[q].at(layer, row, column) : T{0};
+      for (int q = 0; q < 3; ++q)
+        moment[q] = q < components ? scale * Load::from(*g.arrays.m[q].at(layer, row, column)) : T{0};
     }
 #pragma unroll
     for (int q = 0; q < 3; ++q) {
@@ -28,29 +29,36 @@ __global__ void __maxnreg__(field_pass_registers)
   }
 }
 
-/// Blends the cells of a padded grid into h. A thread takes a cell.
-template <class T>
+/// Crops a padded grid to its cells, and writes them to h through the store policy. A thread takes a cell.
+template <class T, class Store = scaled_store<T>>
 __global__ void __maxnreg__(field_pass_registers)
     field_crop(const __grid_constant__ field_args<T> g, const __grid_constant__ padded_grid<T> in) {
   const int components = g.tables.symmetry.components();
-  const blend<T> factors{g.arrays.alpha.get(), g.arrays.beta.get()};
+  const Store epilogue(g.arrays);
   for (index_t number = global_thread(); number < g.cells.count; number += grid_threads()) {
     const auto [layer, row, column] = g.cells.at(number);
     T field[3] = {}, old[3] = {};
 #pragma unroll
     for (int p = 0; p < 3; ++p) {
       if (p < components) field[p] = in.first.at(layer, row, column)[p * in.component_stride];
-      if (p < components && factors.reads_output()) old[p] = *g.arrays.h[p].at(layer, row, column);
+      if (p < components && epilogue.reads_output()) old[p] = *g.arrays.h[p].at(layer, row, column);
     }
 #pragma unroll
     for (int p = 0; p < 3; ++p) {
-      if (p < components) *g.arrays.h[p].at(layer, row, column) = factors.mixed(field[p], old[p]);
+      if (p < components) *g.arrays.h[p].at(layer, row, column) = epilogue.value(field[p], old[p]);
     }
   }
 }
 
-/// The product with the transformed tables. A warp takes adjacent frequencies, with their mirror images along rows, for
-/// one target layer. Its neighbours take other parts of the sum, and then other layers, which read the same sources.
+/// Multiplies the sources' spectra by the transformed tables, and sums over the layers that were not transformed. A
+/// lane takes one frequency and its mirror image along rows. With `split` = 2 and L summed layers:
+///
+///   warp             0          1          2          3          ...   2 L        ...
+///   frequencies      0..31      0..31      0..31      0..31            32..63
+///   target layer     0          0          1          1                0
+///   source layers    0, 2, ...  1, 3, ...  0, 2, ...  1, 3, ...        0, 2, ...
+///
+/// Adjacent target layers read the same sources, which the caches can then serve. Bound by memory bandwidth.
 template <class T, int Components>
 __global__ void __maxnreg__(field_registers) field_multiply(const __grid_constant__ multiply_args<T> g) {
   __shared__ complex<T> parts[2 * Components][field_threads];
@@ -60,6 +68,7 @@ __global__ void __maxnreg__(field_registers) field_multiply(const __grid_constan
   const int part = static_cast<int>(warp) & (g.split - 1);
   const bool exists = number < g.order.points.count;
 
+  // Find the table entries, and the offsets of the frequency and of its mirror image.
   const auto [layer, middle, fast] = g.order.points.at(exists ? number : 0);
   const index_t row = g.order.rows_fastest ? fast : middle, column = g.order.rows_fastest ? middle : fast;
   const bool beyond_half = 2 * layer > g.layer_length;
@@ -73,6 +82,7 @@ __global__ void __maxnreg__(field_registers) field_multiply(const __grid_constan
   const int imaginary = odd_layers ^ g.symmetry.odd[row_axis] ^ g.symmetry.odd[column_axis];
 
   wait_for_previous_kernel();
+  // Accumulate this warp's share of the source layers.
   mirrored_field<T, Components> sum;
 #pragma unroll 1
   for (index_t source = exists ? part : g.layers.value; source < g.layers.value; source += g.split) {
@@ -82,6 +92,7 @@ __global__ void __maxnreg__(field_registers) field_multiply(const __grid_constan
             beyond_half ? odd_layers : plane.negated, g.symmetry.odd[row_axis],
             [&](int q, int side) { return in[q * g.component_stride + at[side]]; });
   }
+  // The first warp of a split adds the others' partial sums from shared memory, and stores the total.
   if (g.split > 1) {
 #pragma unroll
     for (int i = 0; i < 2 * Components; ++i) parts[i][threadIdx.x] = sum.at[i % 2][i / 2];

@@ -5,9 +5,9 @@
 
 namespace warpnest::kernels {
 
-/// The field of one layer at a frequency and at its mirror image, which share their table entries.
-/// A table that is odd along an even number of the transformed axes has a real spectrum, and any other an imaginary
-/// one. Either is odd along the same axes as its table, so one real number stands for up to eight complex ones.
+/// Accumulates the field of one layer at frequency k and at its mirror image -k, which share their table entries.
+/// A table that is odd along an even number of the transformed axes has a real spectrum, and any other has an imaginary
+/// one. A spectrum has the parity of its table, so one real number stands for up to eight complex ones.
 template <class T, int Components>
 struct mirrored_field {
   complex<T> at[2][Components] = {};
@@ -34,7 +34,7 @@ struct mirrored_field {
   }
 };
 
-/// The plane of the spectra for two of `layers` layers that were not transformed, and the tables that it has negated.
+/// Which plane of the spectra couples two of `layers` untransformed layers, and a mask of the tables to negate.
 template <class Index>
 struct layer_plane {
   Index number;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "cuda/common/access.cuh"
-#include "cuda/common/blend.cuh"
+#include "cuda/common/policies.cuh"
 #include "cuda/field/args.hpp"
-#include "warpnest/detail/overlap.cuh"
+#include "warpnest/detail/dependent_launch.cuh"
 
 namespace warpnest::kernels {
 
@@ -11,7 +11,7 @@ namespace warpnest::kernels {
 template <class T, class Shape>
 class table_window {
  public:
-  /// `unit` counts the rows of sources, and then their segments.
+  /// `unit` numbers the pairs (segment, row of sources), with the row fastest.
   __device__ void load(const T* tables, int p, int layer, int row, int first_target, int unit) {
     constexpr tiled_shape s = Shape::value;
     constexpr int rows = s.cells[row_axis], all_rows = s.rows();
@@ -45,12 +45,12 @@ class table_window {
 };
 
 /// Copies every scaled source to shared memory, with zeros up to the end of a row's last segment.
-template <class Shape, class T>
+template <class Shape, class Load, class T>
 __device__ void stage_sources(const field_arrays<T>& g, T* staged) {
   constexpr tiled_shape s = Shape::value;
   constexpr int components = s.symmetry.components(), rows = s.cells[row_axis], lines = s.rows() / components;
   constexpr int length = s.segments() * s.sources, count = lines * length;
-  // A few rounds go together, so that their loads overlap.
+  // Several iterations are batched, so that their loads overlap.
   constexpr int rounds = ceil_div(count, s.threads()), depth = ceil_div(rounds, ceil_div(rounds, s.targets / 3 + 2));
 #pragma unroll 1
   for (unsigned first = threadIdx.x; first < count; first += depth * s.threads()) {
@@ -61,7 +61,7 @@ __device__ void stage_sources(const field_arrays<T>& g, T* staged) {
       if (number >= count || column >= s.cells[column_axis]) continue;
       scale[d] = s.scaled ? *g.scale.at(line / rows, line % rows, column) : T{1};
 #pragma unroll
-      for (int q = 0; q < components; ++q) moment[d][q] = *g.m[q].at(line / rows, line % rows, column);
+      for (int q = 0; q < components; ++q) moment[d][q] = Load::from(*g.m[q].at(line / rows, line % rows, column));
     }
 #pragma unroll
     for (int d = 0; d < depth; ++d) {
@@ -75,11 +75,16 @@ __device__ void stage_sources(const field_arrays<T>& g, T* staged) {
   }
 }
 
-/// The direct sum for a grid whose sources fit in shared memory. A block owns one component of a stretch of one row of
-/// targets. A thread takes segments of rows of sources, adjacent threads adjacent rows, and holds in registers the
-/// `targets + sources - 1` table entries that serve its `targets * sources` terms. Bound by the rate of multiply-adds,
-/// and by the latency of its first loads and its last sum.
-template <class T, class Shape>
+/// The direct sum for a grid whose sources fit in shared memory. A block computes one component of `groups * targets`
+/// adjacent targets of a row. A unit is a segment of `sources` cells of one source row, with the row fastest:
+///
+///                           units 0, slices, ...   units 1, slices + 1, ...   ...
+///   first `targets` cells   thread 0               thread 1                   ...   -> summed through shared memory
+///   next `targets` cells    thread slices          thread slices + 1          ...   -> summed through shared memory
+///
+/// The weights form a Toeplitz matrix, so `targets + sources - 1` table entries in registers serve a unit's
+/// `targets * sources` terms. Bound by FMA throughput, and by the latency of the first loads and the final reduction.
+template <class T, class Shape, class Load = plain_load<T>, class Store = scaled_store<T>>
 __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_blocks)
     field_tiled(const __grid_constant__ tiled_args<T> args) {
   constexpr tiled_shape s = Shape::value;
@@ -92,16 +97,18 @@ __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_block
   const int layer = line / components / s.cells[row_axis];
   const int group = s.groups == 1 ? 0 : threadIdx.x / s.slices, slice = threadIdx.x % s.slices;
 
+  // Load the first unit's table entries into registers, and all sources into shared memory.
   table_window<T, Shape> window;
   const auto load = [&](int unit) {
     window.load(args.tables, p, layer, row, first_output + group * Shape::value.targets, unit);
   };
-  load(lesser(slice, units - 1));  // The tables are constant, so these need not wait.
+  load(lesser(slice, units - 1));  // The tables are constant, so this may overlap the previous kernel.
   wait_for_previous_kernel();
-  const blend<T> factors{args.arrays.alpha.get(), args.arrays.beta.get()};
-  stage_sources<Shape>(args.arrays, staged);
+  const Store epilogue(args.arrays);
+  stage_sources<Shape, Load>(args.arrays, staged);
   __syncthreads();
 
+  // Accumulate this thread's units, and leave its partial sums in shared memory.
   T sum[s.targets] = {};
 #pragma unroll 1
   for (int unit = slice; unit < units;) {
@@ -115,6 +122,8 @@ __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_block
     partial[(group * s.targets + target) * s.partial_pitch() + slice] = sum[target];
   __syncthreads();
 
+  // `adders` adjacent lanes reduce each output's partial sums, ending with warp shuffles. The first applies the
+  // epilogue.
   constexpr int adders = s.adders(), chains = lesser(4, s.slices / adders);
 #pragma unroll
   for (int first = 0; first < s.outputs(); first += s.threads() / adders) {
@@ -129,7 +138,7 @@ __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_block
 #pragma unroll
     for (int distance = adders / 2; distance > 0; distance /= 2) field += __shfl_xor_sync(~0U, field, distance);
     if (lane == 0 && output < s.outputs() && first_output + output < s.cells[column_axis])
-      factors.update(args.arrays.h[p].at(layer, row, first_output + output), field);
+      epilogue.store(args.arrays.h[p].at(layer, row, first_output + output), field);
   }
 }
 

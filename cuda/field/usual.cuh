@@ -1,4 +1,5 @@
-/// The kernels that only the usual pipeline has. It uses no symmetry, and so can check the paths that do.
+/// The kernels of `usual_pipeline`, the conventional cuFFT convolution. It ignores the tables' parity, so it can check
+/// the paths that exploit it.
 #pragma once
 
 #include "cuda/field/args.hpp"
@@ -6,7 +7,7 @@
 
 namespace warpnest::kernels {
 
-/// Keeps what a real transform gives of each table, divided by the number of points.
+/// Keeps the half of each table's spectrum that a real-to-complex FFT would give, divided by the number of points.
 template <class T>
 __global__ void field_narrow(const __grid_constant__ circular_tables in, T* out) {
   const index_t length = in.points.fast.value, kept = 2 * (length / 2 + 1), size = in.points.count / length * kept;
@@ -16,8 +17,14 @@ __global__ void field_narrow(const __grid_constant__ circular_tables in, T* out)
   }
 }
 
-/// Arrays are [layer][component][frequency], and spectra [pair of layers][table][frequency]. A thread takes a frequency
-/// of a target layer, and the blocks for one frequency are neighbours.
+/// out = spectra * in at every frequency, summed over the source layers. Arrays are [layer][component][frequency], and
+/// spectra are [pair of layers][table][frequency]. With B threads in a block and L layers:
+///
+///   block          0          1          ...   L           ...
+///   target layer   0          1                0
+///   frequencies    0..B - 1   0..B - 1         B..2 B - 1        one for each thread
+///
+/// Bound by memory bandwidth.
 template <class T>
 __global__ void field_multiply_complex(const complex<T>* __restrict__ spectra, const complex<T>* __restrict__ in,
                                        complex<T>* __restrict__ out, table_symmetry symmetry, unsigned layers,

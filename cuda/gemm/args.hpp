@@ -26,10 +26,10 @@ struct gemm_args {
   }
 };
 
-/// How `gemm_staged` cuts a problem into blocks.
+/// How `gemm_staged` and `gemm_thin` divide a problem among blocks. `splits` is the split-K factor.
 struct gemm_cuts {
   unsigned tiles_m, tiles_n, splits;
-  index_t split_length;  ///< The stretch of k that one block sums.
+  index_t split_length;  ///< The length of the range of k that one block sums.
   index_t split_stride;  ///< Elements between the outputs of consecutive splits.
 };
 
@@ -39,23 +39,23 @@ struct gemm_staged_args {
   gemm_cuts cuts;
 };
 
-/// Partial products lie packed as [batch][n][m], `split_stride` apart, and are already scaled by alpha.
+/// The partial results of split-K are packed as [batch][n][m], `split_stride` apart, and are already scaled by alpha.
 template <class T>
 struct gemm_splits_args {
   gemm_args<T> gemm;
   const T* partial;
   index_t split_stride;
   int splits;
-  int lanes;  ///< Threads to an output: a power of two, up to a warp.
+  int lanes;  ///< Threads per output: a power of two, up to a warp.
 };
 
-/// The place of a tile of `gemm_large` in the batch, counted in tiles.
+/// The position of a tile of `gemm_large` in the batch. The row and the column count tiles.
 struct tile_place {
   unsigned problem, row, column;
 };
 
-/// The tiles of a matrix go in bands of a few columns, so that those at work together share their inputs in the L2
-/// cache.
+/// Thread block swizzle: tiles are numbered in bands of up to 8 tile columns, so that blocks that run at the same time
+/// share their inputs in the L2 cache.
 WARPNEST_HD constexpr tile_place place_of_tile(unsigned number, unsigned tiles_m, unsigned tiles_n) {
   const unsigned band = lesser(tiles_n, 8U), in_matrix = number % (tiles_m * tiles_n);
   const unsigned first = in_matrix / (band * tiles_m) * band, in_band = in_matrix % (band * tiles_m);
@@ -63,8 +63,9 @@ WARPNEST_HD constexpr tile_place place_of_tile(unsigned number, unsigned tiles_m
   return {number / (tiles_m * tiles_n), in_band / width, first + in_band % width};
 }
 
-/// The units of work of `gemm_large`: whole tiles, and then the parts along k of the tiles that would leave the last
-/// wave short. A part's sums go to `partial`, as a packed tile [column][row], already scaled by alpha.
+/// The `units` of work of `gemm_large`. The first `whole` are whole tiles. The remaining tiles would not fill the last
+/// wave, so split-K divides each into `splits` units. Those write to `partial`, each as a packed tile [column][row]
+/// that is already scaled by alpha.
 template <class T>
 struct gemm_large_args {
   gemm_args<T> gemm;
@@ -75,8 +76,8 @@ struct gemm_large_args {
 template <class T>
 struct gemm_sum_tiles_args {
   gemm_large_args<T> large;
-  int rows, columns;  ///< Of a tile.
-  int lanes;          ///< Threads to an output: a power of two, up to a warp.
+  int rows, columns;  ///< The size of a tile.
+  int lanes;          ///< Threads per output: a power of two, up to a warp.
 };
 
 /// `value` and `tolerance` have the strides of c.
@@ -88,7 +89,7 @@ struct gemm_expected_args {
   double relative_tolerance;
 };
 
-inline constexpr int gemm_simple_threads = 256;  ///< The block of every kernel but `gemm_staged`.
+inline constexpr int gemm_simple_threads = 256;  ///< For every precompiled kernel but `gemm_staged`.
 inline constexpr int gemm_simple_registers = 64;
 
 template <class T>

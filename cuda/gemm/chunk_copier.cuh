@@ -6,12 +6,13 @@
 
 namespace warpnest::kernels {
 
-/// One thread's part in copying the chunks of a tile's input to shared memory. The strides are constants, so one
-/// address serves all its copies. Rows past the matrix are not copied, since their sums are dropped.
+/// One thread's `cp.async` copies of one input of a tile to shared memory, a chunk of k at a time. The strides are
+/// compile-time constants, so one address register serves all its copies. Rows past the matrix are not read, since
+/// their sums are never stored.
 template <class T, large_side Side, int Chunk, int Threads>
 class chunk_copier {
  public:
-  /// Goes to a tile whose first row is `row`, and to its chunk that starts at term `k`.
+  /// Moves to the tile whose first row is `row`, and to its chunk that starts at `k`.
   __device__ void start(const T* matrix, unsigned row, int k) {
     corner_ = matrix + static_cast<index_t>(row) * Side.row_stride + static_cast<index_t>(k) * Side.k_stride;
     mine_ = corner_ + static_cast<index_t>(my_row()) * Side.row_stride + static_cast<index_t>(my_k()) * Side.k_stride;
@@ -25,7 +26,7 @@ class chunk_copier {
 
   [[nodiscard]] __device__ bool is_aligned() const { return kernels::is_aligned(corner_, Side.copy_width); }
 
-  /// Starts one of `Parts` parts of a chunk that is whole along k and aligned.
+  /// The fast path: starts one of `Parts` parts of the copies of a chunk, which must be aligned and full along k.
   template <int Part, int Parts>
   __device__ void copy_part(T* stage, bool wanted) const {
     constexpr large_side side = Side;
@@ -45,7 +46,7 @@ class chunk_copier {
     });
   }
 
-  /// Starts any chunk, an element at a time, with zeros after its `terms`.
+  /// The general path: starts scalar copies of any chunk, and fills it with zeros from k = `terms` on.
   __device__ void copy_elements(T* stage, int terms) const {
     constexpr large_side side = Side;
     constexpr unsigned block = side.block();

@@ -6,8 +6,8 @@
 
 namespace warpnest::kernels {
 
-/// The product a b to double precision, and how far a right result may be from it.
-/// The plain kernel's schedule with exact sums. Its speed does not matter.
+/// The product a b to double precision, and the error that a correct result may have.
+/// It is `gemm_plain` with compensated sums. Its speed does not matter.
 template <class T>
 __global__ void __maxnreg__(gemm_simple_registers) gemm_expected(gemm_expected_args<T> args) {
   const gemm_args<T>& g = args.gemm;

@@ -6,7 +6,7 @@
 
 namespace warpnest::kernels {
 
-/// A tile of c, and the chunks of k that one block sums for it.
+/// A unit of work: a tile of c, and the range of chunks of k that one block sums for it.
 template <class Shape>
 struct large_unit {
   unsigned problem, row, column;
@@ -34,11 +34,11 @@ __device__ U* matrix_of(const strided<U>& array, unsigned problem) {
                                   : array.data + problem * array.stride[0];
 }
 
-/// The chunks of all of a block's units, one after another, on their way to shared memory.
+/// The producer side of the pipeline. It copies the chunks of all of a block's units to shared memory, in order.
 template <class T, class Shape>
 class chunk_stream {
  public:
-  /// Goes to the next chunk, and starts its copies at once unless `copy_part` can make them.
+  /// Advances to the next chunk. A short or misaligned chunk is copied here, and any other is left to `copy_part`.
   __device__ void open(const gemm_large_args<T>& args, T* stage) {
     constexpr large_shape s = Shape::value;
     if (++chunk_ < end_) {
@@ -76,33 +76,34 @@ class chunk_stream {
   bool in_parts_ = false;
 };
 
-/// All of the block must call it, with a stage that no copy or read is using.
-template <class T, class Shape>
-__device__ void store_unit(const gemm_large_args<T>& args, unsigned number, const warp_tile<T, Shape>& tile,
-                           blend<T> factors, T* spare) {
+/// The epilogue of a unit: stores its tile to c, or to `partial` under split-K. Every thread of the block must call it,
+/// and `spare` must be a stage of shared memory that no copy or read is using.
+template <class T, class Shape, class Load, class Store>
+__device__ void store_unit(const gemm_large_args<T>& args, unsigned number, const warp_tile<T, Shape, Load>& tile,
+                           const Store& epilogue, T* spare) {
   constexpr large_shape s = Shape::value;
   const large_unit<Shape> unit(args, number);
   const int rows = s.a.extent - static_cast<int>(unit.row), columns = s.b.extent - static_cast<int>(unit.column);
   if (number >= args.whole) {
     T* const corner = args.partial + static_cast<index_t>(number - args.whole) * (s.a.block() * s.b.block());
-    tile.template store<s.result().group, 1, s.a.block(), false>(corner, rows, columns, factors);
+    tile.template store<s.result().group, 1, s.a.block(), false>(corner, rows, columns, epilogue);
     return;
   }
   T* const corner = matrix_of<Shape>(args.gemm.c, unit.problem) + static_cast<index_t>(unit.row) * s.c_row_stride +
                     static_cast<index_t>(unit.column) * s.c_column_stride;
   const auto store = [&]<int Width>() {
     constexpr int row_stride = Shape::value.c_row_stride, column_stride = Shape::value.c_column_stride;
-    if (factors.reads_output()) {
-      tile.template store<Width, row_stride, column_stride, true>(corner, rows, columns, factors);
+    if (epilogue.reads_output()) {
+      tile.template store<Width, row_stride, column_stride, true>(corner, rows, columns, epilogue);
     } else {
-      tile.template store<Width, row_stride, column_stride, false>(corner, rows, columns, factors);
+      tile.template store<Width, row_stride, column_stride, false>(corner, rows, columns, epilogue);
     }
   };
   if constexpr (s.gathers()) {
-    if (factors.reads_output()) {
-      tile.template store_gathered<true>(spare, corner, rows, columns, factors);
+    if (epilogue.reads_output()) {
+      tile.template store_gathered<true>(spare, corner, rows, columns, epilogue);
     } else {
-      tile.template store_gathered<false>(spare, corner, rows, columns, factors);
+      tile.template store_gathered<false>(spare, corner, rows, columns, epilogue);
     }
     __syncthreads();
   } else if (s.by_pointers && !is_aligned(corner, s.c_width)) {
@@ -112,20 +113,31 @@ __device__ void store_unit(const gemm_large_args<T>& args, unsigned number, cons
   }
 }
 
-/// c = alpha a b + beta c, for matrices of many tiles. The grid is one wave, and each block goes through its units in
-/// one unbroken pipeline: copies run `stages - 1` chunks ahead of the sums, even into the next tile, and reads of
-/// shared memory one step ahead. Bound by the rate of multiply-adds.
-template <class T, class Shape>
+/// c = alpha a b + beta c, for matrices of many tiles. It is a persistent kernel: the grid is one wave, and each block
+/// runs all its units through one software pipeline. The `cp.async` copies run `stages - 1` chunks ahead of the
+/// arithmetic, even into the next tile, and the loads from shared memory one step ahead. Bound by FMA or tensor core
+/// throughput.
+///
+/// Warps divide the block's tile, along m first. With FMAs, this pattern of lanes repeats over a warp's tile, and each
+/// entry is `a.spread.group` rows by `b.spread.group` columns of c. Tensor cores use the layout in mma.cuh, transposed.
+///
+///      m ->
+///   n   0   1   4   5   8   9  12  13
+///   |   2   3   6   7  10  11  14  15
+///   v  16  17  20  21  24  25  28  29
+///      18  19  22  23  26  27  30  31
+template <class T, class Shape, class Load = plain_load<T>, class Store = scaled_store<T>>
 __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_blocks)
     gemm_large(const __grid_constant__ gemm_large_args<T> args) {
   constexpr int stages = Shape::value.stages, size = Shape::value.stage_elements(), steps = Shape::value.steps();
-  const blend<T> factors{args.gemm.alpha.get(), args.gemm.beta.get()};
+  const Store epilogue(args.gemm);
   T* const shared = dynamic_shared<T>();
   chunk_stream<T, Shape> stream;
-  warp_tile<T, Shape> tile;
+  warp_tile<T, Shape, Load> tile;
 
+  // Prologue: start the copies of all stages but one, and load the first fragments.
 #pragma unroll 1
-  for (int stage = 0; stage < stages - 1 && factors.reads_inputs(); ++stage) {
+  for (int stage = 0; stage < stages - 1 && epilogue.reads_inputs(); ++stage) {
     stream.open(args, shared + stage * size);
     stream.template copy_part<0, 1>(shared + stage * size);
     commit_copies();
@@ -134,13 +146,14 @@ __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_block
   __syncthreads();
   tile.template load<0>(shared);
 
-  int summed = 0, filled = (stages - 1) * size;  // Where those two stages start.
+  int summed = 0, filled = (stages - 1) * size;  // The offsets of the stages being read and being filled.
 #pragma unroll 1
   for (unsigned number = blockIdx.x; number < args.units; number += gridDim.x) {
     const large_unit<Shape> unit(args, number);
     tile.clear();
+    // Main loop: each step loads the next step's fragments and multiplies its own. Some also start copies.
 #pragma unroll 1
-    for (int left = factors.reads_inputs() ? unit.end - unit.begin : 0; left > 0; --left) {
+    for (int left = epilogue.reads_inputs() ? unit.end - unit.begin : 0; left > 0; --left) {
       stream.open(args, shared + filled);
       for_each_constant<0, steps>([&]<int Step> {
         if constexpr (Step + 1 < steps) {
@@ -149,7 +162,8 @@ __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_block
           if constexpr (Step % every == 0 && Step / every < parts)
             stream.template copy_part<Step / every, parts>(shared + filled);
         } else {
-          // Every thread has read its last terms from this stage, which is the next to be filled.
+          // After the barrier, the next chunk has arrived and every thread has finished reading this stage, so it can
+          // be refilled.
           commit_copies();
           wait_for_copies<stages - 2>();
           __syncthreads();
@@ -160,7 +174,8 @@ __global__ void __launch_bounds__(Shape::value.threads(), Shape::value.min_block
         tile.template multiply<Step>();
       });
     }
-    store_unit(args, number, tile, factors, shared + filled);
+    // Epilogue. The copies for the next unit are already in flight.
+    store_unit(args, number, tile, epilogue, shared + filled);
   }
 }
 

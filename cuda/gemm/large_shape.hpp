@@ -5,38 +5,41 @@
 
 namespace warpnest::kernels {
 
-/// FP32 terms are widened for `fp64_matrices`, and their sums rounded once.
+/// What multiplies: FMAs, or tensor cores in FP64, TF32 or 3xTF32 (`split_tf32_matrices`). For `fp64_matrices`, FP32
+/// inputs are converted to FP64 and their sums are rounded once.
 enum gemm_unit : int { multiply_adds, fp64_matrices, tf32_matrices, split_tf32_matrices };
 
-/// How the threads of a warp share out rows: each has `tile`, in groups of adjacent ones.
+/// How a warp's rows are divided among `lanes` threads: each has `tile` rows, in groups of `group` adjacent ones.
 struct row_spread {
   int lanes, group, tile;
 
   [[nodiscard]] WARPNEST_HD constexpr int of_warp() const { return lanes * tile; }
-  /// From a thread's first row, which is `lane * group`.
+  /// The offset of a thread's row i from its first row, which is `lane * group`.
   [[nodiscard]] WARPNEST_HD constexpr int row(int i) const { return i / group * lanes * group + i % group; }
 };
 
 /// One input. The rows of b are the columns of the product.
 struct large_side {
   int extent, row_stride, k_stride;
-  int warps;  ///< Across the rows.
+  int warps;  ///< The warps that share the rows.
   row_spread spread;
-  int depth;    ///< Adjacent terms that a thread reads together.
-  int along_k;  ///< Whether it lies in shared memory as [row][k], in place of [k][row].
+  int depth;    ///< Adjacent values of k that a thread reads together.
+  int along_k;  ///< Whether its layout in shared memory is [row][k] instead of [k][row].
   int pitch;
-  int copies_along_k;  ///< Whether adjacent threads copy adjacent terms. That turns an input which is not `along_k`.
+  int copies_along_k;  ///< Whether adjacent threads copy along k. Unless `along_k`, that transposes the tile.
   int copy_width, copy_lanes;
 
   [[nodiscard]] WARPNEST_HD constexpr int block() const { return warps * spread.of_warp(); }
   [[nodiscard]] WARPNEST_HD constexpr int tiles() const { return ceil_div(extent, block()); }
   [[nodiscard]] WARPNEST_HD constexpr bool ragged() const { return extent % block() != 0; }
+  /// Whether the copy to shared memory transposes the tile.
   [[nodiscard]] WARPNEST_HD constexpr bool turns() const { return copies_along_k != along_k; }
   [[nodiscard]] WARPNEST_HD constexpr int footprint(int chunk) const {
     return pitch * (along_k != 0 ? block() : chunk);
   }
-  /// Where an element lies in shared memory. Along k, rows change places so that adjacent lanes read adjacent ones.
-  /// Only bits move, so the offset of a sum of rows without a common bit is the sum of their offsets.
+  /// The offset of an element in shared memory. In the [row][k] layout the rows are permuted so that adjacent lanes
+  /// read adjacent rows, which avoids bank conflicts. The permutation only reorders the bits of the row index, so the
+  /// offset of `r + s` is the sum of the two offsets when `r & s` is 0.
   [[nodiscard]] WARPNEST_HD constexpr int offset(unsigned row, unsigned k) const {
     if (along_k == 0) return static_cast<int>(k * pitch + row);
     const unsigned group = spread.group, lanes = spread.lanes, within = row % (lanes * group);
@@ -55,24 +58,24 @@ struct large_shape {
   [[nodiscard]] WARPNEST_HD constexpr int threads() const { return a.warps * b.warps * warp_lanes; }
   [[nodiscard]] WARPNEST_HD constexpr int chunks() const { return ceil_div(k, chunk); }
   [[nodiscard]] WARPNEST_HD constexpr int stage_elements() const { return a.footprint(chunk) + b.footprint(chunk); }
-  /// The terms of one step. A matrix instruction spreads them over four lanes.
+  /// The values of k in one step. An MMA instruction spreads them over four lanes.
   [[nodiscard]] WARPNEST_HD constexpr int step_terms() const { return unit == multiply_adds ? 1 : 4 * a.depth; }
   [[nodiscard]] WARPNEST_HD constexpr int steps() const { return chunk / step_terms(); }
-  /// The steps over which a chunk's copies are spread. Each burst costs a few instructions, and a long one stalls its
-  /// warp.
+  /// The number of steps over which a chunk's `cp.async` copies are spread. Each burst of copies costs a few extra
+  /// instructions, but a long burst stalls its warp.
   [[nodiscard]] WARPNEST_HD constexpr int bursts() const {
     const bool few = unit != multiply_adds ||
                      (chunk > 8 && a.copy_width > 1 && b.copy_width > 1 && a.spread.tile * b.spread.tile < 128);
     return few ? 1 : 4;
   }
-  /// The rows of c that a thread has. A matrix instruction returns other rows than it was given.
+  /// The rows of c that a thread accumulates. With tensor cores, they are not the rows of a that it loads.
   [[nodiscard]] WARPNEST_HD constexpr row_spread result() const {
     return unit == multiply_adds ? a.spread : row_spread{4, greater(2, a.spread.group), 2 * a.spread.tile};
   }
-  /// In a warp's scratch, which has a column for each of its lanes along n.
+  /// The stride between columns in a warp's epilogue buffer, which has a column for each of its lanes along n.
   [[nodiscard]] WARPNEST_HD constexpr int scratch_pitch() const { return a.spread.of_warp() + 4; }
-  /// Whether the sums pass through a spare stage. Narrow stores of a thread's adjacent rows would each fill only a
-  /// part of every sector, and the L2 cache takes as long for a part as for the whole.
+  /// Whether the epilogue goes through a free stage of shared memory to coalesce its stores. Narrow stores of a
+  /// thread's adjacent rows would each fill only part of a sector, which takes the L2 cache as long as a whole sector.
   [[nodiscard]] WARPNEST_HD constexpr bool gathers() const {
     return c_row_stride == 1 && c_width < result().group &&
            a.warps * b.warps * b.spread.lanes * scratch_pitch() <= stage_elements();

@@ -2,16 +2,17 @@
 
 #include "cuda/common/access.cuh"
 #include "cuda/common/mma.cuh"
+#include "cuda/common/numbers.hpp"
 #include "cuda/gemm/shape.hpp"
 
 namespace warpnest::kernels {
 
 /// One thread's rows of an input, for `Terms` adjacent values of k.
-template <class T, gemm_side Side, int Terms>
+template <class T, gemm_side Side, int Terms, class Load>
 struct fragment {
-  T value[Side.tile][Terms];
+  accumulator<T> value[Side.tile][Terms];
 
-  /// `first` is the thread's first row at the first term.
+  /// Loads from shared memory. `first` points to the thread's first row at its first k.
   __device__ explicit fragment(const T* first) {
     constexpr gemm_side side = Side;
     constexpr int width = side.width();
@@ -21,7 +22,8 @@ struct fragment {
       for (int l = 0; l < Terms; l += side.k_width) {
         const pack<T, width> read = load_pack<width>(first + side.staged.offset(0, side.row(0, i), l));
 #pragma unroll
-        for (int w = 0; w < width; ++w) value[i + w % side.row_width][l + w / side.row_width] = read.item[w];
+        for (int w = 0; w < width; ++w)
+          value[i + w % side.row_width][l + w / side.row_width] = Load::from(read.item[w]);
       }
     }
   }
@@ -35,8 +37,8 @@ struct fragment {
   }
 };
 
-/// The sums that one thread holds. With matrix instructions, those of a warp make 8x8 tiles.
-template <class T, class Shape>
+/// The accumulators of one thread. With tensor cores, those of a warp form 8x8 MMA tiles.
+template <class T, class Shape, class Load>
 class register_tile {
  public:
   /// Adds the products of one staged chunk.
@@ -45,8 +47,8 @@ class register_tile {
     constexpr int step = s.lanes_k() * s.k_width();
     constexpr int whole_steps = s.chunk() / step;
     constexpr int a_step = step * s.a.staged.pitch[2], b_step = step * s.b.staged.pitch[2];
-    // Enough to hide the latency of shared memory, and little enough to stay in the instruction cache.
-    constexpr int unrolled = greater(2, 512 / (s.a.tile * s.b.tile * s.k_width() * (s.matrix_unit ? 8 : 1)));
+    // Unroll enough to hide the latency of shared memory, and little enough to stay in the instruction cache.
+    constexpr int unrolled = greater(2, 512 / (s.a.tile * s.b.tile * s.k_width() * (s.tensor_cores ? 8 : 1)));
 
     const int k = place.lane_k * s.k_width();
     const T* a = staged_a + s.a.staged.offset(place.problem, s.a.row(place.lane_m, 0), k);
@@ -55,14 +57,14 @@ class register_tile {
     for (int i = 0; i < whole_steps; ++i) multiply<false>(a + i * a_step, b + i * b_step, 0);
 
     if constexpr (s.chunk() % step != 0) {
-      // A lane with no term left reads the first ones again, since a matrix instruction needs every lane.
+      // A lane past the end of k reads from k = 0 and discards the values, since every lane must join an `mma.sync`.
       const int left = s.chunk() % step - (s.lanes_k() == 1 ? 0 : k);
       const int at = left > 0 ? whole_steps * step : -k;
       multiply<true>(a + at * s.a.staged.pitch[2], b + at * s.b.staged.pitch[2], left);
     }
   }
 
-  /// Writes the sums to this slice's copy of the box of c.
+  /// Writes the accumulators to this slice's copy of the tile of c in shared memory.
   __device__ void stash(T* shared, gemm_place place) const {
     constexpr gemm_shape s = Shape::value;
     constexpr bool rows_fit = s.a.lanes * s.a.tile == s.c.extent[1],
@@ -88,15 +90,15 @@ class register_tile {
   }
 
  private:
-  static constexpr int held = Shape::value.matrix_unit ? 2 : 1;
+  static constexpr int held = Shape::value.tensor_cores ? 2 : 1;
 
   /// One step along k. In a `Partial` step only the first `terms` exist.
   template <bool Partial>
   __device__ void multiply(const T* a_first, const T* b_first, int terms) {
     constexpr gemm_shape s = Shape::value;
-    fragment<T, s.a, s.k_width()> a(a_first);
-    fragment<T, s.b, s.k_width()> b(b_first);
-    if constexpr (Partial && s.matrix_unit) {
+    fragment<T, s.a, s.k_width(), Load> a(a_first);
+    fragment<T, s.b, s.k_width(), Load> b(b_first);
+    if constexpr (Partial && s.tensor_cores) {
       a.keep_terms(terms);
       b.keep_terms(terms);
     }
@@ -104,8 +106,8 @@ class register_tile {
     for (int l = 0; l < s.k_width(); ++l) {
 #pragma unroll
       for (int i = 0; i < s.a.tile; ++i) {
-        if constexpr (s.matrix_unit) {
-          // The instruction's rows are our columns, so that a lane's two sums are neighbours along m, as c has them.
+        if constexpr (s.tensor_cores) {
+          // The MMA computes the transposed product, so that a lane's two accumulators are adjacent along m, as in c.
 #pragma unroll
           for (int j = 0; j + 1 < s.b.tile; j += 2) {
             mma_16x8x4(sum_[i][j], sum_[i][j + 1], b.value[j][l], b.value[j + 1][l], a.value[i][l]);
@@ -120,7 +122,7 @@ class register_tile {
     }
   }
 
-  T sum_[Shape::value.a.tile][Shape::value.b.tile][held] = {};
+  accumulator<T> sum_[Shape::value.a.tile][Shape::value.b.tile][held] = {};
 };
 
 }  // namespace warpnest::kernels

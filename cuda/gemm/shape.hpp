@@ -9,33 +9,34 @@ namespace warpnest::kernels {
 /// One input as a block sees it. Its axes are (problem, row, k); the rows of b are the columns of the product.
 struct gemm_side {
   box staged;
-  int lanes;      ///< Threads across the rows.
-  int tile;       ///< Rows of one thread.
+  int lanes;      ///< The threads that share the rows.
+  int tile;       ///< The rows of one thread's register tile.
   int row_width;  ///< Adjacent rows in one read of shared memory.
-  int k_width;    ///< Adjacent terms in one read. One of the two widths is 1.
+  int k_width;    ///< Adjacent values of k in one read. One of the two widths is 1.
 
   [[nodiscard]] WARPNEST_HD constexpr int width() const { return row_width * k_width; }
-  /// Threads interleave, so that a warp reads adjacent rows. The last rows may be past the box; their sums are dropped.
+  /// Row i of a lane. The lanes' rows interleave, so that a warp reads adjacent rows. The last rows may be past the
+  /// box; their sums are never stored.
   [[nodiscard]] WARPNEST_HD constexpr int row(int lane, int i) const {
     return (i / row_width * lanes + lane) * row_width + i % row_width;
   }
 };
 
-/// The work of one thread.
+/// The coordinates of one thread in the block's work.
 struct gemm_place {
   int problem, slice, lane_m, lane_n;
-  int lane_k;  ///< Its turn among the threads that share out the terms.
+  int lane_k;  ///< Its index among the threads that split k.
 };
 
 struct gemm_shape {
   gemm_side a, b;
   box c;                    ///< Its axes are (problem, row, column).
   int c_width;              ///< Adjacent rows in one write to shared memory.
-  int slices;               ///< Sets of threads that each sum a part of k.
+  int slices;               ///< Sliced-K: sets of threads in the block that each sum a part of k.
   int rounds;               ///< Problems of the group that a thread takes in turn. Above 1 only for the very smallest.
   int stages;               ///< Chunks of k in shared memory at once. At 1, a single chunk is all of k.
-  int matrix_unit;          ///< Whether warps use matrix instructions, in place of threads using multiply-adds.
-  int cut_m, cut_n, cut_k;  ///< Whether several blocks share that axis.
+  int tensor_cores;         ///< Whether the products run on tensor cores instead of FMAs.
+  int cut_m, cut_n, cut_k;  ///< Whether that axis is divided among blocks. `cut_k` is split-K.
   int threads;
   int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
   int by_pointers;
@@ -43,26 +44,26 @@ struct gemm_shape {
   [[nodiscard]] WARPNEST_HD constexpr int group() const { return c.extent[0]; }
   [[nodiscard]] WARPNEST_HD constexpr int chunk() const { return a.staged.extent[2]; }
   [[nodiscard]] WARPNEST_HD constexpr int k_width() const { return greater(a.k_width, b.k_width); }
-  /// Threads that share out the terms: a matrix instruction spreads four over a warp.
-  [[nodiscard]] WARPNEST_HD constexpr int lanes_k() const { return matrix_unit != 0 ? 4 * slices : slices; }
+  /// The threads that split k. An MMA instruction spreads k over four lanes of a warp.
+  [[nodiscard]] WARPNEST_HD constexpr int lanes_k() const { return tensor_cores != 0 ? 4 * slices : slices; }
   [[nodiscard]] WARPNEST_HD constexpr int slice_threads() const {
-    return matrix_unit != 0 ? a.lanes * b.lanes / 2 : a.lanes * b.lanes;
+    return tensor_cores != 0 ? a.lanes * b.lanes / 2 : a.lanes * b.lanes;
   }
   [[nodiscard]] WARPNEST_HD constexpr int workers() const { return slice_threads() * slices * group() / rounds; }
   [[nodiscard]] WARPNEST_HD constexpr int stage_elements() const { return a.staged.footprint + b.staged.footprint; }
-  /// The results take the place of the inputs.
+  /// The results reuse the shared memory of the inputs.
   [[nodiscard]] WARPNEST_HD constexpr int shared_elements() const {
     return greater(stages * stage_elements(), slices * c.footprint);
   }
 
-  /// The group's pointers, to a, b and c, follow the elements.
+  /// For a batch by pointers, the group's pointers to a, b and c are stored after the elements.
   [[nodiscard]] WARPNEST_HD constexpr int shared_bytes(int element_bytes) const {
     return shared_elements() * element_bytes + (by_pointers != 0 ? 3 * group() * 8 : 0);
   }
 
-  /// The lane along m of a thread's first sum. A matrix instruction returns other rows than it was given.
+  /// The lane along m of a thread's first accumulator. With tensor cores, a lane accumulates other rows than it loads.
   [[nodiscard]] WARPNEST_HD constexpr int result_lane_m(gemm_place at) const {
-    return matrix_unit != 0 ? at.lane_m / 8 * 8 + at.lane_k % 4 * 2 : at.lane_m;
+    return tensor_cores != 0 ? at.lane_m / 8 * 8 + at.lane_k % 4 * 2 : at.lane_m;
   }
 
   [[nodiscard]] WARPNEST_HD constexpr gemm_place place(unsigned thread) const {
@@ -71,14 +72,14 @@ struct gemm_shape {
     const int t = remainder(thread, slice_threads());
     const int slice = remainder(quotient(thread, slice_threads()), slices);
     const int problem = group() == 1 ? 0 : quotient(thread, slice_threads() * slices);
-    if (matrix_unit != 0) {
+    if (tensor_cores != 0) {
       const int warp = t >> 5;
       const int g = (t >> 2) & 7;
       return {problem, slice, remainder(warp, a.lanes / 8) * 8 + g, quotient(warp, a.lanes / 8) * 8 + g,
               4 * slice + (t & 3)};
     }
     if (a.lanes % 2 == 0 && b.lanes % 2 == 0) {
-      // Shared memory serves a wide read in half the time when each quad of lanes asks for only two addresses.
+      // A vectorised shared memory load takes half the time when each quad of lanes reads only two addresses.
       return {problem, slice, remainder(t >> 2, a.lanes / 2) * 2 + (t & 1),
               quotient(t >> 2, a.lanes / 2) * 2 + ((t >> 1) & 1), slice};
     }
@@ -90,7 +91,7 @@ inline constexpr int general_sizes[] = {8, 16, 32};
 inline constexpr int general_threads = 128;
 inline constexpr int general_registers = 128;
 
-/// A shape for any sizes, strides and alignment: square tiles, with every edge checked and every element moved alone.
+/// A shape for any sizes, strides and alignment: square tiles, bounds checks on every edge, and scalar accesses.
 WARPNEST_HD constexpr gemm_shape general_shape(int size, bool a_along_k, bool b_along_k) {
   const int tile = size == 32 ? 4 : 2;
   const int lanes = size / tile;
@@ -109,7 +110,7 @@ WARPNEST_HD constexpr gemm_shape general_shape(int size, bool a_along_k, bool b_
           .slices = 1,
           .rounds = 1,
           .stages = 2,
-          .matrix_unit = 0,
+          .tensor_cores = 0,
           .cut_m = 1,
           .cut_n = 1,
           .cut_k = 1,

@@ -7,7 +7,8 @@
 
 namespace warpnest::kernels {
 
-/// Finds the windows of a block's boxes in a, b and c. With a batch by pointers, the block meets when it is made.
+/// Locates a block's tiles of a, b and c in global memory. For a batch given by arrays of pointers, the constructor
+/// caches the pointers in shared memory and has a `__syncthreads_or()`, so every thread must call it.
 template <class T, class Shape>
 class gemm_windows {
  public:
@@ -31,8 +32,8 @@ class gemm_windows {
     }
   }
 
-  /// The window whose corner is at (i, j), with `left_*` indices of each axis from there on. `number` counts a, b and
-  /// c.
+  /// The window whose corner is at (i, j), with `left_i` and `left_j` indices from there to the array's edges. `number`
+  /// is 0 for a, 1 for b and 2 for c.
   template <box Box, class U>
   __device__ auto of(const strided<U>& array, int number, index_t i, index_t j, index_t left_i, index_t left_j) const {
     constexpr box b = Box;
@@ -60,7 +61,7 @@ class gemm_windows {
   bool misaligned_ = false;
 };
 
-/// Takes the next digit, of base `count`, from a block's number.
+/// Takes the next coordinate, of extent `count`, off a linear block index. An axis that is not `Cut` has none.
 template <bool Cut>
 __device__ index_t take_digit(unsigned& number, unsigned count) {
   if constexpr (!Cut) return 0;
@@ -70,26 +71,38 @@ __device__ index_t take_digit(unsigned& number, unsigned count) {
 }
 
 /// c = alpha a b + beta c, for a group of whole small problems or for one tile of a larger one.
-/// The block copies its inputs into shared memory, all at once or as a pipeline of chunks of k. Each thread sums a tile
-/// in registers, and the results go back through shared memory, so every global access is wide and coalesced whatever
-/// the sizes. The other blocks of the SM keep memory busy meanwhile. Bound by memory bandwidth up to size 64.
-template <class T, class Shape>
+/// The block copies its inputs into shared memory with `cp.async`, all at once or as a multistage pipeline over chunks
+/// of k. Each thread accumulates a register tile, and the results go back through shared memory, so every global access
+/// is coalesced whatever the sizes, and vectorised where the shape and the strides allow it. The other blocks of
+/// the SM keep memory busy meanwhile. Bound by memory bandwidth up to size 64.
+///
+/// Threads are numbered by problem, then by slice of k, and within a slice their tiles interleave. With FMAs, 2x2
+/// lanes, 2x2 tiles and a `row_width` of 1 (for tensor cores, see `gemm_shape::place`):
+///
+///   column of c  0   1   2   3
+///   row 0        t0  t2  t0  t2
+///   row 1        t1  t3  t1  t3
+///   row 2        t0  t2  t0  t2
+///   row 3        t1  t3  t1  t3
+template <class T, class Shape, class Load = plain_load<T>, class Store = scaled_store<T>>
 __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks) gemm_staged(gemm_staged_args<T> args) {
   constexpr gemm_shape s = Shape::value;
   const gemm_args<T>& g = args.gemm;
-  const blend<T> factors{g.alpha.get(), g.beta.get()};
+  const Store epilogue(g);
   T* const shared = dynamic_shared<T>();
 
+  // Find the block's tile, its range of k under split-K, and its group of problems.
   unsigned number = blockIdx.x;
   const index_t row = take_digit<s.cut_m>(number, args.cuts.tiles_m) * s.c.extent[1];
   const index_t column = take_digit<s.cut_n>(number, args.cuts.tiles_n) * s.c.extent[2];
   const index_t split = take_digit<s.cut_k>(number, args.cuts.splits);
-  const gemm_windows<T, Shape> windows(g, static_cast<index_t>(number) * s.group(), factors.reads_inputs());
+  const gemm_windows<T, Shape> windows(g, static_cast<index_t>(number) * s.group(), epilogue.reads_inputs());
   const index_t rows = s.cut_m ? g.m - row : s.c.extent[1];
   const index_t columns = s.cut_n ? g.n - column : s.c.extent[2];
   const index_t k_begin = split * args.cuts.split_length;
   const index_t k_end = s.stages == 1 ? s.chunk() : lesser(g.k, k_begin + args.cuts.split_length);
 
+  // A stage of shared memory holds a chunk of a and then a chunk of b.
   const auto a_from = [&](index_t k) {
     return windows.template of<Shape::value.a.staged>(g.a, 0, row, k, rows, k_end - k);
   };
@@ -106,7 +119,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
 
   // Threads that only round the block up to whole warps help with the copies.
   const bool worker = s.workers() == s.threads || threadIdx.x < s.workers();
-  register_tile<T, Shape> tiles[s.rounds];
+  register_tile<T, Shape, Load> tiles[s.rounds];
   const auto for_my_tiles = [&](auto action) {
     constexpr gemm_shape s = Shape::value;
     if (!worker) return;
@@ -119,7 +132,8 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
     });
   };
 
-  if (factors.reads_inputs()) {
+  // Main loop: copy the inputs and accumulate.
+  if (epilogue.reads_inputs()) {
     if constexpr (s.stages == 1) {
       fetch(0, 0);
       commit_copies();
@@ -127,7 +141,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
       __syncthreads();
       accumulate(0);
     } else {
-      // The copies run `stages - 1` chunks ahead of the sums, into the stage that was summed last.
+      // The copies run `stages - 1` chunks ahead of the arithmetic, and refill the stage that was consumed last.
       constexpr int lead = (s.stages - 1) * s.chunk();
       int stage = 0;
 #pragma unroll 1
@@ -146,12 +160,13 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
     __syncthreads();
   }
 
+  // Epilogue: the register tiles overwrite the inputs in shared memory, and the block adds up the slices and stores c.
   auto out = windows.template of<s.c>(g.c, 2, row, column, rows, columns);
   out.corner += split * args.cuts.split_stride;
   T* const c = shared + shift_of<s.c>(out);
   for_my_tiles([c](const auto& tile, gemm_place place) { tile.stash(c, place); });
   __syncthreads();
-  stage_out<s.c, s.threads, s.slices>(out, c, factors);
+  stage_out<s.c, s.threads, s.slices>(out, c, epilogue);
 }
 
 }  // namespace warpnest::kernels

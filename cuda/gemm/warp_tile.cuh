@@ -1,18 +1,18 @@
 #pragma once
 
 #include "cuda/common/access.cuh"
-#include "cuda/common/blend.cuh"
 #include "cuda/common/mma.cuh"
+#include "cuda/common/policies.cuh"
 #include "cuda/gemm/large_shape.hpp"
 
 namespace warpnest::kernels {
 
 /// A thread's rows of one input, for `depth` adjacent terms.
-template <class T, large_side Side>
+template <class T, large_side Side, class Load>
 struct large_fragment {
-  T value[Side.spread.tile][Side.depth];
+  accumulator<T> value[Side.spread.tile][Side.depth];
 
-  /// `first` is the thread's first row at the first of those terms.
+  /// Loads from shared memory. `first` points to the thread's first row at its first k.
   __device__ void load(const T* first) {
     constexpr large_side side = Side;
     constexpr int rows = side.along_k ? 1 : side.spread.group, terms = side.along_k ? side.depth : 1;
@@ -22,17 +22,17 @@ struct large_fragment {
       for (int l = 0; l < side.depth; l += terms) {
         const pack<T, rows * terms> read = load_pack<rows * terms>(first + side.offset(side.spread.row(i), l));
 #pragma unroll
-        for (int w = 0; w < rows * terms; ++w) value[i + w % rows][l + w / rows] = read.item[w];
+        for (int w = 0; w < rows * terms; ++w) value[i + w % rows][l + w / rows] = Load::from(read.item[w]);
       }
     }
   }
 
-  /// Rounds the values to TF32, and returns what that dropped.
+  /// Rounds the values to TF32, and returns the rounding errors, which 3xTF32 also multiplies.
   __device__ large_fragment split() {
     large_fragment rest = *this;
 #pragma unroll
     for (int i = 0; i < Side.spread.tile * Side.depth; ++i) {
-      T& mine = value[i / Side.depth][i % Side.depth];
+      auto& mine = value[i / Side.depth][i % Side.depth];
       mine = to_tf32(mine);
       rest.value[i / Side.depth][i % Side.depth] -= mine;
     }
@@ -42,7 +42,7 @@ struct large_fragment {
 
 template <class T, int Unit>
 struct sum_of {
-  using type = T;
+  using type = accumulator<T>;
 };
 
 template <class T>
@@ -50,15 +50,16 @@ struct sum_of<T, fp64_matrices> {
   using type = double;
 };
 
-/// One thread's share of its warp's tile of c, with the inputs of this step and the next.
-template <class T, class Shape>
+/// One thread's accumulators in its warp's tile of c, with double-buffered fragments of a and b.
+template <class T, class Shape, class Load>
 class warp_tile {
  public:
   __device__ warp_tile() {
     constexpr large_shape s = Shape::value;
     const unsigned lane = threadIdx.x % warp_lanes, warp = threadIdx.x / warp_lanes;
-    // Shared memory serves a wide read in half the time when each quad of lanes asks for only two addresses.
-    // With matrices, quads that read groups of rows are dealt so that a quad's sums are adjacent groups again.
+    // A vectorised shared memory load takes half the time when each quad of lanes reads only two addresses.
+    // With tensor cores, the groups of rows are permuted among the quads that load them, so that the four lanes of a
+    // quad accumulate adjacent groups.
     const unsigned quad = s.a.spread.group > 1 ? lane / 8 + lane / 4 % 2 * 4 : lane / 4;
     const unsigned lane_m = matrices ? quad : lane / 4 % 4 * 2 + lane % 2,
                    lane_n = matrices ? quad : lane / 16 * 2 + lane / 2 % 2;
@@ -74,7 +75,7 @@ class warp_tile {
     for (int i = 0; i < columns * rows; ++i) sum_[i / rows][i % rows / run][i % run] = 0;
   }
 
-  /// Reads what a step needs, and does not have from the step before it.
+  /// Loads a step's fragments from shared memory, unless those of the step before also cover it.
   template <int Step>
   __device__ void load(const T* stage) {
     constexpr large_shape s = Shape::value;
@@ -90,22 +91,23 @@ class warp_tile {
     if constexpr (matrices) {
       multiply_matrices(a, b);
     } else {
-      // Neighbours in this order share a factor, which then need not be read from the registers again.
+      // In this serpentine order consecutive FMAs share an operand, which then comes from the register reuse cache.
 #pragma unroll
       for (int number = 0; number < rows * columns; ++number) {
         constexpr bool rows_outside = Shape::value.a.along_k != 0;
         constexpr int inside = rows_outside ? columns : rows;
         const int outer = number / inside, inner = outer % 2 == 0 ? number % inside : inside - 1 - number % inside;
         const int i = rows_outside ? outer : inner, j = rows_outside ? inner : outer;
-        T& sum = sum_[j][i / group][i % group];
+        auto& sum = sum_[j][i / group][i % group];
         sum = fma(a.value[i][Step % a_steps], b.value[j][Step % b_steps], sum);
       }
     }
   }
 
-  /// Blends the sums into a tile whose corner is at `corner`, and that has so many rows and columns in its matrix.
-  template <int Width, int RowStride, int ColumnStride, bool Reads>
-  __device__ void store(T* corner, int rows_left, int columns_left, blend<T> factors) const {
+  /// Writes the accumulators through the store policy to the tile at `corner`. The matrix has `rows_left` rows and
+  /// `columns_left` columns from there on. `Reads` says whether the old output is needed.
+  template <int Width, int RowStride, int ColumnStride, bool Reads, class Store>
+  __device__ void store(T* corner, int rows_left, int columns_left, const Store& epilogue) const {
     constexpr large_shape s = Shape::value;
     T* const first = corner + static_cast<index_t>(row_) * RowStride + static_cast<index_t>(column_) * ColumnStride;
 #pragma unroll
@@ -126,16 +128,16 @@ class warp_tile {
 #pragma unroll
       for (int i = 0; i < rows; ++i) {
         T& out = value[i / Width].item[i % Width];
-        const T product = factors.alpha * result(i, j);
-        out = Reads ? fma(factors.beta, out, product) : product;
+        out = Reads ? epilogue.template value<true>(result(i, j), out) : epilogue.template value<true>(result(i, j));
         if ((i + 1) % Width == 0 && exists(i + 1 - Width)) store_pack(address(i + 1 - Width), value[i / Width]);
       }
     }
   }
 
-  /// As `store`, with adjacent lanes on adjacent rows, by way of `scratch`. All of the warp must call it.
-  template <bool Reads>
-  __device__ void store_gathered(T* scratch, T* corner, int rows_left, int columns_left, blend<T> factors) const {
+  /// As `store`, but it goes through `scratch` in shared memory so that adjacent lanes store adjacent rows. Every lane
+  /// of the warp must call it.
+  template <bool Reads, class Store>
+  __device__ void store_gathered(T* scratch, T* corner, int rows_left, int columns_left, const Store& epilogue) const {
     constexpr large_shape s = Shape::value;
     constexpr int height = s.a.spread.of_warp(), pitch = s.scratch_pitch(), passes = ceil_div(height, warp_lanes);
     constexpr int turns = s.b.spread.lanes * passes;
@@ -157,7 +159,7 @@ class warp_tile {
         store_pack(mine + row(i), some);
       }
       __syncwarp();
-      // A turn is up to 32 rows of one of the scratch's columns.
+      // In each turn, the warp stores up to 32 rows of one column of the scratch.
       const auto down = [](int turn) { return turn % passes * warp_lanes; };
       const auto column = [j](int turn) {
         constexpr row_spread spread = Shape::value.b.spread;
@@ -174,8 +176,9 @@ class warp_tile {
       T value[turns];
 #pragma unroll
       for (int turn = 0; turn < turns; ++turn) {
-        value[turn] = factors.alpha * scratch[turn / passes * pitch + lesser(down(turn) + lane, height - 1)];
-        if (Reads) value[turn] = fma(factors.beta, exists(turn) ? *address(turn) : T{0}, value[turn]);
+        const T sum = scratch[turn / passes * pitch + lesser(down(turn) + lane, height - 1)];
+        value[turn] = Reads ? epilogue.template value<true>(sum, exists(turn) ? *address(turn) : T{0})
+                            : epilogue.template value<true>(sum);
       }
 #pragma unroll
       for (int turn = 0; turn < turns; ++turn) {
@@ -185,8 +188,8 @@ class warp_tile {
   }
 
  private:
-  using a_fragment = large_fragment<T, Shape::value.a>;
-  using b_fragment = large_fragment<T, Shape::value.b>;
+  using a_fragment = large_fragment<T, Shape::value.a, Load>;
+  using b_fragment = large_fragment<T, Shape::value.b, Load>;
 
   static constexpr bool matrices = Shape::value.unit != multiply_adds;
   static constexpr int rows = Shape::value.result().tile, group = Shape::value.result().group,
@@ -197,13 +200,13 @@ class warp_tile {
 
   static __device__ constexpr int row(int i) { return row_spread{Shape::value.result().lanes, group, rows}.row(i); }
 
-  /// The sum of the thread's row i and column j.
-  __device__ T result(int i, int j) const {
+  /// The accumulator of the thread's row i and column j.
+  __device__ accumulator<T> result(int i, int j) const {
     constexpr int given = matrices ? Shape::value.a.spread.group : 1;
-    return static_cast<T>(sum_[j][i / (run * given) * given + i % given][i / given % run]);
+    return static_cast<accumulator<T>>(sum_[j][i / (run * given) * given + i % given][i / given % run]);
   }
 
-  /// The instruction's rows are our columns, so that a lane's two sums are neighbours along m, as c has them.
+  /// The MMA computes the transposed product, so that a lane's two accumulators are adjacent along m, as in c.
   __device__ void multiply_matrices(a_fragment& a, b_fragment& b) {
     const auto for_pairs = [&](const auto& action) {
 #pragma unroll
@@ -220,7 +223,7 @@ class warp_tile {
         if constexpr (Shape::value.unit == tf32_matrices) {
           mma_16x8x8(sum_[j][i], sum_[j + 1][i], b.value[j], b.value[j + 1], a.value[i]);
         } else {
-          // The unit truncates its sums, so the long sum is kept outside it.
+          // 3xTF32. Tensor cores truncate their sums, so each step starts from 0 and is then added in ordinary FP32.
           T step[2][2] = {};
           mma_16x8x8(step[0], step[1], b_rest.value[j], b_rest.value[j + 1], a.value[i]);
           mma_16x8x8(step[0], step[1], b.value[j], b.value[j + 1], a_rest.value[i]);
@@ -235,8 +238,8 @@ class warp_tile {
   typename sum_of<T, Shape::value.unit>::type sum_[columns][rows / run][run];
   a_fragment a_[2];
   b_fragment b_[2];
-  int row_, column_;  ///< The first of the thread's sums, in the block's tile.
-  int a_at_, b_at_;   ///< Its first reads, in a stage.
+  int row_, column_;  ///< The position of the thread's first accumulator in the block's tile.
+  int a_at_, b_at_;   ///< The offsets of its first elements of a and b in a stage.
 };
 
 }  // namespace warpnest::kernels

@@ -6,18 +6,18 @@
 
 namespace warpnest::kernels {
 
-/// The limits of the kernels that hold a line on the SM.
+/// The limits of the kernels that keep a line in registers or shared memory.
 inline constexpr int most_tabled_length = 8192;
 inline constexpr int most_width = 7, most_border = 8, most_edge = 8;
 inline constexpr int shortest_segment = 4, longest_segment = 40;
 inline constexpr int most_dense_length = 64;
 
-/// What planning found in the operators of an axis, as the most that any of them needs, and where that puts each part
-/// of an operator's table.
+/// The sparsity structure of the operators of an axis, as the maximum over all of them, and the layout that it gives
+/// each operator's table.
 ///
 /// In the line's own indices, an operator is `Eᵀ (L D Lᵀ)⁻¹ E + Z Zᵀ`. E is the identity but for its first and last
-/// `edge` rows. L is a unit band with `width` entries below the diagonal. Z has a column for each of the factor's last
-/// `border` rows, which are too long for that band.
+/// `edge` rows. L is a unit lower band with `width` entries below the diagonal. Z has a column for each of the factor's
+/// last `border` rows, which are too long for that band.
 struct line_structure {
   int length, operators;
   int width, border, edge;
@@ -38,7 +38,8 @@ struct line_structure {
   }
   [[nodiscard]] WARPNEST_HD constexpr int border_at() const { return rows() * row_pitch(); }
   [[nodiscard]] WARPNEST_HD constexpr int edges_at() const { return border_at() + rows() * border_pitch(); }
-  /// For segments of this length, the matrix that takes the state across each when the right-hand side is zero.
+  /// Where the transfer matrices for this segment length start. Each carries the substitution's state across one
+  /// segment when the right-hand side is zero.
   [[nodiscard]] WARPNEST_HD constexpr int transfers_at(int segment) const {
     if (!is_banded()) return 0;
     int at = edges_at() + round_up(edge_rows() * edge_rows(), 4);
@@ -46,7 +47,7 @@ struct line_structure {
       at += round_up(ceil_div(length, shorter) * width * width, 4);
     return at;
   }
-  /// The whole operator of a short line, in rows padded to a multiple of 8.
+  /// Where a short line's operator starts as a dense matrix, with rows padded to a multiple of 8.
   [[nodiscard]] WARPNEST_HD constexpr int dense_at() const { return transfers_at(longest_segment + 1); }
   [[nodiscard]] WARPNEST_HD constexpr int dense_pitch() const {
     return length <= most_dense_length ? round_up(length, 8) : 0;
@@ -59,7 +60,7 @@ template <class T>
 struct line_tables {
   const int* operator_of;  ///< For each variable.
   const T* tables;
-  /// For each operator Γ, L, Lᵀ and Γᵀ in compressed rows, with `length + 1` starts each. The factors' rows end with
+  /// For each operator, Γ, L, Lᵀ and Γᵀ in CSR format, with `length + 1` row starts each. The rows of L and Lᵀ end with
   /// the diagonal.
   const index_t* starts;
   const int* columns;
@@ -67,10 +68,10 @@ struct line_tables {
   const int* ranks;
 };
 
-/// The arrays of the nests below.
+/// The indices into `offsets::of` for the loop nests below.
 inline constexpr int line_in = 0, line_out = 1;
 inline constexpr int line_variable = 2;  ///< Its remainder by the count of variables is a line's variable.
-inline constexpr int line_cut = 3;       ///< The index along the loop of which a tile may have only some.
+inline constexpr int line_cut = 3;       ///< The index along the axis on which a tile may be partial.
 
 template <class T>
 struct lines_args {
@@ -78,23 +79,24 @@ struct lines_args {
   T* out;
   line_tables<T> constants;
   int length, variables;
-  loop_nest places;   ///< Of the lines, or of the tiles.
+  loop_nest places;   ///< The loops over the lines, or over the tiles.
   offsets stride[3];  ///< Along a line, and between the lines of a tile.
   index_t cut_extent;
 };
 
-/// The constants of the specialised kernels. A tile's axes are along its lines, and two across them.
+/// The constants of the specialised kernels. A tile's axis 0 runs along its lines, and axes 1 and 2 across them.
 struct lines_shape {
   line_structure structure;
   int inner, outer;       ///< The extents of a tile across its lines.
-  int cut_axis;           ///< The one of those, 1 or 2, that may overhang the array.
+  int cut_axis;           ///< The axis, 1 or 2, on which a tile may overhang the array.
   int segment, segments;  ///< The rows that a thread holds, and the threads of a line.
-  int blocks;             ///< Of the cluster that shares out the segments of a tile.
-  int cycle;              ///< Lines this far apart in a tile have one operator.
+  int blocks;             ///< The size of the cluster that splits the segments of a tile.
+  int cycle;              ///< Lines this far apart in a tile have the same operator.
   int threads;
   int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
-  int staged;      ///< Whether the tile passes through shared memory, at its start.
-  /// In shared memory: the threads' exchanges, and the operators' tables unless their pitch is 0.
+  int staged;      ///< Whether the tile is staged through shared memory, where it lies at offset 0.
+  /// Offsets in shared memory of `line_exchange` and of the tables. If `table_pitch` is 0, the tables stay in global
+  /// memory.
   int exchange_at, tables_at, table_pitch;
   box in, out;
 
@@ -108,7 +110,7 @@ struct lines_shape {
                          s.edge_rows() * s.edge_rows(), segments > 1 ? segments * s.width * s.width : 0};
     return round_up(sizes[part], 4);
   }
-  /// What a block needs of it.
+  /// The size of that part for one block's segments.
   [[nodiscard]] WARPNEST_HD constexpr int table_part(int part) const {
     return table_part(part, blocks > 1 ? slots() : segments);
   }
@@ -119,11 +121,11 @@ struct lines_shape {
     const int starts[] = {0, structure.border_at(), structure.edges_at(), structure.transfers_at(segment)};
     return starts[part];
   }
-  /// What a block tells the others of a line: its sums against the border, and its effect on the state.
+  /// The values that a block sends its cluster for each line: its part of Zᵀ x, and its affine map of the state.
   [[nodiscard]] WARPNEST_HD constexpr int exchanged_by_block() const {
     return blocks > 1 ? structure.border + structure.width * (structure.width + 1) : 0;
   }
-  /// The values that a line's threads exchange: edge rows, sums against the border, and the state between segments.
+  /// The values that a line's threads exchange: edge rows, partial sums of Zᵀ x, and the state between segments.
   [[nodiscard]] WARPNEST_HD constexpr int exchanged() const {
     return structure.edge_rows() + slots() * (structure.border + structure.width) + blocks * exchanged_by_block();
   }
@@ -134,9 +136,9 @@ inline constexpr int lines_plain_registers = 64;
 
 template <class T>
 struct lines_instances {
-  /// Takes `lines_args` and a scratch array with an element for each of the state's.
+  /// Takes `lines_args` and a scratch array with as many elements as the input.
   static instance plain();
-  /// Takes `lines_args`, the values, the tolerances, whether it goes on from those values, and the tolerance.
+  /// Takes `lines_args`, the values, the tolerances, whether those values are the sweep's input, and the tolerance.
   static instance expected();
 };
 

@@ -6,8 +6,8 @@
 
 namespace warpnest::kernels {
 
-/// What the threads of one line tell each other in shared memory. Each has a slot in its block. The blocks of a cluster
-/// only ever write to each other, so none has to outlive the last meeting.
+/// The shared memory through which the threads of one line communicate. Each thread has a slot in its block. The blocks
+/// of a cluster write to each other's shared memory but never read it, so each may exit after the last cluster barrier.
 template <class T, class Shape>
 class line_exchange {
  public:
@@ -28,7 +28,7 @@ class line_exchange {
   [[nodiscard]] __device__ T& my_state(int d) const { return state(slot_, d); }
   [[nodiscard]] __device__ T& my_border_sum(int b) const { return border_sum(slot_, b); }
 
-  /// Adds up the block's sums against the border.
+  /// Adds up the block's parts of Zᵀ x, and sends the sums to every block of the cluster.
   __device__ void gather_border() const {
     if (slot_ != held() - 1) return;
 #pragma unroll
@@ -47,8 +47,9 @@ class line_exchange {
     return sum;
   }
 
-  /// Tells the blocks that come after this one what all its segments together pass on. The first slot works out the
-  /// state that leaves them when none enters, and each of the next a column of the matrix for one that does.
+  /// Sends the blocks that come later in the substitution the affine map by which this block's segments change the
+  /// state. Slot 0 computes the outgoing state for an incoming state of zero, and the next `width` slots each compute a
+  /// column of the transfer matrix.
   template <bool Backward>
   __device__ void summarise(const T* transfers) const {
     if (slot_ > width) return;
@@ -66,7 +67,7 @@ class line_exchange {
               Backward ? team::rank() : blocks);
   }
 
-  /// The first slot replaces each segment's trial state with the true state on entering it.
+  /// A serial scan by slot 0, which replaces each segment's trial state with its true incoming state.
   template <bool Backward>
   __device__ void carry(const T* transfers) const {
     if (slot_ != 0) return;
@@ -88,7 +89,7 @@ class line_exchange {
   static constexpr int edge_rows = Shape::value.structure.edge_rows(), lines = Shape::value.lines();
   static constexpr int blocks_at = edge_rows + slots * (border + width), of_block = Shape::value.exchanged_by_block();
 
-  /// What some rows pass on: the state that leaves them when none enters, and the matrix for one that does.
+  /// The affine map of some rows: outgoing state = `leaving` + `transfer` * incoming state.
   struct passage {
     T leaving[width], transfer[width][width];
 
@@ -104,7 +105,7 @@ class line_exchange {
       return read;
     }
 
-    /// It can be taken only once.
+    /// Applies the map to `state`. It overwrites `leaving`, so it can be called only once.
     __device__ void take(T (&state)[width]) {
 #pragma unroll
       for (int at = 0; at < width * width; ++at)
@@ -114,7 +115,7 @@ class line_exchange {
     }
   };
 
-  /// The block's segments that are not empty.
+  /// The number of the block's segments that are not empty.
   static __device__ int held() { return blocks == 1 ? segments : lesser(+slots, segments - first_segment()); }
 
   [[nodiscard]] __device__ T& at(int number) const { return first_[number * lines]; }
@@ -123,7 +124,7 @@ class line_exchange {
   [[nodiscard]] __device__ T& block_border_sum(int block, int b) const {
     return blocks == 1 ? border_sum(0, b) : at(blocks_at + block * of_block + b);
   }
-  /// The blocks before this one write theirs on the way forward, and those after it on the way back.
+  /// Lower-ranked blocks write their entries in the forward substitution, and higher-ranked ones in the backward.
   [[nodiscard]] __device__ T& summary(int block, int column, int a) const {
     return at(blocks_at + block * of_block + border + column * width + a);
   }
@@ -144,7 +145,7 @@ class line_exchange {
       return passage::of([&](int a) { return state(slot, a); },
                          [&](int a, int c) { return matrix[Backward ? c * width + a : a * width + c]; });
     };
-    // The compiler cannot move a read above a store, so it is made a turn early where the registers allow.
+    // The compiler cannot hoist a load above a store, so each is issued an iteration early where registers allow.
     constexpr bool reads_ahead = width <= 3 && blocks == 1;
     passage next = passage_of(in_turn(0));
 #pragma unroll(blocks == 1 ? 4 : 1)

@@ -60,7 +60,7 @@ class line_segment {
     });
   }
 
-  /// Substitutes in L. A `Trial` starts from a state of zero, and only leaves its last state for `carry`.
+  /// Forward substitution with L. A `Trial` starts from a state of zero, and stores only its final state, for `carry`.
   template <bool Trial>
   __device__ void forward() {
     T y[width + rows];
@@ -70,10 +70,10 @@ class line_segment {
     for (int row = 0; row < rows; ++row) {
       T factor[width + 1];
       for_each_in_row<0, width>(row, [&](int d, T value) { factor[d] = value; });
+      // The term from the row just solved comes last, which shortens the dependency chain.
       T sum = x[row];
 #pragma unroll
-      for (int d = width - 1; d >= 0; --d)
-        sum = fma(-factor[d], y[width + row - 1 - d], sum);  // The latest comes last.
+      for (int d = width - 1; d >= 0; --d) sum = fma(-factor[d], y[width + row - 1 - d], sum);
       y[width + row] = sum;
       if (!Trial) x[row] = sum;
     }
@@ -81,14 +81,15 @@ class line_segment {
     for (int d = 0; Trial && d < width; ++d) exchange.my_state(d) = y[width + rows - 1 - d];
   }
 
-  /// Scales by 1 / D, and substitutes in Lᵀ by columns, so that it needs only this segment's rows of L. Its state is
-  /// what is still to be added to the rows before. Scaled in `forward`, the compiler keeps each 1 / D until here.
+  /// Scales by 1 / D, and back-substitutes with Lᵀ by columns, so that it needs only this segment's rows of L. Its
+  /// state is what is still to be added to the rows before. If `forward` did the scaling, the compiler would keep every
+  /// 1 / D in a register until here.
   template <bool Trial>
   __device__ void backward() {
     T y[width + rows] = {};
 #pragma unroll
     for (int d = 0; !Trial && segments > 1 && d < width; ++d) y[width + rows - 1 - d] = exchange.my_state(d);
-    T nearest{}, solved{};  // The term from the row just solved comes last, so that a row waits for one operation.
+    T nearest{}, solved{};  // The row just solved comes last, so the dependency chain is one FMA per row.
 #pragma unroll
     for (int row = rows - 1; row >= 0; --row) {
       T factor[width + 1];

@@ -2,11 +2,11 @@
 
 #include "cuda/lines/segment.cuh"
 #include "cuda/lines/tile.cuh"
-#include "warpnest/detail/overlap.cuh"
+#include "warpnest/detail/dependent_launch.cuh"
 
 namespace warpnest::kernels {
 
-/// Starts copying the parts of every operator's table that this block's segments use.
+/// Issues cp.async copies of the parts of every operator's table that this block's segments use.
 template <class Shape, class T>
 __device__ void stage_tables(const T* tables) {
   constexpr int width = widest_access / sizeof(T), size = Shape::value.structure.table_size();
@@ -27,7 +27,7 @@ __device__ void stage_tables(const T* tables) {
   }
 }
 
-/// Takes the segments' trial states to the true ones.
+/// Turns the segments' trial states into their true incoming states, by a scan over the block or the cluster.
 template <bool Backward, class T, class Shape>
 __device__ void carry_states(const line_segment<T, Shape>& mine) {
   __syncthreads();
@@ -49,31 +49,42 @@ __device__ void mix_edges(line_segment<T, Shape>& mine, bool transposed) {
   }
 }
 
-/// All of the cluster must call it, and each block meets in it at least once, so a staged tile may then be overwritten.
+/// Every thread of the cluster must call it. It has at least one `__syncthreads()`, so a staged tile may be overwritten
+/// afterwards.
 template <class T, class Shape>
 __device__ void solve_segments(line_segment<T, Shape>& mine) {
   constexpr bool cut = Shape::value.segments > 1, has_border = Shape::value.structure.border > 0;
+  // Take Zᵀ x from the input, and multiply by E.
   if (has_border) mine.share_border();
   mix_edges(mine, false);
 
+  // Forward substitution.
   if (cut) mine.template forward<true>();
   if (cut) carry_states<false>(mine);
   mine.template forward<false>();
-  __syncthreads();  // Without it the compiler keeps every factor for the way back, and spills them.
+  __syncthreads();  // Without it the compiler keeps every factor for the back substitution, and spills them.
 
+  // Back substitution.
   if (cut) mine.template backward<true>();
   if (cut) carry_states<true>(mine);
   mine.template backward<false>();
 
+  // Multiply by Eᵀ, and add Z Zᵀ x.
   mix_edges(mine, true);
   if (has_border) mine.add_border();
 }
 
-/// Applies banded operators to a tile of lines, in one pass over memory. A thread holds a whole short line in
-/// registers, or a segment of a long one. Each substitution then runs twice: first from a state of zero, to learn what
-/// the segment passes on, and again from the true state, which precomputed matrices carry from segment to segment.
-/// Adjacent threads have adjacent lines, so lines along the fast axis are turned through shared memory. Where a block
-/// could hold only a few lines, a cluster shares out their segments. Bound by memory bandwidth.
+/// Applies banded operators to a tile of L lines, in one pass over memory. A thread holds a whole short line in
+/// registers, or a segment of a long one:
+///
+///            segment 0   segment 1      segment 2
+///   line 0   thread 0    thread L       thread 2 L       ...   (continued by the next block of a cluster)
+///   line 1   thread 1    thread L + 1   thread 2 L + 1   ...
+///
+/// With several segments, each substitution runs twice: first from a state of zero, to find what the segment passes on,
+/// and again from the true state, which a scan with precomputed transfer matrices provides. Lines along the contiguous
+/// axis are transposed through shared memory, so that accesses coalesce. Where a block could hold only a few lines, a
+/// cluster splits their segments. Bound by memory bandwidth.
 template <class T, class Shape>
 __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
     lines_segments(const __grid_constant__ lines_args<T> args) {
@@ -83,6 +94,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
   const unsigned line = threadIdx.x % lines;
   const int slot = s.threads == lines ? 0 : static_cast<int>(threadIdx.x / lines);
   cluster<s.blocks>::announce_start();
+  // The tables are constant, so their copy may overlap the previous kernel.
   if constexpr (s.table_pitch > 0) stage_tables<Shape>(args.constants.tables);
   const int which = tile.operator_of(line);
   line_segment<T, Shape> mine(line, slot,
@@ -99,6 +111,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
   const auto write = [](const T& held, T& to) { to = held; };
 
   wait_for_previous_kernel();
+  // Load the segment into registers, directly or through shared memory.
   if constexpr (s.staged) {
     tile.start_copy_in();
   } else if (tile.has(line)) {
@@ -113,6 +126,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
 
   solve_segments(mine);
 
+  // Store the segment the same way.
   if constexpr (s.staged) {
     for_my_rows(tile.staged_out(line, first_row), s.out.pitch[0], write);
     __syncthreads();

@@ -12,7 +12,7 @@ struct strided_line {
   __device__ T& operator[](index_t i) const { return first[i * stride]; }
 };
 
-/// `out = Γᵀ (L Lᵀ)⁻¹ Γ in` for any operator, by its compressed rows, in double precision. `out` may be `in`.
+/// `out = Γᵀ (L Lᵀ)⁻¹ Γ in` for any operator, from its CSR matrices, in double precision. `out` may be `in`.
 template <class T, class In, class Out>
 __device__ void solve_sparse(const lines_args<T>& g, const offsets& place, strided_line<In> in,
                              strided_line<Out> scratch, strided_line<Out> out) {
@@ -35,7 +35,7 @@ __device__ void solve_sparse(const lines_args<T>& g, const offsets& place, strid
   for (int row = 0; row < g.length; ++row) out[row] = static_cast<Out>(row_times(3, row, 0, scratch));
 }
 
-/// Calls `action` with the number and the place of each of this thread's lines.
+/// Calls `action` with the number and the offsets of each of this thread's lines, in a grid-stride loop.
 template <class Action>
 __device__ void for_my_lines(const loop_nest& lines, const Action& action) {
   for (index_t line = global_thread(); line < lines.count; line += grid_threads()) {

@@ -32,7 +32,7 @@ class line_tile {
     return corner_[0].of[array] + line % inner * args_.stride[1].of[array] + along_outer;
   }
 
-  /// Where a row of a line lies in shared memory, on its way in and on its way out.
+  /// The shared-memory address of a row of a line, in the input's layout and in the output's.
   [[nodiscard]] __device__ const T* staged_in(unsigned line, int row) const {
     return in_shared<Shape::value.in>(from(), line, row);
   }
@@ -44,7 +44,7 @@ class line_tile {
     stage_in<Shape::value.in, Shape::value.threads>(in_shared<Shape::value.in>(from(), 0, 0), from());
   }
   __device__ void copy_out() const {
-    stage_out<Shape::value.out, Shape::value.threads, 1>(to(), staged_out(0, 0), blend<T>{1, 0});
+    stage_out<Shape::value.out, Shape::value.threads, 1>(to(), staged_out(0, 0), plain_store<T>{});
   }
 
  private:
@@ -61,15 +61,15 @@ class line_tile {
   [[nodiscard]] __device__ window<T> to() const { return window_of(args_.out, line_out); }
 
   template <box Box, class Window>
-  static __device__ T* in_shared(const Window& where, unsigned line, int row) {
+  static __device__ T* in_shared(const Window& region, unsigned line, int row) {
     constexpr box b = Box;
-    return dynamic_shared<T>() + shift_of<Box>(where) +
+    return dynamic_shared<T>() + shift_of<Box>(region) +
            b.offset(row, static_cast<int>(line % inner), static_cast<int>(line / inner));
   }
 
   const lines_args<T>& args_;
   offsets corner_[1];
-  int present_;  ///< Along the cut axis.
+  int present_;  ///< How much of the tile is inside the array, along the cut axis.
 };
 
 }  // namespace warpnest::kernels

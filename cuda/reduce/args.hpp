@@ -14,7 +14,7 @@ struct extremum_mode {
   int absolute;
 };
 
-/// What a floating-point sum over nests takes in place of that.
+/// The settings of a floating-point sum in `reduce_nests`. If `applies` is 0, alpha and beta are ignored.
 template <class T>
 struct sum_scaling {
   int applies;
@@ -26,20 +26,21 @@ struct reduce_inputs {
   const void* data[3];
 };
 
-/// A warp takes `span` positions, where each element and each end of a segment is one position.
+/// The arguments of a segmented reduction. As in merge-path load balancing, each element and each end of a segment is
+/// one position, and a warp takes `span` positions.
 struct segment_geometry {
   const void* bounds;
   index_t bounds_stride;
-  int wide_bounds;  ///< Whether they have 64 bits.
+  int wide_bounds;  ///< Whether the bounds are 64-bit integers.
   index_t segments, length;
-  offsets stride;  ///< Of the output between segments, and of the inputs between elements.
+  offsets stride;  ///< The output's stride between segments, and the inputs' between elements.
   index_t span, warps;
-  int lanes_log2;   ///< The lanes that share a short segment.
-  index_t longest;  ///< Of a short segment.
+  int lanes_log2;   ///< Log2 of the number of lanes that share a short segment.
+  index_t longest;  ///< The greatest length that counts as short.
   void* out;
   void* carries;  ///< One for each warp. Null if all segments are short.
 
-  /// Clamped, so that no offsets at all can lead outside the inputs.
+  /// Where a segment starts. It is clamped, so that invalid offsets cannot cause a read outside the inputs.
   [[nodiscard]] WARPNEST_HD index_t bound(index_t segment) const {
     const index_t at = segment * bounds_stride;
     const index_t given =
@@ -51,10 +52,10 @@ struct segment_geometry {
 inline constexpr int segment_unroll = 4;
 
 struct reducer_kernels {
-  reduce_kernel along;    ///< Wide loads along the reduced axis.
-  reduce_kernel across;   ///< Wide loads across the results.
-  reduce_kernel brief;    ///< Several results a thread, for short rows.
-  reduce_kernel pairs;    ///< More still, for the very shortest.
+  reduce_kernel along;    ///< Vectorised loads along the reduced axis.
+  reduce_kernel across;   ///< Vectorised loads across the results.
+  reduce_kernel brief;    ///< Several results per thread, for short rows.
+  reduce_kernel pairs;    ///< Still more results per thread, for the shortest rows.
   reduce_kernel strided;  ///< Any strides.
   reduce_kernel finish;
   instance segments;
@@ -72,7 +73,7 @@ struct reduce_expected_args {
   reduce_family family;
   extremum_mode mode;
   double epsilon;
-  double of_nothing;  ///< The extremum of no terms.
+  double of_nothing;  ///< The extremum of an empty range.
   double* value;
   double* tolerance;
 };

@@ -29,7 +29,7 @@ struct array_source : reduce_inputs {
     return static_cast<T>(product);
   }
 
-  /// The elements from a place to the next aligned pack. The host sees to it that all inputs agree.
+  /// The number of elements from `at` to the next aligned pack. The host ensures that it is the same for all inputs.
   template <int Width>
   [[nodiscard]] __device__ int to_next_pack(const offsets& at) const {
     const auto element = reinterpret_cast<std::uintptr_t>(static_cast<const T*>(data[0]) + at.of[1]) / sizeof(T);

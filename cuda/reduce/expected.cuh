@@ -33,7 +33,7 @@ __device__ void add_expected(const reduce_expected_args& args, const offsets& at
   state.offer(args.mode.absolute ? fabs(x) : args.mode.least ? -x : x, at.of[0]);
 }
 
-/// The right results for finite values of moderate size, and how far a right kernel may be from them.
+/// The expected results and their tolerances, for finite values of moderate size.
 /// A thread or a block takes each result. Its speed does not matter.
 template <class T>
 __global__ void __launch_bounds__(1024) reduce_expected(const __grid_constant__ reduce_expected_args args) {
@@ -73,7 +73,8 @@ __global__ void __launch_bounds__(1024) reduce_expected(const __grid_constant__ 
     }
   }
 
-  // Rounding errors of terms of mean 0 add as the terms do, which keeps a dropped term visible at any length.
+  // For terms of mean 0, rounding errors grow with the root of the sum of squares. A tolerance of that size still
+  // detects a dropped term at any length.
   double value = mine.sum.value(), tolerance = 16 * args.epsilon * sqrt(mine.squares);
   if (args.family == reduce_family::norm) {
     value = sqrt(value);

@@ -1,4 +1,5 @@
-/// The reducers that pick. Each value becomes an integer key that is greatest for the wanted one, and for NaN.
+/// The reducers for min, max, max_abs, argmin and argmax. Each value maps to an integer key that is greatest for the
+/// wanted value, so that all are an integer maximum. NaN has the greatest key of all.
 #pragma once
 
 #include "cuda/reduce/args.hpp"
@@ -32,7 +33,7 @@ struct keyed : extremum_mode {
 
  private:
   [[nodiscard]] __device__ key flipped(key value) const { return value ^ -static_cast<key>(least); }
-  /// Negative floats have their magnitude's bits, which run the wrong way.
+  /// Floats are sign and magnitude, so the magnitude bits of a negative one are flipped to make it order as an integer.
   static __device__ key in_order(key bits) { return bits ^ ((bits >> (8 * sizeof(key) - 1)) & highest); }
 };
 
@@ -75,7 +76,7 @@ struct arg_extremum_reducer : keyed<T> {
   using result = index_t;
   static constexpr index_t nowhere = std::numeric_limits<index_t>::max();
 
-  /// The first best of a pack, whose indices rise by `step`. Adding 0 turns -0 into +0, so that the two tie.
+  /// The first extremum of a pack, whose indices rise by `step`. Adding 0 turns -0 into +0, so that the two tie.
   template <int Width, class Value>
   [[nodiscard]] __device__ term pick(const Value& value, index_t index, index_t step) const {
     auto best = this->key_of(value(0) + T{0});
@@ -93,7 +94,7 @@ struct arg_extremum_reducer : keyed<T> {
   static __device__ void add(running& state, const term (&terms)[Count]) {
     auto best = terms[0].key;
     for (const term& each : terms) best = greater(best, each.key);
-    if (best < state.key) return;  // As for nearly every batch of a long row, which then needs no indices.
+    if (best < state.key) return;  // Nearly every batch of a long row exits here, and computes no indices.
     for (const term& each : terms) absorb(state, each);
   }
   static __device__ void absorb(running& state, partial more) { state = merge(state, more); }

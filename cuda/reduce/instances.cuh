@@ -10,7 +10,8 @@
 
 namespace warpnest::kernels {
 
-/// Every schedule keeps about 64 bytes a thread in flight. A reducer with a large state holds one result a thread.
+/// Every schedule keeps about 64 bytes of loads in flight per thread. A reducer with a large state gets only the
+/// schedules with one result per thread.
 template <class T, int Inputs, class Reducer>
 reducer_kernels instantiate_reducer() {
   using source = array_source<T, Inputs>;

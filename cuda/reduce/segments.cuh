@@ -5,16 +5,16 @@
 
 namespace warpnest::kernels {
 
-/// A warp's parts of the long segments that it shares with other warps.
+/// A warp's partial results for the long segments that it shares with other warps.
 template <class Partial>
 struct segment_carry {
-  Partial head;       ///< Of the segment that began before its span.
-  Partial tail;       ///< Of the one that goes on after it.
-  index_t segment;    ///< The number of that one, or -1.
-  index_t last_warp;  ///< Where that one ends.
+  Partial head;       ///< For the segment that began before the warp's span.
+  Partial tail;       ///< For the segment that begins in the span and continues after it.
+  index_t segment;    ///< The number of the tail's segment, or -1.
+  index_t last_warp;  ///< The warp in whose span the tail's segment ends.
 };
 
-/// How many segments start before a position. The lanes of a warp probe 32 places at a time.
+/// How many segments start before a position, by a 32-ary search in which each lane of the warp probes one place.
 __device__ inline index_t segments_before(const segment_geometry& g, index_t position, int lane) {
   index_t low = 0, high = g.segments;
   while (low < high) {
@@ -47,9 +47,16 @@ __device__ typename Reducer::partial reduce_range(const segment_geometry& g, con
   return reducer.settle(running[0]);
 }
 
-/// out[s] = the reduction of segment s, for any mix of lengths.
-/// Warps take equal spans of elements and segments together. A group of lanes reduces each short segment that starts in
-/// the span, and the whole warp reduces the span's part of each long one. Bound by latency if short, else by bandwidth.
+/// out[s] = the reduction of segment s, for any mix of lengths. As in merge-path load balancing, warps take equal spans
+/// of positions, which count both the elements and the ends of segments:
+///
+///   warps      |       warp 0        |       warp 1        |       warp 2        |
+///   segments   [ a ][ b ][ c                                        ][ d ][  e   ]
+///   result      out  out  carry tail   carry head            head     out   out
+///
+/// A group of lanes reduces each short segment that starts in the span, and the whole warp reduces the span's part of
+/// each long one. `finish_segments` merges the carries. Bound by latency for short segments, and by memory bandwidth
+/// for long ones.
 template <int Registers, int LongUnroll, class Source, class Reducer>
 __global__ void __maxnreg__(Registers)
     reduce_segments(const __grid_constant__ segment_geometry g, Source source, Reducer reducer) {
@@ -62,6 +69,7 @@ __global__ void __maxnreg__(Registers)
   auto* const carries = static_cast<segment_carry<partial>*>(g.carries);
   if (lane == 0 && carries != nullptr) carries[warp].segment = -1;
 
+  // Find the segments that start in this warp's span.
   const index_t from = warp * g.span, to = from + g.span;
   const index_t own = segments_before(g, from, lane), stop = segments_before(g, to, lane);
   // The segment before the warp's own may reach into its span.
@@ -71,11 +79,13 @@ __global__ void __maxnreg__(Registers)
     const bool is_long = end - begin > g.longest, is_mine = s >= own && s < stop && !is_long;
     const bool leads = (lane & (lanes - 1)) == 0;
 
+    // Each group of lanes reduces one short segment.
     partial group[1] = {reduce_range<segment_unroll>(g, source, reducer, begin, begin, is_mine ? end : begin,
                                                      lane & (lanes - 1), g.lanes_log2)};
     merge_groups(reducer, group, lanes);
     if (is_mine && leads) out[s * g.stride.of[0]] = reducer.finish(group[0]);
 
+    // The whole warp takes the long segments one by one, and stores a result or a carry.
     for (unsigned waiting = __ballot_sync(~0U, is_long && leads); waiting != 0; waiting &= waiting - 1) {
       const int leader = __ffs(static_cast<int>(waiting)) - 1;
       const index_t t = __shfl_sync(~0U, s, leader), t_begin = __shfl_sync(~0U, begin, leader),
@@ -97,8 +107,14 @@ __global__ void __maxnreg__(Registers)
   }
 }
 
-/// Completes the segments that several warps of `reduce_segments` shared.
-/// The warp in whose span a segment began gathers its other parts. Bound by latency.
+/// Completes the segments that several warps of `reduce_segments` shared. The warp w in whose span a segment began
+/// merges its carries:
+///
+///   carry   tail of w   head of w + 1   head of w + 2   ...   head of `last_warp`
+///   lane    0           1               2               ...   (modulo 32)
+///   then    cub::WarpReduce -> lane 0 stores the result
+///
+/// Bound by latency.
 template <int Registers, class Reducer>
 __global__ void __maxnreg__(Registers)
     finish_segments(const __grid_constant__ segment_geometry g, reduce_inputs /*unused*/, Reducer reducer) {
@@ -108,12 +124,14 @@ __global__ void __maxnreg__(Registers)
   wait_for_previous_kernel();
   if (warp >= g.warps || carries[warp].segment < 0) return;
 
+  // Each lane accumulates every 32nd carry.
   typename Reducer::running state = reducer.start();
   const index_t last = carries[warp].last_warp;
 #pragma unroll 4
   for (index_t other = warp + lane; other <= last; other += warp_lanes) {
     reducer.absorb(state, *(other == warp ? &carries[other].tail : &carries[other].head));
   }
+  // Reduce over the warp, and store.
   const auto total = merge_warp(reducer, reducer.settle(state));
   if (lane == 0)
     static_cast<typename Reducer::result*>(g.out)[carries[warp].segment * g.stride.of[0]] = reducer.finish(total);

@@ -11,8 +11,9 @@ struct subscript_args {
   index_t* places;
   index_t count;
   int rank;
-  index_t extents[most_axes], strides[most_axes];  ///< Of `places`.
-  /// Above 0, `places` is one index into an array of these extents, the fastest first, and room for its subscripts.
+  index_t extents[most_axes], strides[most_axes];  ///< The layout of `places`.
+  /// If above 0, `places[0]` is one flat index into an array of `source_extents`, the fastest first, and `places` has
+  /// room for its subscripts.
   int source_rank;
   index_t source_extents[most_axes];
 

@@ -15,7 +15,7 @@ inline constexpr int spectral_fields = 9;
 inline constexpr int factor_count = 6;
 inline constexpr int mass_field = 1 + factor_count;
 
-/// The symmetric matrix of factors at a point.
+/// The symmetric 3x3 matrix of geometric factors at a point.
 template <class Number>
 struct point_factors {
   Number of[factor_count];  ///< rr, rs, rt, ss, st, tt.
@@ -45,7 +45,7 @@ struct spectral_args {
   int op;
   int n, q;  ///< The points along an axis of the inputs and of the outputs.
   int mass;
-  int interleaved;  ///< Whether each point's six factors lie side by side, on a whole pair.
+  int interleaved;  ///< Whether each point's six factors are contiguous, and aligned for loads of two.
   scalar_arg<T> mass_factor;
   field_view field[spectral_fields];
 
@@ -53,31 +53,6 @@ struct spectral_args {
     return matrix[row * row_stride + column * column_stride];
   }
   [[nodiscard]] WARPNEST_HD const field_view& laplacian_out() const { return field[mass_field + mass]; }
-};
-
-/// A field's strides within an element.
-struct field_shape {
-  int k, j, i;
-  int paired;  ///< Whether two points along i can move in one access.
-};
-
-/// The constants of the specialised kernels. Its members are all ints.
-struct spectral_shape {
-  int op, n, q, mass;
-  int may_interleave;  ///< Whether the factors' strides allow `spectral_args::interleaved`.
-  int threads;
-  int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
-  int elements;    ///< Of a block.
-  int rows;        ///< The lines of points that a thread holds at once.
-  int splits;      ///< The groups of an element's planes. Slabs give each a block, and pencils take them in turn.
-  int gathers;     ///< Whether a slab's gradient passes through shared memory, since its planes are short runs.
-  /// In shared memory: between lines, between planes, between the cubes of an element, and between elements.
-  int line_pitch, plane_pitch, cube_pitch, element_pitch;
-  field_shape field[spectral_fields];
-  int matrix_pitch, cubes_at;  ///< In the pencils' shared memory, which starts with the matrix.
-  int wave;                    ///< The blocks that the GPU holds at once, if each prefetches for a later one.
-  int prefetches;              ///< Whether a warp on the matrix units has the L2 cache fetch its next planes.
-  int one_cube;                ///< Whether a Laplacian on the matrix units keeps its sums in the output.
 };
 
 template <class T>
@@ -99,7 +74,7 @@ template <class T>
 struct spectral_instances {
   static instance plain();
   static instance cubes();
-  /// Takes `spectral_args`, and where the three packed derivatives lie.
+  /// Takes `spectral_args` and a `packed_gradient`.
   static instance fluxes();
   static instance expected();
 };

@@ -5,8 +5,15 @@
 
 namespace warpnest::kernels {
 
-/// The Laplacian or an interpolation, with run-time sizes. A block has an element, and keeps what its points share in
-/// shared memory: three cubes of fluxes, or two of partial results. Bound by the rate of loads.
+/// The Laplacian or an interpolation, with run-time sizes. A block takes one element. Each step is a block-stride loop
+/// over the points, with i fastest, and ends with a `__syncthreads()`:
+///
+///   point           0  1  2 ... 255 | 256 257 ...
+///   thread          0  1  2 ... 255 |   0   1 ...
+///   Laplacian       u -> 3 fluxes per point (shared) -> out
+///   interpolation   u -> n x n x q (shared) -> n x q x q (shared) -> out
+///
+/// Bound by load throughput.
 template <class T>
 __global__ void __maxnreg__(spectral_general_registers) spectral_cubes(const __grid_constant__ spectral_args<T> g) {
   const int n = g.n, q = g.q;
@@ -16,6 +23,7 @@ __global__ void __maxnreg__(spectral_general_registers) spectral_cubes(const __g
     __syncthreads();
   };
   if (g.op == spectral_laplacian) {
+    // Compute the fluxes, and then apply Dᵀ to them.
     auto* const flux = dynamic_shared<vector3<T>>();
     for_each_point(n, n, n, [&](int at, point p) { flux[at] = flux_at<T>(g, p); });
     for_each_point(n, n, n, [&](int /*at*/, point p) {
@@ -24,6 +32,7 @@ __global__ void __maxnreg__(spectral_general_registers) spectral_cubes(const __g
     });
     return;
   }
+  // Interpolate along i, then j, then k.
   T* const first = dynamic_shared<T>();
   T* const second = first + n * n * q;
   for_each_point(n, n, q, [&](int at, point p) {

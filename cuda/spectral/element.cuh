@@ -2,7 +2,7 @@
 
 #include "cuda/common/access.cuh"
 #include "cuda/common/unrolled.cuh"
-#include "cuda/spectral/args.hpp"
+#include "cuda/spectral/shapes.hpp"
 
 namespace warpnest::kernels {
 
@@ -27,14 +27,15 @@ __device__ void for_each_in_line(const T* line, const Action& action) {
 /// One element of every field. The strides within it are constants, so most addresses cost nothing.
 template <class T, class Shape>
 struct element_view {
-  static constexpr int n = Shape::value.n, laplacian_out = mass_field + Shape::value.mass;
+  static constexpr int n = Shape::value.form.n, laplacian_out = mass_field + Shape::value.form.mass;
   template <int Field>
-  static constexpr field_shape shape = Shape::value.field[Field];
+  static constexpr field_shape shape = Shape::value.form.field[Field];
 
   const spectral_args<T>& args;
   index_t number;
 
-  /// The compiler shares one address between points only if their constant distance is given apart, as `further`.
+  /// The address of point `place + further`. Pass a compile-time offset as `further`: only then does the compiler keep
+  /// one base address for several points, and use immediate offsets.
   template <int Field>
   [[nodiscard]] __device__ T* at(node place, node further = {}) const {
     constexpr field_shape stride = shape<Field>;
@@ -43,7 +44,7 @@ struct element_view {
            offset(further, stride);
   }
 
-  /// Whether the points of fields `Begin` to `End` lie evenly, in order.
+  /// Whether fields `Begin` to `End` each have one stride between consecutive points, across lines and planes too.
   template <int Begin, int End>
   static constexpr __device__ bool are_packed() {
     if constexpr (Begin < End) {
@@ -53,23 +54,23 @@ struct element_view {
     return true;
   }
 
-  /// Has the L2 cache fetch some planes of an input, if it has `Step` values at each point and no gaps.
+  /// Prefetches some planes of an input into L2, if it is contiguous with `Step` values at each point.
   template <int Field, int Step = 1>
   __device__ void prefetch(int first_plane, int planes) const {
     if constexpr (are_packed<Field, Field + 1>() && shape<Field>.i == Step)
       prefetch_range(at<Field>({first_plane, 0, 0}), planes * n * n * Step);
   }
 
-  /// The same for all of u, in the element whose block is likely to follow this one on its SM.
+  /// Prefetches all of u for the element one wave later, whose block is likely to follow this one on its SM.
   __device__ void prefetch_next() const {
     const element_view next{args, number + Shape::value.wave};
     if (Shape::value.wave > 0 && threadIdx.x == 0 && next.number < args.elements) next.template prefetch<0>(0, n);
   }
 
-  /// Calls `action` with whether the factors are interleaved, as a constant.
+  /// Calls `action<Interleaved>()`, which turns the run-time layout of the factors into a template argument.
   template <class Action>
   __device__ void with_factor_layout(const Action& action) const {
-    if constexpr (Shape::value.may_interleave) {
+    if constexpr (Shape::value.form.may_interleave) {
       if (args.interleaved) return action.template operator()<true>();
     }
     action.template operator()<false>();

@@ -16,7 +16,7 @@ struct sized_number {
   __device__ sized_number operator*(sized_number y) const { return {value * y.value, magnitude * y.magnitude}; }
 };
 
-/// The plain kernel in double precision, with how far a right result may be from each value. Its speed does not matter.
+/// The plain kernel in double precision, with a tolerance for each value. Its speed does not matter.
 template <class T>
 __global__ void __launch_bounds__(spectral_general_threads)
     spectral_expected(const __grid_constant__ spectral_args<T> g, spectral_expectation to) {

@@ -4,8 +4,8 @@
 
 namespace warpnest::kernels {
 
-/// The middle of a Laplacian that is done in sweeps: multiplies the gradient by the factors in place, and writes any
-/// mass term to the output. A thread takes a point. Bound by memory bandwidth.
+/// The middle pass of the multi-pass Laplacian: multiplies the gradient by the geometric factors in place, and writes
+/// any mass term to the output. A thread takes a point. Bound by memory bandwidth.
 template <class T>
 __global__ void __maxnreg__(spectral_general_registers)
     spectral_fluxes(const __grid_constant__ spectral_args<T> g, packed_gradient<T> gradient) {

@@ -1,18 +1,20 @@
 #pragma once
 
 #include "cuda/spectral/planes.cuh"
-#include "warpnest/detail/overlap.cuh"
+#include "warpnest/detail/dependent_launch.cuh"
 
 namespace warpnest::kernels {
 
 template <class Shape>
 __device__ void mma_sum(const plane_warp<Shape>& me) {
-  constexpr int n = Shape::value.n;
+  constexpr int n = Shape::value.form.n;
   const auto d = me.matrix();
+  // Differentiate w along k, into shared memory.
   me.for_my_planes(n, [&](int j) {
     me.held(0).at_j(j).store(times_transpose(d, me.template field<2>().at_j(j).transposed().template load<n>()));
   });
   __syncthreads();
+  // Add the derivatives of u along i and of v along j, and store.
   me.for_my_planes(n, [&](int k) {
     const auto u = me.template field<0>().at_k(k).template load<n>();
     const auto v = me.template field<1>().at_k(k).transposed().template load<n>();
@@ -23,10 +25,11 @@ __device__ void mma_sum(const plane_warp<Shape>& me) {
 
 template <class Shape>
 __device__ void mma_gradient(const plane_warp<Shape>& me) {
-  constexpr int n = Shape::value.n;
+  constexpr int n = Shape::value.form.n;
   const auto d = me.matrix();
   const auto u = me.template field<0>();
   if (Shape::value.prefetches && threadIdx.x == 0) me.element.template prefetch<0>(0, n);
+  // A plane of constant k gives ur and us, and the plane of constant j with the same number gives ut.
   me.template write_each_j<3>([&](int number) {
     const auto along_i = u.at_k(number).template load<n>();
     const auto along_j = u.at_k(number).transposed().template load<n>();
@@ -39,16 +42,18 @@ __device__ void mma_gradient(const plane_warp<Shape>& me) {
 
 template <class Shape>
 __device__ void prefetch_factors(const plane_warp<Shape>& me, int k) {
-  if (!Shape::value.prefetches || threadIdx.x % warp_lanes != 0 || k >= Shape::value.n) return;
-  if (Shape::value.may_interleave && me.element.args.interleaved) me.element.template prefetch<1, factor_count>(k, 1);
+  if (!Shape::value.prefetches || threadIdx.x % warp_lanes != 0 || k >= Shape::value.form.n) return;
+  if (Shape::value.form.may_interleave && me.element.args.interleaved)
+    me.element.template prefetch<1, factor_count>(k, 1);
   for_each_constant<1, mass_field>([&]<int Field> { me.element.template prefetch<Field>(k, 1); });
 }
 
-/// Takes a plane of u to its fluxes, and those along i and j back through D's transpose. The factors are applied in
-/// shared memory, point by point, so that they are read in whole lines and no lane holds any for the padding.
+/// Computes the fluxes of one plane of constant k, and applies Dᵀ to those along i and j. The factors are applied point
+/// by point in shared memory, so that their loads coalesce and no lane holds factors for a fragment's padding.
 template <bool Interleaved, class Shape, class Matrix>
 __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Matrix& d) {
-  constexpr int n = Shape::value.n, turns = plane_warp<Shape>::turns, early = lesser(turns, n > 24 ? 0 : 4);
+  constexpr int n = Shape::value.form.n, turns = plane_warp<Shape>::turns, early = lesser(turns, n > 24 ? 0 : 4);
+  // Issue the first loads of the factors early, so that they overlap the products.
   point_factors<double> factors[turns];
   const auto fetch = [&](int turn, int j, int i) {
     factors[turn] = me.template locate<1, mass_field>(k, turn, j, i, [&](node place, node further) {
@@ -57,6 +62,7 @@ __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Mat
   };
   me.template for_my_points<0, early>(fetch);
 
+  // Differentiate along i into r, and along j into s. t already holds the derivative along k.
   constexpr bool one_cube = Shape::value.one_cube != 0;
   const auto r = me.scratch(one_cube ? 1 : 2), s = one_cube ? me.scratch(1, 1) : me.held(0).at_k(k);
   const auto t = me.held(one_cube ? 0 : 1).at_k(k);
@@ -70,6 +76,7 @@ __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Mat
   __syncwarp();
   s.store(along_j);
   __syncwarp();
+  // Multiply by the factors, loading the rest of them in batches.
   const auto apply = [&](int turn, int j, int i) {
     double flux[3] = {r(j, i), s(j, i), t(j, i)};
     factors[turn].apply(flux[0], flux[1], flux[2]);
@@ -86,6 +93,7 @@ __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Mat
   });
   __syncwarp();
 
+  // Apply Dᵀ along i and j, and keep the partial result.
   prefetch_factors(me, k + plane_warp<Shape>::warps);
   const Matrix d_transposed = me.matrix(true);  // Holding it throughout would spill registers.
   const Matrix result =
@@ -98,15 +106,17 @@ __device__ void laplacian_in_plane(const plane_warp<Shape>& me, int k, const Mat
   }
 }
 
-/// The last cube holds the derivative along k and then the flux along k. Where there is room, one before it holds u and
-/// then the result so far. Otherwise the L2 cache serves u twice, and that result waits in the output.
+/// The last cube in shared memory holds the derivative along k, and then the flux along k. Without `one_cube`, a cube
+/// before it holds u, and then the partial result. With `one_cube`, u is read again through L2, and the partial result
+/// is kept in the output.
 template <class Shape>
 __device__ void mma_laplacian(const plane_warp<Shape>& me) {
-  constexpr int n = Shape::value.n;
+  constexpr int n = Shape::value.form.n;
   constexpr int out = element_view<double, Shape>::laplacian_out;
   constexpr bool one_cube = Shape::value.one_cube != 0;
   const auto d = me.matrix();
   prefetch_factors(me, me.first_plane());
+  // Planes of constant j: differentiate along k.
   const auto along_k = me.held(one_cube ? 0 : 1);
   me.for_my_planes(n, [&](int j) {
     const auto u = me.template field<0>().at_j(j).transposed().template load<n>();
@@ -114,16 +124,18 @@ __device__ void mma_laplacian(const plane_warp<Shape>& me) {
     along_k.at_j(j).store(times_transpose(d, u));
   });
   __syncthreads();
+  // Planes of constant k: compute the fluxes, and the terms along i and j.
   me.element.with_factor_layout(
       [&]<bool Interleaved> { me.for_my_planes(n, [&](int k) { laplacian_in_plane<Interleaved>(me, k, d); }); });
   me.element.prefetch_next();
   const auto d_transposed = me.matrix(true);
   __syncthreads();
 
+  // Planes of constant j: add the mass term and Dᵀ times the flux along k, and store.
   me.template write_each_j<out>([&](int j) {
     auto result =
         one_cube ? me.template field<out>().at_j(j).template load<n>() : me.held(0).at_j(j).template load<n>();
-    if constexpr (Shape::value.mass) {
+    if constexpr (Shape::value.form.mass) {
       const auto u = me.template field<0>().at_j(j).template load<n>(),
                  mass = me.template field<mass_field>().at_j(j).template load<n>();
       const double factor = me.element.args.mass_factor.get();
@@ -138,24 +150,32 @@ __device__ void mma_laplacian(const plane_warp<Shape>& me) {
 
 template <class Shape>
 __device__ void mma_interpolate(const plane_warp<Shape>& me) {
-  constexpr int n = Shape::value.n, q = Shape::value.q;
+  constexpr int n = Shape::value.form.n, q = Shape::value.form.q;
   const auto matrix = me.matrix();
+  // Interpolate along j and i, into shared memory.
   me.for_my_planes(n, [&](int k) {
     const auto u = me.template field<0>().at_k(k).transposed().template load<n>();
     me.held(0).at_k(k).store(times_transpose(times_transpose(matrix, u).clear_padding(), matrix));
   });
   __syncthreads();
+  // Interpolate along k, and store.
   me.template write_each_j<1>(
       [&](int j) { return times_transpose(matrix, me.held(0).at_j(j).transposed().template load<q, n>()); });
 }
 
-/// Any of the operators on the FP64 matrix units, for one element. A warp takes a plane at a time as a matrix in its
-/// registers, straight from global memory, so a derivative is one product with D. The planes of constant k serve the
-/// axes i and j, those of constant j serve k, and shared memory joins the two. Bound by memory bandwidth.
+/// Any of the operators on the FP64 tensor cores, with a block for each element. Warp w takes planes w, w + warps, ...,
+/// and loads each straight from global memory as an mma fragment U, so a derivative is one product with D:
+///
+///   columns (i)      0 1      2 3      4 5      6 7
+///   row 0 (j or k)   lane 0   lane 1   lane 2   lane 3      constant k: U Dᵀ along i, and D U along j
+///   row 1            lane 4   lane 5   lane 6   lane 7      constant j: D U along k
+///   ...              (the same in every 8x8 block)
+///
+/// Shared memory passes results between the two sets of planes. Bound by memory bandwidth.
 template <class T, class Shape>
 __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
     spectral_mma(const __grid_constant__ spectral_args<T> args) {
-  constexpr int op = Shape::value.op;
+  constexpr int op = Shape::value.form.op;
   const plane_warp<Shape> me{{args, blockIdx.x}};
   wait_for_previous_kernel();
   if constexpr (op == spectral_sum) mma_sum(me);

@@ -7,21 +7,21 @@ namespace warpnest::kernels {
 
 enum class along : int { k, j, i };
 
-/// A block that has one element. Its arrays, in global or shared memory, are functions from a place, and a constant
-/// distance further, to the value there.
+/// A block that works on one element. It sees an array in global or shared memory as a function from `(place, further)`
+/// to a reference, as in `element_view::at`.
 template <class T, class Shape>
 class pencil_block {
  public:
-  static constexpr int n = Shape::value.n, q = Shape::value.q, threads = Shape::value.threads;
+  static constexpr int n = Shape::value.form.n, q = Shape::value.form.q, threads = Shape::value.threads;
 
   element_view<T, Shape> element;
 
-  /// The matrix, and for a Laplacian its transpose.
+  /// Copies the matrix to shared memory, and for a Laplacian its transpose too.
   __device__ void stage_matrices() const {
     for (int at = static_cast<int>(threadIdx.x); at < q * n; at += threads) {
       const T value = element.args.d(at / n, at % n);
       matrix(false)[at / n * pitch + at % n] = value;
-      if (Shape::value.op == spectral_laplacian) matrix(true)[at % n * pitch + at / n] = value;
+      if (Shape::value.form.op == spectral_laplacian) matrix(true)[at % n * pitch + at / n] = value;
     }
   }
 
@@ -32,16 +32,16 @@ class pencil_block {
     };
   }
 
-  /// Shared memory, from one of its planes on.
+  /// The array in shared memory that starts at `first_plane`.
   [[nodiscard]] static __device__ auto held(int first_plane = 0) {
     return [first_plane](node place, node further) -> T& {
-      constexpr spectral_shape s = Shape::value;
+      constexpr pencil_shape s = Shape::value;
       const auto offset = [](node p) { return p.k * Shape::value.plane_pitch + p.j * Shape::value.line_pitch + p.i; };
       return (dynamic_shared<T>() + s.cubes_at + first_plane * s.plane_pitch + offset(place))[offset(further)];
     };
   }
 
-  /// How far into fields `Begin` to `End` a point is. Where they are packed, that takes no division.
+  /// The position of point `number` in fields `Begin` to `End`. If they are packed, it needs no division.
   template <int Begin, int End = Begin + 1>
   [[nodiscard]] static __device__ node nth(int number) {
     const int lines = lines_before(number), planes = lines_before(lines);
@@ -56,7 +56,7 @@ class pencil_block {
   }
 
   [[nodiscard]] static __device__ T& held_point(int number, int first_plane = 0) {
-    constexpr spectral_shape s = Shape::value;
+    constexpr pencil_shape s = Shape::value;
     const int lines = lines_before(number);
     return dynamic_shared<T>()[s.cubes_at + first_plane * s.plane_pitch + number + lines * (s.line_pitch - n) +
                                lines_before(lines) * (s.plane_pitch - n * s.line_pitch)];
@@ -69,7 +69,7 @@ class pencil_block {
     for (auto number = static_cast<int>(threadIdx.x); number < count; number += threads) action(number);
   }
 
-  /// Starts copying `count` planes of the first field.
+  /// Issues cp.async copies of `count` planes of the first field to shared memory.
   __device__ void stage(int count, int from_plane, int to_plane) const {
     for_my_points(count * n * n, [&](int number) {
       copy_async<1>(&held_point(number, to_plane), &point<0>(number, from_plane), true);
@@ -77,8 +77,8 @@ class pencil_block {
     commit_copies();
   }
 
-  /// Takes `Outer` x `Inner` pencils through the matrix, and adds them to `onto`. The arrays may all be one. The last
-  /// warps start on the pencils along j, so that they run beside those along i where both are few.
+  /// to = onto + matrix * from, for `Outer` x `Inner` pencils along an axis. The three arrays may alias. Along j the
+  /// warps are assigned in reverse, so that with few pencils the products along i and j run on different warps at once.
   template <along Axis, int Outer, int Inner, bool Transposed = false, class From, class Onto, class To>
   static __device__ void multiply(const From& from, const Onto& onto, const To& to) {
     constexpr unsigned count = Outer * Inner, warps = threads / warp_lanes;
@@ -91,6 +91,7 @@ class pencil_block {
         const unsigned number = first + p * warp_lanes;
         return node_of<Axis>(l, static_cast<int>(number / Inner), static_cast<int>(number % Inner));
       };
+      // Load whole pencils into registers first, which is what lets `to` alias `from`.
       T x[pencils][n] = {};
 #pragma unroll
       for (int p = 0; p < pencils; ++p) {
@@ -99,6 +100,7 @@ class pencil_block {
           if (exists(p)) x[p][l] = from(place(p, 0), node_of<Axis>(l));
         }
       }
+      // Compute a few outputs of each pencil at a time. Every lane reads the same matrix entry, so it is a broadcast.
       const auto take_rows = [&]<int Rows>(int first_row) {
         T sum[Rows][pencils] = {};
         for_each_of<Rows>([&](int row, int p) {
@@ -127,7 +129,7 @@ class pencil_block {
   }
 
  private:
-  static constexpr int pencils = Shape::value.rows, pitch = Shape::value.matrix_pitch;
+  static constexpr int pencils = Shape::value.pencils, pitch = Shape::value.matrix_pitch;
 
   static __device__ T* matrix(bool transposed) { return dynamic_shared<T>() + (transposed ? n * pitch : 0); }
 

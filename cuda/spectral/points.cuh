@@ -51,7 +51,7 @@ __device__ Number mass_term_at(const spectral_args<T>& g, point p) {
          Number(g.field[0].at(p.e, p.k, p.j, p.i));
 }
 
-/// The Laplacian, given a function for the flux at the points of three lines.
+/// The Laplacian at `p`, given a function for the flux at the points of the three lines through `p`.
 template <class Number, class T, class Flux>
 __device__ Number laplacian_at(const spectral_args<T>& g, point p, const Flux& flux) {
   Number sum = g.mass ? mass_term_at<Number>(g, p) : Number{};

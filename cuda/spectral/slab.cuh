@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/spectral/slab_thread.cuh"
-#include "warpnest/detail/overlap.cuh"
+#include "warpnest/detail/dependent_launch.cuh"
 
 namespace warpnest::kernels {
 
@@ -9,20 +9,22 @@ namespace warpnest::kernels {
 template <class T, class Shape>
 __device__ void slab_derivatives(slab_thread<T, Shape>& me) {
   using thread = slab_thread<T, Shape>;
-  constexpr bool sums = Shape::value.op == spectral_sum;
+  constexpr bool sums = Shape::value.form.op == spectral_sum;
+  // Load the columns along k into registers, and stage the planes for the derivatives along i and j.
   typename thread::columns column;
   if (me.active) {
-    if constexpr (sums || Shape::value.splits > 1) me.template stage<0>(0);
+    if constexpr (sums || Shape::value.plane_groups > 1) me.template stage<0>(0);
     if constexpr (sums) me.template stage<1>(1);
     me.template load<sums ? 2 : 0>(column);
   }
   me.stage_matrices();
-  if (me.active && !sums && Shape::value.splits == 1) me.hold(0, column);
+  if (me.active && !sums && Shape::value.plane_groups == 1) me.hold(0, column);
   commit_copies();
   wait_for_copies<0>();
   __syncthreads();
   if (!me.active) return;
 
+  // Differentiate and store one plane at a time.
   me.take_rows(false);
   constexpr int unrolled = thread::n <= 6 ? thread::planes : 2 / thread::rows;
 #pragma unroll unrolled
@@ -41,8 +43,9 @@ __device__ void slab_derivatives(slab_thread<T, Shape>& me) {
   }
 }
 
-/// The first sweep multiplies the gradient by the factors, which are loaded a plane ahead. The fluxes along i and j go
-/// to cubes 1 and 2, and that along k goes through D's transpose at once. The second sweep adds the other two.
+/// The first sweep over k multiplies the gradient by the factors, which are loaded a plane ahead. The fluxes along i
+/// and j go to cubes 1 and 2 in shared memory, and Dᵀ is applied to the flux along k at once, in registers. The second
+/// sweep applies Dᵀ to the other two.
 template <bool Interleaved, class T, class Shape>
 __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
   using thread = slab_thread<T, Shape>;
@@ -53,11 +56,12 @@ __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
     for (int row = 0; row < thread::rows; ++row)
       next[row] = me.element.template factors<Interleaved>({0, me.j[row], me.i}, {k, 0, 0});
   };
+  // Load u and the first plane's factors. The result starts as the mass term, if there is one.
   if (me.active) {
     me.template load<0>(u);
     fetch(0);
   }
-  if constexpr (Shape::value.mass) {
+  if constexpr (Shape::value.form.mass) {
     if (me.active) me.template load<mass_field>(result);
     const T factor = me.element.args.mass_factor.get();
 #pragma unroll
@@ -67,6 +71,7 @@ __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
   me.stage_matrices();
   if (me.active) me.hold(0, u);
   __syncthreads();
+  // First sweep.
   if (me.active) {
     me.take_rows(false);
     constexpr int unrolled = thread::n <= 6 ? thread::n : 1;
@@ -90,7 +95,8 @@ __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
   __syncthreads();
   if (!me.active) return;
 
-  me.hold(0, result);  // Where a loop that is not unrolled can index it.
+  // Second sweep. The result moves to shared memory, since a loop that is not unrolled cannot index registers.
+  me.hold(0, result);
   me.take_rows(true);
   constexpr int unrolled = thread::n <= 6 ? thread::n : 2;
 #pragma unroll unrolled
@@ -105,15 +111,22 @@ __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
   }
 }
 
-/// The sum, the gradient or the Laplacian, for several small elements, one large one, or some planes of one.
-/// A slab of threads covers a plane, and each keeps its column along k and its rows of D in registers, so only the
-/// derivatives along i and j read shared memory. Bound by memory bandwidth, and from about n = 14 by shared memory's.
+/// The sum, the gradient or the Laplacian. A block takes several small elements, one large one, or some planes of one.
+/// A 2D slab of n x J threads covers a plane of an element, where J = ceil(n / rows), and marches along k:
+///
+///                        i = 0      i = 1          ...
+///   j = 0, J, ...        thread 0   thread 1             each holds its columns u[:][j][i],
+///   j = 1, J + 1, ...    thread n   thread n + 1         and rows i and j of D, in registers
+///   ...                  (the next element starts at thread n J)
+///
+/// Only the derivatives along i and j read the field from shared memory. Bound by global memory bandwidth, and from
+/// about n = 14 by shared memory bandwidth.
 template <class T, class Shape>
 __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
     spectral_slab(const __grid_constant__ spectral_args<T> args) {
   slab_thread<T, Shape> me(args);
   wait_for_previous_kernel();
-  if constexpr (Shape::value.op == spectral_laplacian) {
+  if constexpr (Shape::value.form.op == spectral_laplacian) {
     me.element.with_factor_layout([&]<bool Interleaved> { slab_laplacian<Interleaved>(me); });
   } else {
     slab_derivatives(me);

@@ -8,40 +8,40 @@ namespace warpnest::kernels {
 template <class T, class Shape>
 class slab_thread {
  public:
-  static constexpr int n = Shape::value.n, rows = Shape::value.rows;
-  static constexpr int planes = ceil_div(n, Shape::value.splits);  ///< Of a block.
+  static constexpr int n = Shape::value.form.n, rows = Shape::value.rows;
+  static constexpr int planes = ceil_div(n, Shape::value.plane_groups);  ///< The planes per block.
   using columns = T[rows][n];
   using values = T[rows];
 
   int i, j[rows];
-  int first_plane, last_plane;  ///< The block's planes end before the last.
+  int first_plane, last_plane;  ///< The block's planes. `last_plane` is exclusive.
   element_view<T, Shape> element;
   bool active;
 
   __device__ explicit slab_thread(const spectral_args<T>& args) : element{args, 0} {
-    constexpr spectral_shape s = Shape::value;
+    constexpr slab_shape s = Shape::value;
     const unsigned slot = threadIdx.x / (n * lines);
     i = static_cast<int>(threadIdx.x % n);
     line_ = static_cast<int>(threadIdx.x / n % lines);
 #pragma unroll
     for (int row = 0; row < rows; ++row) j[row] = lesser(line_ + row * lines, n - 1);
-    first_plane = static_cast<int>(blockIdx.x % s.splits) * planes;
+    first_plane = static_cast<int>(blockIdx.x % s.plane_groups) * planes;
     last_plane = n % planes == 0 ? first_plane + planes : lesser(first_plane + planes, +n);
-    element.number = static_cast<index_t>(blockIdx.x / s.splits) * s.elements + slot;
+    element.number = static_cast<index_t>(blockIdx.x / s.plane_groups) * s.elements + slot;
     active = slot < s.elements && element.number < args.elements;
     cubes_ = matrix(2) + slot * s.element_pitch;
   }
 
-  /// A last row may only repeat another thread's.
+  /// False for a row past the end. It is clamped to another thread's row, and must not be stored.
   [[nodiscard]] __device__ bool owns(int row) const { return (row + 1) * lines <= n || line_ + row * lines < n; }
 
-  /// D and its transpose, each with its rows on whole packs. All of the block must call it.
+  /// Copies D and Dᵀ to shared memory, with rows aligned for vector loads. All of the block must call it.
   __device__ void stage_matrices() const {
     for (int at = static_cast<int>(threadIdx.x); at < n * n; at += Shape::value.threads)
       matrix(0)[at / n * pitch + at % n] = matrix(1)[at % n * pitch + at / n] = element.args.d(at / n, at % n);
   }
 
-  /// This thread's point in a plane of the block, counted from its first, of a cube in shared memory.
+  /// This thread's point in a cube in shared memory. `plane` counts from the block's first plane.
   [[nodiscard]] __device__ T& held(int cube, int plane, int row) const {
     return plane_of(cube, plane)[j[row] * pitch + i];
   }
@@ -55,7 +55,7 @@ class slab_thread {
     }
   }
 
-  /// Starts copying the block's planes of a field to a cube.
+  /// Issues cp.async copies of the block's planes of a field to a cube in shared memory.
   template <int Field>
   __device__ void stage(int cube) const {
 #pragma unroll
@@ -94,7 +94,7 @@ class slab_thread {
 
   /// Writes what `store` left in cubes 1 to 3, with adjacent threads at adjacent points. All of the block must call it.
   __device__ void write_gathered() const {
-    constexpr spectral_shape s = Shape::value;
+    constexpr slab_shape s = Shape::value;
     __syncthreads();
 #pragma unroll 4
     for (unsigned at = threadIdx.x; at < s.elements * n * n * n; at += s.threads) {
@@ -107,7 +107,7 @@ class slab_thread {
     }
   }
 
-  /// Takes the rows for this thread's i and j into registers, from D or from its transpose.
+  /// Loads rows i and j of D, or of Dᵀ, into registers.
   __device__ void take_rows(bool transposed) {
     const T* const other = matrix(transposed ? 0 : 1);
 #pragma unroll
@@ -149,7 +149,7 @@ class slab_thread {
   }
 
   [[nodiscard]] __device__ T* plane_of(int cube, int plane) const {
-    constexpr spectral_shape s = Shape::value;
+    constexpr slab_shape s = Shape::value;
     return cubes_ + cube * s.cube_pitch + plane * s.plane_pitch;
   }
 

@@ -11,7 +11,8 @@ inline constexpr int update_registers = 64;
 /// The loads of each array that a thread has in flight.
 WARPNEST_HD constexpr int update_unroll(int width) { return width == 1 ? 4 : 2; }
 
-/// Array 0 of the nest is y, and array 1 is x. The nest counts packs, and `tail` elements follow the last one.
+/// Array 0 of the loop nest is y, and array 1 is x. The nest iterates over packs, and `tail` single elements follow the
+/// last one.
 template <class T>
 struct update_args {
   loop_nest nest;

@@ -19,11 +19,11 @@ constexpr const char* usage =
 constexpr int most_iterations = 10000;
 
 /// Gives each point the sum over its copies on this rank.
-void assemble(const wn::context& where, const wn::buffer<int>& table, const double* from, double* to,
+void assemble(const wn::context& ctx, const wn::buffer<int>& table, const double* from, double* to,
               cudaStream_t stream) {
   const int* const copies = table.data();
   wn::nest<double>(
-      where, wn::extents{table.size() / most_copies}, wn::extents{most_copies},
+      ctx, wn::extents{table.size() / most_copies}, wn::extents{most_copies},
       [=] __host__ __device__(int point, int copy) {
         const int other = copies[most_copies * point + copy];
         return other < 0 ? 0.0 : from[other];
@@ -32,21 +32,21 @@ void assemble(const wn::context& where, const wn::buffer<int>& table, const doub
 }
 
 /// Adds the neighbours' sums to the lowest and the highest face. They pass through the host, so any MPI will do.
-void exchange_faces(const wn::context& where, const ranks& team, const mesh& box, const wn::view<double>& field,
+void exchange_faces(const wn::context& ctx, const ranks& team, const mesh& box, const wn::view<double>& field,
                     wn::buffer<double>& staging) {
   const wn::index_t elements = box.shape.extent(0);
   const auto bottom = field.sliced(0, 0, box.layer).sliced(1, 0, 1);
   const auto top = field.sliced(0, elements - box.layer, elements).sliced(1, box.n - 1, box.n);
   const auto packed = staging.view(box.layer, 1, box.n, box.n);
   const auto passed_on = [&](const wn::view<double>& face, int step) {
-    wn::axpby(where, face, packed, {1, 0});
+    wn::axpby(ctx, face, packed, {1, 0});
     return team.shift(staging.download(), step);
   };
   const std::vector<double> from_above = passed_on(bottom, -1), from_below = passed_on(top, 1);
   staging.upload(from_above);
-  wn::axpby(where, packed, top);
+  wn::axpby(ctx, packed, top);
   staging.upload(from_below);
-  wn::axpby(where, packed, bottom);
+  wn::axpby(ctx, packed, bottom);
 }
 
 void check(cudaError_t status) {
@@ -83,52 +83,52 @@ outcome judge(const ranks& team, const mesh& box, const std::vector<double>& u, 
   return {iterations, team.max(error), team.sum(moment)};
 }
 
-outcome solve(const wn::context& where, const ranks& team, const mesh& box, bool tune) {
-  const wn::buffer<double> d(where, wn::spectral::derivative_matrix(wn::spectral::gll_nodes(box.n))),
-      share(where, box.share);
-  const discretisation made = discretise(where, box, d.view(box.n, box.n));
-  const wn::buffer<double> factors(where, made.factors);
-  const wn::buffer<int> copies(where, box.copies);
+outcome solve(const wn::context& ctx, const ranks& team, const mesh& box, bool tune) {
+  const wn::buffer<double> d(ctx, wn::spectral::derivative_matrix(wn::spectral::gll_nodes(box.n))),
+      share(ctx, box.share);
+  const discretisation made = discretise(ctx, box, d.view(box.n, box.n));
+  const wn::buffer<double> factors(ctx, made.factors);
+  const wn::buffer<int> copies(ctx, box.copies);
   const std::vector<double> zeros(made.load.size());
-  wn::buffer<double> u(where, zeros), residual(where, zeros), direction(where, zeros), local(where, made.load),
-      product(where, zeros);
-  wn::buffer<double> squared(where, 1), before(where, 1), curvature(where, 1);
+  wn::buffer<double> u(ctx, zeros), residual(ctx, zeros), direction(ctx, zeros), local(ctx, made.load),
+      product(ctx, zeros);
+  wn::buffer<double> squared(ctx, 1), before(ctx, 1), curvature(ctx, 1);
   const auto field = [&](auto& values) { return values.view(box.shape); };
   const auto factor = [&](int number) { return wn::view{factors.data() + number * zeros.size(), box.shape}; };
 
-  wn::buffer<double> staging(where, box.layer * box.n * box.n);
+  wn::buffer<double> staging(ctx, box.layer * box.n * box.n);
   const auto sum_copies = [&](wn::buffer<double>& to, cudaStream_t stream) {
-    assemble(where, copies, local.data(), to.data(), stream);
-    if (team.count > 1) exchange_faces(where, team, box, field(to), staging);
+    assemble(ctx, copies, local.data(), to.data(), stream);
+    if (team.count > 1) exchange_faces(ctx, team, box, field(to), staging);
   };
   const auto dot = [&](wn::buffer<double>& x, wn::buffer<double>& y, wn::buffer<double>& result, cudaStream_t stream) {
-    wn::weighted_dot(where, field(x), field(y), field(share), result.view(), {.stream = stream});
+    wn::weighted_dot(ctx, field(x), field(y), field(share), result.view(), {.stream = stream});
     if (team.count > 1) result.upload({team.sum(result.download().front())});
   };
 
   if (tune && team.number == 0)
-    wn::tuning::tune(where, [&] { assemble(where, copies, local.data(), residual.data(), nullptr); },
+    wn::tuning::tune(ctx, [&] { assemble(ctx, copies, local.data(), residual.data(), nullptr); },
                      {.writes = {residual}});
   sum_copies(residual, nullptr);
-  wn::axpby(where, field(residual), field(direction));
+  wn::axpby(ctx, field(residual), field(direction));
   dot(residual, residual, squared, nullptr);
   const double goal = 1e-26 * squared.download().front();
 
   const auto iterate = [&](cudaStream_t stream) {
     using scalar = wn::scalar<double>;
-    wn::spectral::laplacian(where, d.view(box.n, box.n), field(direction),
+    wn::spectral::laplacian(ctx, d.view(box.n, box.n), field(direction),
                             {factor(0), factor(1), factor(2), factor(3), factor(4), factor(5)}, field(local),
                             {.stream = stream});
     sum_copies(product, stream);
     dot(direction, product, curvature, stream);
-    wn::axpby(where, field(direction), field(u), {scalar::ratio(squared.data(), curvature.data()), 1, stream});
-    wn::axpby(where, field(product), field(residual), {scalar::ratio(squared.data(), curvature.data(), -1), 1, stream});
-    wn::axpby(where, squared.view(), before.view(), {1, 0, stream});
+    wn::axpby(ctx, field(direction), field(u), {scalar::ratio(squared.data(), curvature.data()), 1, stream});
+    wn::axpby(ctx, field(product), field(residual), {scalar::ratio(squared.data(), curvature.data(), -1), 1, stream});
+    wn::axpby(ctx, squared.view(), before.view(), {1, 0, stream});
     dot(residual, residual, squared, stream);
-    wn::axpby(where, field(residual), field(direction), {1, scalar::ratio(squared.data(), before.data()), stream});
+    wn::axpby(ctx, field(residual), field(direction), {1, scalar::ratio(squared.data(), before.data()), stream});
   };
   // A graph cannot hold the calls of MPI.
-  const bool as_graph = where.kind() == wn::context_kind::gpu && team.count == 1;
+  const bool as_graph = ctx.kind() == wn::context_kind::gpu && team.count == 1;
   const std::function<void()> iteration = as_graph ? captured(iterate) : [&] { iterate(nullptr); };
   int iterations = 0;
   for (; iterations < most_iterations && squared.download().front() > goal; iterations += 5) {
@@ -164,7 +164,7 @@ int run(const ranks& team, std::vector<std::string> words) {
                    usage);
     return 2;
   }
-  const wn::context where = on_gpu ? gpu_of(team) : wn::context::reference();
+  const wn::context ctx = on_gpu ? gpu_of(team) : wn::context::reference();
   if (team.number == 0) {
     std::printf("Poisson's equation on %d deformed elements, over %d %s\n  n  iterations      error  moment\n",
                 elements * elements * elements, team.count, team.count == 1 ? "rank" : "ranks");
@@ -173,7 +173,7 @@ int run(const ranks& team, std::vector<std::string> words) {
   double before = 1;
   for (const int n : points) {
     const mesh box(elements, n, elements * team.number / team.count, elements * (team.number + 1) / team.count);
-    const outcome result = solve(where, team, box, tune);
+    const outcome result = solve(ctx, team, box, tune);
     if (team.number == 0) std::printf("%3d %11d %10.1e  %.14e\n", n, result.iterations, result.error, result.moment);
     converges = converges && result.iterations < most_iterations && result.error < before / 10;
     before = result.error;

@@ -73,14 +73,14 @@ struct discretisation {
   std::vector<double> factors, load;
 };
 
-inline discretisation discretise(const wn::context& where, const mesh& box, const wn::view<const double>& d) {
+inline discretisation discretise(const wn::context& ctx, const mesh& box, const wn::view<const double>& d) {
   const std::size_t points = box.weight.size();
   std::array<std::vector<double>, 3> slopes;  // Of each coordinate, as [r, s or t][point].
   for (int axis = 0; axis < 3; ++axis) {
-    const wn::buffer<double> x(where, box.coordinates[axis]);
-    wn::buffer<double> all(where, 3 * points);
+    const wn::buffer<double> x(ctx, box.coordinates[axis]);
+    wn::buffer<double> all(ctx, 3 * points);
     const auto part = [&](int number) { return wn::view{all.data() + number * points, box.shape}; };
-    wn::spectral::gradient(where, d, x.view(box.shape), part(0), part(1), part(2));
+    wn::spectral::gradient(ctx, d, x.view(box.shape), part(0), part(1), part(2));
     slopes[axis] = all.download();
   }
   discretisation made{std::vector<double>(6 * points), std::vector<double>(points)};

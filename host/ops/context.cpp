@@ -1,8 +1,8 @@
 #include "warpnest/context.hpp"
 
-#include "host/core/context_state.hpp"
-#include "host/core/text.hpp"
 #include "host/ops/operations.hpp"
+#include "host/plan/context_state.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest {
 namespace {
@@ -12,7 +12,7 @@ int device_count() {
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess && count > 0) return count;
   cudaGetLastError();
-  throw error(errc::no_device, core::cat("no GPU can be used (", cudaGetErrorString(status), ')'));
+  core::throw_error(errc::no_device, "no GPU can be used ({})", cudaGetErrorString(status));
 }
 
 int current_device() {
@@ -34,7 +34,7 @@ context::context(const context_options& options) : context(current_device(), opt
 
 context::context(int device, const context_options& options) {
   if (const int count = device_count(); device < 0 || device >= count) {
-    throw error(errc::no_device, core::cat("there is no GPU ", device, "; this process sees ", count, ", from 0"));
+    core::throw_error(errc::no_device, "there is no GPU {}; this process sees {}, from 0", device, count);
   }
   const core::cuda_context cuda(device);
   const core::device_scope current(cuda);
@@ -57,13 +57,13 @@ bool context::gpu_available() noexcept {
   return false;
 }
 
-context_kind context::kind() const noexcept { return state_->where->kind; }
+context_kind context::kind() const noexcept { return state_->runtime->kind; }
 
-const std::string& context::name() const noexcept { return state_->where->device.name; }
+const std::string& context::name() const noexcept { return state_->runtime->device.name; }
 
 void context::wait() const {
   if (kind() != context_kind::gpu) return;
-  const core::device_scope current(state_->where->cuda);
+  const core::device_scope current(state_->runtime->cuda);
   core::check(cudaDeviceSynchronize(), "waiting for the device");
 }
 
@@ -71,9 +71,9 @@ void context::trim() const {
   wait();
   state_->kept.drop_if([](const core::plan_state& /*any*/) { return true; });
   if (kind() != context_kind::gpu) return;
-  const core::device_scope current(state_->where->cuda);
-  state_->where->pool().shrink_to(0);
-  core::check(cudaDeviceGraphMemTrim(state_->where->cuda.device()), "freeing the memory of graphs");
+  const core::device_scope current(state_->runtime->cuda);
+  state_->runtime->pool().shrink_to(0);
+  core::check(cudaDeviceGraphMemTrim(state_->runtime->cuda.device()), "freeing the memory of graphs");
 }
 
 }  // namespace warpnest

@@ -1,16 +1,8 @@
 #include "host/ops/operations.hpp"
 
-#include "host/core/context_state.hpp"
-#include "host/core/text.hpp"
-#include "host/ops/contract/problem.hpp"
-#include "host/ops/conv/problem.hpp"
-#include "host/ops/field/problem.hpp"
-#include "host/ops/gemm/problem.hpp"
-#include "host/ops/launch/problem.hpp"
-#include "host/ops/lines/problem.hpp"
-#include "host/ops/reduce/problem.hpp"
-#include "host/ops/spectral/problem.hpp"
-#include "host/ops/update/problem.hpp"
+#include "host/plan/context_state.hpp"
+#include "warpnest/detail/custom_reduce.hpp"
+#include "warpnest/warpnest.hpp"
 
 namespace warpnest {
 namespace {
@@ -18,38 +10,45 @@ namespace {
 std::shared_ptr<const core::problem> plannable(std::string_view line) {
   std::shared_ptr<const core::problem> task = ops::parse_problem(line);
   if (task->op().is_callers_own)
-    core::refuse(core::quote(line), " runs code of a program's own, so only its call can plan it");
+    core::refuse("{} runs code of a program's own, so only its call can plan it", core::quote(line));
   return task;
 }
 
 }  // namespace
 
 const ops::operation_list& ops::operations() {
-  static const operation_list all{&gemm::operation(),
-                                  &reduce::operation(),
-                                  &contract::operation(),
-                                  &spectral::operation(),
-                                  &lines::operation(),
-                                  &field::operation(),
-                                  &conv::operation(),
-                                  &update::fill_operation(),
-                                  &update::axpby_operation(),
-                                  &reduce::nest_operation(),
-                                  &reduce::transform_reduce_operation(),
-                                  &launch::operation()};
+  static const operation_list all = [] {
+    operation_list list;
+    const auto add = [&](const core::operation& op) { list.push_back(&op); };
+    const auto add_up_to = [&]<class Variant>(Variant last, const core::operation& (*descriptor)(Variant)) {
+      for (int i = 0; i <= static_cast<int>(last); ++i) add(descriptor(static_cast<Variant>(i)));
+    };
+    add(detail::gemm_operation());
+    add_up_to(reduce_op::argmax, detail::reduce_operation);
+    add(detail::contract_operation());
+    add_up_to(detail::spectral_op::interpolate, detail::spectral_operation);
+    add(detail::lines_operation());
+    add(detail::field_operation());
+    add(detail::conv_operation());
+    add(detail::fill_operation());
+    add(detail::axpby_operation());
+    add(detail::nest_operation());
+    add(detail::transform_reduce_operation());
+    add(detail::launch_operation());
+    return list;
+  }();
   return all;
 }
 
 std::shared_ptr<const core::problem> ops::parse_problem(std::string_view line, const operation_list& known) {
-  const core::problem_line words(line);
-  return core::find_operation(words, known).parse(words);
+  return core::parse(core::problem_line(line), known);
 }
 
-plan::plan(const context& where, std::string_view problem_line, const plan_options& options)
-    : plan(where.state().plan(plannable(problem_line), options)) {}
+plan::plan(const context& ctx, std::string_view problem_line, const plan_options& options)
+    : state_(ctx.state().plan(plannable(problem_line), options)) {}
 
-std::vector<candidate> candidates(const context& where, std::string_view problem_line) {
-  return core::list_candidates(*where.state().where, *plannable(problem_line));
+std::vector<candidate> candidates(const context& ctx, std::string_view problem_line) {
+  return core::list_candidates(*ctx.state().runtime, *plannable(problem_line));
 }
 
 }  // namespace warpnest

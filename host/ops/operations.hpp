@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "host/core/operation.hpp"
+#include "host/plan/descriptor.hpp"
 
 namespace warpnest::ops {
 

@@ -19,7 +19,7 @@ class memory {
 
   [[nodiscard]] void* data() const noexcept { return data_.get(); }
   [[nodiscard]] std::size_t count() const noexcept { return data_ ? count_ : 0; }
-  /// For memory that no work has used yet, so it waits for none.
+  /// Like `upload`, but without synchronising the device, so no work may have used the memory yet.
   void initialise(const void* source);
   void upload(const void* source, std::size_t count);
   void download(void* target) const;
@@ -37,7 +37,7 @@ class memory {
 template <class T>
 class buffer {
  public:
-  /// `count` elements that hold anything.
+  /// `count` uninitialised elements.
   buffer(const context& owner, std::size_t count) : memory_(owner, count, sizeof(T)) {}
   /// A copy of these values.
   buffer(const context& owner, const std::vector<T>& values) : buffer(owner, values.size()) {

@@ -21,10 +21,10 @@ struct context_options {
   bool allow_pageable_memory = false;
 };
 
-/// A device, the host's plain loops, or a GPU that a file describes.
+/// A CUDA device, the CPU reference implementation, or a GPU that a JSON file describes.
 enum class context_kind { gpu, reference, described };
 
-/// Where work runs. Copies share one set of tables, kept plans and workspace memory. Safe to use from many threads.
+/// Where work runs. Copies share the tuning tables, the plan cache and the workspace pool. It is thread-safe.
 class context {
  public:
   /// The current CUDA device. Throws `errc::no_device` where there is none.
@@ -34,7 +34,7 @@ class context {
   /// The CUDA device of this number, whichever is current.
   explicit context(int device, const context_options& options = {});
 
-  /// Runs every operation at once, as plain loops on host memory that sum in higher precision.
+  /// Runs every operation synchronously on the CPU, as plain loops on host memory that accumulate in higher precision.
   static context reference();
   /// Plans and compiles for the GPU that a JSON file describes. It cannot run anything.
   static context described(const std::string& path, const context_options& options = {});
@@ -49,7 +49,7 @@ class context {
 
   /// Waits until all work on the device has finished.
   void wait() const;
-  /// Waits, drops the plans that one-calls have kept, and gives all workspace memory back to the driver.
+  /// Synchronises the device, empties the plan cache, and releases the workspace pool's memory to the driver.
   void trim() const;
 
   /// For the library's own layers.

@@ -12,7 +12,7 @@
 
 namespace warpnest {
 
-/// More are refused.
+/// The most inputs that a contraction may have.
 inline constexpr int max_contract_inputs = 8;
 
 /// The subscripts of a contraction, and a layout for each of their terms.
@@ -20,44 +20,42 @@ struct contract_problem {
   std::string subscripts{};  ///< As NumPy's einsum has them, such as "eij,ej->ei".
   std::vector<layout> inputs{};
   layout out{};
-  /// The bytes that the pointers will be aligned to. A run on less aligned ones is right, but slower.
+  /// The pointers' expected alignment in bytes. A run on less aligned pointers is correct, but slower.
   int alignment = 16;
 };
 
 namespace detail {
-std::shared_ptr<const core::plan_state> plan_contract(const context& where, dtype type, const contract_problem& problem,
-                                                      const plan_options& options);
+const core::operation& contract_operation();
 
-template <class T>
-std::vector<any_view> operands_of(const std::vector<view<const T>>& inputs, const view<T>& out) {
-  std::vector<any_view> all;
-  all.reserve(inputs.size() + 1);
-  all.assign(inputs.begin(), inputs.end());
-  all.emplace_back(out);
-  return all;
+inline request request_for(const contract_problem& p) {
+  return {contract_operation(), {p.inputs, p.out}, {}, {}, p.subscripts};
 }
+
 }  // namespace detail
 
 /// A contraction planned once, to run many times.
 template <class T>
 class contract_plan : public plan {
  public:
-  contract_plan(const context& where, const contract_problem& problem, const plan_options& options = {})
-      : plan(detail::plan_contract(where, dtype_of<T>, problem, options)) {}
+  contract_plan(const context& ctx, const contract_problem& problem, const plan_options& options = {})
+      : plan(ctx, detail::request_for(problem), {dtype_of<T>, problem.alignment}, options) {}
 
   /// Enqueues the contraction. The views must have the planned layouts.
   void operator()(const std::vector<view<const T>>& inputs, const view<T>& out,
                   const scaled_options<T>& options = {}) const {
-    const std::vector<detail::any_view> all = detail::operands_of(inputs, out);
-    run(all.data(), all.size(), detail::erased(options));
+    run(detail::operand_list(inputs, out), detail::erased(options));
   }
 };
 
 /// These enqueue a contraction. The first call with these subscripts and layouts plans it, and the context keeps the
 /// plan. Where nothing is summed, an input may be the output itself.
-void contract(const context& where, std::string_view subscripts, const std::vector<view<const float>>& inputs,
-              const view<float>& out, const scaled_options<float>& options = {});
-void contract(const context& where, std::string_view subscripts, const std::vector<view<const double>>& inputs,
-              const view<double>& out, const scaled_options<double>& options = {});
+inline void contract(const context& ctx, std::string_view subscripts, const std::vector<view<const float>>& inputs,
+                     const view<float>& out, const scaled_options<float>& options = {}) {
+  detail::run(ctx, {detail::contract_operation(), {inputs, out}, {}, {}, subscripts}, detail::erased(options));
+}
+inline void contract(const context& ctx, std::string_view subscripts, const std::vector<view<const double>>& inputs,
+                     const view<double>& out, const scaled_options<double>& options = {}) {
+  detail::run(ctx, {detail::contract_operation(), {inputs, out}, {}, {}, subscripts}, detail::erased(options));
+}
 
 }  // namespace warpnest

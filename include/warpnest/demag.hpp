@@ -21,7 +21,7 @@ demag_tensor newell_tensor(const std::array<index_t, 3>& offset, const std::arra
 /// The six tables of N, with their parities, for a grid of `cells` along x, y and z. Its arrays are (z, y, x), and
 /// their components are x, y and z. A field sum with an alpha of -1 then gives H.
 template <class T>
-field_tables<T> demag_tables(const context& where, const std::array<index_t, 3>& cells,
+field_tables<T> demag_tables(const context& ctx, const std::array<index_t, 3>& cells,
                              const std::array<double, 3>& cell = {1, 1, 1}) {
   const layout all = row_major(cells[2], cells[1], cells[0], 6);
   buffer<T> values(context::reference(), static_cast<std::size_t>(all.size()));
@@ -35,7 +35,7 @@ field_tables<T> demag_tables(const context& where, const std::array<index_t, 3>&
     tables.push_back({values.data() + (values.size() == 0 ? 0 : i),
                       {{cells[2], cells[1], cells[0]}, {all.stride(0), all.stride(1), all.stride(2)}}});
   constexpr parity e = parity::even, o = parity::odd;
-  return {where, tables, {{{e, e, e}, {e, o, o}, {o, e, o}, {e, e, e}, {o, o, e}, {e, e, e}}}};
+  return {ctx, tables, {{{e, e, e}, {e, o, o}, {o, e, o}, {e, e, e}, {o, o, e}, {e, e, e}}}};
 }
 
 }  // namespace warpnest

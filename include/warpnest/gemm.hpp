@@ -14,15 +14,15 @@ struct cublasContext;  // What a cublasHandle_t points to.
 
 namespace warpnest {
 
-/// How far products of floats may be rounded. A plan uses a more exact kernel where that is faster.
+/// Whether FP32 products may use TF32 tensor cores. A plan uses a more accurate kernel where that is faster.
 enum class gemm_precision {
-  strict,  ///< Not at all: fused multiply-adds in the matrices' own precision.
-  tf32x3,  ///< Three TF32 products for each, which come close to FP32. An infinite factor may give NaN.
-  tf32,    ///< Factors rounded to 11 significant bits.
+  strict,  ///< No TF32: fused multiply-adds in the matrices' own precision.
+  tf32x3,  ///< 3xTF32: three TF32 products for each, close to FP32 in accuracy. An infinite input may give NaN.
+  tf32,    ///< The inputs are rounded to TF32, which has 11 significant bits.
 };
 
-/// Matrices of one layout that lie anywhere. The array of pointers is in the context's memory too. The reference
-/// context refuses outputs that overlap, which a GPU cannot check cheaply.
+/// A batch of matrices of one layout, given by an array of pointers that is itself in the context's memory. Only the
+/// reference context rejects outputs that overlap, since a GPU cannot check that cheaply.
 template <class T>
 class pointer_batch {
  public:
@@ -35,7 +35,7 @@ class pointer_batch {
   /// (batch, row, column), as a `gemm_problem` takes it.
   [[nodiscard]] const warpnest::layout& layout() const noexcept { return layout_; }
   [[nodiscard]] detail::any_view erased() const noexcept {
-    return {static_cast<const void*>(pointers_), dtype_of<T>, layout_};
+    return {static_cast<const void*>(pointers_), dtype_of<T>, layout_, true};
   }
 
  private:
@@ -44,18 +44,18 @@ class pointer_batch {
 };
 
 /// The layouts of a product. Each is (batch, row, column), or (row, column) for one matrix.
-/// An input with one matrix, or with a batch stride of 0, serves the whole batch.
+/// An input with one matrix, or with a batch stride of 0, is broadcast over the batch.
 struct gemm_problem {
   layout a{};
   layout b{};
   layout c{};
   bool by_pointers = false;  ///< Whether the runs take a `pointer_batch` for each.
   gemm_precision precision = gemm_precision::strict;
-  /// The bytes that the pointers will be aligned to. A run on less aligned ones is right, but slower.
+  /// The pointers' expected alignment in bytes. A run on less aligned pointers is correct, but slower.
   int alignment = 16;
 };
 
-/// For the one-call form: what a plan's problem would say, and then `scaled_options`.
+/// For the one-call form: the options of `gemm_problem`, then those of `scaled_options`.
 template <class T>
 struct gemm_options {
   gemm_precision precision = gemm_precision::strict;
@@ -67,9 +67,18 @@ struct gemm_options {
 
 namespace detail {
 layout batch_of(index_t count, const layout& matrix);
-void expect_pointers(bool planned, bool given);
-std::shared_ptr<const core::plan_state> plan_gemm(const context& where, dtype type, const gemm_problem& problem,
-                                                  const plan_options& options);
+const core::operation& gemm_operation();
+
+inline request request_for(const gemm_problem& p) {
+  const auto array = [&p](const layout& shape) { return any_view(nullptr, dtype::byte, shape, p.by_pointers); };
+  return {gemm_operation(), {array(p.a), array(p.b), array(p.c)}, {p.precision}};
+}
+
+template <class T>
+void gemm(const context& ctx, any_view a, any_view b, any_view c, const gemm_options<T>& options) {
+  run(ctx, {gemm_operation(), {a, b, c}, {options.precision}}, erased(options));
+}
+
 }  // namespace detail
 
 template <class T>
@@ -80,50 +89,53 @@ pointer_batch<T>::pointer_batch(T* const* pointers, index_t count, const warpnes
 template <class T>
 class gemm_plan : public plan {
  public:
-  gemm_plan(const context& where, const gemm_problem& problem, const plan_options& options = {})
-      : plan(detail::plan_gemm(where, dtype_of<T>, problem, options)), by_pointers_(problem.by_pointers) {}
+  gemm_plan(const context& ctx, const gemm_problem& problem, const plan_options& options = {})
+      : plan(ctx, detail::request_for(problem), {dtype_of<T>, problem.alignment}, options) {}
 
   /// These enqueue the product. The views must have the planned layouts.
   void operator()(const view<const T>& a, const view<const T>& b, const view<T>& c,
                   const scaled_options<T>& options = {}) const {
-    detail::expect_pointers(by_pointers_, false);
-    run({a, b, c}, detail::erased(options));
+    run(detail::operand_list(a, b, c), detail::erased(options));
   }
   void operator()(const pointer_batch<const T>& a, const pointer_batch<const T>& b, const pointer_batch<T>& c,
                   const scaled_options<T>& options = {}) const {
-    detail::expect_pointers(by_pointers_, true);
-    run({a.erased(), b.erased(), c.erased()}, detail::erased(options));
+    run(detail::operand_list(a.erased(), b.erased(), c.erased()), detail::erased(options));
   }
-
- private:
-  bool by_pointers_;
 };
 
 /// These enqueue a product. The first call with these layouts plans it, and the context keeps the plan.
-void gemm(const context& where, const view<const float>& a, const view<const float>& b, const view<float>& c,
-          const gemm_options<float>& options = {});
-void gemm(const context& where, const view<const double>& a, const view<const double>& b, const view<double>& c,
-          const gemm_options<double>& options = {});
-void gemm(const context& where, const pointer_batch<const float>& a, const pointer_batch<const float>& b,
-          const pointer_batch<float>& c, const gemm_options<float>& options = {});
-void gemm(const context& where, const pointer_batch<const double>& a, const pointer_batch<const double>& b,
-          const pointer_batch<double>& c, const gemm_options<double>& options = {});
+inline void gemm(const context& ctx, const view<const float>& a, const view<const float>& b, const view<float>& c,
+                 const gemm_options<float>& options = {}) {
+  detail::gemm(ctx, a, b, c, options);
+}
+inline void gemm(const context& ctx, const view<const double>& a, const view<const double>& b, const view<double>& c,
+                 const gemm_options<double>& options = {}) {
+  detail::gemm(ctx, a, b, c, options);
+}
+inline void gemm(const context& ctx, const pointer_batch<const float>& a, const pointer_batch<const float>& b,
+                 const pointer_batch<float>& c, const gemm_options<float>& options = {}) {
+  detail::gemm(ctx, a.erased(), b.erased(), c.erased(), options);
+}
+inline void gemm(const context& ctx, const pointer_batch<const double>& a, const pointer_batch<const double>& b,
+                 const pointer_batch<double>& c, const gemm_options<double>& options = {}) {
+  detail::gemm(ctx, a.erased(), b.erased(), c.erased(), options);
+}
 
-/// The first argument of the entries that stand in for cuBLAS's: a cuBLAS handle, or a context.
+/// The first argument of the drop-in replacements for cuBLAS below: a cuBLAS handle, or a context.
 class blas_handle {
  public:
   /// Follows the handle's stream and pointer mode, on the current device.
   blas_handle(cublasContext* handle);
   /// Takes alpha and beta from the host.
-  blas_handle(context where, stream_ref stream = nullptr) : where_(std::move(where)), stream_(stream) {}
+  blas_handle(context ctx, stream_ref stream = nullptr) : ctx_(std::move(ctx)), stream_(stream) {}
 
   /// Where and how a call with this handle runs.
-  [[nodiscard]] const context& where() const noexcept { return where_; }
+  [[nodiscard]] const context& ctx() const noexcept { return ctx_; }
   [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
   [[nodiscard]] bool scalars_on_device() const noexcept { return scalars_on_device_; }
 
  private:
-  context where_;
+  context ctx_;
   cudaStream_t stream_ = nullptr;
   bool scalars_on_device_ = false;
 };

@@ -1,4 +1,4 @@
-/// The launch of the caller's own grid-stride kernel, from the launch model and the tuning tables.
+/// Chooses the grid and block size of the caller's own grid-stride kernel, by the launch model and the tuning tables.
 #pragma once
 
 #include <cstddef>
@@ -8,11 +8,11 @@
 
 namespace warpnest {
 
-/// What `launch_for` cannot see in a kernel.
+/// What `launch_for` cannot find out from the kernel itself.
 struct launch_options {
-  std::string name{};  ///< What `tuning::tune` and the tuning tables know the kernel by.
-  int block = 0;       ///< For a kernel that is written for one size of block. At 0 it gets a power of two from 32 on.
-  int shared_bytes = 0;             ///< Dynamic shared memory, for each block.
+  std::string name{};    ///< Identifies the kernel to `tuning::tune` and in the tuning tables.
+  int block = 0;         ///< A fixed block size, if the kernel needs one. At 0, a power of two from 32 up is chosen.
+  int shared_bytes = 0;  ///< Dynamic shared memory, for each block.
   int shared_bytes_per_thread = 0;  ///< More of it, for each thread.
 };
 
@@ -25,15 +25,16 @@ struct launch_config {
 };
 
 namespace detail {
-launch_config launch_for(const context& where, const void* kernel, index_t items, const launch_options& options);
-}
+const core::operation& launch_operation();
+launch_config launch_for(const context& ctx, const void* kernel, index_t items, const launch_options& options);
+}  // namespace detail
 
-/// A launch for a `__global__` function that strides through `items` with the threads of a one-dimensional grid, of any
-/// size. The context keeps the answer, so it is cheap to ask before every launch.
+/// The launch configuration for a `__global__` function with a 1-D grid-stride loop over `items`, which must work for
+/// any grid size. The context caches the answer, so it is cheap to ask before every launch.
 template <class... Arguments>
-launch_config launch_for(const context& where, void (*kernel)(Arguments...), index_t items,
+launch_config launch_for(const context& ctx, void (*kernel)(Arguments...), index_t items,
                          const launch_options& options = {}) {
-  return detail::launch_for(where, reinterpret_cast<const void*>(kernel), items, options);
+  return detail::launch_for(ctx, reinterpret_cast<const void*>(kernel), items, options);
 }
 
 }  // namespace warpnest

@@ -12,7 +12,7 @@ namespace warpnest {
 /// For extents, strides and counts.
 using index_t = std::int64_t;
 
-/// More axes are refused.
+/// The most axes that a layout may have.
 inline constexpr int max_rank = 8;
 
 /// Where the elements of an array lie: an extent and a stride, counted in elements, for each axis.
@@ -27,7 +27,7 @@ class layout {
 
   /// The number of axes.
   [[nodiscard]] int rank() const noexcept { return rank_; }
-  /// These two refuse an axis that it does not have.
+  /// These two throw if there is no such axis.
   [[nodiscard]] index_t extent(int axis) const { return extents_[checked(axis)]; }
   [[nodiscard]] index_t stride(int axis) const { return strides_[checked(axis)]; }
   /// The number of elements.

@@ -14,10 +14,6 @@
 
 namespace warpnest {
 
-namespace ops::lines {
-class operator_set;
-}
-
 /// What the band of a `line_system` holds.
 enum class band_kind {
   cholesky_factor,    ///< L itself.
@@ -27,8 +23,7 @@ enum class band_kind {
 /// One variable's system, in host or device memory.
 template <class T>
 struct line_system {
-  /// rank x band. Element (m, d) is the matrix's (m, m - d), so column 0 is the diagonal. Those with d > m are not
-  /// read.
+  /// rank x band. Element (m, d) is the matrix's (m, m - d), so column 0 is the diagonal. Any with d > m is ignored.
   view<const T> band;
   /// Γ, rank x length. Without it, the length is the rank.
   std::optional<view<const T>> gamma{};
@@ -37,12 +32,12 @@ struct line_system {
 
 namespace detail {
 struct any_line_system {
-  any_view band, gamma;  ///< An absent one has no layout.
+  any_view band, gamma;  ///< An absent `gamma` has a null `shape`.
   band_kind kind;
 };
 
-using line_operators = std::shared_ptr<const ops::lines::operator_set>;
-line_operators make_line_operators(const context& where, const std::vector<any_line_system>& systems);
+constant_use make_line_operators(const context& ctx, const std::vector<any_line_system>& systems);
+
 }  // namespace detail
 
 /// The operators of one axis, copied when it is made. It is immutable and cheap to copy.
@@ -50,30 +45,26 @@ template <class T>
 class line_operator {
  public:
   /// A system for each variable, or one for them all.
-  line_operator(const context& where, const std::vector<line_system<T>>& systems) {
+  line_operator(const context& ctx, const std::vector<line_system<T>>& systems) {
     std::vector<detail::any_line_system> erased;
     for (const line_system<T>& each : systems)
       erased.push_back({each.band, each.gamma ? detail::any_view(*each.gamma) : detail::any_view(), each.kind});
-    set_ = detail::make_line_operators(where, erased);
+    set_ = detail::make_line_operators(ctx, erased);
   }
 
-  [[nodiscard]] const detail::line_operators& erased() const noexcept { return set_; }
+  [[nodiscard]] const detail::constant_use& erased() const noexcept { return set_; }
 
  private:
-  detail::line_operators set_;
+  detail::constant_use set_;
 };
 
 /// An operator, and the axis of the state that its lines run along.
-struct line_sweep {
+struct line_sweep : detail::constant_use {
   template <class T>
-  line_sweep(const line_operator<T>& with, int along) : operators(with.erased()), axis(along) {}
-  line_sweep(detail::line_operators erased, int along) : operators(std::move(erased)), axis(along) {}
-
-  detail::line_operators operators;
-  int axis;
+  line_sweep(const line_operator<T>& with, int along) : constant_use{with.erased().data, along} {}
 };
 
-/// More are refused.
+/// The most sweeps that one call may have.
 inline constexpr int max_line_sweeps = 8;
 
 /// The layouts of the state.
@@ -82,11 +73,11 @@ struct lines_problem {
   layout out{};  ///< With the extents of `in`.
   /// The axis along which the variables lie. It is needed if an operator has a system for each.
   std::optional<int> variable_axis{};
-  /// The bytes that the pointers will be aligned to. A run on less aligned ones is right, but slower.
+  /// The pointers' expected alignment in bytes. A run on less aligned pointers is correct, but slower.
   int alignment = 16;
 };
 
-/// For the one-call form: what a plan's problem would say, and then `run_options`.
+/// For the one-call form: the options of `lines_problem`, then those of `run_options`.
 struct lines_options {
   std::optional<int> variable_axis{};  ///< As in `lines_problem`.
   stream_ref stream = nullptr;
@@ -94,11 +85,14 @@ struct lines_options {
 };
 
 namespace detail {
-std::shared_ptr<const core::plan_state> plan_lines(const context& where, dtype type,
-                                                   const std::vector<line_sweep>& sweeps, const lines_problem& problem,
-                                                   const plan_options& options);
-void solve_lines(const context& where, const std::vector<line_sweep>& sweeps, any_view in, any_view out,
-                 const lines_options& options);
+const core::operation& lines_operation();
+
+inline request lines_request(const std::vector<line_sweep>& sweeps, any_view in, any_view out,
+                             std::optional<int> variable_axis) {
+  return {
+      lines_operation(), {in, out}, {variable_axis ? *variable_axis : option::unset}, {sweeps.begin(), sweeps.end()}};
+}
+
 }  // namespace detail
 
 /// Sweeps planned once, to run many times. It keeps their operators.
@@ -106,26 +100,24 @@ template <class T>
 class lines_plan : public plan {
  public:
   /// The sweeps run in their order.
-  lines_plan(const context& where, const std::vector<line_sweep>& sweeps, const lines_problem& problem,
+  lines_plan(const context& ctx, const std::vector<line_sweep>& sweeps, const lines_problem& problem,
              const plan_options& options = {})
-      : plan(detail::plan_lines(where, dtype_of<T>, sweeps, problem, options)),
-        sweeps_(std::make_shared<const std::vector<line_sweep>>(sweeps)) {}
+      : plan(ctx, detail::lines_request(sweeps, problem.in, problem.out, problem.variable_axis),
+             {dtype_of<T>, problem.alignment}, options) {}
 
   /// Enqueues the sweeps. The views must have the planned layouts, and may be the same view.
   void operator()(const view<const T>& in, const view<T>& out, const run_options& options = {}) const {
-    run({in, out}, detail::erased(options, sweeps_.get()));
+    run(detail::operand_list(in, out), detail::erased(options));
   }
-
- private:
-  std::shared_ptr<const std::vector<line_sweep>> sweeps_;
 };
 
 /// Enqueues the first sweep from `in` to `out`, which may be the same view, and the others in place on `out`.
 /// The first call with this structure and these layouts plans them, and the context keeps the plan.
 template <class Out>
-void solve_lines(const context& where, const std::vector<line_sweep>& sweeps, const detail::input_for<Out>& in,
+void solve_lines(const context& ctx, const std::vector<line_sweep>& sweeps, const detail::input_for<Out>& in,
                  const Out& out, const lines_options& options = {}) {
-  detail::solve_lines(where, sweeps, in, detail::output(view(out)), options);
+  detail::run(ctx, detail::lines_request(sweeps, in, detail::output(view(out)), options.variable_axis),
+              {{}, {}, options.stream, options.workspace});
 }
 
 }  // namespace warpnest

@@ -1,4 +1,4 @@
-/// Parallel outer loops round a reduction over inner ones, with the caller's own body. This header needs nvcc, and
+/// Parallel outer loops around a reduction over inner loops, with the caller's own body. This header needs nvcc, and
 /// `--extended-lambda` for lambdas.
 #pragma once
 
@@ -33,7 +33,7 @@ enum class nest_loop { last_inner, last_outer };
 
 /// For `nest`.
 struct nest_options {
-  std::string name{};  ///< What `tuning::tune` and the tuning tables know it by.
+  std::string name{};  ///< The key for `tuning::tune` and the tuning tables.
   /// The loop along which the term reads adjacent memory. Adjacent threads will follow it.
   nest_loop adjacent = nest_loop::last_inner;
   std::string pin{};  ///< A schedule, such as "strided:lanes=32". The launch model chooses what it leaves out.
@@ -115,7 +115,7 @@ struct adding {
 namespace detail {
 
 template <bool DeviceOnly, class Index, int Outer, int Inner, class Reducer, class Term, class Store>
-void run_nest(const context& where, const extents<Outer>& outer, const extents<Inner>& inner, const custom_loops& loops,
+void run_nest(const context& ctx, const extents<Outer>& outer, const extents<Inner>& inner, const custom_loops& loops,
               const Reducer& combiner, const Term& term, const Store& store, const nest_options& options) {
   using source = kernels::nest_source<typename Reducer::result, Index, Outer, Inner, Term>;
   using reducer = kernels::storing<Reducer, Index, Outer, Store>;
@@ -126,19 +126,19 @@ void run_nest(const context& where, const extents<Outer>& outer, const extents<I
                                   kernels::instantiate_finish<reducer>(),
                                   sizeof(typename Reducer::partial),
                                   0};
-    // Each schedule costs the caller compile time, so the rare huge nest has only one.
+    // Each schedule costs the caller compile time, so a nest with 64-bit indices or a large term has only one.
     if constexpr (sizeof(Index) == 4 && sizeof(typename Reducer::partial) <= 32)
       all.brief = kernels::instantiate_reduce<source, reducer, registers, 1, 0, 2, 2>();
     return all;
   }();
   const source terms{kernels::collapsed<Outer>(outer), kernels::collapsed<Inner>(inner), term};
   const reducer results{combiner, kernels::collapsed<Outer>(outer), store};
-  reduce_custom(where, code, closure_of<DeviceOnly>(terms, results), loops, nullptr,
+  reduce_custom(ctx, code, objects_of<DeviceOnly>(terms, results), loops, nullptr,
                 {options.stream, options.name, options.pin});
 }
 
 template <bool DeviceOnly, int Outer, int Inner, class Reducer, class Term, class Store>
-void nest(const context& where, const extents<Outer>& outer, const extents<Inner>& inner, const Reducer& combiner,
+void nest(const context& ctx, const extents<Outer>& outer, const extents<Inner>& inner, const Reducer& combiner,
           const Term& term, const Store& store, const nest_options& options) {
   static_assert(is_term<typename Reducer::result>, "a term must be a plain value of at most 128 bytes");
   constexpr bool device_only = DeviceOnly || is_device_only<Term> || is_device_only<Store>;
@@ -146,9 +146,9 @@ void nest(const context& where, const extents<Outer>& outer, const extents<Inner
                            options.adjacent == nest_loop::last_outer};
   if (loops.results == 0) return;
   if (kernels::greater(loops.results, loops.terms) <= std::numeric_limits<int>::max()) {
-    run_nest<device_only, int>(where, outer, inner, loops, combiner, term, store, options);
+    run_nest<device_only, int>(ctx, outer, inner, loops, combiner, term, store, options);
   } else {
-    run_nest<device_only, index_t>(where, outer, inner, loops, combiner, term, store, options);
+    run_nest<device_only, index_t>(ctx, outer, inner, loops, combiner, term, store, options);
   }
 }
 
@@ -158,12 +158,12 @@ void nest(const context& where, const extents<Outer>& outer, const extents<Inner
 /// `term(outer indices..., inner indices...)` over the inner loops. `T{}` is the zero, and `+` adds.
 /// `store` runs once for each point, in any order. `term` may run again for the same indices, and must write nothing.
 template <class T, int Outer, int Inner, class Term, class Store>
-void nest(const context& where, const extents<Outer>& outer, const extents<Inner>& inner, Term term, Store store,
+void nest(const context& ctx, const extents<Outer>& outer, const extents<Inner>& inner, Term term, Store store,
           const nest_options& options = {}) {
   if constexpr (std::is_floating_point_v<T>) {
-    detail::nest<false>(where, outer, inner, kernels::sum_reducer<T>{}, term, store, options);
+    detail::nest<false>(ctx, outer, inner, kernels::sum_reducer<T>{}, term, store, options);
   } else {
-    detail::nest<false>(where, outer, inner, kernels::custom_reducer<T, kernels::adding<T>>{T{}, {}}, term, store,
+    detail::nest<false>(ctx, outer, inner, kernels::custom_reducer<T, kernels::adding<T>>{T{}, {}}, term, store,
                         options);
   }
 }
@@ -171,10 +171,10 @@ void nest(const context& where, const extents<Outer>& outer, const extents<Inner
 /// The same with the caller's operator. `combine` must be associative and commutative, and leave a value as it is when
 /// given `identity`.
 template <class T, int Outer, int Inner, class Term, class Combine, class Store>
-void nest(const context& where, const extents<Outer>& outer, const extents<Inner>& inner, Term term, Combine combine,
+void nest(const context& ctx, const extents<Outer>& outer, const extents<Inner>& inner, Term term, Combine combine,
           const T& identity, Store store, const nest_options& options = {}) {
   detail::nest<detail::is_device_only<Combine>>(
-      where, outer, inner, kernels::custom_reducer<T, Combine>{identity, combine}, term, store, options);
+      ctx, outer, inner, kernels::custom_reducer<T, Combine>{identity, combine}, term, store, options);
 }
 
 }  // namespace warpnest

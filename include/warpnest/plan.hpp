@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "warpnest/context.hpp"
+#include "warpnest/detail/request.hpp"
 #include "warpnest/scalar.hpp"
 #include "warpnest/stream.hpp"
 #include "warpnest/view.hpp"
@@ -18,22 +19,21 @@
 namespace warpnest {
 
 namespace core {
-class constant_data;
 class plan_state;
 }  // namespace core
 
 /// What the caller decides about a plan.
 struct plan_options {
-  /// A candidate, such as "staged:tile_m=4,tile_n=4". The launch model chooses the parameters that it leaves out.
+  /// Forces a candidate, such as "staged:tile_m=4,tile_n=4". The launch model chooses any parameters that it omits.
   std::string pin{};
   bool allow_vendor = true;  ///< False forbids cuBLAS's kernels.
 };
 
-/// How a kernel comes about.
+/// The kinds of kernel.
 enum class kernel_sort {
-  plain,        ///< One thread an output. Legal for every problem.
+  plain,        ///< One thread per output. Legal for every problem.
   general,      ///< Precompiled, with run-time sizes.
-  specialised,  ///< Compiled for these sizes when planning.
+  specialised,  ///< JIT-compiled with NVRTC for these sizes, when planning.
   vendor,       ///< cuBLAS.
 };
 
@@ -58,8 +58,8 @@ struct launch_report {
   int shared_bytes = 0;
   int registers = 0;
   int blocks_per_sm = 0;  ///< How many blocks an SM holds at once.
-  double occupancy = 0;   ///< The share of an SM's threads that those blocks take.
-  double waves = 0;       ///< The grid over the blocks that the whole GPU holds at once.
+  double occupancy = 0;   ///< The fraction of an SM's maximum threads that those blocks use.
+  double waves = 0;       ///< The grid size divided by the blocks that the whole GPU holds at once.
 };
 
 /// What `plan::explain` says, as data.
@@ -73,76 +73,62 @@ struct plan_report {
   std::vector<launch_report> launches;
   std::string fallback;  ///< The kernel for calls that the first cannot take, such as less aligned ones. May be empty.
   std::size_t workspace_bytes = 0;
-  std::size_t constant_bytes = 0;  ///< Of the form that it keeps its tables or its filter in.
+  std::size_t constant_bytes = 0;  ///< Device memory for the transformed copies of its tables or filter.
 };
 
 /// What every run takes. Where a plan takes options of its own, they end with these two members.
 struct run_options {
   stream_ref stream = nullptr;
-  void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null borrows from the context.
+  void* workspace = nullptr;  ///< `workspace_bytes()` of the caller's memory. Null uses the context's pool.
 };
 
 /// The same for the operations that compute `out = alpha * result + beta * out`.
 template <class T>
 struct scaled_options {
-  scalar<T> alpha = 1;  ///< At 0, the inputs do not count, even if they are NaN.
+  scalar<T> alpha = 1;  ///< At 0, the inputs are ignored, even if they are NaN.
   scalar<T> beta = 0;   ///< At 0, the output is not read.
   stream_ref stream = nullptr;
   void* workspace = nullptr;
 };
 
 namespace detail {
-using constants = std::shared_ptr<const core::constant_data>;
+inline any_options erased(const run_options& options) { return {{}, {}, options.stream, options.workspace}; }
 
-/// The options of a run, without their types.
-struct any_options {
-  any_scalar alpha{};
-  any_scalar beta{};
-  cudaStream_t stream = nullptr;
-  void* workspace = nullptr;
-  const void* closure = nullptr;  ///< The caller's own functions or constant data, for the operations that take them.
-};
-
-inline any_options erased(const run_options& options, const void* closure = nullptr) {
-  return {{}, {}, options.stream, options.workspace, closure};
-}
-
-/// For any options that end as `scaled_options` does.
+/// For any options struct that has the members of `scaled_options`.
 template <class Options>
-any_options erased(const Options& options, const void* closure = nullptr) {
-  return {options.alpha.erased(), options.beta.erased(), options.stream, options.workspace, closure};
+any_options erased(const Options& options) {
+  return {options.alpha.erased(), options.beta.erased(), options.stream, options.workspace};
 }
+
 }  // namespace detail
 
-/// What the plans of all operations share. A plan is immutable, cheap to copy, and may run on many streams and threads
-/// at once. A graph that captured a run keeps what that run needs.
+/// The base class of every operation's plan. A plan is immutable, cheap to copy, and may run on many streams and
+/// threads at once. A CUDA graph that captured a run keeps the plan and its constant data alive.
 class plan {
  public:
   /// Plans the problem of a line, such as "gemm type=f64 m=8 n=8 k=8 batch=1e6", to inspect it or to warm the cache.
-  plan(const context& where, std::string_view problem_line, const plan_options& options = {});
+  plan(const context& ctx, std::string_view problem_line, const plan_options& options = {});
 
   /// The kernel, grid, block, occupancy and waves, and who chose them.
   [[nodiscard]] std::string explain() const;
   /// The same as data.
   [[nodiscard]] const plan_report& report() const noexcept;
-  /// The memory that a run needs. Pass it in the run's options, 256-byte aligned, or the context lends it.
+  /// The scratch memory that a run needs. Pass it in the run's options, 256-byte aligned, or the context provides it.
   [[nodiscard]] std::size_t workspace_bytes() const noexcept { return report().workspace_bytes; }
-  /// Every candidate for this plan's problem, the launch model's favourite first.
+  /// Every candidate for this plan's problem, fastest first by the launch model's estimate.
   [[nodiscard]] std::vector<candidate> candidates() const;
 
  protected:
-  explicit plan(std::shared_ptr<const core::plan_state> state) : state_(std::move(state)) {}
+  plan(const context& ctx, const detail::request& call, detail::element_promise elements, const plan_options& options);
 
-  void run(const detail::any_view* operands, std::size_t count, const detail::any_options& options) const;
-  void run(std::initializer_list<detail::any_view> operands, const detail::any_options& options) const {
-    run(operands.begin(), operands.size(), options);
-  }
+  /// Name the list's type in the call: nvcc 13.0 mistranslates a bare braced list here.
+  void run(const detail::operand_list& operands, const detail::any_options& options) const;
 
  private:
   std::shared_ptr<const core::plan_state> state_;
 };
 
-/// Every candidate for the problem of a line, the launch model's favourite first. Compiles nothing.
-std::vector<candidate> candidates(const context& where, std::string_view problem_line);
+/// Every candidate for the problem of a line, fastest first by the launch model's estimate. Compiles nothing.
+std::vector<candidate> candidates(const context& ctx, std::string_view problem_line);
 
 }  // namespace warpnest

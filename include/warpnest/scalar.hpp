@@ -43,9 +43,8 @@ class scalar {
   scalar(const Pointer& pointer) : scalar(pointer.get()) {}
 
   /// For the library's own layers, like every `erased`.
-  explicit scalar(const detail::any_scalar& erased) : erased_(erased) {}
 
-  /// `factor * *numerator / *denominator`, read when the work runs, as a solver's step lengths are.
+  /// `factor * *numerator / *denominator`, read when the kernel runs. It suits an iterative solver's step lengths.
   static scalar ratio(const T* numerator, const T* denominator, T factor = 1) {
     static_assert(std::is_floating_point_v<T>);
     scalar result(factor);

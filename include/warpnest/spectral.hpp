@@ -21,31 +21,19 @@ namespace warpnest {
 namespace detail {
 enum class spectral_op { sum, gradient, laplacian, interpolate };
 
-/// The operands are the matrix and then the fields, inputs first.
-std::shared_ptr<const core::plan_state> plan_spectral(const context& where, dtype type, spectral_op op,
-                                                      const std::vector<layout>& operands, int alignment,
-                                                      const plan_options& options);
-void run_spectral(const context& where, spectral_op op, const any_view* operands, std::size_t count,
-                  const any_options& options);
-inline void run_spectral(const context& where, spectral_op op, std::initializer_list<any_view> operands,
-                         const run_options& options) {
-  run_spectral(where, op, operands.begin(), operands.size(), erased(options));
+const core::operation& spectral_operation(spectral_op op);
+
+/// A Laplacian's six factors, which are one operand.
+template <class Factors>
+std::array<any_view, 6> listed(const Factors& g) {
+  return {g.rr, g.rs, g.rt, g.ss, g.st, g.tt};
 }
 
-/// One call without its types.
-struct laplacian_call {
-  template <class Factors, class Options>
-  laplacian_call(any_view d, any_view u, const Factors& g, any_view out, const Options& given)
-      : views{d, u, g.rr, g.rs, g.rt, g.ss, g.st, g.tt},
-        options{given.mass_factor.erased(), {}, given.stream, given.workspace} {
-    if (given.mass) views[count++] = *given.mass;
-    views[count++] = out;
-  }
+template <class Options>
+any_options with_mass_factor(const Options& given) {
+  return {given.mass_factor.erased(), {}, given.stream, given.workspace};
+}
 
-  std::array<any_view, 10> views;
-  std::size_t count = 8;
-  any_options options;
-};
 }  // namespace detail
 
 namespace spectral {
@@ -60,8 +48,8 @@ struct symmetric {
 template <class T>
 using factors = symmetric<view<const T>>;
 
-// Each problem has the layouts of its function's arguments. `alignment` is the bytes that the fields will be aligned
-// to. A run on less is right, but slower.
+// Each problem has the layouts of its function's arguments. `alignment` is the fields' expected alignment in bytes. A
+// run on less aligned pointers is correct, but slower.
 
 struct sum_problem {
   layout d{}, u{}, v{}, w{}, out{};
@@ -77,7 +65,7 @@ struct laplacian_problem {
   layout d{}, u{};
   symmetric<layout> g{};
   layout out{};
-  std::optional<layout> mass{};  ///< For runs that bring one.
+  std::optional<layout> mass{};  ///< Set it if the runs pass a mass.
   int alignment = 16;
 };
 
@@ -100,35 +88,41 @@ struct laplacian_options {
 
 /// Enqueues `out` = the derivative of `u` along i, plus that of `v` along j, plus that of `w` along k.
 template <class Out>
-void sum(const context& where, const detail::input_for<Out>& d, const detail::input_for<Out>& u,
+void sum(const context& ctx, const detail::input_for<Out>& d, const detail::input_for<Out>& u,
          const detail::input_for<Out>& v, const detail::input_for<Out>& w, const Out& out,
          const run_options& options = {}) {
-  detail::run_spectral(where, detail::spectral_op::sum, {d, u, v, w, detail::output(view(out))}, options);
+  detail::run(ctx, {detail::spectral_operation(detail::spectral_op::sum), {d, u, v, w, detail::output(view(out))}},
+              detail::erased(options));
 }
 
 /// Enqueues the derivatives of `u` along i, j and k.
 template <class Out>
-void gradient(const context& where, const detail::input_for<Out>& d, const detail::input_for<Out>& u, const Out& ur,
+void gradient(const context& ctx, const detail::input_for<Out>& d, const detail::input_for<Out>& u, const Out& ur,
               const view<detail::element_of<Out>>& us, const view<detail::element_of<Out>>& ut,
               const run_options& options = {}) {
-  detail::run_spectral(where, detail::spectral_op::gradient, {d, u, detail::output(view(ur)), us, ut}, options);
+  detail::run(ctx,
+              {detail::spectral_operation(detail::spectral_op::gradient), {d, u, detail::output(view(ur)), us, ut}},
+              detail::erased(options));
 }
 
 /// Enqueues the gradient of `u`, times `g` at each point, then `sum` with `d` transposed.
 template <class Out>
-void laplacian(const context& where, const detail::input_for<Out>& d, const detail::input_for<Out>& u,
+void laplacian(const context& ctx, const detail::input_for<Out>& d, const detail::input_for<Out>& u,
                const factors<detail::element_of<Out>>& g, const Out& out,
                const laplacian_options<detail::element_of<Out>>& options = {}) {
-  const view typed_out(out);
-  const detail::laplacian_call call(d, u, g, detail::output(typed_out), options);
-  detail::run_spectral(where, detail::spectral_op::laplacian, call.views.data(), call.count, call.options);
+  detail::run(ctx,
+              {detail::spectral_operation(detail::spectral_op::laplacian),
+               {d, u, detail::listed(g), options.mass, detail::output(view(out))}},
+              detail::with_mass_factor(options));
 }
 
 /// Enqueues a q x n `matrix` along all three axes of `u`, so that `out` has q points along each.
 template <class Out>
-void interpolate(const context& where, const detail::input_for<Out>& matrix, const detail::input_for<Out>& u,
+void interpolate(const context& ctx, const detail::input_for<Out>& matrix, const detail::input_for<Out>& u,
                  const Out& out, const run_options& options = {}) {
-  detail::run_spectral(where, detail::spectral_op::interpolate, {matrix, u, detail::output(view(out))}, options);
+  detail::run(ctx,
+              {detail::spectral_operation(detail::spectral_op::interpolate), {matrix, u, detail::output(view(out))}},
+              detail::erased(options));
 }
 
 // The same four, planned once to run many times. The views must have the planned layouts.
@@ -136,61 +130,54 @@ void interpolate(const context& where, const detail::input_for<Out>& matrix, con
 template <class T>
 class sum_plan : public plan {
  public:
-  sum_plan(const context& where, const sum_problem& p, const plan_options& options = {})
-      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::sum, {p.d, p.u, p.v, p.w, p.out},
-                                   p.alignment, options)) {}
+  sum_plan(const context& ctx, const sum_problem& p, const plan_options& options = {})
+      : plan(ctx, {detail::spectral_operation(detail::spectral_op::sum), {p.d, p.u, p.v, p.w, p.out}},
+             {dtype_of<T>, p.alignment}, options) {}
 
   void operator()(const view<const T>& d, const view<const T>& u, const view<const T>& v, const view<const T>& w,
                   const view<T>& out, const run_options& options = {}) const {
-    run({d, u, v, w, out}, detail::erased(options));
+    run(detail::operand_list(d, u, v, w, out), detail::erased(options));
   }
 };
 
 template <class T>
 class gradient_plan : public plan {
  public:
-  gradient_plan(const context& where, const gradient_problem& p, const plan_options& options = {})
-      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::gradient, {p.d, p.u, p.ur, p.us, p.ut},
-                                   p.alignment, options)) {}
+  gradient_plan(const context& ctx, const gradient_problem& p, const plan_options& options = {})
+      : plan(ctx, {detail::spectral_operation(detail::spectral_op::gradient), {p.d, p.u, p.ur, p.us, p.ut}},
+             {dtype_of<T>, p.alignment}, options) {}
 
   void operator()(const view<const T>& d, const view<const T>& u, const view<T>& ur, const view<T>& us,
                   const view<T>& ut, const run_options& options = {}) const {
-    run({d, u, ur, us, ut}, detail::erased(options));
+    run(detail::operand_list(d, u, ur, us, ut), detail::erased(options));
   }
 };
 
 template <class T>
 class laplacian_plan : public plan {
  public:
-  laplacian_plan(const context& where, const laplacian_problem& p, const plan_options& options = {})
-      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::laplacian, layouts_of(p), p.alignment,
-                                   options)) {}
+  laplacian_plan(const context& ctx, const laplacian_problem& p, const plan_options& options = {})
+      : plan(ctx,
+             {detail::spectral_operation(detail::spectral_op::laplacian),
+              {p.d, p.u, detail::listed(p.g), p.mass, p.out}},
+             {dtype_of<T>, p.alignment}, options) {}
 
   void operator()(const view<const T>& d, const view<const T>& u, const factors<T>& g, const view<T>& out,
                   const laplacian_options<T>& options = {}) const {
-    const detail::laplacian_call call(d, u, g, out, options);
-    run(call.views.data(), call.count, call.options);
-  }
-
- private:
-  static std::vector<layout> layouts_of(const laplacian_problem& p) {
-    std::vector<layout> all{p.d, p.u, p.g.rr, p.g.rs, p.g.rt, p.g.ss, p.g.st, p.g.tt};
-    if (p.mass) all.push_back(*p.mass);
-    all.push_back(p.out);
-    return all;
+    run(detail::operand_list(d, u, detail::listed(g), options.mass, out), detail::with_mass_factor(options));
   }
 };
 
 template <class T>
 class interpolate_plan : public plan {
  public:
-  interpolate_plan(const context& where, const interpolate_problem& p, const plan_options& options = {})
-      : plan(detail::plan_spectral(where, dtype_of<T>, detail::spectral_op::interpolate, {p.matrix, p.u, p.out},
-                                   p.alignment, options)) {}
+  interpolate_plan(const context& ctx, const interpolate_problem& p, const plan_options& options = {})
+      : plan(ctx, {detail::spectral_operation(detail::spectral_op::interpolate), {p.matrix, p.u, p.out}},
+             {dtype_of<T>, p.alignment}, options) {}
 
   void operator()(const view<const T>& matrix, const view<const T>& u, const view<T>& out,
                   const run_options& options = {}) const {
-    run({matrix, u, out}, detail::erased(options));
+    run(detail::operand_list(matrix, u, out), detail::erased(options));
   }
 };
 

@@ -12,8 +12,8 @@ namespace warpnest {
 #define WARPNEST_PER_THREAD false
 #endif
 
-/// A `cudaStream_t`, to and from which it converts. As in CUDA's own calls, a null stream stands for the default stream
-/// of the file that names it, which under `--default-stream per-thread` is the calling thread's.
+/// Converts to and from `cudaStream_t`. As in CUDA's own calls, a null stream means the default stream of the calling
+/// translation unit, which under `--default-stream per-thread` is `cudaStreamPerThread`.
 class stream_ref {
  public:
   // The template argument gives the two settings different symbols, so one program can have files of both.

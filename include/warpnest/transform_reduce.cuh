@@ -11,7 +11,7 @@ namespace warpnest {
 
 /// For all forms of `transform_reduce`.
 struct transform_reduce_options {
-  std::string name{};  ///< What `tuning::tune` and the tuning tables know it by.
+  std::string name{};  ///< The key for `tuning::tune` and the tuning tables.
   /// As in `reduce_problem`. Only for `cuda::std::plus` or `std::plus` on float or double.
   bool reproducible = false;
   std::string pin{};  ///< A schedule, such as "strided:blocks_per_sm=2". The launch model chooses what it leaves out.
@@ -52,7 +52,7 @@ struct through_iterator {
 };
 
 template <bool DeviceOnly, class Source, class Reducer>
-void run_custom(const context& where, index_t count, const Source& source, const Reducer& reducer, void* out,
+void run_custom(const context& ctx, index_t count, const Source& source, const Reducer& reducer, void* out,
                 const transform_reduce_options& options) {
   using result = typename Reducer::result;
   constexpr bool small = sizeof(typename Reducer::partial) <= 8;
@@ -62,21 +62,21 @@ void run_custom(const context& where, index_t count, const Source& source, const
       kernels::instantiate_finish<Reducer>(),
       sizeof(typename Reducer::partial),
       sizeof(result)};
-  reduce_custom(where, code, closure_of<DeviceOnly>(source, reducer), {1, count, false}, out,
+  reduce_custom(ctx, code, objects_of<DeviceOnly>(source, reducer), {1, count, false}, out,
                 {options.stream, options.name, options.pin});
 }
 
 template <bool DeviceOnly, class T, class Transform, class Combine>
-void transform_reduce(const context& where, index_t count, const Transform& transform, const Combine& combine,
+void transform_reduce(const context& ctx, index_t count, const Transform& transform, const Combine& combine,
                       const T& identity, T* out, const transform_reduce_options& options) {
   static_assert(is_term<T>, "a term must be a plain value of at most 128 bytes");
   const kernels::transform_source<T, Transform> source{transform};
   if constexpr (is_floating_sum<Combine, T>) {
     if (identity != 0) throw error(errc::invalid_argument, "transform_reduce: the identity of a sum must be 0");
     if (options.reproducible) {
-      run_custom<DeviceOnly>(where, count, source, kernels::binned_reducer<T, false>{}, out, options);
+      run_custom<DeviceOnly>(ctx, count, source, kernels::binned_reducer<T, false>{}, out, options);
     } else {
-      run_custom<DeviceOnly>(where, count, source, kernels::sum_reducer<T>{}, out, options);
+      run_custom<DeviceOnly>(ctx, count, source, kernels::sum_reducer<T>{}, out, options);
     }
   } else {
     if (options.reproducible) {
@@ -84,7 +84,7 @@ void transform_reduce(const context& where, index_t count, const Transform& tran
                   "transform_reduce: reproducible needs cuda::std::plus or std::plus, on float or double");
     }
     run_custom<DeviceOnly || is_device_only<Combine>>(
-        where, count, source, kernels::custom_reducer<T, Combine>{identity, combine}, out, options);
+        ctx, count, source, kernels::custom_reducer<T, Combine>{identity, combine}, out, options);
   }
 }
 
@@ -93,40 +93,40 @@ void transform_reduce(const context& where, index_t count, const Transform& tran
 /// Enqueues `*out = combine(transform(0), transform(1), ...)` over `count` indices, each of which is transformed once.
 /// `combine` must be associative and commutative, and leave a value as it is when given `identity`.
 template <class T, class Transform, class Combine>
-void transform_reduce(const context& where, index_t count, Transform transform, Combine combine,
+void transform_reduce(const context& ctx, index_t count, Transform transform, Combine combine,
                       const typename detail::same<T>::type& identity, T* out,
                       const transform_reduce_options& options = {}) {
-  detail::transform_reduce<detail::is_device_only<Transform>>(where, count, transform, combine, identity, out, options);
+  detail::transform_reduce<detail::is_device_only<Transform>>(ctx, count, transform, combine, identity, out, options);
 }
 
 /// The same over the values of random-access iterators, such as Thrust's.
 template <class T, class Iterator, class Transform, class Combine>
-void transform_reduce(const context& where, Iterator first, Iterator last, Transform transform, Combine combine,
+void transform_reduce(const context& ctx, Iterator first, Iterator last, Transform transform, Combine combine,
                       const typename detail::same<T>::type& identity, T* out,
                       const transform_reduce_options& options = {}) {
   detail::transform_reduce<detail::is_device_only<Transform>>(
-      where, last - first, detail::through_iterator<T, Iterator, Transform>{first, transform}, combine, identity, out,
+      ctx, last - first, detail::through_iterator<T, Iterator, Transform>{first, transform}, combine, identity, out,
       options);
 }
 
 /// These two wait for the stream and return the result, in the type of `identity`.
 template <class T, class Transform, class Combine>
-T transform_reduce_and_wait(const context& where, index_t count, Transform transform, Combine combine,
-                            const T& identity, const transform_reduce_options& options = {}) {
+T transform_reduce_and_wait(const context& ctx, index_t count, Transform transform, Combine combine, const T& identity,
+                            const transform_reduce_options& options = {}) {
   T result = identity;
-  detail::wait_for_result(where, options.stream, &result, sizeof result, [&](void* out) {
-    transform_reduce(where, count, transform, combine, identity, static_cast<T*>(out), options);
+  detail::wait_for_result(ctx, options.stream, &result, sizeof result, [&](void* out) {
+    transform_reduce(ctx, count, transform, combine, identity, static_cast<T*>(out), options);
   });
   return result;
 }
 
 template <class T, class Iterator, class Transform, class Combine,
           class = typename std::iterator_traits<Iterator>::value_type>
-T transform_reduce_and_wait(const context& where, Iterator first, Iterator last, Transform transform, Combine combine,
+T transform_reduce_and_wait(const context& ctx, Iterator first, Iterator last, Transform transform, Combine combine,
                             const T& identity, const transform_reduce_options& options = {}) {
   T result = identity;
-  detail::wait_for_result(where, options.stream, &result, sizeof result, [&](void* out) {
-    transform_reduce(where, first, last, transform, combine, identity, static_cast<T*>(out), options);
+  detail::wait_for_result(ctx, options.stream, &result, sizeof result, [&](void* out) {
+    transform_reduce(ctx, first, last, transform, combine, identity, static_cast<T*>(out), options);
   });
   return result;
 }

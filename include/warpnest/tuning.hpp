@@ -36,11 +36,10 @@ struct written_array {
 struct tune_options {
   /// Puts back whatever the work writes that is not in `writes`. It is called before every run, and after the last.
   std::function<void()> reset{};
-  /// Called after a candidate's first run has ended. One that gets false never wins.
+  /// Checks the result after a candidate's first run has finished. Returning false rejects the candidate.
   std::function<bool()> is_right{};
   stream_ref stream = nullptr;  ///< The one that the work is enqueued on.
-  /// The tuner saves these and puts them back. A candidate that gives them other values than the launch in use never
-  /// wins.
+  /// The tuner saves and restores these. It rejects a candidate whose results in them differ from the current launch's.
   std::vector<written_array> writes{};
 };
 
@@ -48,13 +47,13 @@ struct tune_options {
 struct tuned_kernel {
   std::string problem;            ///< Its line in the table.
   std::string candidate;          ///< The winner.
-  double microseconds = 0;        ///< Of all the work, with the winner.
+  double microseconds = 0;        ///< The time of the whole work with the winner.
   double model_microseconds = 0;  ///< The same with the launch model's choice.
 };
 
 /// Tunes each named `nest`, `transform_reduce` and `launch_for` that `work` calls on this thread, by running `work` a
 /// few hundred times. The winners go into this GPU's table, and serve this context at once. All of the work is timed,
 /// so give it little else to do.
-std::vector<tuned_kernel> tune(const context& where, const std::function<void()>& work, const tune_options& options);
+std::vector<tuned_kernel> tune(const context& ctx, const std::function<void()>& work, const tune_options& options);
 
 }  // namespace warpnest::tuning

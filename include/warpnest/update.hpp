@@ -1,4 +1,4 @@
-/// The element-by-element updates that a solver needs between its reductions.
+/// The elementwise updates that an iterative solver needs between its reductions.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -15,17 +15,17 @@ namespace warpnest {
 /// The layout of a `fill`.
 struct fill_problem {
   layout y{};
-  int alignment = 16;  ///< The bytes that the pointer will be aligned to.
+  int alignment = 16;  ///< The pointer's expected alignment in bytes.
 };
 
 /// The layouts of an `axpby`.
 struct axpby_problem {
   layout x{};
   layout y{};          ///< With the extents of x.
-  int alignment = 16;  ///< The bytes that the pointers will be aligned to.
+  int alignment = 16;  ///< The pointers' expected alignment in bytes.
 };
 
-/// As `scaled_options`, but that beta is 1 by default.
+/// Like `scaled_options`, except that beta is 1 by default.
 template <class T>
 struct axpby_options {
   scalar<T> alpha = 1;  ///< At 0, x is not read.
@@ -35,23 +35,20 @@ struct axpby_options {
 };
 
 namespace detail {
-std::shared_ptr<const core::plan_state> plan_fill(const context& where, dtype type, const fill_problem& given,
-                                                  const plan_options& options);
-std::shared_ptr<const core::plan_state> plan_axpby(const context& where, dtype type, const axpby_problem& given,
-                                                   const plan_options& options);
-void fill(const context& where, any_view y, const any_options& options);
+const core::operation& fill_operation();
+const core::operation& axpby_operation();
 }  // namespace detail
 
 /// A `fill` planned once, to run many times.
 template <class T>
 class fill_plan : public plan {
  public:
-  fill_plan(const context& where, const fill_problem& problem, const plan_options& options = {})
-      : plan(detail::plan_fill(where, dtype_of<T>, problem, options)) {}
+  fill_plan(const context& ctx, const fill_problem& problem, const plan_options& options = {})
+      : plan(ctx, {detail::fill_operation(), {problem.y}}, {dtype_of<T>, problem.alignment}, options) {}
 
   /// Enqueues the fill. The view must have the planned layout.
   void operator()(const scalar<T>& value, const view<T>& y, const run_options& options = {}) const {
-    run({y}, {value.erased(), {}, options.stream, options.workspace});
+    run(detail::operand_list(y), {value.erased(), {}, options.stream, options.workspace});
   }
 };
 
@@ -59,26 +56,30 @@ class fill_plan : public plan {
 template <class T>
 class axpby_plan : public plan {
  public:
-  axpby_plan(const context& where, const axpby_problem& problem, const plan_options& options = {})
-      : plan(detail::plan_axpby(where, dtype_of<T>, problem, options)) {}
+  axpby_plan(const context& ctx, const axpby_problem& problem, const plan_options& options = {})
+      : plan(ctx, {detail::axpby_operation(), {problem.x, problem.y}}, {dtype_of<T>, problem.alignment}, options) {}
 
   /// Enqueues the update. The views must have the planned layouts.
   void operator()(const view<const T>& x, const view<T>& y, const axpby_options<T>& options = {}) const {
-    run({x, y}, detail::erased(options));
+    run(detail::operand_list(x, y), detail::erased(options));
   }
 };
 
 /// Enqueues `y = value`, for a view or an mdspan of any element type.
 template <class Y>
-void fill(const context& where, const scalar<detail::element_of<Y>>& value, const Y& y,
-          const run_options& options = {}) {
-  detail::fill(where, detail::output(view(y)), {value.erased(), {}, options.stream, options.workspace});
+void fill(const context& ctx, const scalar<detail::element_of<Y>>& value, const Y& y, const run_options& options = {}) {
+  detail::run(ctx, {detail::fill_operation(), {detail::output(view(y))}},
+              {value.erased(), {}, options.stream, options.workspace});
 }
 
 /// These enqueue `y = alpha x + beta y`. x may be the same view as y.
-void axpby(const context& where, const view<const float>& x, const view<float>& y,
-           const axpby_options<float>& options = {});
-void axpby(const context& where, const view<const double>& x, const view<double>& y,
-           const axpby_options<double>& options = {});
+inline void axpby(const context& ctx, const view<const float>& x, const view<float>& y,
+                  const axpby_options<float>& options = {}) {
+  detail::run(ctx, {detail::axpby_operation(), {x, y}}, detail::erased(options));
+}
+inline void axpby(const context& ctx, const view<const double>& x, const view<double>& y,
+                  const axpby_options<double>& options = {}) {
+  detail::run(ctx, {detail::axpby_operation(), {x, y}}, detail::erased(options));
+}
 
 }  // namespace warpnest

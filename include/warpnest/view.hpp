@@ -53,7 +53,7 @@ layout layout_of(const Span& span) {
 template <class T>
 inline constexpr dtype dtype_of = detail::dtype_for<std::remove_const_t<T>>::value;
 
-/// An array that someone else owns: the address of element (0, 0, ...) and a layout.
+/// A non-owning view of a strided array: the address of element (0, 0, ...) and a layout.
 template <class T>
 class view {
  public:
@@ -71,7 +71,7 @@ class view {
   template <class U, detail::if_same_or_less_const<U, T> = 0>
   view(const view<U>& other) : view(other.data(), other.layout()) {}
 
-  /// What it was made of.
+  /// The address of element (0, 0, ...), and the layout.
   [[nodiscard]] T* data() const noexcept { return data_; }
   [[nodiscard]] const warpnest::layout& layout() const noexcept { return layout_; }
 
@@ -96,20 +96,23 @@ template <class Span>
 view(const Span&) -> view<detail::span_element<Span>>;
 
 namespace detail {
-/// A view without its type, for the length of one call.
+/// A type-erased view. It points to its layout, so it is valid only for the duration of one call.
 struct any_view {
   any_view() = default;
-  any_view(const void* address, dtype element, const layout& arrangement)
-      : data(address), type(element), shape(&arrangement) {}
+  any_view(const void* address, dtype element, const layout& arrangement, bool pointers = false)
+      : data(address), type(element), by_pointers(pointers), shape(&arrangement) {}
+  /// A layout alone, as a plan has it. The operation then says which type it is.
+  any_view(const layout& arrangement) : shape(&arrangement) {}
   template <class T>
   any_view(const view<T>& typed) : data(typed.data()), type(dtype_of<T>), shape(&typed.layout()) {}
 
   const void* data = nullptr;
   dtype type = dtype::byte;
+  bool by_pointers = false;  ///< Whether `data` is an array with a pointer for each index of the first axis.
   const layout* shape = nullptr;
 };
 
-/// Keeps an argument out of the deduction of a template's types.
+/// Keeps an argument out of template argument deduction, as C++20's `std::type_identity` does.
 template <class T>
 struct same {
   using type = T;

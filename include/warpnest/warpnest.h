@@ -1,4 +1,5 @@
 /// The C API of warpnest, for C99 and later. Axes, results and messages are those of the C++ headers.
+// The Fortran module is generated from this file, and from its comments that start with "Fortran".
 #ifndef WARPNEST_WARPNEST_H
 #define WARPNEST_WARPNEST_H
 
@@ -182,6 +183,7 @@ void wn_destroy_plan(wn_plan* plan);
 // Batched products and contractions
 
 /// Each view is (batch, row, column), or (row, column) for one matrix.
+// Fortran: real wn_gemm(a, b, out c; character trans_a, character trans_b, alpha, beta)
 wn_status wn_gemm(const wn_context* context, wn_view a, wn_view b, wn_view c, const wn_options* options);
 wn_status wn_plan_gemm(const wn_context* context, wn_view a, wn_view b, wn_view c, const wn_options* options,
                        wn_plan** made);
@@ -200,6 +202,8 @@ wn_status wn_plan_contract(const wn_context* context, const char* subscripts, co
 // Reductions and updates
 
 /// A dot takes two inputs and a weighted dot three. The last two give a `WN_I64`.
+// Fortran reductions: sum(x) dot(x, y) weighted_dot(x, y, w) real norm2(x) min(x) max(x) max_abs(x)
+//   index argmin(x) index argmax(x)
 enum { WN_SUM, WN_DOT, WN_WEIGHTED_DOT, WN_NORM2, WN_MIN, WN_MAX, WN_MAX_ABS, WN_ARGMIN, WN_ARGMAX };
 
 /// Reduces the axes or the segments that `options` names, into the context's memory.
@@ -217,6 +221,7 @@ wn_status wn_plan_fill(const wn_context* context, wn_scalar value, wn_view y, co
                        wn_plan** made);
 
 /// `y = alpha * x + beta * y`.
+// Fortran: real wn_axpby(x, out y; alpha, beta) sized(n): * n
 wn_status wn_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options);
 wn_status wn_plan_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options, wn_plan** made);
 
@@ -225,24 +230,31 @@ wn_status wn_plan_axpby(const wn_context* context, wn_view x, wn_view y, const w
 // A field is (element, k, j, i), and `d(i, l)` is the weight of point l in the derivative at point i.
 
 /// The derivatives of u along i, of v along j and of w along k, added up.
+// Fortran: real wn_spectral_sum(matrix d, u, v, w, out out) sized(n, elements): d n n, * n n n elements
 wn_status wn_spectral_sum(const wn_context* context, wn_view d, wn_view u, wn_view v, wn_view w, wn_view out,
                           const wn_options* options);
 wn_status wn_plan_spectral_sum(const wn_context* context, wn_view d, wn_view u, wn_view v, wn_view w, wn_view out,
                                const wn_options* options, wn_plan** made);
 
 /// The derivatives of u along i, j and k.
+// Fortran: real wn_spectral_gradient(matrix d, u, out ur, out us, out ut)
+//   sized(n, elements): d n n, * n n n elements
 wn_status wn_spectral_gradient(const wn_context* context, wn_view d, wn_view u, wn_view ur, wn_view us, wn_view ut,
                                const wn_options* options);
 wn_status wn_plan_spectral_gradient(const wn_context* context, wn_view d, wn_view u, wn_view ur, wn_view us, wn_view ut,
                                     const wn_options* options, wn_plan** made);
 
 /// `g` has six views: rr, rs, rt, ss, st and tt.
+// Fortran: real wn_spectral_laplacian(matrix d, u, [grr grs grt gss gst gtt], out out; mass, mass_factor)
+//   sized(n, elements): d n n, * n n n elements
 wn_status wn_spectral_laplacian(const wn_context* context, wn_view d, wn_view u, const wn_view* g, wn_view out,
                                 const wn_options* options);
 wn_status wn_plan_spectral_laplacian(const wn_context* context, wn_view d, wn_view u, const wn_view* g, wn_view out,
                                      const wn_options* options, wn_plan** made);
 
 /// Applies a q x n matrix along i, j and k.
+// Fortran: real wn_spectral_interpolate(matrix matrix, u, out out)
+//   sized(n, q, elements): matrix q n, u n n n elements, * q q q elements
 wn_status wn_spectral_interpolate(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
                                   const wn_options* options);
 wn_status wn_plan_spectral_interpolate(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
@@ -282,6 +294,7 @@ void wn_destroy_line_operator(wn_line_operator* line_operator);
 
 /// The first sweep goes from `in` to `out`, which may be the same view, and the others work in place on `out`.
 /// `variable_axis` may be `WN_NO_AXIS` if every operator has one system.
+// Fortran: real wn_solve_lines(wn_line_operator operators(:), integer dims(:), in, out out; integer variable_dim)
 wn_status wn_solve_lines(const wn_context* context, const wn_line_sweep* sweeps, int count, int variable_axis,
                          wn_view in, wn_view out, const wn_options* options);
 wn_status wn_plan_solve_lines(const wn_context* context, const wn_line_sweep* sweeps, int count, int variable_axis,
@@ -302,6 +315,8 @@ wn_status wn_create_demag_tables(const wn_context* context, int type, const int6
 void wn_destroy_field_tables(wn_field_tables* tables);
 
 /// `m` and `h` have a view for each of the `components`.
+// Fortran: real wn_field_sum(wn_field_tables tables, [m1 m2 m3], out [h1 h2 h3]; scale, alpha, beta)
+// Fortran: real wn_field_sum(wn_field_tables tables, [m], out [h]; scale, alpha, beta)
 wn_status wn_field_sum(const wn_context* context, const wn_field_tables* tables, const wn_view* m, const wn_view* h,
                        int components, const wn_options* options);
 wn_status wn_plan_field_sum(const wn_context* context, const wn_field_tables* tables, const wn_view* m,
@@ -319,11 +334,13 @@ wn_status wn_create_conv_filter(const wn_context* context, wn_view w, wn_conv_fi
 void wn_destroy_conv_filter(wn_conv_filter* filter);
 
 /// Transforms the filter in each call.
+// Fortran: real wn_conv(x, w, out y; alpha, beta)
 wn_status wn_conv(const wn_context* context, wn_view x, wn_view w, wn_view y, const wn_options* options);
 wn_status wn_plan_conv(const wn_context* context, wn_view x, wn_view w, wn_view y, const wn_options* options,
                        wn_plan** made);
 
 /// Uses the transform that the filter keeps.
+// Fortran: real wn_conv(x, wn_conv_filter w, out y; alpha, beta)
 wn_status wn_conv_with_filter(const wn_context* context, wn_view x, const wn_conv_filter* w, wn_view y,
                               const wn_options* options);
 wn_status wn_plan_conv_with_filter(const wn_context* context, wn_view x, const wn_conv_filter* w, wn_view y,

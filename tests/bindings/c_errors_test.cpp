@@ -20,20 +20,20 @@ TEST_CASE("a wrong shape from C gets the message of C++") {
   const auto c = both.output(0, row_major(2, 8, 8));
   const std::array inputs{c_view(a), c_view(b)};
   wn_plan* plan = nullptr;
-  const std::string of_gemm = message_of([&] { wn::gemm(both.where, a, b, c); });
+  const std::string of_gemm = message_of([&] { wn::gemm(both.ctx, a, b, c); });
   CHECK_THAT(of_gemm, ContainsSubstring("b has 12 rows, but a has 13 columns"));
   CHECK(failure(wn_gemm(both.c, inputs[0], inputs[1], c_view(c), nullptr)) == of_gemm);
   CHECK(failure(wn_plan_gemm(both.c, inputs[0], inputs[1], c_view(c), nullptr, &plan)) == of_gemm);
   CHECK(failure(wn_contract(both.c, "eik,ekj->eij", inputs.data(), 2, c_view(c), nullptr)) ==
-        message_of([&] { wn::contract(both.where, "eik,ekj->eij", {a, b}, c); }));
+        message_of([&] { wn::contract(both.ctx, "eik,ekj->eij", {a, b}, c); }));
   CHECK(failure(wn_reduce(both.c, WN_DOT, inputs.data(), 2, c_view(c), nullptr)) ==
-        message_of([&] { wn::dot(both.where, a, b, c); }));
-  CHECK(failure(wn_axpby(both.c, inputs[0], c_view(c), nullptr)) == message_of([&] { wn::axpby(both.where, a, c); }));
+        message_of([&] { wn::dot(both.ctx, a, b, c); }));
+  CHECK(failure(wn_axpby(both.c, inputs[0], c_view(c), nullptr)) == message_of([&] { wn::axpby(both.ctx, a, c); }));
   CHECK(failure(wn_spectral_interpolate(both.c, c_view(d), inputs[0], c_view(c), nullptr)) ==
-        message_of([&] { wn::spectral::interpolate(both.where, d, a, c); }));
+        message_of([&] { wn::spectral::interpolate(both.ctx, d, a, c); }));
 }
 
-TEST_CASE("what C cannot check when it compiles is a status and a message") {
+TEST_CASE("what C cannot check when it compiles is a status and a message", "[threads]") {
   twins<double> both(wn::context::reference());
   const wn_view x = c_view(both.input(0, row_major(2, 2))), y = c_view(both.output(0, row_major(2, 2)));
   const auto with = [](wn_view view, int wn_view::* member, int value) {
@@ -48,9 +48,9 @@ TEST_CASE("what C cannot check when it compiles is a status and a message") {
   const std::array huge{index_t{1} << 40, index_t{1} << 40, index_t{1} << 40};
   CHECK(both.after([&] {
     refused(wn_axpby(nullptr, x, y, nullptr), "the context is a null pointer");
-    refused(wn_axpby(both.c, with(x, &wn_view::type, WN_F32), y, nullptr), "is f32, but must be f64");
+    refused(wn_axpby(both.c, with(x, &wn_view::type, WN_F32), y, nullptr), "y is f64, but must be f32");
     refused(wn_axpby(both.c, x, with(y, &wn_view::type, 9), nullptr), "an element type is 9");
-    refused(wn_gemm(both.c, x, x, with(y, &wn_view::type, WN_I32), nullptr), "must be f32 or f64");
+    refused(wn_gemm(both.c, x, x, with(y, &wn_view::type, WN_I32), nullptr), "c is i32, but must be f64");
     refused(wn_axpby(both.c, with(x, &wn_view::rank, -1), y, nullptr), "the rank is -1");
     refused(wn_gemm(both.c, x, x, y, &tf64), "the precision is 7");
     refused(wn_axpby(both.c, x, y, &tf64), "axpby takes no precision");
@@ -59,7 +59,7 @@ TEST_CASE("what C cannot check when it compiles is a status and a message") {
     refused(wn_plan_gemm(both.c, x, x, y, nullptr, nullptr), "made is a null pointer");
     refused(wn_contract(both.c, nullptr, &x, 1, y, nullptr), "subscripts is a null pointer");
     refused(wn_contract(both.c, "ij", nullptr, 1, y, nullptr), "inputs is a null pointer");
-    refused(wn_reduce(both.c, 9, &x, 1, y, nullptr), "op is 9");
+    refused(wn_reduce(both.c, 9, &x, 1, y, nullptr), "there is no reduction 9");
     refused(wn_reduce(both.c, WN_SUM, &x, 0, y, nullptr), "0 inputs came");
     refused(wn_reduce(both.c, WN_SUM, &x, 1, y, &scaled), "reduce takes no alpha");
     refused(wn_fill(both.c, wn_real(0.5), with(y, &wn_view::type, WN_I32), nullptr), "not a whole number");
@@ -108,9 +108,9 @@ extern "C" wn_status wn_detail_locate(const wn_context*, int op, wn_view x, wn_v
 
 TEST_CASE("the entry behind Fortran's maxloc counts from 1, and leaves the gaps of its output alone") {
   twins<double> both(GENERATE(runnable_contexts()));
-  const auto x = upload(both.where, {1, 2, 3, 4, 9, 6});
+  const auto x = upload(both.ctx, {1, 2, 3, 4, 9, 6});
   const auto located = [&](const wn::layout& shape, const wn_options& options) {
-    wn::buffer<index_t> out(both.where, std::vector<index_t>(5, -7));
+    wn::buffer<index_t> out(both.ctx, std::vector<index_t>(5, -7));
     CHECK(wn_detail_locate(both.c, WN_ARGMAX, c_view(x.view(3, 2)), c_view(out.view(shape)), &options) == WN_SUCCESS);
     return out.download();
   };
@@ -119,9 +119,9 @@ TEST_CASE("the entry behind Fortran's maxloc counts from 1, and leaves the gaps 
 }
 
 TEST_CASE("the error for a host pointer names the clauses of OpenACC and OpenMP", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   values host(4);
-  CHECK_THAT(message_of([&] { wn::fill(where, 1.0, wn::view{host.data(), row_major(4)}); }),
+  CHECK_THAT(message_of([&] { wn::fill(ctx, 1.0, wn::view{host.data(), row_major(4)}); }),
              ContainsSubstring("host_data use_device") && ContainsSubstring("use_device_ptr"));
 }
 

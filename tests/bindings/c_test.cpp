@@ -17,7 +17,7 @@ TEST_CASE("products and contractions from C give the results of C++") {
   const auto a = both.input(0, row_major(5, 3, 4)), b = both.input(1, row_major(5, 2, 4)).transposed();
   const auto c = both.output(0, row_major(5, 3, 2));
   const std::vector views{c_view(a), c_view(b), c_view(c)};
-  const auto in_cpp = [&] { wn::gemm(both.where, a, b, c, {.alpha = 2, .beta = -1}); };
+  const auto in_cpp = [&] { wn::gemm(both.ctx, a, b, c, {.alpha = 2, .beta = -1}); };
   both.check(in_cpp, wn_gemm, wn_plan_gemm, views, scaled, views[0], views[1], views[2]);
   both.check(in_cpp, wn_contract, wn_plan_contract, views, scaled, "eik,ekj->eij", views.data(), 2, views[2]);
   const double alpha = 2, beta = -1;
@@ -31,7 +31,7 @@ TEST_CASE("products and contractions from C give the results of C++") {
     for (int matrix = 4; matrix >= 0; --matrix)
       addresses.push_back(static_cast<const double*>(each.data) + matrix * each.strides[0]);
   }
-  const wn::buffer<const double*> pointers(both.where, addresses);
+  const wn::buffer<const double*> pointers(both.ctx, addresses);
   std::vector batches = views;
   for (std::size_t i = 0; i < 3; ++i) {
     batches[i].data = static_cast<const void*>(pointers.data() + 5 * i);
@@ -49,28 +49,28 @@ TEST_CASE("reductions and updates from C give the results of C++") {
   const auto kept = both.output(0, row_major(5)), whole = both.output(0, x.layout()),
              two = both.output(0, row_major(2));
   const std::vector views{c_view(x), c_view(y), c_view(kept)};
-  both.check([&] { wn::dot(both.where, x, y, kept, {.axes = {0, 2}}); }, wn_reduce, wn_plan_reduce, views,
+  both.check([&] { wn::dot(both.ctx, x, y, kept, {.axes = {0, 2}}); }, wn_reduce, wn_plan_reduce, views,
              {.axis_mask = 5}, +WN_DOT, views.data(), 2, views[2]);
-  const wn::buffer<int> offsets(both.where, {0, 2, 9});
+  const wn::buffer<int> offsets(both.ctx, {0, 2, 9});
   const std::vector cut{c_view(line), c_view(two)};
-  both.check([&] { wn::max(both.where, line, two, {.segments = offsets.view(3)}); }, wn_reduce, wn_plan_reduce, cut,
+  both.check([&] { wn::max(both.ctx, line, two, {.segments = offsets.view(3)}); }, wn_reduce, wn_plan_reduce, cut,
              {.segments = c_view(offsets.view(3))}, +WN_MAX, cut.data(), 1, cut[1]);
   index_t place = -1;
   CHECK(wn_reduce_and_wait(both.c, WN_ARGMAX, views.data(), 1, &place, nullptr) == WN_SUCCESS);
-  CHECK(place == wn::argmax_and_wait(both.where, x));
+  CHECK(place == wn::argmax_and_wait(both.ctx, x));
 
   const double* const factors = both.in.data();
-  both.check([&] { wn::axpby(both.where, x, whole, {wn::scalar<double>::ratio(factors + 1, factors, 8)}); }, wn_axpby,
+  both.check([&] { wn::axpby(both.ctx, x, whole, {wn::scalar<double>::ratio(factors + 1, factors, 8)}); }, wn_axpby,
              wn_plan_axpby, {views[0], c_view(whole)}, {.alpha = wn_ratio(factors + 1, factors, 8)}, views[0],
              c_view(whole));
   const wn_view target = c_view(whole);
-  both.check([&] { wn::fill(both.where, factors, whole); }, wn_fill, wn_plan_fill, {target}, {}, wn_scalar_at(factors),
+  both.check([&] { wn::fill(both.ctx, factors, whole); }, wn_fill, wn_plan_fill, {target}, {}, wn_scalar_at(factors),
              target);
-  both.check([&] { wn::fill(both.where, 0, whole); }, wn_fill, wn_plan_fill, {target}, {}, wn_scalar{}, target);
+  both.check([&] { wn::fill(both.ctx, 0, whole); }, wn_fill, wn_plan_fill, {target}, {}, wn_scalar{}, target);
   const wn_options seven{.alpha = wn_real(7)};
   wn_plan* plan = nullptr;
   REQUIRE(wn_plan_fill(both.c, wn_real(1), target, nullptr, &plan) == WN_SUCCESS);
-  CHECK(both.after([&] { wn_run(plan, &target, 1, &seven); }) == both.after([&] { wn::fill(both.where, 7, whole); }));
+  CHECK(both.after([&] { wn_run(plan, &target, 1, &seven); }) == both.after([&] { wn::fill(both.ctx, 7, whole); }));
   wn_destroy_plan(plan);
 }
 
@@ -81,20 +81,20 @@ TEST_CASE("the spectral operators from C give the results of C++") {
   const auto u = [&](int number) { return both.input(number, row_major(2, 3, 3, 3)); };
   const auto out = [&](int number) { return both.output(number, row_major(2, 3, 3, 3)); };
   std::vector all{c_view(d), c_view(u(1)), c_view(u(2)), c_view(u(3)), c_view(out(0))};
-  both.check([&] { spectral::sum(both.where, d, u(1), u(2), u(3), out(0)); }, wn_spectral_sum, wn_plan_spectral_sum,
-             all, {}, all[0], all[1], all[2], all[3], all[4]);
+  both.check([&] { spectral::sum(both.ctx, d, u(1), u(2), u(3), out(0)); }, wn_spectral_sum, wn_plan_spectral_sum, all,
+             {}, all[0], all[1], all[2], all[3], all[4]);
   all = {c_view(d), c_view(u(1)), c_view(out(0)), c_view(out(1)), c_view(out(2))};
-  both.check([&] { spectral::gradient(both.where, d, u(1), out(0), out(1), out(2)); }, wn_spectral_gradient,
+  both.check([&] { spectral::gradient(both.ctx, d, u(1), out(0), out(1), out(2)); }, wn_spectral_gradient,
              wn_plan_spectral_gradient, all, {}, all[0], all[1], all[2], all[3], all[4]);
   all = {c_view(d)};
   for (int number = 1; number <= 7; ++number) all.push_back(c_view(u(number)));
   all.push_back(c_view(out(0)));
-  both.check([&] { spectral::laplacian(both.where, d, u(1), {u(2), u(3), u(4), u(5), u(6), u(7)}, out(0), {u(8), 2}); },
+  both.check([&] { spectral::laplacian(both.ctx, d, u(1), {u(2), u(3), u(4), u(5), u(6), u(7)}, out(0), {u(8), 2}); },
              wn_spectral_laplacian, wn_plan_spectral_laplacian, all, {.mass = c_view(u(8)), .mass_factor = wn_real(2)},
              all[0], all[1], &all[2], all[8]);
   const auto fine = both.output(0, row_major(2, 4, 4, 4));
   all = {c_view(wide), c_view(u(1)), c_view(fine)};
-  both.check([&] { spectral::interpolate(both.where, wide, u(1), fine); }, wn_spectral_interpolate,
+  both.check([&] { spectral::interpolate(both.ctx, wide, u(1), fine); }, wn_spectral_interpolate,
              wn_plan_spectral_interpolate, all, {}, all[0], all[1], all[2]);
 }
 
@@ -108,14 +108,14 @@ TEST_CASE("line solves and field sums from C give the results of C++, and outliv
   wn_line_operator* handle = nullptr;
   REQUIRE(wn_create_line_operator(both.c, &system, 1, &handle) == WN_SUCCESS);
   const wn_line_sweep sweep{handle, 0};
-  const wn::line_operator<double> solver(both.where, {{matrix, gamma, wn::band_kind::positive_definite}});
-  both.check([&] { wn::solve_lines(both.where, {{solver, 0}}, in, out); }, wn_solve_lines, wn_plan_solve_lines,
+  const wn::line_operator<double> solver(both.ctx, {{matrix, gamma, wn::band_kind::positive_definite}});
+  both.check([&] { wn::solve_lines(both.ctx, {{solver, 0}}, in, out); }, wn_solve_lines, wn_plan_solve_lines,
              {c_view(in), c_view(out)}, {}, &sweep, 1, +WN_NO_AXIS, c_view(in), c_view(out));
   wn_destroy_line_operator(handle);
 
   const auto w = both.input(2, in.layout()), scale = both.input(3, in.layout());
   const wn::field_tables<double> tables(
-      both.where, {w}, {{{wn::parity::even, wn::parity::even, wn::parity::odd}}, {false, true, false}});
+      both.ctx, {w}, {{{wn::parity::even, wn::parity::even, wn::parity::odd}}, {false, true, false}});
   const std::array odd{0, 0, 1}, periodic{0, 1, 0};
   const std::vector views{c_view(in), c_view(out)};
   const wn_view table = c_view(w);
@@ -123,7 +123,7 @@ TEST_CASE("line solves and field sums from C give the results of C++, and outliv
   REQUIRE(wn_create_field_tables(both.c, &table, 1, odd.data(), periodic.data(), &set) == WN_SUCCESS);
   wn_options options = scaled;
   options.scale = c_view(scale);
-  both.compare([&] { wn::field_sum(both.where, tables, {in}, {out}, {scale, 2, -1}); },
+  both.compare([&] { wn::field_sum(both.ctx, tables, {in}, {out}, {scale, 2, -1}); },
                [&] { return wn_field_sum(both.c, set, views.data(), &views[1], 1, &options); },
                [&](wn_plan** made) {
                  const wn_status status = wn_plan_field_sum(both.c, set, views.data(), &views[1], 1, &options, made);
@@ -139,7 +139,7 @@ TEST_CASE("convolutions from C give the results of C++") {
   const auto x = both.input(0, row_major(2, 3, 5, 6)), w = both.input(1, row_major(4, 3, 3, 3));
   const auto y = both.output(0, row_major(2, 4, 5, 6));
   const auto in_cpp = [&] {
-    wn::conv(both.where, x, w, y, {.padding = 1, .method = wn::conv_method::direct, .alpha = 2, .beta = -1});
+    wn::conv(both.ctx, x, w, y, {.padding = 1, .method = wn::conv_method::direct, .alpha = 2, .beta = -1});
   };
   wn_options options = scaled;
   options.padding = 1;

@@ -31,7 +31,7 @@ std::vector<T> whole_numbers(std::size_t count) {
 /// A context of each API on one device, with inputs and room for outputs.
 template <class T>
 struct twins {
-  explicit twins(const wn::context& cpp) : where(cpp), in(cpp, whole_numbers<T>(4000)), out(cpp, 2000) {
+  explicit twins(const wn::context& cpp) : ctx(cpp), in(cpp, whole_numbers<T>(4000)), out(cpp, 2000) {
     REQUIRE((cpp.kind() == wn::context_kind::gpu ? wn_create_context(WN_CURRENT_DEVICE, nullptr, &c)
                                                  : wn_create_reference_context(&c)) == WN_SUCCESS);
   }
@@ -79,7 +79,7 @@ struct twins {
         [&](wn_plan** made) { return plan(c, arguments..., &options, made); }, views, options);
   }
 
-  wn::context where;
+  wn::context ctx;
   wn_context* c = nullptr;
   const wn::buffer<T> in;
   wn::buffer<T> out;

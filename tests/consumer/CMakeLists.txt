@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.24)
 project(consumer LANGUAGES ${LANGUAGE})
 
 if(WAY STREQUAL subdirectory)
-  add_subdirectory(${SOURCE} warpnest)
+  add_subdirectory(${SOURCE} _deps/warpnest-build) # Where FetchContent builds it, so that the objects are reused.
 elseif(WAY STREQUAL fetch)
   include(FetchContent)
   FetchContent_Declare(warpnest GIT_REPOSITORY file://${SOURCE} GIT_TAG main)

@@ -20,12 +20,12 @@ std::string complaint(const std::string& subscripts, std::vector<wn::layout> inp
 std::string key_of(const std::string& line) { return wn::ops::parse_problem(line)->key().line; }
 
 TEST_CASE("contract gives the known trace, diagonal, transpose, product and outer product") {
-  const auto where = GENERATE(runnable_contexts());
-  const auto a = upload(where, {1, 2, 3, 4}), x = upload(where, {5, 6});
+  const auto ctx = GENERATE(runnable_contexts());
+  const auto a = upload(ctx, {1, 2, 3, 4}), x = upload(ctx, {5, 6});
   const auto result = [&](const char* subscripts, const std::vector<wn::view<const double>>& inputs,
                           const wn::layout& shape) {
-    auto out = upload(where, std::vector(shape.size(), nan));
-    wn::contract(where, subscripts, inputs, out.view(shape));
+    auto out = upload(ctx, std::vector(shape.size(), nan));
+    wn::contract(ctx, subscripts, inputs, out.view(shape));
     return out.download();
   };
   CHECK(result("ii", {a.view(2, 2)}, {}) == std::vector{5.0});
@@ -37,29 +37,28 @@ TEST_CASE("contract gives the known trace, diagonal, transpose, product and oute
 }
 
 TEST_CASE("contract multiplies floats in full precision") {
-  const auto where = GENERATE(runnable_contexts());
-  const wn::buffer<float> a(where, std::vector{1 + 0x1p-12F}), one(where, std::vector{1.0F});
-  wn::buffer<float> out(where, 1);
-  wn::contract(where, "i,i", {a.view(1), one.view(1)}, out.view());
+  const auto ctx = GENERATE(runnable_contexts());
+  const wn::buffer<float> a(ctx, std::vector{1 + 0x1p-12F}), one(ctx, std::vector{1.0F});
+  wn::buffer<float> out(ctx, 1);
+  wn::contract(ctx, "i,i", {a.view(1), one.view(1)}, out.view());
   CHECK(out.download().front() == 1 + 0x1p-12F);
 }
 
 TEST_CASE("a zero alpha, an empty sum and an empty output need no inputs", "[kernels]") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const double* const null = nullptr;
   const wn::contract_problem given{"ij,j,j->i", {row_major(2, 900), row_major(900), row_major(900)}, row_major(2)};
   const std::vector<wn::view<const double>> inputs{
       {null, given.inputs[0]}, {null, given.inputs[1]}, {null, given.inputs[2]}};
   std::set<std::string> kernels;
-  for (const wn::candidate& each : wn::contract_plan<double>(where, given).candidates()) {
+  for (const wn::candidate& each : wn::contract_plan<double>(ctx, given).candidates()) {
     if (!kernels.insert(each.name.substr(0, each.name.find(':'))).second) continue;
-    auto out = upload(where, {1, 2});
-    wn::contract_plan<double>(where, given, {.pin = each.name})(inputs, out.view(2), {.alpha = 0, .beta = 3});
-    wn::contract(where, "ij->i", {{null, row_major(2, 0)}}, out.view(2), {.alpha = nan, .beta = 2});
+    auto out = upload(ctx, {1, 2});
+    wn::contract_plan<double>(ctx, given, {.pin = each.name})(inputs, out.view(2), {.alpha = 0, .beta = 3});
+    wn::contract(ctx, "ij->i", {{null, row_major(2, 0)}}, out.view(2), {.alpha = nan, .beta = 2});
     CHECK(out.download() == std::vector{6.0, 12.0});
   }
-  wn::contract(where, "ij->i", {{null, row_major(0, 5)}},
-               wn::view<double>{static_cast<double*>(nullptr), row_major(0)});
+  wn::contract(ctx, "ij->i", {{null, row_major(0, 5)}}, wn::view<double>{static_cast<double*>(nullptr), row_major(0)});
 }
 
 TEST_CASE("a bad subscript gets an error that points at it") {
@@ -87,9 +86,9 @@ TEST_CASE("an extent that disagrees gets an error that names the index and both 
 }
 
 TEST_CASE("contract refuses an output that overlaps, and leaves it as it was") {
-  const auto where = GENERATE(runnable_contexts());
-  auto a = upload(where, {1, 2, 3, 4});
-  CHECK_THAT(message_of([&] { wn::contract(where, "ij->ji", {a.view(2, 2)}, a.view(2, 2)); }),
+  const auto ctx = GENERATE(runnable_contexts());
+  auto a = upload(ctx, {1, 2, 3, 4});
+  CHECK_THAT(message_of([&] { wn::contract(ctx, "ij->ji", {a.view(2, 2)}, a.view(2, 2)); }),
              ContainsSubstring("shares memory with inputs[0]"));
   CHECK_THAT(complaint("i->i", {row_major(2)}, {{2}, {0}}), ContainsSubstring("stride of 0"));
   CHECK(a.download() == std::vector{1.0, 2.0, 3.0, 4.0});
@@ -133,7 +132,7 @@ TEST_CASE("a long chain of small matrices never runs as one loop, nor falls back
   const wn::context h100 = described("h100");
   for (const int n : {16, 32, 35, 40}) {
     std::string line = "contract type=f32 spec=ab,bc,cd,de,ef,fg,gh,hi->ai";
-    for (const char index : std::string("abcdefghi")) line += wn::core::cat(' ', index, '=', n);
+    for (const char index : std::string("abcdefghi")) line += wn::core::formatted(" {}={}", index, n);
     CHECK_THAT(wn::candidates(h100, line).front().name, StartsWith("chained") || StartsWith("pairwise"));
     if (n == 16) CHECK(wn::plan(h100, line, {.pin = "chained"}).report().fallback == "pairwise_general");
   }
@@ -147,29 +146,29 @@ TEST_CASE("no order is taken whose workspace dwarfs the operands, while a fused 
 }
 
 TEST_CASE("each described GPU gets a legal launch of contract that fills it") {
-  const wn::context where = described(GENERATE("t4", "a100", "l40", "h100-16sm", "h100"));
-  check_launch(where, "contract type=f64 spec=ai,bj,ck,eijk->eabc e=2e4 a=10 b=10 c=10 i=8 j=8 k=8", true);
-  check_launch(where, "contract type=f32 spec=abcd->dbca a=64 b=128 c=64 d=64", true);
+  const wn::context ctx = described(GENERATE("t4", "a100", "l40", "h100-16sm", "h100"));
+  check_launch(ctx, "contract type=f64 spec=ai,bj,ck,eijk->eabc e=2e4 a=10 b=10 c=10 i=8 j=8 k=8", true);
+  check_launch(ctx, "contract type=f32 spec=abcd->dbca a=64 b=128 c=64 d=64", true);
 }
 
 TEST_CASE("the batch count is no part of a specialised contraction") {
   const temporary_folder cache;
   const wn::context h100 = described("h100", {.cache_dir = cache.path().string()});
   for (const char* count : {"50000", "65536", "1000003"}) {
-    const wn::plan made(h100, wn::core::cat("contract type=f64 spec=eqa,eq,eqb->eab q=27 a=20 b=20 e=", count),
+    const wn::plan made(h100, wn::core::formatted("contract type=f64 spec=eqa,eq,eqb->eab q=27 a=20 b=20 e={}", count),
                         {.pin = "staged:kib=32,threads=128,tile=16"});
   }
   CHECK(cache.files().size() == 1);
 }
 
 TEST_CASE("a contraction's plan takes unaligned pointers, on many streams at once, with the same bits", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   constexpr index_t n = 64;
   std::vector<double> values(n * n + 1);
   std::iota(values.begin(), values.end(), 0.1);
-  const auto a = upload(where, values);
+  const auto a = upload(ctx, values);
   const wn::layout square = row_major(n, n);
-  const wn::contract_plan<double> cube(where, {"ij,jk,kl->il", {square, square, square}, square},
+  const wn::contract_plan<double> cube(ctx, {"ij,jk,kl->il", {square, square, square}, square},
                                        {.pin = GENERATE("pairwise", "staged")});
   const index_t shift = GENERATE(0, 1);
   std::vector<double> expected(n * n);
@@ -181,7 +180,7 @@ TEST_CASE("a contraction's plan takes unaligned pointers, on many streams at onc
   for (std::vector<double>& result : results) {
     threads.emplace_back([&] {
       const auto stream = wn::tuning::make_stream();
-      wn::buffer<double> out(where, n * n);
+      wn::buffer<double> out(ctx, n * n);
       for (int run = 0; run < 12; ++run) cube({on_gpu, on_gpu, on_gpu}, out.view(n, n), {.stream = stream.get()});
       result = out.download();
     });

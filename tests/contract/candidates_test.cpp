@@ -1,20 +1,24 @@
-#include "host/core/context_state.hpp"
 #include "host/ops/operations.hpp"
+#include "host/plan/context_state.hpp"
 #include "tests/contract/random_problems.hpp"
+#include "tests/support/family.hpp"
 #include "tests/support/oracle.hpp"
 
 namespace test {
 namespace {
 
-using wn::core::cat;
+using wn::core::formatted;
 using wn::ops::contract::error_factor;
 using wn::ops::contract::problem;
 
-void check_listed(const wn::context& where, const std::shared_ptr<const wn::core::problem>& task) {
-  const std::set<std::string> names = listed(where, task->key().line);
-  check_candidates(where, task, {names.begin(), names.end()},
+void check_listed(const wn::context& ctx, const std::shared_ptr<const wn::core::problem>& task) {
+  const std::set<std::string> names = listed(ctx, task->key().line);
+  check_candidates(ctx, task, {names.begin(), names.end()},
                    error_factor(dynamic_cast<const problem&>(*task).canonical()));
 }
+
+const edge_cases_for this_operation({"contract type=f64 spec=eij,ej->ei i=4 j=4 e=", "", "strides0=0,4,1",
+                                     "out_strides=0,1"});
 
 TEST_CASE("every contract candidate is right on the usual nests", "[gpu][kernels]") {
   const std::string sizes =
@@ -28,32 +32,32 @@ TEST_CASE("every contract candidate is right on the usual nests", "[gpu][kernels
 }
 
 TEST_CASE("every contract candidate is right on random subscripts and layouts", "[gpu][kernels]") {
-  const wn::context where = gpu();
-  check_listed(where, random_contraction(GENERATE(range(0U, 16U))).problem());
+  const wn::context ctx = gpu();
+  check_listed(ctx, random_contraction(GENERATE(range(0U, 16U))).problem());
 }
 
 TEST_CASE("contract is right with any legal parameters, not just the listed ones", "[gpu][kernels]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   random_contraction random(GENERATE(range(100U, 160U)));
   const auto task = random.problem();
-  check_candidates(where, task, random.pins(*task, where.state().where->device, 4), error_factor(task->canonical()));
+  check_candidates(ctx, task, random.pins(*task, ctx.state().runtime->device, 4), error_factor(task->canonical()));
 }
 
 TEST_CASE("an infinite factor stays infinite when a chunk of the sum overhangs", "[gpu][kernels]") {
-  const wn::context where = gpu();
-  const auto ones = upload(where, std::vector(1237, 1.0)), infinite = upload(where, {INFINITY});
-  auto out = upload(where, {0.0});
+  const wn::context ctx = gpu();
+  const auto ones = upload(ctx, std::vector(1237, 1.0)), infinite = upload(ctx, {INFINITY});
+  auto out = upload(ctx, {0.0});
   const wn::contract_problem given{"i,->", {wn::row_major(1237), {}}, {}};
-  for (const std::string& pin : listed(where, "contract type=f64 spec=i,-> i=1237")) {
+  for (const std::string& pin : listed(ctx, "contract type=f64 spec=i,-> i=1237")) {
     INFO(pin);
-    wn::contract_plan<double>(where, given, {.pin = pin})({ones.view(1237), infinite.view()}, out.view());
+    wn::contract_plan<double>(ctx, given, {.pin = pin})({ones.view(1237), infinite.view()}, out.view());
     CHECK(out.download().front() == INFINITY);
   }
 }
 
 TEST_CASE("contract computes every place of a loop longer than a grid's y axis", "[gpu]") {
   check_precompiled_and_favourites(
-      cat("contract type=f32 spec=aeb,e,bc->cea a=3 b=2 c=5 e=", GENERATE(65535, 65537, 4200000)));
+      formatted("contract type=f32 spec=aeb,e,bc->cea a=3 b=2 c=5 e={}", GENERATE(65535, 65537, 4200000)));
 }
 
 TEST_CASE("contract reaches elements past 2^31", "[gpu][large]") {

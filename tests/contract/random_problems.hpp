@@ -4,8 +4,8 @@
 #include <numeric>
 #include <random>
 
-#include "host/core/text.hpp"
 #include "host/ops/contract/problem.hpp"
+#include "host/support/text.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
@@ -44,11 +44,11 @@ class random_contraction {
   std::vector<std::string> pins(const wn::core::problem& task, const wn::core::device_info& device, std::size_t count) {
     std::vector<std::string> names{"plain"};
     for (int attempt = 0; attempt < 100 && names.size() <= count; ++attempt) {
-      const wn::core::solver& kernel = *task.op().find_solver(one_of({0, 0, 1}) == 0 ? "staged" : "chained");
+      const wn::core::solver& method = *task.op().find_solver(one_of({0, 0, 1}) == 0 ? "staged" : "chained");
       wn::core::parameters values{one_of({1, 1, 2, 3, 7, 24}), one_of({32, 96, 256, 1024}), one_of({1, 3, 8, 20}),
                                   one_of({1, 2, 3, 4}), one_of({0, 0, 1})};
-      values.resize(kernel.parameter_names.size());
-      if (const auto legal = wn::core::assess(task, device, kernel, values)) names.push_back(legal->name());
+      values.resize(method.parameter_names.size());
+      if (const auto legal = wn::core::assess(task, device, method, values)) names.push_back(legal->name());
     }
     return names;
   }

@@ -1,4 +1,5 @@
 #include "host/ops/operations.hpp"
+#include "tests/support/family.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
 
@@ -7,17 +8,20 @@ namespace {
 
 /// All but F(4x4, 3x3) are exact on small integers.
 void check_line(const std::string& words, const std::vector<std::string>& pins = {}) {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const std::string line = "conv type=f32 " + words;
-  std::set<std::string> names = listed(where, line);
+  std::set<std::string> names = listed(ctx, line);
   names.insert(pins.begin(), pins.end());
   std::vector<std::string> coarse, fine;
   for (const std::string& name : names)
     (name == "fused" || name.find("tile=4") != std::string::npos ? coarse : fine).push_back(name);
   const auto task = wn::ops::parse_problem(line);
-  check_candidates(where, task, fine, 8, {.of_largest = true});
-  check_candidates(where, task, coarse, 64, {.on_integers = true, .of_largest = true});
+  check_candidates(ctx, task, fine, 8, {.of_largest = true});
+  check_candidates(ctx, task, coarse, 64, {.on_integers = true, .of_largest = true});
 }
+
+const edge_cases_for this_operation({"conv type=f32 c=4 h=6 w=6 k=4 batch=", "", "x_strides=0,36,6,1",
+                                     "y_strides=0,16,4,1"});
 
 TEST_CASE("every conv candidate is right on sizes that do not fill a tile", "[gpu][kernels]") {
   check_line(GENERATE("batch=3 c=33 h=13 w=11 k=35 padding=1", "batch=2 c=3 h=20 w=24 k=12",

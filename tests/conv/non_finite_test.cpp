@@ -22,7 +22,7 @@ values small_integers(index_t count) {
 }
 
 TEST_CASE("a NaN or an infinity reaches just the outputs of the direct sum, with every candidate", "[gpu][kernels]") {
-  const wn::context where = gpu(), host = wn::context::reference();
+  const wn::context ctx = gpu(), host = wn::context::reference();
   const int padding = GENERATE(0, 1);
   const bool channels_last = padding == 1, is_in_filter = GENERATE(false, true);
   const auto image = [&](index_t channels, index_t rows, index_t columns) {
@@ -40,8 +40,8 @@ TEST_CASE("a NaN or an infinity reaches just the outputs of the direct sum, with
            {.padding = padding, .alpha = 2, .beta = 3});
   REQUIRE(std::ranges::count_if(expected, [](float y) { return std::isinf(y); }) > 0);
 
-  const wn::buffer<float> on_gpu(where, x), weights(where, w);
-  const wn::conv_filter<float> filter(where, weights.view(p.w));
+  const wn::buffer<float> on_gpu(ctx, x), weights(ctx, w);
+  const wn::conv_filter<float> filter(ctx, weights.view(p.w));
   const auto wrong_in = [&](const values& found) {
     int wrong = 0;
     for (std::size_t i = 0; i < found.size(); ++i) {
@@ -50,37 +50,36 @@ TEST_CASE("a NaN or an infinity reaches just the outputs of the direct sum, with
     }
     return wrong;
   };
-  for (const wn::candidate& each : wn::conv_plan<float>(where, p).candidates()) {
+  for (const wn::candidate& each : wn::conv_plan<float>(ctx, p).candidates()) {
     INFO(each.name);
-    wn::buffer<float> y(where, values(p.y.size(), 1)), kept(where, values(p.y.size(), 1));
-    wn::conv_plan<float>(where, p, {.pin = each.name})(on_gpu.view(p.x), weights.view(p.w), y.view(p.y),
-                                                       {.alpha = 2, .beta = 3});
-    wn::conv_plan<float>(where, filter, p, {.pin = each.name})(on_gpu.view(p.x), kept.view(p.y),
-                                                               {.alpha = 2, .beta = 3});
+    wn::buffer<float> y(ctx, values(p.y.size(), 1)), kept(ctx, values(p.y.size(), 1));
+    wn::conv_plan<float>(ctx, p, {.pin = each.name})(on_gpu.view(p.x), weights.view(p.w), y.view(p.y),
+                                                     {.alpha = 2, .beta = 3});
+    wn::conv_plan<float>(ctx, filter, p, {.pin = each.name})(on_gpu.view(p.x), kept.view(p.y), {.alpha = 2, .beta = 3});
     CHECK(wrong_in(y.download()) == 0);
     CHECK(wrong_in(kept.download()) == 0);
   }
 }
 
 TEST_CASE("a convolution is finite where only Winograd's transform would overflow", "[gpu][kernels]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const wn::conv_problem p{row_major(1, 32, 10, 10), row_major(32, 32, 3, 3), row_major(1, 32, 8, 8)};
-  const wn::buffer<float> x(where, values(p.x.size(), 2e38F)), w(where, values(p.w.size(), 1e-30F));
-  for (const wn::candidate& each : wn::conv_plan<float>(where, p).candidates()) {
+  const wn::buffer<float> x(ctx, values(p.x.size(), 2e38F)), w(ctx, values(p.w.size(), 1e-30F));
+  for (const wn::candidate& each : wn::conv_plan<float>(ctx, p).candidates()) {
     INFO(each.name);
-    wn::buffer<float> y(where, p.y.size());
-    wn::conv_plan<float>(where, p, {.pin = each.name})(x.view(p.x), w.view(p.w), y.view(p.y));
+    wn::buffer<float> y(ctx, p.y.size());
+    wn::conv_plan<float>(ctx, p, {.pin = each.name})(x.view(p.x), w.view(p.w), y.view(p.y));
     CHECK(std::ranges::all_of(y.download(), [](float sum) { return std::abs(sum / (288 * 2e8F) - 1) < 1e-4; }));
   }
 }
 
 TEST_CASE("an image that is all NaN takes at most ten times as long as a clean one", "[gpu][timing]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto task = wn::ops::parse_problem(GENERATE("conv type=f32 batch=16 c=64 h=112 w=112 k=64 padding=1",
                                                     "conv type=f32 batch=32 c=512 h=28 w=28 k=512 padding=1",
                                                     "conv type=f32 batch=8 c=256 h=56 w=56 k=256 layout=nhwc"));
-  const wn::tuning::trial data(where, *task);
-  const auto run = data.runner(where.state().plan(task));
+  const wn::tuning::trial data(ctx, *task);
+  const auto run = data.runner(ctx.state().plan(task));
   const double clean = wn::tuning::time_microseconds(data.stream(), run);
   cudaMemsetAsync(data.args().data[0], 0xff, task->operands()[0].shape.size() * sizeof(float), data.stream());
   INFO(task->key().line);

@@ -1,7 +1,7 @@
 #include <future>
 
-#include "host/core/device.hpp"
-#include "host/core/files.hpp"
+#include "host/model/device.hpp"
+#include "host/support/files.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
@@ -18,12 +18,12 @@ program_result explain_in_a_new_process(const std::string& file = device_file("a
 
 TEST_CASE("a compiled kernel is reused, whatever the batch") {
   const temporary_folder cache;
-  const wn::context where = described("a100", {.cache_dir = cache.path()});
-  const wn::plan first(where, line);
+  const wn::context ctx = described("a100", {.cache_dir = cache.path()});
+  const wn::plan first(ctx, line);
   REQUIRE(cache.files().size() == 1);
   const auto written = std::filesystem::last_write_time(cache.files()[0]);
 
-  const wn::plan second(where, "gemm type=f32 m=6 n=5 k=4 batch=777777", {.pin = first.report().kernel.name});
+  const wn::plan second(ctx, "gemm type=f32 m=6 n=5 k=4 batch=777777", {.pin = first.report().kernel.name});
 
   REQUIRE(cache.files().size() == 1);
   CHECK(std::filesystem::last_write_time(cache.files()[0]) == written);
@@ -32,8 +32,8 @@ TEST_CASE("a compiled kernel is reused, whatever the batch") {
 
 TEST_CASE("a damaged cache entry is compiled again") {
   const temporary_folder cache;
-  const wn::context where = described("a100", {.cache_dir = cache.path()});
-  const std::string explanation = wn::plan(where, line).explain();
+  const wn::context ctx = described("a100", {.cache_dir = cache.path()});
+  const std::string explanation = wn::plan(ctx, line).explain();
   const auto path = cache.files().at(0);
   const std::string good = core::read_file(path);
   std::string changed = good;
@@ -41,13 +41,13 @@ TEST_CASE("a damaged cache entry is compiled again") {
 
   for (const std::string& damaged : {changed, good.substr(0, good.size() / 2), std::string()}) {
     core::replace_file(path, damaged);
-    CHECK(wn::plan(where, line).explain() == explanation);
+    CHECK(wn::plan(ctx, line).explain() == explanation);
     CHECK(core::read_file(path) != damaged);
     CHECK(core::read_file(path).size() == good.size());
   }
 }
 
-TEST_CASE("16 processes can start on one empty cache") {
+TEST_CASE("16 processes can start on one empty cache", "[threads]") {
   const temporary_folder cache;
   const scoped_variable variable("WARPNEST_CACHE_DIR", cache.path().string());
   std::vector<std::future<program_result>> processes(16);

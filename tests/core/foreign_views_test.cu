@@ -52,14 +52,14 @@ TEST_CASE("Thrust's pointers make a ratio") {
 }
 
 TEST_CASE("Thrust's vectors and pointers serve as operands and scalars", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const thrust::device_vector<float> a(6, 2.0F);
   thrust::device_vector<float> b(3, 5.0F), c(2);
   const wn::view A{a.data(), wn::row_major(1, 2, 3)};
   const wn::view B{b.data(), wn::row_major(1, 3, 1)};
   const wn::view C{c.data(), wn::row_major(1, 2, 1)};
 
-  wn::gemm(where, A, B, C, {.alpha = a.data()});
+  wn::gemm(ctx, A, B, C, {.alpha = a.data()});
 
   CHECK(static_cast<float>(c[0]) == 60);
   CHECK(static_cast<float>(c[1]) == 60);

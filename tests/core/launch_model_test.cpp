@@ -1,9 +1,9 @@
-#include "host/core/launch_model.hpp"
+#include "host/model/launch_model.hpp"
 
 #include <cmath>
 
-#include "host/core/context_state.hpp"
-#include "host/core/files.hpp"
+#include "host/plan/context_state.hpp"
+#include "host/support/files.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
@@ -28,7 +28,7 @@ TEST_CASE("a described GPU has the occupancy of the live one", "[gpu]") {
   const wn::context live = gpu();
   const temporary_folder folder;
   const auto copy =
-      wn::context::described(folder.write("gpu.json", core::describe(live.state().where->device, "A test.")));
+      wn::context::described(folder.write("gpu.json", core::describe(live.state().runtime->device, "A test.")));
   const std::string line = GENERATE("gemm type=f32 m=5 n=5 k=5 batch=1e6", "gemm type=f64 m=64 n=64 k=64 batch=1e4");
   CHECK(wn::plan(copy, line).explain() == wn::plan(live, line).explain());
 }
@@ -40,7 +40,7 @@ TEST_CASE("the model charges for too few blocks and for too few bytes in flight"
                                                         .threads = 128,
                                                         .shared_bytes = shared_bytes,
                                                         .pieces = pieces,
-                                                        .cost = {.bytes = bytes / static_cast<double>(pieces)},
+                                                        .counts = {.bytes = bytes / static_cast<double>(pieces)},
                                                         .memory_bytes = bytes});
   };
   const double good = estimate(100000, 0);
@@ -55,8 +55,8 @@ TEST_CASE("an SM holds just its share of a small grid that overlaps the launch b
     core::launch_spec spec{.source = wn::kernels::instance{nullptr, 32, 2048},
                            .threads = 64,
                            .pieces = blocks,
-                           .cost = {.round_trips = round_trips},
-                           .overlaps_previous = overlaps};
+                           .counts = {.round_trips = round_trips},
+                           .dependent_launch = overlaps};
     core::spread_evenly(device(gpu), spec);
     return core::resident_blocks(device(gpu), core::resources_of(spec));
   };
@@ -79,8 +79,8 @@ TEST_CASE("ten times the work needs at most ten times the workspace") {
                                             {"lines type=f64 variables=7 band=4 axes=ji grid=243x243x", 35},
                                             {"field type=f32 layers=1 grid=512x", 200},
                                             {"conv type=f32 c=128 h=56 w=56 k=256 batch=", 32}}));
-  const wn::context where = described("h100", {.use_tables = false});
-  const auto workspace = [&](index_t size) { return wn::plan(where, words + std::to_string(size)).workspace_bytes(); };
+  const wn::context ctx = described("h100", {.use_tables = false});
+  const auto workspace = [&](index_t size) { return wn::plan(ctx, words + std::to_string(size)).workspace_bytes(); };
   INFO(words);
   CHECK(workspace(10 * least) <= 10 * workspace(least));
 }

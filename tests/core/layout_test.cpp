@@ -48,13 +48,13 @@ TEST_CASE("a layout past the limits is refused") {
 }
 
 TEST_CASE("a buffer keeps values, and refuses what does not fit") {
-  const auto where = GENERATE(runnable_contexts());
-  auto memory = upload(where, {1, 2, 3});
+  const auto ctx = GENERATE(runnable_contexts());
+  auto memory = upload(ctx, {1, 2, 3});
   CHECK(memory.download() == std::vector<double>{1, 2, 3});
-  CHECK(upload(where, {}).download().empty());
+  CHECK(upload(ctx, {}).download().empty());
   CHECK_THAT(message_of([&] { return memory.view(2, 2); }), ContainsSubstring("the buffer has 3"));
   CHECK_THAT(message_of([&] { memory.upload({1}); }), ContainsSubstring("1 values came for 3 elements"));
-  CHECK_THAT(message_of([&] { return wn::buffer<double>(where, std::size_t{1} << 55U); }, wn::errc::out_of_memory),
+  CHECK_THAT(message_of([&] { return wn::buffer<double>(ctx, std::size_t{1} << 55U); }, wn::errc::out_of_memory),
              ContainsSubstring("bytes"));
 }
 

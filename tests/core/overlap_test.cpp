@@ -1,4 +1,4 @@
-#include "host/core/overlap.hpp"
+#include "host/arrays/overlap.hpp"
 
 #include <random>
 #include <set>

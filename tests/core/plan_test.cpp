@@ -25,12 +25,12 @@ TEST_CASE("a plan prints nothing, unless WARPNEST_LOG asks for its explanation")
 }
 
 TEST_CASE("a pin fixes the parameters that it names") {
-  const wn::context where = described("a100");
-  const std::string last = wn::candidates(where, line).back().name;
-  const wn::plan whole(where, line, {.pin = last});
+  const wn::context ctx = described("a100");
+  const std::string last = wn::candidates(ctx, line).back().name;
+  const wn::plan whole(ctx, line, {.pin = last});
   CHECK(whole.report().kernel.name == last);
   CHECK(whole.report().chosen_by == wn::chooser::pinned);
-  CHECK_THAT(wn::plan(where, line, {.pin = "Staged: tile_n = 2, group=7"}).report().kernel.name,
+  CHECK_THAT(wn::plan(ctx, line, {.pin = "Staged: tile_n = 2, group=7"}).report().kernel.name,
              ContainsSubstring("staged:group=7,") && ContainsSubstring("tile_n=2,"));
 }
 
@@ -51,9 +51,9 @@ TEST_CASE("a bad pin is refused with its cause") {
 
 TEST_CASE("a vendor's kernel is reported as one, and can be forbidden") {
   const std::string large = "gemm type=f32 m=8192 n=8192 k=8192";
-  const wn::context where = described("h100", {.allow_jit = false});
-  CHECK_THAT(wn::plan(where, large).explain(), ContainsSubstring("cublas (vendor)"));
-  CHECK(wn::plan(where, large, {.allow_vendor = false}).report().kernel.sort == wn::kernel_sort::general);
+  const wn::context ctx = described("h100", {.allow_jit = false});
+  CHECK_THAT(wn::plan(ctx, large).explain(), ContainsSubstring("cublas (vendor)"));
+  CHECK(wn::plan(ctx, large, {.allow_vendor = false}).report().kernel.sort == wn::kernel_sort::general);
 }
 
 TEST_CASE("a plan that splits k falls back on a kernel that does too") {
@@ -62,12 +62,12 @@ TEST_CASE("a plan that splits k falls back on a kernel that does too") {
 }
 
 TEST_CASE("a described context cannot run or allocate") {
-  const wn::context where = described("t4");
+  const wn::context ctx = described("t4");
   double a = 1, c = 7;
   const wn::layout one = wn::row_major(1, 1);
-  CHECK_THAT(message_of([&] { wn::gemm(where, {&a, one}, {&a, one}, {&c, one}); }, wn::errc::no_device),
+  CHECK_THAT(message_of([&] { wn::gemm(ctx, {&a, one}, {&a, one}, {&c, one}); }, wn::errc::no_device),
              ContainsSubstring("only describes Tesla T4"));
-  CHECK_THAT(message_of([&] { return wn::buffer<float>(where, 1); }, wn::errc::no_device),
+  CHECK_THAT(message_of([&] { return wn::buffer<float>(ctx, 1); }, wn::errc::no_device),
              ContainsSubstring("cannot allocate"));
   CHECK(c == 7);
 }

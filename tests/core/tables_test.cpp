@@ -1,7 +1,7 @@
-#include "host/core/context_state.hpp"
-#include "host/core/files.hpp"
-#include "host/core/json.hpp"
 #include "host/ops/operations.hpp"
+#include "host/plan/context_state.hpp"
+#include "host/support/files.hpp"
+#include "host/support/json.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
@@ -150,7 +150,7 @@ TEST_CASE("merging keeps the entry of a kernel that was not tried") {
   const auto path = folder.write("t4.json", table_of({tiled(line, 8)}));
   core::merge_into_table(path, core::read_device_file(device_file("t4")), *wn::ops::parse_problem(line),
                          {{line, "plain", 1, {}, 900, 900}},
-                         [](const core::solver& kernel) { return kernel.name == "plain"; });
+                         [](const core::solver& method) { return method.name == "plain"; });
   CHECK(plan_with(folder, line).kernel.name == "tiled:size=8,blocks_per_sm=0");
 }
 
@@ -158,22 +158,21 @@ TEST_CASE("the built-in table covers the H100's benchmarks, and the user's own w
   const std::string tuned = "gemm type=f32 m=8 n=8 k=8 batch=699050 trans=tn";
   const captured_warnings warnings;
   const wn::context h100 = described("h100");
-  const core::runtime& where = *h100.state().where;
+  const core::runtime& rt = *h100.state().runtime;
   REQUIRE(!core::embedded_tables().empty());
   for (const core::embedded_file& file : core::embedded_tables()) {
     const core::table built_in = core::parse_table(file.text, file.name);
-    if (!built_in.is_for(where.device)) continue;
+    if (!built_in.is_for(rt.device)) continue;
     for (const core::table_entry& each : built_in.entries) {
       const auto task = wn::ops::parse_problem(each.problem);
-      CHECK(core::choose(*task, where.device, *where.tables(), core::allowed_by(where.options)).by ==
-            wn::chooser::table);
+      CHECK(core::choose(*task, rt.device, *rt.tables(), core::allowed_by(rt.options)).by == wn::chooser::table);
     }
   }
   CHECK(warnings.text().empty());
   CHECK_THAT(wn::plan(h100, tuned).report().reason, ContainsSubstring("built-in"));
 
   const temporary_folder folder;
-  core::merge_into_table(core::table_path(folder.path(), where.device), where.device, *wn::ops::parse_problem(tuned),
+  core::merge_into_table(core::table_path(folder.path(), rt.device), rt.device, *wn::ops::parse_problem(tuned),
                          {{tuned, "plain", 1, {}, 9000, 9000}});
   const scoped_variable config("WARPNEST_CONFIG_DIR", folder.path().string());
   CHECK(wn::plan(described("h100"), tuned).report().kernel.name == "plain");

@@ -31,8 +31,8 @@ std::vector<wn::view<T>> parts(T* data, const wn::layout& shape, int count, inde
   return all;
 }
 
-std::vector<std::string> kernels_of(const wn::context& where) {
-  if (where.kind() == wn::context_kind::reference) return {""};
+std::vector<std::string> kernels_of(const wn::context& ctx) {
+  if (ctx.kind() == wn::context_kind::reference) return {""};
   return {"plain", "block", "tiled", "cufft", "fused"};
 }
 
@@ -53,67 +53,67 @@ TEST_CASE("a field plan accumulates the motivating loop on its own arrays") {
     }
   }
 
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const wn::layout grid{{ny, nz, nx}, {plane, nx + 1, 1}};
-  const auto m = upload(where, host_m), scale = upload(where, host_scale), own_w = upload(where, w);
-  const wn::field_tables<double> tables(where, parts(own_w.data(), row_major(ny, ny, nz, nx), 9, table));
-  for (const std::string& pin : kernels_of(where)) {
-    auto h = upload(where, before);
-    const wn::field_plan<double> plan(where, tables, {{3, grid}, {3, grid}, grid}, {.pin = pin});
+  const auto m = upload(ctx, host_m), scale = upload(ctx, host_scale), own_w = upload(ctx, w);
+  const wn::field_tables<double> tables(ctx, parts(own_w.data(), row_major(ny, ny, nz, nx), 9, table));
+  for (const std::string& pin : kernels_of(ctx)) {
+    auto h = upload(ctx, before);
+    const wn::field_plan<double> plan(ctx, tables, {{3, grid}, {3, grid}, grid}, {.pin = pin});
     plan(parts(m.data(), grid, 3, size), parts(h.data(), grid, 3, size), {.scale = scale.view(grid), .beta = 1});
     CHECK_THAT(h.download(), near(expected, 1e-13));
   }
 }
 
 TEST_CASE("an odd table takes the sign of the offset, and a periodic axis the nearest image") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const values table{1, 2, 4, 8};
-  const auto m = upload(where, {0, 1, 0, 0});
+  const auto m = upload(ctx, {0, 1, 0, 0});
   const auto field_with = [&](parity along_row, bool periodic) {
-    auto h = upload(where, values(4, nan));
-    const wn::field_tables<double> tables(where, {{table.data(), row_major(1, periodic ? 3 : 4)}},
+    auto h = upload(ctx, values(4, nan));
+    const wn::field_tables<double> tables(ctx, {{table.data(), row_major(1, periodic ? 3 : 4)}},
                                           {{{parity::even, parity::even, along_row}}, {false, false, periodic}});
-    wn::field_sum(where, tables, {m.view(1, 4)}, {h.view(1, 4)});
+    wn::field_sum(ctx, tables, {m.view(1, 4)}, {h.view(1, 4)});
     return h.download();
   };
   CHECK_THAT(field_with(parity::even, false), near({2, 1, 2, 4}, 1e-14));
   CHECK_THAT(field_with(parity::odd, false), near({-2, 0, 2, 4}, 1e-14));
   CHECK_THAT(field_with(parity::odd, true), near({-2, 0, 2, 0}, 1e-14));
-  const auto at_end = upload(where, {0, 0, 0, 0, 1});
-  auto h = upload(where, values(5, nan));
-  wn::field_sum(where,
-                wn::field_tables<double>(where, {{table.data(), row_major(3, 1)}},
+  const auto at_end = upload(ctx, {0, 0, 0, 0, 1});
+  auto h = upload(ctx, values(5, nan));
+  wn::field_sum(ctx,
+                wn::field_tables<double>(ctx, {{table.data(), row_major(3, 1)}},
                                          {{{parity::even, parity::odd, parity::even}}, {false, true, false}}),
                 {at_end.view(5, 1)}, {h.view(5, 1)});
   CHECK_THAT(h.download(), near({2, 4, -4, -2, 0}, 1e-14));
 }
 
 TEST_CASE("a uniform film has Aharoni's factors, and no mean field across them unless the signs are left out") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const auto means = [&](const wn::field_tables<double>& tables, index_t side, const values& direction) {
     values host_m;
     for (index_t cell = 0; cell < side * side; ++cell) host_m.insert(host_m.end(), direction.begin(), direction.end());
-    const auto m = upload(where, host_m);
-    auto h = upload(where, values(m.size(), nan));
+    const auto m = upload(ctx, host_m);
+    auto h = upload(ctx, values(m.size(), nan));
     const wn::layout interleaved{{side, side}, {3 * side, 3}};
-    wn::field_sum(where, tables, parts(m.data(), interleaved, 3, 1), parts(h.data(), interleaved, 3, 1));
+    wn::field_sum(ctx, tables, parts(m.data(), interleaved, 3, 1), parts(h.data(), interleaved, 3, 1));
     values mean(3);
     for (std::size_t i = 0; const double value : h.download())
       mean[i++ % 3] += value / static_cast<double>(side * side);
     return mean;
   };
-  CHECK_THAT(means(wn::demag_tables<double>(where, {40, 40, 1}), 40, {1, 1, 1}),
+  CHECK_THAT(means(wn::demag_tables<double>(ctx, {40, 40, 1}), 40, {1, 1, 1}),
              near({0.035198671185357, 0.035198671185357, 0.92960265762929}, 1e-11));
-  CHECK(std::abs(means(wn::demag_tables<double>(where, {6, 6, 1}), 6, {1, 0, 0})[1]) < 1e-15);
+  CHECK(std::abs(means(wn::demag_tables<double>(ctx, {6, 6, 1}), 6, {1, 0, 0})[1]) < 1e-15);
 
   values xy;
   for (index_t at = 0; at < 36; ++at) xy.push_back(wn::newell_tensor({at % 6, at / 6, 0}).xy);
-  const wn::field_tables<double> unsigned_xy(where, parts(std::as_const(xy).data(), row_major(6, 6), 6, 0));
+  const wn::field_tables<double> unsigned_xy(ctx, parts(std::as_const(xy).data(), row_major(6, 6), 6, 0));
   CHECK(std::abs(means(unsigned_xy, 6, {1, 0, 0})[1] + 0.1955) < 1e-4);
 }
 
 TEST_CASE("the tables of Newell's tensor have its signs along every axis") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   values host_m(81), expected(81);
   host_m[13] = 1, host_m[27 + 13] = 10, host_m[54 + 13] = 100;
   for (index_t at = 0; at < 27; ++at) {
@@ -122,10 +122,10 @@ TEST_CASE("the tables of Newell's tensor have its signs along every axis") {
     expected[27 + at] = n.xy + 10 * n.yy + 100 * n.yz;
     expected[54 + at] = n.xz + 10 * n.yz + 100 * n.zz;
   }
-  const auto m = upload(where, host_m);
-  auto h = upload(where, values(81, nan));
-  wn::field_sum(where, wn::demag_tables<double>(where, {3, 3, 3}, {1, 2, 3}),
-                parts(m.data(), row_major(3, 3, 3), 3, 27), parts(h.data(), row_major(3, 3, 3), 3, 27));
+  const auto m = upload(ctx, host_m);
+  auto h = upload(ctx, values(81, nan));
+  wn::field_sum(ctx, wn::demag_tables<double>(ctx, {3, 3, 3}, {1, 2, 3}), parts(m.data(), row_major(3, 3, 3), 3, 27),
+                parts(h.data(), row_major(3, 3, 3), 3, 27));
   CHECK_THAT(h.download(), near(expected, 1e-12));
 }
 
@@ -146,13 +146,13 @@ TEST_CASE("bad tables get an error that says what is wrong") {
 }
 
 TEST_CASE("arrays that do not fit the tables are refused, and leave h as it was") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const values w(16, 1);
-  const wn::field_tables<double> tables(where, {{w.data(), row_major(2, 2, 2, 2)}});
-  const auto m = upload(where, values(12, 1));
-  auto h = upload(where, values(12, 5));
+  const wn::field_tables<double> tables(ctx, {{w.data(), row_major(2, 2, 2, 2)}});
+  const auto m = upload(ctx, values(12, 1));
+  auto h = upload(ctx, values(12, 5));
   const auto refusal = [&](const std::vector<wn::view<const double>>& in, const wn::view<double>& out) {
-    return message_of([&] { wn::field_sum(where, tables, in, {out}); });
+    return message_of([&] { wn::field_sum(ctx, tables, in, {out}); });
   };
   CHECK(refusal({m.view(2, 2, 3)}, h.view(2, 2, 3)) ==
         "field: the tables are 2x2x2x2, but a grid of 2x2x3 needs at least 2x2x2x3");
@@ -161,38 +161,38 @@ TEST_CASE("arrays that do not fit the tables are refused, and leave h as it was"
   CHECK_THAT(refusal({m.view(2, 2), m.view(2, 2)}, h.view(2, 2)), ContainsSubstring("m has 2 components"));
   CHECK_THAT(refusal({h.view(2, 2)}, h.view(2, 2)), ContainsSubstring("h[0] shares memory with m[0]"));
   CHECK_THAT(refusal({m.view(2, 2)}, h.view({{2, 2}, {0, 1}})), ContainsSubstring("would share an address"));
-  const wn::field_plan<double> plan(where, tables, {{row_major(2, 2)}, {row_major(2, 2)}});
+  const wn::field_plan<double> plan(ctx, tables, {{row_major(2, 2)}, {row_major(2, 2)}});
   CHECK_THAT(message_of([&] { plan({m.view(2, 2)}, {h.view(2, 2)}, {.scale = m.view(2, 2)}); }),
-             ContainsSubstring("a scale came, but the plan has none"));
+             ContainsSubstring("scale came, but the plan was made without it"));
   CHECK(h.download() == values(12, 5));
   const wn::view<double> none{static_cast<double*>(nullptr), row_major(3, 0, 9)};
-  CHECK_NOTHROW(wn::field_sum(where, tables, {none}, {none}));
+  CHECK_NOTHROW(wn::field_sum(ctx, tables, {none}, {none}));
 }
 
 TEST_CASE("a field plan too large for the GPU gets an error with the sizes", "[gpu]") {
-  const wn::context where = gpu();
-  CHECK_THAT(message_of([&] { wn::plan(where, "field type=f64 grid=65536x65536 layers=2"); }, wn::errc::out_of_memory),
+  const wn::context ctx = gpu();
+  CHECK_THAT(message_of([&] { wn::plan(ctx, "field type=f64 grid=65536x65536 layers=2"); }, wn::errc::out_of_memory),
              ContainsSubstring("grid=65536x65536 layers=2\" needs ") && ContainsSubstring("bytes of workspace"));
-  CHECK_NOTHROW(wn::plan(where, "field type=f64 grid=8x8"));
+  CHECK_NOTHROW(wn::plan(ctx, "field type=f64 grid=8x8"));
 }
 
 /// A periodic film with constant tables and sources, each of whose results is the same.
 struct constant_film {
-  constant_film(const wn::context& where, index_t side, double weight, double moment = 1)
+  constant_film(const wn::context& ctx, index_t side, double weight, double moment = 1)
       : grid(row_major(side, side)),
-        tables(where, {{&weight, {{side, side}, {0, 0}}}}, {.periodic = {false, true, true}}),
-        m(where, values(grid.size(), moment)),
-        h(where, values(grid.size(), nan)),
+        tables(ctx, {{&weight, {{side, side}, {0, 0}}}}, {.periodic = {false, true, true}}),
+        m(ctx, values(grid.size(), moment)),
+        h(ctx, values(grid.size(), nan)),
         expected(grid.size(), weight * moment * static_cast<double>(grid.size())) {}
 
-  [[nodiscard]] wn::field_plan<double> plan(const wn::context& where, const std::string& pin) const {
-    return {where, tables, {{grid}, {grid}}, {.pin = pin}};
+  [[nodiscard]] wn::field_plan<double> plan(const wn::context& ctx, const std::string& pin) const {
+    return {ctx, tables, {{grid}, {grid}}, {.pin = pin}};
   }
   void run(const wn::field_plan<double>& with, cudaStream_t stream) {
     with({m.view(grid)}, {h.view(grid)}, {.stream = stream});
   }
-  void run(const wn::context& where, cudaStream_t stream) {
-    wn::field_sum(where, tables, {m.view(grid)}, {h.view(grid)}, {.stream = stream});
+  void run(const wn::context& ctx, cudaStream_t stream) {
+    wn::field_sum(ctx, tables, {m.view(grid)}, {h.view(grid)}, {.stream = stream});
   }
   [[nodiscard]] bool is_right() const { return near(expected, 1e-8).match(h.download()); }
 
@@ -203,32 +203,32 @@ struct constant_film {
 };
 
 TEST_CASE("a second field sum with new tables from the same address uses the new values") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   for (const double weight : {2.0, 3.0}) {
-    constant_film film(where, where.kind() == wn::context_kind::gpu ? 100 : 5, weight);
-    film.run(where, nullptr);
+    constant_film film(ctx, ctx.kind() == wn::context_kind::gpu ? 100 : 5, weight);
+    film.run(ctx, nullptr);
     CHECK(film.is_right());
   }
 }
 
 TEST_CASE("a field sum may be planned and first run inside a capture, and replayed after larger ones", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   cudaStream_t stream = nullptr;  // One that work on the default stream would wait for, which would spoil the capture.
   REQUIRE(cudaStreamCreate(&stream) == cudaSuccess);
   const std::string pin =
       GENERATE("", "cufft:columns=131,rows=131", "fused", "tiled:sources=8,targets=8,slices=64", "block");
   INFO(pin);
-  constant_film small(where, 131, 2), large(where, 300, 3);
+  constant_film small(ctx, 131, 2), large(ctx, 300, 3);
   std::optional<wn::field_plan<double>> plan;
-  if (pin.starts_with("cufft")) plan = small.plan(where, pin);
+  if (pin.starts_with("cufft")) plan = small.plan(ctx, pin);
 
   const auto graph = wn::tuning::capture(stream, [&] {
-    CHECK_THAT(message_of([&] { static_cast<void>(small.plan(where, "cufft")); }),
+    CHECK_THAT(message_of([&] { static_cast<void>(small.plan(ctx, "cufft")); }),
                ContainsSubstring("plan before the capture"));
-    if (!pin.empty() && !plan) plan = small.plan(where, pin);
-    plan ? small.run(*plan, stream) : small.run(where, stream);
+    if (!pin.empty() && !plan) plan = small.plan(ctx, pin);
+    plan ? small.run(*plan, stream) : small.run(ctx, stream);
   });
-  large.run(where, stream);
+  large.run(ctx, stream);
   for (int replay = 0; replay < 2; ++replay) {
     small.h.upload(values(small.h.size(), nan));
     REQUIRE(cudaGraphLaunch(graph.get(), stream) == cudaSuccess);
@@ -239,22 +239,22 @@ TEST_CASE("a field sum may be planned and first run inside a capture, and replay
 }
 
 TEST_CASE("the path on cuFFT may be planned inside the capture of a stream that does not block", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto stream = wn::tuning::make_stream();
-  constant_film film(where, 131, 2);
+  constant_film film(ctx, 131, 2);
   std::optional<wn::field_plan<double>> plan;
   const auto graph =
-      wn::tuning::capture(stream.get(), [&] { film.run(plan.emplace(film.plan(where, "cufft")), stream.get()); });
+      wn::tuning::capture(stream.get(), [&] { film.run(plan.emplace(film.plan(ctx, "cufft")), stream.get()); });
   REQUIRE(cudaGraphLaunch(graph.get(), stream.get()) == cudaSuccess);
   CHECK(film.is_right());
 }
 
 TEST_CASE("one field plan runs on 8 streams from 8 threads, with the same bits each time", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   std::vector<constant_film> films;
-  for (int moment = 1; moment <= 8; ++moment) films.emplace_back(where, 131, 0.1, moment);
+  for (int moment = 1; moment <= 8; ++moment) films.emplace_back(ctx, 131, 0.1, moment);
   const wn::field_plan<double> plan =
-      films[0].plan(where, GENERATE("cufft:columns=131,rows=131", "cufft", "fused", "tiled"));
+      films[0].plan(ctx, GENERATE("cufft:columns=131,rows=131", "cufft", "fused", "tiled"));
   std::vector<std::future<bool>> threads;
   threads.reserve(films.size());
   for (constant_film& film : films) {
@@ -264,7 +264,7 @@ TEST_CASE("one field plan runs on 8 streams from 8 threads, with the same bits e
       const values first = film.h.download();
       for (int run = 0; run < 20; ++run) film.run(plan, stream.get());
       const bool planned_is_right = film.is_right() && film.h.download() == first;
-      film.run(where, stream.get());
+      film.run(ctx, stream.get());
       return planned_is_right && film.is_right();
     }));
   }

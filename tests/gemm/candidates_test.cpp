@@ -1,15 +1,16 @@
 #include <set>
 
-#include "host/core/context_state.hpp"
 #include "host/ops/operations.hpp"
+#include "host/plan/context_state.hpp"
 #include "tests/gemm/random_problems.hpp"
+#include "tests/support/family.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
 namespace {
 
-using wn::core::cat;
+using wn::core::formatted;
 using wn::ops::parse_problem;
 
 double error_factor(const wn::core::problem& task) {
@@ -17,9 +18,11 @@ double error_factor(const wn::core::problem& task) {
 }
 
 void check_all_candidates(const std::string& sizes, index_t batch) {
-  const std::string line = cat("gemm ", sizes, " batch=", batch);
-  check_with_those_of(line, cat("gemm ", sizes, " batch=1e7"), error_factor(*parse_problem(line)));
+  const std::string line = formatted("gemm {} batch={}", sizes, batch);
+  check_with_those_of(line, formatted("gemm {} batch=1e7", sizes), error_factor(*parse_problem(line)));
 }
+
+const edge_cases_for this_operation({"gemm type=f64 m=4 n=4 k=4 batch=", "", "a_strides=0,1,4", "c_strides=0,1,4"});
 
 TEST_CASE("every gemm candidate is right on packed matrices", "[gpu][kernels]") {
   const auto [sizes, batch] = GENERATE(table<std::string, index_t>({
@@ -75,10 +78,10 @@ TEST_CASE("every gemm candidate is right on matrices by pointers", "[gpu][kernel
 }
 
 TEST_CASE("gemm is right with any legal parameters of the large and thin kernels", "[gpu][kernels]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   random_gemm random(GENERATE(range(200U, 216U)));
   const auto task = random.problem(true);
-  check_candidates(where, task, random.large_pins(*task, where.state().where->device, 5), error_factor(*task));
+  check_candidates(ctx, task, random.large_pins(*task, ctx.state().runtime->device, 5), error_factor(*task));
 }
 
 TEST_CASE("gemm is right when its split tiles do not fill the blocks that add them up", "[gpu][kernels]") {
@@ -95,22 +98,22 @@ TEST_CASE("gemm is right when each block goes through many tiles, and the last w
 }
 
 TEST_CASE("every gemm candidate is right on random shapes and layouts", "[gpu][kernels]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   random_gemm random(GENERATE(range(0U, 10U)));
   const auto task = random.problem();
-  const std::set<std::string> names = listed(where, task->key().line);
-  check_candidates(where, task, {names.begin(), names.end()}, error_factor(*task));
+  const std::set<std::string> names = listed(ctx, task->key().line);
+  check_candidates(ctx, task, {names.begin(), names.end()}, error_factor(*task));
 }
 
 TEST_CASE("gemm is right with any legal parameters, not just the listed ones", "[gpu][kernels]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   random_gemm random(GENERATE(range(100U, 130U)));
   const auto task = random.problem();
-  check_candidates(where, task, random.pins(*task, where.state().where->device, 16), error_factor(*task));
+  check_candidates(ctx, task, random.pins(*task, ctx.state().runtime->device, 16), error_factor(*task));
 }
 
 TEST_CASE("gemm computes every problem of a batch round the limit of a grid's y axis", "[gpu]") {
-  check_precompiled_and_favourites(cat("gemm type=f64 m=4 n=5 k=32 batch=", GENERATE(65535, 65536, 65537)));
+  check_precompiled_and_favourites(formatted("gemm type=f64 m=4 n=5 k=32 batch={}", GENERATE(65535, 65536, 65537)));
 }
 
 TEST_CASE("gemm computes every row and column of a very long matrix", "[gpu]") {

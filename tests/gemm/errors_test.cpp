@@ -39,19 +39,19 @@ TEST_CASE("gemm refuses sizes whose bytes overflow") {
 }
 
 TEST_CASE("a refused gemm leaves its output as it was") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const std::vector<double> before{1, 2, 3, 4, 5, 6, 7, 8};
-  const auto input = upload(where, before);
-  auto memory = upload(where, before);
+  const auto input = upload(ctx, before);
+  auto memory = upload(ctx, before);
   const wn::layout shape = row_major(2, 2);
   const auto a = input.view(shape);
   const auto c = memory.view(shape);
-  const wn::gemm_plan<double> plan(where, {shape, shape, shape});
+  const wn::gemm_plan<double> plan(ctx, {shape, shape, shape});
   const auto* odd = reinterpret_cast<const double*>(reinterpret_cast<const char*>(input.data()) + 4);
 
-  CHECK_THAT(message_of([&] { wn::gemm(where, c, a, c); }), ContainsSubstring("the output c shares memory with a"));
+  CHECK_THAT(message_of([&] { wn::gemm(ctx, c, a, c); }), ContainsSubstring("the output c shares memory with a"));
   CHECK_THAT(message_of([&] { plan(a, {memory.data() + 3, shape}, c); }), ContainsSubstring("shares memory with b"));
-  CHECK_THAT(message_of([&] { wn::gemm(where, {memory.data() + 1, {{2, 2}, {3, 1}}}, a, c); }),
+  CHECK_THAT(message_of([&] { wn::gemm(ctx, {memory.data() + 1, {{2, 2}, {3, 1}}}, a, c); }),
              ContainsSubstring("shares memory with a"));
   CHECK_THAT(message_of([&] { plan(a, {nullptr, shape}, c); }), ContainsSubstring("b is a null pointer"));
   CHECK_THAT(message_of([&] { plan({odd, shape}, a, c); }), ContainsSubstring("a must be aligned to 8 bytes"));
@@ -63,10 +63,10 @@ TEST_CASE("a refused gemm leaves its output as it was") {
 }
 
 TEST_CASE("gemm refuses memory that its context cannot reach, on any call", "[gpu]") {
-  const wn::context where = gpu();
-  const auto a = upload(where, {2});
-  auto c = upload(where, {5});
-  wn::gemm(where, a.view(1, 1), a.view(1, 1), c.view(1, 1));
+  const wn::context ctx = gpu();
+  const auto a = upload(ctx, {2});
+  auto c = upload(ctx, {5});
+  wn::gemm(ctx, a.view(1, 1), a.view(1, 1), c.view(1, 1));
   CHECK_THAT(message_of([&] { wn::gemm(wn::context::reference(), a.view(1, 1), a.view(1, 1), c.view(1, 1)); }),
              ContainsSubstring("a is GPU memory"));
 
@@ -74,20 +74,20 @@ TEST_CASE("gemm refuses memory that its context cannot reach, on any call", "[gp
   cudaDeviceGetAttribute(&reaches_any_page, cudaDevAttrPageableMemoryAccess, 0);
   if (reaches_any_page != 0) SKIP("this GPU reaches all host memory");
   const double host = 3;
-  CHECK_THAT(message_of([&] { wn::gemm(where, a.view(1, 1), {&host, row_major(1, 1)}, c.view(1, 1)); }),
+  CHECK_THAT(message_of([&] { wn::gemm(ctx, a.view(1, 1), {&host, row_major(1, 1)}, c.view(1, 1)); }),
              ContainsSubstring("b is host memory that the GPU cannot reach"));
-  CHECK_THAT(message_of([&] { wn::gemm(where, a.view(1, 1), a.view(1, 1), c.view(1, 1), {.alpha = &host}); }),
+  CHECK_THAT(message_of([&] { wn::gemm(ctx, a.view(1, 1), a.view(1, 1), c.view(1, 1), {.alpha = &host}); }),
              ContainsSubstring("alpha is host memory"));
   CHECK(c.download() == std::vector{4.0});
 }
 
 TEST_CASE("the strided-batched entry names a bad argument") {
-  const wn::context where = wn::context::reference();
+  const wn::context ctx = wn::context::reference();
   std::vector<float> memory(64);
   const float one = 1;
   const auto call = [&](int trans, index_t m, index_t lda, const float* alpha) {
     return message_of([&] {
-      wn::gemm_strided_batched(where, trans, 'N', m, 2, 2, alpha, memory.data(), lda, 0, memory.data(), 2, 0, &one,
+      wn::gemm_strided_batched(ctx, trans, 'N', m, 2, 2, alpha, memory.data(), lda, 0, memory.data(), 2, 0, &one,
                                memory.data() + 32, 4, 0, 1);
     });
   };

@@ -1,10 +1,10 @@
 #include <set>
 
 #include "cuda/gemm/shape.hpp"
-#include "host/core/context_state.hpp"
-#include "host/core/files.hpp"
-#include "host/core/kernel_cache.hpp"
-#include "host/core/launch_model.hpp"
+#include "host/jit/kernel_cache.hpp"
+#include "host/model/launch_model.hpp"
+#include "host/plan/context_state.hpp"
+#include "host/support/files.hpp"
 #include "tests/gemm/random_problems.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
@@ -89,34 +89,34 @@ TEST_CASE("gemm has all four sorts of candidate, and the options take sorts away
 }
 
 TEST_CASE("each described GPU gets a legal launch that fills it, for tiny and huge batches") {
-  const wn::context where = described(GENERATE("t4", "a100", "l40", "h100", "h100-16sm"), {.use_tables = false});
+  const wn::context ctx = described(GENERATE("t4", "a100", "l40", "h100", "h100-16sm"), {.use_tables = false});
   for (const std::string sizes : {"type=f32 m=3 n=3 k=3", "type=f64 m=32 n=32 k=32", "type=f32 m=64 n=64 k=64"}) {
-    check_launch(where, "gemm batch=1 " + sizes, false);
-    check_launch(where, "gemm batch=300 " + sizes, sizes != "type=f32 m=3 n=3 k=3");
-    check_launch(where, "gemm batch=1e7 " + sizes, true);
+    check_launch(ctx, "gemm batch=1 " + sizes, false);
+    check_launch(ctx, "gemm batch=300 " + sizes, sizes != "type=f32 m=3 n=3 k=3");
+    check_launch(ctx, "gemm batch=1e7 " + sizes, true);
   }
-  check_launch(where, "gemm type=f64 m=8 n=8 k=1e7 batch=1 trans=tn", true);
-  check_launch(where, "gemm type=f32 m=64 n=64 k=64 batch=1e11", true);
+  check_launch(ctx, "gemm type=f64 m=8 n=8 k=1e7 batch=1 trans=tn", true);
+  check_launch(ctx, "gemm type=f32 m=64 n=64 k=64 batch=1e11", true);
 }
 
 TEST_CASE("one GPU name with 1, 16, 78 and 132 SMs gets a launch that fills each") {
   const temporary_folder folder;
   core::device_info device = core::read_device_file(device_file("h100"));
   device.sm_count = GENERATE(1, 16, 78, 132);
-  const wn::context where = wn::context::described(folder.write("gpu.json", core::describe(device, "A test.")));
-  check_launch(where, "gemm type=f64 m=16 n=16 k=16 batch=1000", true);
-  check_launch(where, "gemm type=f64 m=8 n=8 k=1e7 batch=1 trans=tn", true);
+  const wn::context ctx = wn::context::described(folder.write("gpu.json", core::describe(device, "A test.")));
+  check_launch(ctx, "gemm type=f64 m=16 n=16 k=16 batch=1000", true);
+  check_launch(ctx, "gemm type=f64 m=8 n=8 k=1e7 batch=1 trans=tn", true);
 }
 
 TEST_CASE("gemm needs a workspace only when it splits k") {
   const core::device_info device = core::read_device_file(device_file("h100"));
   random_gemm random(3);
   for (int i = 0; i < 100; ++i) {
-    for (const core::design& each : core::ranked_designs(*random.problem(), device)) {
-      const std::string_view last = each.values.empty() ? "" : each.kernel->parameter_names.back();
+    for (const core::solution& each : core::ranked_solutions(*random.problem(), device)) {
+      const std::string_view last = each.values.empty() ? "" : each.solver->parameter_names.back();
       const bool splits =
           (last == "blocks_per_sm" && each.values.back() > 0) || (last == "splits" && each.values.back() > 1);
-      if (each.kernel->sort == wn::kernel_sort::vendor) continue;  // cuBLAS decides for itself whether it splits.
+      if (each.solver->sort == wn::kernel_sort::vendor) continue;  // cuBLAS decides for itself whether it splits.
       REQUIRE((each.steps.workspace_bytes > 0) == splits);
     }
   }
@@ -128,9 +128,10 @@ TEST_CASE("every wide access of a specialised kernel is aligned in shared memory
   for (int trial = 0; trial < 1000; ++trial) {
     const auto task = random.problem();
     for (const std::string& pin : random.pins(*task, device, 8)) {
-      const core::design pinned = core::pinned_design(*task, device, pin);
-      const auto shape = core::from_members<wn::kernels::gemm_shape>(
-          std::get<core::specialisation>(pinned.steps.launches[0].source).constants);
+      const core::solution pinned = core::pinned_solution(*task, device, pin);
+      std::array<int, sizeof(wn::kernels::gemm_shape) / sizeof(int)> members{};
+      std::ranges::copy(std::get<core::specialisation>(pinned.steps.launches[0].source).constants, members.begin());
+      const auto shape = std::bit_cast<wn::kernels::gemm_shape>(members);
       for (const auto& [box, used] :
            {std::pair(shape.a.staged, shape.a.width()), {shape.b.staged, shape.b.width()}, {shape.c, shape.c_width}}) {
         const int width = std::max({used, box.edge_width, box.dense() ? 1 : box.width});
@@ -146,7 +147,7 @@ TEST_CASE("the model gives every benchmark problem a specialised kernel of our o
   const std::string path = source_path("benchmarks/workloads/gemm.txt");
   for (const auto& [line, task] : wn::tuning::parse_workload(core::read_file(path), path)) {
     INFO(line);
-    CHECK(core::ranked_designs(*task, device).front().kernel->sort == wn::kernel_sort::specialised);
+    CHECK(core::ranked_solutions(*task, device).front().solver->sort == wn::kernel_sort::specialised);
   }
 }
 
@@ -157,7 +158,7 @@ TEST_CASE("with the batch on the fastest axis, the model does not choose the sho
   CHECK_THAT(ranking.front().name, !ContainsSubstring("group=1,") && !ContainsSubstring("group=2,"));
 }
 
-TEST_CASE("a sample of every specialised gemm kernel compiles for each architecture") {
+TEST_CASE("a sample of every specialised gemm kernel compiles for each architecture", "[threads]") {
   const auto [file, architecture] =
       GENERATE(table<std::string, int>({{"t4", 75}, {"a100", 80}, {"h100", 90}, {"l40", 120}}));
   core::device_info device = core::read_device_file(device_file(file));
@@ -165,22 +166,22 @@ TEST_CASE("a sample of every specialised gemm kernel compiles for each architect
 
   std::vector<core::specialisation> sample;
   std::set<std::string_view> solvers;
-  const auto add = [&](const core::design& each) {
+  const auto add = [&](const core::solution& each) {
     sample.push_back(std::get<core::specialisation>(each.steps.launches.front().source));
-    solvers.insert(each.kernel->name);
+    solvers.insert(each.solver->name);
   };
   for (const char* line :
        {"gemm type=f32 m=23 n=23 k=23 batch=1e5 trans=tn", "gemm type=f64 m=24 n=20 k=13 batch=1e5",
         "gemm type=f64 m=8 n=8 k=1e6 batch=2 trans=tn", "gemm type=f32 m=300 n=200 k=100 batch=50"}) {
     std::set<const core::solver*> seen;
-    for (const core::design& each : core::ranked_designs(*parse_problem(line), device)) {
-      if (each.kernel->sort == wn::kernel_sort::specialised && seen.insert(each.kernel).second) add(each);
+    for (const core::solution& each : core::ranked_solutions(*parse_problem(line), device)) {
+      if (each.solver->sort == wn::kernel_sort::specialised && seen.insert(each.solver).second) add(each);
     }
   }
   random_gemm random(architecture);
   for (int i = 0; i < 4; ++i) {
     const auto task = random.problem();
-    for (const std::string& pin : random.pins(*task, device, 2)) add(core::pinned_design(*task, device, pin));
+    for (const std::string& pin : random.pins(*task, device, 2)) add(core::pinned_solution(*task, device, pin));
   }
 
   std::vector<core::kernel_binary> binaries(sample.size());

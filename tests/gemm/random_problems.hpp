@@ -6,9 +6,9 @@
 #include <random>
 #include <string>
 
-#include "host/core/candidates.hpp"
-#include "host/core/text.hpp"
 #include "host/ops/gemm/problem.hpp"
+#include "host/plan/candidates.hpp"
+#include "host/support/text.hpp"
 
 namespace test {
 

@@ -3,7 +3,7 @@
 
 #include <future>
 
-#include "host/core/cuda.hpp"
+#include "host/support/cuda.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/timer.hpp"
 
@@ -17,18 +17,18 @@ using values = std::vector<double>;
 
 /// A product of constant matrices, each of whose results is `value * k`.
 struct constant_product {
-  constant_product(const wn::context& where, index_t size, index_t k, double value)
+  constant_product(const wn::context& ctx, index_t size, index_t k, double value)
       : layouts{row_major(size, k), row_major(k, size), row_major(size, size)},
-        a(where, values(size * k, value)),
-        b(where, values(size * k, 1.0)),
-        c(where, values(size * size, nan)),
+        a(ctx, values(size * k, value)),
+        b(ctx, values(size * k, 1.0)),
+        c(ctx, values(size * size, nan)),
         expected(size * size, value * static_cast<double>(k)) {}
 
   void run(const wn::gemm_plan<double>& plan, const wn::scaled_options<double>& options) {
     plan(a.view(layouts.a), b.view(layouts.b), c.view(layouts.c), options);
   }
-  void run(const wn::context& where, cudaStream_t stream) {
-    wn::gemm(where, a.view(layouts.a), b.view(layouts.b), c.view(layouts.c), {.stream = stream});
+  void run(const wn::context& ctx, cudaStream_t stream) {
+    wn::gemm(ctx, a.view(layouts.a), b.view(layouts.b), c.view(layouts.c), {.stream = stream});
   }
   [[nodiscard]] bool is_right() const { return c.download() == expected; }
 
@@ -38,13 +38,13 @@ struct constant_product {
 };
 
 TEST_CASE("a gemm may be planned and first run inside a capture, and replayed after larger ones", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto stream = make_stream();
   const auto [size, k] = GENERATE(table<index_t, index_t>({{11, 17}, {3, 50000}, {700, 300}}));
-  constant_product small(where, size, k, 2), large(where, 6, 300000, 3);
+  constant_product small(ctx, size, k, 2), large(ctx, 6, 300000, 3);
 
-  const auto graph = capture(stream.get(), [&] { small.run(where, stream.get()); });
-  large.run(where, stream.get());
+  const auto graph = capture(stream.get(), [&] { small.run(ctx, stream.get()); });
+  large.run(ctx, stream.get());
   for (int replay = 0; replay < 2; ++replay) {
     small.c.upload(values(small.c.size(), nan));
     REQUIRE(cudaGraphLaunch(graph.get(), stream.get()) == cudaSuccess);
@@ -54,10 +54,10 @@ TEST_CASE("a gemm may be planned and first run inside a capture, and replayed af
 }
 
 TEST_CASE("one gemm plan runs on 8 streams from 8 threads", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   std::vector<constant_product> products;
-  for (int value = 1; value <= 8; ++value) products.emplace_back(where, 8, 30000, value);
-  const wn::gemm_plan<double> plan(where, products[0].layouts,
+  for (int value = 1; value <= 8; ++value) products.emplace_back(ctx, 8, 30000, value);
+  const wn::gemm_plan<double> plan(ctx, products[0].layouts,
                                    {.pin = GENERATE("staged:blocks_per_sm=2", "staged:blocks_per_sm=0", "cublas")});
   std::vector<std::future<bool>> threads;
   threads.reserve(products.size());
@@ -66,7 +66,7 @@ TEST_CASE("one gemm plan runs on 8 streams from 8 threads", "[gpu]") {
       const auto stream = make_stream();
       for (int run = 0; run < 20; ++run) product.run(plan, {.stream = stream.get()});
       const bool planned_is_right = product.is_right();
-      product.run(where, stream.get());
+      product.run(ctx, stream.get());
       return planned_is_right && product.is_right();
     }));
   }
@@ -74,11 +74,11 @@ TEST_CASE("one gemm plan runs on 8 streams from 8 threads", "[gpu]") {
 }
 
 TEST_CASE("a split gemm takes the caller's workspace, whatever it holds", "[gpu]") {
-  const wn::context where = gpu();
-  constant_product product(where, 4, 100000, 2);
-  const wn::gemm_plan<double> plan(where, product.layouts, {.allow_vendor = false});
+  const wn::context ctx = gpu();
+  constant_product product(ctx, 4, 100000, 2);
+  const wn::gemm_plan<double> plan(ctx, product.layouts, {.allow_vendor = false});
   REQUIRE(plan.workspace_bytes() > 0);
-  auto workspace = upload(where, values(plan.workspace_bytes() / sizeof(double), nan));
+  auto workspace = upload(ctx, values(plan.workspace_bytes() / sizeof(double), nan));
 
   CHECK_THAT(message_of([&] { product.run(plan, {.workspace = workspace.data() + 1}); }),
              ContainsSubstring("the workspace must be aligned to 256 bytes"));
@@ -88,15 +88,15 @@ TEST_CASE("a split gemm takes the caller's workspace, whatever it holds", "[gpu]
 }
 
 TEST_CASE("gemm works on managed and pinned memory, which the host reads after a wait", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   double* managed = nullptr;
   double* pinned = nullptr;
   REQUIRE(cudaMallocManaged(&managed, 3 * sizeof(double)) == cudaSuccess);
   REQUIRE(cudaMallocHost(&pinned, 2 * sizeof(double)) == cudaSuccess);
   managed[0] = 1, managed[1] = 2, pinned[0] = 3, pinned[1] = 4;
 
-  wn::gemm(where, {managed, row_major(1, 2)}, {pinned, row_major(2, 1)}, {managed + 2, row_major(1, 1)});
-  where.wait();
+  wn::gemm(ctx, {managed, row_major(1, 2)}, {pinned, row_major(2, 1)}, {managed + 2, row_major(1, 1)});
+  ctx.wait();
 
   CHECK(managed[2] == 11);
   cudaFree(managed);
@@ -118,12 +118,12 @@ TEST_CASE("a context works on its own device and leaves the current one alone", 
 }
 
 TEST_CASE("the strided-batched entry stands in for cuBLAS's, with its handle's stream and pointer mode", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto trans_a = GENERATE(CUBLAS_OP_N, CUBLAS_OP_T), trans_b = GENERATE(CUBLAS_OP_N, CUBLAS_OP_C);
   values numbers(3000);
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<double>(i * i % 13);
-  const auto in = upload(where, numbers), factors = upload(where, {2, -1});
-  auto ours = upload(where, numbers), theirs = upload(where, numbers);
+  const auto in = upload(ctx, numbers), factors = upload(ctx, {2, -1});
+  auto ours = upload(ctx, numbers), theirs = upload(ctx, numbers);
   const auto stream = make_stream();
   cublasHandle_t handle = nullptr;
   REQUIRE(cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS);

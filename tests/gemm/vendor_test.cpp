@@ -7,12 +7,12 @@ namespace test {
 namespace {
 
 TEST_CASE("cuBLAS keeps every bit of a strict FP32 product", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const wn::layout shape = wn::row_major(512, 512);
-  const wn::buffer<float> a(where, std::vector<float>(shape.size(), 1 + 0x1p-12F)),
-      ones(where, std::vector<float>(shape.size(), 1));
-  wn::buffer<float> c(where, shape.size());
-  wn::gemm_plan<float>(where, {shape, shape, shape}, {.pin = "cublas"})(a.view(shape), ones.view(shape), c.view(shape));
+  const wn::buffer<float> a(ctx, std::vector<float>(shape.size(), 1 + 0x1p-12F)),
+      ones(ctx, std::vector<float>(shape.size(), 1));
+  wn::buffer<float> c(ctx, shape.size());
+  wn::gemm_plan<float>(ctx, {shape, shape, shape}, {.pin = "cublas"})(a.view(shape), ones.view(shape), c.view(shape));
   CHECK(c.download() == std::vector<float>(shape.size(), 512.125F));
 }
 
@@ -32,11 +32,11 @@ TEST_CASE("cuBLAS gets a work area for one product with a long sum") {
 }
 
 TEST_CASE("cuBLAS uses split-K on one product with a long sum", "[gpu][timing]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto task = wn::ops::parse_problem("gemm type=f32 m=64 n=64 k=1e6");
-  wn::tuning::trial data(where, *task);
-  const auto vendor = data.runner(where.state().plan(task, {.pin = "cublas"})),
-             own = data.runner(where.state().plan(task, {.allow_vendor = false}));
+  wn::tuning::trial data(ctx, *task);
+  const auto vendor = data.runner(ctx.state().plan(task, {.pin = "cublas"})),
+             own = data.runner(ctx.state().plan(task, {.allow_vendor = false}));
   CHECK(data.check(vendor).empty());
   CHECK(wn::tuning::time_microseconds(data.stream(), vendor) < 5 * wn::tuning::time_microseconds(data.stream(), own));
 }

@@ -1,6 +1,6 @@
 #include "examples/splines.hpp"
-#include "host/core/text.hpp"
 #include "host/ops/operations.hpp"
+#include "host/support/text.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 using splines::end;
 using splines::matrix;
 using wn::row_major;
-using wn::core::cat;
+using wn::core::formatted;
 
 std::string complaint(const wn::line_system<double>& second) {
   const matrix ones{3, 1, {1, 1, 1}};
@@ -35,13 +35,13 @@ TEST_CASE("a bad diagonal or rank gets an error that names the variable and the 
 }
 
 TEST_CASE("sweeps that do not fit the state are refused, and leave it as it was") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const matrix twos{3, 1, {2, 2, 2}};
-  const wn::line_operator<double> pair(where, {{twos.view()}, {twos.view()}});
-  auto state = upload(where, std::vector(12, 1.0));
+  const wn::line_operator<double> pair(ctx, {{twos.view()}, {twos.view()}});
+  auto state = upload(ctx, std::vector(12, 1.0));
   const auto refusal = [&](int axis, std::optional<int> variable_axis, const wn::view<double>& out) {
     return message_of(
-        [&] { wn::solve_lines(where, {{pair, axis}}, state.view(3, 2, 2), out, {.variable_axis = variable_axis}); });
+        [&] { wn::solve_lines(ctx, {{pair, axis}}, state.view(3, 2, 2), out, {.variable_axis = variable_axis}); });
   };
   CHECK_THAT(refusal(1, 2, state.view(3, 2, 2)), ContainsSubstring("lines of length 3, but axis 1 of in has 2"));
   CHECK_THAT(refusal(3, 2, state.view(3, 2, 2)), ContainsSubstring("the axis of sweep 0 is 3"));
@@ -51,17 +51,17 @@ TEST_CASE("sweeps that do not fit the state are refused, and leave it as it was"
   CHECK_THAT(refusal(0, 2, state.view(3, 2, 2).transposed()), ContainsSubstring("out shares memory with in"));
   CHECK(state.download() == std::vector(12, 1.0));
   const wn::view<double> none{static_cast<double*>(nullptr), row_major(3, 0, 2)};
-  CHECK_NOTHROW(wn::solve_lines(where, {{pair, 0}}, none, none, {.variable_axis = 2}));
+  CHECK_NOTHROW(wn::solve_lines(ctx, {{pair, 0}}, none, none, {.variable_axis = 2}));
 }
 
 TEST_CASE("a GPU refuses an operator of another context, and takes one made from its own memory", "[gpu]") {
-  const wn::context where = gpu();
-  auto state = upload(where, {1.0});
+  const wn::context ctx = gpu();
+  auto state = upload(ctx, {1.0});
   const wn::line_operator<double> on_host(wn::context::reference(), {{matrix{1, 1, {1}}.view()}});
-  CHECK_THAT(message_of([&] { wn::solve_lines(where, {{on_host, 0}}, state.view(1), state.view(1)); }),
+  CHECK_THAT(message_of([&] { wn::solve_lines(ctx, {{on_host, 0}}, state.view(1), state.view(1)); }),
              ContainsSubstring("was not made for GPU"));
-  const auto two = upload(where, {2.0});
-  wn::solve_lines(where, {{wn::line_operator<double>(where, {{two.view(1, 1)}}), 0}}, state.view(1), state.view(1));
+  const auto two = upload(ctx, {2.0});
+  wn::solve_lines(ctx, {{wn::line_operator<double>(ctx, {{two.view(1, 1)}}), 0}}, state.view(1), state.view(1));
   CHECK(state.download().front() == 0.25);
 }
 
@@ -89,7 +89,7 @@ TEST_CASE("a lines problem survives the trip through its line") {
         "type=f32 grid=9x1x4 variables=1 band=2,5 edge=0,2 axes=ij",
         "type=f64 grid=5x6 variables=3 band=4 operators=3 axes=j in_strides=30,1,5 out_strides=2,-6,30 align=8",
         "type=f32 grid=0x4 variables=2 band=2 axes=i"}) {
-    const std::string key = wn::ops::parse_problem(cat("lines ", words))->key().line;
+    const std::string key = wn::ops::parse_problem(formatted("lines {}", words))->key().line;
     CHECK(wn::ops::parse_problem(key)->key().line == key);
   }
   CHECK_THAT(message_of([] { wn::ops::parse_problem("lines type=f64 grid=4x4 band=2 axes=k"); }),
@@ -101,13 +101,13 @@ TEST_CASE("a lines problem survives the trip through its line") {
 TEST_CASE("long lines with many variables still get a kernel that holds them on the SM") {
   for (const char* words : {"type=f64 band=8 grid=1024x512 variables=15 axes=i",
                             "type=f64 band=4 grid=15x2048x64 axes=j", "type=f64 band=4 grid=8192x512 axes=i"})
-    CHECK(wn::candidates(described("h100"), cat("lines ", words)).front().sort == wn::kernel_sort::specialised);
+    CHECK(wn::candidates(described("h100"), formatted("lines {}", words)).front().sort == wn::kernel_sort::specialised);
 }
 
 TEST_CASE("each described GPU gets a legal launch of lines that fills it") {
-  const wn::context where = described(GENERATE("t4", "a100", "l40", "h100"));
+  const wn::context ctx = described(GENERATE("t4", "a100", "l40", "h100"));
   for (const char axis : {'i', 'j', 'k'})
-    check_launch(where, cat("lines type=f64 grid=243x243x35 variables=7 band=4 axes=", axis), true);
+    check_launch(ctx, formatted("lines type=f64 grid=243x243x35 variables=7 band=4 axes={}", axis), true);
 }
 
 }  // namespace

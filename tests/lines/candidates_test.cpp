@@ -1,11 +1,12 @@
 #include <random>
 
 #include "examples/splines.hpp"
-#include "host/core/dtype.hpp"
-#include "host/core/geometry.hpp"
-#include "host/core/text.hpp"
+#include "host/arrays/element_types.hpp"
+#include "host/arrays/geometry.hpp"
 #include "host/ops/lines/problem.hpp"
 #include "host/ops/operations.hpp"
+#include "host/support/text.hpp"
+#include "tests/support/family.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/parallel.hpp"
@@ -14,7 +15,7 @@ namespace test {
 namespace {
 
 using splines::end;
-using wn::core::cat;
+using wn::core::formatted;
 
 /// An array on the host, with NaN in its gaps and guards.
 template <class T>
@@ -39,7 +40,7 @@ struct guarded {
 
 /// Holds every candidate, and every pin that is legal, to the reference: on a poisoned output, and in place.
 template <class T>
-void check_every_candidate(const wn::context& where, const std::vector<wn::line_sweep>& sweeps,
+void check_every_candidate(const wn::context& ctx, const std::vector<wn::line_sweep>& sweeps,
                            const wn::lines_problem& given, std::vector<std::string> pins = {}) {
   guarded<T> in(given.in, given.alignment), expected(given.out, given.alignment);
   in.randomise();
@@ -54,20 +55,20 @@ void check_every_candidate(const wn::context& where, const std::vector<wn::line_
                : std::abs(value - wanted) <= wn::ops::lines::error_factor * std::numeric_limits<T>::epsilon() * largest;
   };
 
-  const wn::lines_plan<T> favourite(where, sweeps, given);
+  const wn::lines_plan<T> favourite(ctx, sweeps, given);
   const std::size_t extra = pins.size();
   for (const wn::candidate& each : favourite.candidates()) pins.push_back(each.name);
   std::vector<std::optional<wn::lines_plan<T>>> plans(pins.size());
   wn::tuning::in_parallel(pins.size(), [&](std::size_t i) {
     try {
-      plans[i].emplace(where, sweeps, given, wn::plan_options{.pin = pins[i]});
+      plans[i].emplace(ctx, sweeps, given, wn::plan_options{.pin = pins[i]});
     } catch (const wn::error& failure) {
       if (i >= extra || failure.code() != wn::errc::invalid_argument) throw;
     }
   });
-  if (where.kind() != wn::context_kind::gpu) return;
-  const wn::buffer<T> source(where, in.memory);
-  wn::buffer<T> out(where, poison.size());
+  if (ctx.kind() != wn::context_kind::gpu) return;
+  const wn::buffer<T> source(ctx, in.memory);
+  wn::buffer<T> out(ctx, poison.size());
   for (const auto& plan : plans) {
     if (!plan) continue;
     INFO(plan->report().problem << " with " << plan->report().kernel.name);
@@ -85,18 +86,24 @@ void check_every_candidate(const wn::context& where, const std::vector<wn::line_
 
 /// With the operators that the tuner makes up for a line.
 void check_line(const std::string& words, const std::vector<std::string>& pins = {}) {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto task = wn::ops::parse_problem("lines " + words);
-  const auto sweeps = std::static_pointer_cast<const std::vector<wn::line_sweep>>(task->sample_constants(where));
+  const double one = 1;
+  const wn::line_sweep identity(wn::line_operator<double>(ctx, {{.band = {&one, wn::row_major(1, 1)}}}), 0);
+  std::vector<wn::line_sweep> sweeps;
+  for (const auto& sample : task->sample_constants(ctx))
+    static_cast<wn::detail::constant_use&>(sweeps.emplace_back(identity)) = sample;
   const wn::lines_problem given{task->operands()[0].shape, task->operands()[1].shape,
                                 words.find("variables") != std::string::npos ? std::optional(0) : std::nullopt,
                                 task->alignment()};
-  wn::core::with_real_type(task->operands()[0].type,
-                           [&]<class T>(T) { check_every_candidate<T>(where, *sweeps, given, pins); });
+  wn::core::real_types::dispatch(task->operands()[0].type,
+                                 [&]<class T>(T) { check_every_candidate<T>(ctx, sweeps, given, pins); });
 }
 
+const edge_cases_for this_operation({"lines type=f64 grid=24x", " band=3 axes=i", "in_strides=1,0", "out_strides=1,0"});
+
 TEST_CASE("every lines candidate is right on splines with each end condition", "[gpu][kernels]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto [axis, periodic] = GENERATE(table<int, bool>({{0, false}, {1, true}, {2, false}, {2, true}}));
   const wn::layout state = wn::row_major(11, 19, 67, 7);
   std::vector<splines::filter> filters;
@@ -105,11 +112,11 @@ TEST_CASE("every lines candidate is right on splines with each end condition", "
                          periodic && v != 4 ? end::periodic : end((v + 2) % 7));
   std::vector<wn::line_system<double>> systems;
   for (const splines::filter& each : filters) systems.push_back(each.system());
-  check_every_candidate<double>(where, {{wn::line_operator<double>(where, systems), axis}}, {state, state, 3});
+  check_every_candidate<double>(ctx, {{wn::line_operator<double>(ctx, systems), axis}}, {state, state, 3});
 }
 
 TEST_CASE("every lines candidate is right on any gamma and any bandwidth", "[gpu][kernels]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto [length, rank, band] = GENERATE(table<int, int, int>({{11, 7, 3}, {50, 44, 20}, {90, 90, 11}, {6, 0, 1}}));
   std::mt19937 generator(length);
   splines::matrix gamma{rank, length}, factor{rank, band};
@@ -117,7 +124,7 @@ TEST_CASE("every lines candidate is right on any gamma and any bandwidth", "[gpu
   for (double& value : factor.values) value = std::uniform_real_distribution(-0.5, 0.5)(generator) / band;
   for (int row = 0; row < rank; ++row) factor(row, 0) += 1;
   const wn::layout state = wn::row_major(3, length, 150);
-  check_every_candidate<double>(where, {{wn::line_operator<double>(where, {{factor.view(), gamma.view()}}), 1}},
+  check_every_candidate<double>(ctx, {{wn::line_operator<double>(ctx, {{factor.view(), gamma.view()}}), 1}},
                                 {state, state});
 }
 
@@ -146,7 +153,7 @@ TEST_CASE("every lines candidate is right where a cluster shares out a line", "[
 
 TEST_CASE("long lines go to clusters only on a GPU that has them") {
   const auto uses_clusters = [](const char* gpu_name, int length) {
-    const std::string line = cat("lines type=f64 grid=243x", length, "x35 variables=7 band=4 axes=j");
+    const std::string line = formatted("lines type=f64 grid=243x{}x35 variables=7 band=4 axes=j", length);
     return wn::candidates(described(gpu_name, {.use_tables = false}), line).front().name.starts_with("clusters");
   };
   CHECK(uses_clusters("h100", 2430));
@@ -156,7 +163,7 @@ TEST_CASE("long lines go to clusters only on a GPU that has them") {
 
 TEST_CASE("lines solves every line round the limit of a grid's y axis", "[gpu]") {
   check_precompiled_and_favourites(
-      cat("lines type=f64 grid=3x20x65537 variables=2 band=4 operators=2 axes=", GENERATE('i', 'j')));
+      formatted("lines type=f64 grid=3x20x65537 variables=2 band=4 operators=2 axes={}", GENERATE('i', 'j')));
 }
 
 TEST_CASE("lines reaches elements past 2^31", "[gpu][large]") {

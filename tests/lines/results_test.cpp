@@ -21,9 +21,9 @@ values random_values(int count) {
   return all;
 }
 
-values solved(const wn::context& where, const wn::line_system<double>& system, const values& line) {
-  auto state = upload(where, line);
-  wn::solve_lines(where, {{wn::line_operator<double>(where, {system}), 0}}, state.view(line.size()),
+values solved(const wn::context& ctx, const wn::line_system<double>& system, const values& line) {
+  auto state = upload(ctx, line);
+  wn::solve_lines(ctx, {{wn::line_operator<double>(ctx, {system}), 0}}, state.view(line.size()),
                   state.view(line.size()));
   return state.download();
 }
@@ -35,28 +35,27 @@ values times(const splines::matrix& m, const values& x) {
 }
 
 TEST_CASE("a line solve gives the known answers, from a factor or from the matrix") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   // The second difference, whose inverse has min(i, j) (5 - max(i, j)) / 5, counting from 1. The corner is never read.
   const splines::matrix difference{4, 2, {2, nan, 2, -1, 2, -1, 2, -1}};
-  CHECK_THAT(solved(where, {difference.view(), {}, wn::band_kind::positive_definite}, {0, 5, 0, 0}),
-             near({3, 6, 4, 2}));
+  CHECK_THAT(solved(ctx, {difference.view(), {}, wn::band_kind::positive_definite}, {0, 5, 0, 0}), near({3, 6, 4, 2}));
   // L is [[2, 0], [1, 1]], and Γ b is (6, 4).
   const splines::matrix factor{2, 2, {2, nan, 1, 1}}, gamma{2, 3, {1, 0, 1, 0, 2, 0}};
-  CHECK_THAT(solved(where, {factor.view(), gamma.view()}, {1, 2, 5}), near({1, 2, 1}));
+  CHECK_THAT(solved(ctx, {factor.view(), gamma.view()}, {1, 2, 5}), near({1, 2, 1}));
 }
 
 TEST_CASE("a spline solve leaves no residual, for each end condition") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   for (int condition = 0; condition <= static_cast<int>(end::periodic); ++condition) {
     const splines::filter filter(50, end(condition), end(condition));
-    const values b = random_values(50), a = solved(where, filter.system(), b);
+    const values b = random_values(50), a = solved(ctx, filter.system(), b);
     CHECK_THAT(times(filter.gamma, times(splines::energy_of(50, end(condition), end(condition), 2), a)),
                near(times(filter.gamma, b)));
   }
 }
 
 TEST_CASE("a periodic solve commutes with a shift") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const int length = GENERATE(20, 243);
   const splines::filter filter(length, end::periodic, end::periodic);
   const auto shifted = [](values line) {
@@ -67,51 +66,51 @@ TEST_CASE("a periodic solve commutes with a shift") {
   const values b = random_values(length);
   values folded(length);
   std::ranges::copy(times(filter.gamma, b), folded.begin() + 1);
-  CHECK_THAT(free_part(solved(where, filter.system(), shifted(folded))),
-             near(free_part(shifted(solved(where, filter.system(), b)))));
+  CHECK_THAT(free_part(solved(ctx, filter.system(), shifted(folded))),
+             near(free_part(shifted(solved(ctx, filter.system(), b)))));
 }
 
 TEST_CASE("each variable has its own operator and rank, and the sweeps run in their order") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const splines::matrix one{1, 1, {1}}, adds{1, 2, {1, 1}}, twos{2, 1, {2, 2}}, first{1, 2, {1, 0}};
-  const wn::line_operator<double> sum_or_quarter(where, {{one.view(), adds.view()}, {twos.view()}}),
-      keep_first(where, {{one.view(), first.view()}});
-  const auto in = upload(where, {1, 4, 2, 8});
-  auto out = upload(where, values(4, nan));
-  wn::solve_lines(where, {{sum_or_quarter, 0}, {keep_first, 0}}, in.view(2, 2), out.view(2, 2), {.variable_axis = 1});
+  const wn::line_operator<double> sum_or_quarter(ctx, {{one.view(), adds.view()}, {twos.view()}}),
+      keep_first(ctx, {{one.view(), first.view()}});
+  const auto in = upload(ctx, {1, 4, 2, 8});
+  auto out = upload(ctx, values(4, nan));
+  wn::solve_lines(ctx, {{sum_or_quarter, 0}, {keep_first, 0}}, in.view(2, 2), out.view(2, 2), {.variable_axis = 1});
   CHECK(out.download() == values{3, 1, 0, 0});
-  wn::solve_lines(where, {{keep_first, 0}, {sum_or_quarter, 0}}, in.view(2, 2), out.view(2, 2), {.variable_axis = 1});
+  wn::solve_lines(ctx, {{keep_first, 0}, {sum_or_quarter, 0}}, in.view(2, 2), out.view(2, 2), {.variable_axis = 1});
   CHECK(out.download() == values{1, 1, 1, 0});
   CHECK(in.download() == values{1, 4, 2, 8});
 }
 
 TEST_CASE("a second call with an operator of the same shape and address uses its new values") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   splines::matrix factor{2, 1, {1, 1}};
-  CHECK(solved(where, {factor.view()}, {8, 8}) == values{8, 8});
+  CHECK(solved(ctx, {factor.view()}, {8, 8}) == values{8, 8});
   factor.values[1] = 2;
-  CHECK(solved(where, {factor.view()}, {8, 8}) == values{8, 2});
+  CHECK(solved(ctx, {factor.view()}, {8, 8}) == values{8, 2});
 }
 
 TEST_CASE("a lines plan outlives its operator's arrays, and gives the same bits in graphs on many streams", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const wn::layout state = wn::row_major(100, 300);
   const wn::lines_plan<double> plan(
-      where, {{wn::line_operator<double>(where, {splines::filter(100, end::r1t0, end::r3).system()}), 0}},
-      {state, state}, {.pin = GENERATE("", "plain")});
-  const auto in = upload(where, random_values(30000));
+      ctx, {{wn::line_operator<double>(ctx, {splines::filter(100, end::r1t0, end::r3).system()}), 0}}, {state, state},
+      {.pin = GENERATE("", "plain")});
+  const auto in = upload(ctx, random_values(30000));
   std::vector<wn::buffer<double>> outs;
   std::vector<wn::tuning::cuda_owner<cudaStream_t>> streams;
   std::vector<wn::tuning::cuda_owner<cudaGraphExec_t>> graphs;
   for (int i = 0; i < 8; ++i) {
-    const auto out = outs.emplace_back(where, in.size()).view(state);
+    const auto out = outs.emplace_back(ctx, in.size()).view(state);
     cudaStream_t stream = streams.emplace_back(wn::tuning::make_stream()).get();
     graphs.push_back(wn::tuning::capture(stream, [&] { plan(in.view(state), out, {.stream = stream}); }));
   }
   std::vector<std::jthread> threads;
   for (int i = 0; i < 8; ++i) threads.emplace_back([&, i] { cudaGraphLaunch(graphs[i].get(), streams[i].get()); });
   threads.clear();
-  wn::buffer<double> expected(where, in.size());
+  wn::buffer<double> expected(ctx, in.size());
   plan(in.view(state), expected.view(state));
   for (const wn::buffer<double>& out : outs) CHECK(out.download() == expected.download());
 }

@@ -10,7 +10,7 @@
 #include <map>
 #include <string_view>
 
-#include "host/core/device.hpp"
+#include "host/model/device.hpp"
 
 namespace test::mock {
 namespace {

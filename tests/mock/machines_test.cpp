@@ -1,17 +1,21 @@
 /// Machines that the tests cannot have, or must not disturb, on a mock of the CUDA runtime.
+#include "host/ops/operations.hpp"
+#include "host/plan/candidates.hpp"
+#include "host/support/files.hpp"
 #include "tests/mock/cuda_mock.hpp"
 #include "tests/support/support.hpp"
+#include "tuning/workload.hpp"
 
 namespace test {
 namespace {
 
 /// Runs a product on a specialised kernel and on cuBLAS.
-void multiply(const wn::context& where) {
+void multiply(const wn::context& ctx) {
   const wn::layout shape = wn::row_major(2, 4, 4);
-  wn::buffer<float> a(where, shape.size()), c(where, shape.size());
+  wn::buffer<float> a(ctx, shape.size()), c(ctx, shape.size());
   for (const char* pin : {"staged", "cublas"})
-    wn::gemm_plan<float>(where, {shape, shape, shape}, {.pin = pin})(a.view(shape), a.view(shape), c.view(shape));
-  where.wait();
+    wn::gemm_plan<float>(ctx, {shape, shape, shape}, {.pin = pin})(a.view(shape), a.view(shape), c.view(shape));
+  ctx.wait();
 }
 
 TEST_CASE("a context for GPU 1 never starts GPU 0") {
@@ -44,8 +48,8 @@ TEST_CASE("a GPU that can reach pageable memory takes it only if the context all
   const bool reaches = mock::state().reaches_pageable_memory = GENERATE(false, true);
   std::vector<double> host(4);
   const auto filling = [&](bool allowed) {
-    const wn::context where({.allow_pageable_memory = allowed});
-    return message_of([&] { wn::fill(where, 1.0, wn::view{host.data(), wn::row_major(4)}); });
+    const wn::context ctx({.allow_pageable_memory = allowed});
+    return message_of([&] { wn::fill(ctx, 1.0, wn::view{host.data(), wn::row_major(4)}); });
   };
   CHECK_THAT(filling(false), ContainsSubstring(reaches ? "allow_pageable_memory" : "cannot reach"));
   CHECK_THAT(filling(true), ContainsSubstring(reaches ? "no error" : "cannot reach"));
@@ -56,12 +60,30 @@ TEST_CASE("a call on sm_100 never ends with a kernel that triggers the next one 
   mock::restart();
   mock::state().architecture = 100;
   const int compiled_for = mock::state().kernels_compiled_for = GENERATE(90, 100);
-  const wn::context where;
-  wn::buffer<float> x(where, 32), sum(where, 1);
-  wn::sum(where, x.view(32), sum.view(1));
+  const wn::context ctx;
+  wn::buffer<float> x(ctx, 32), sum(ctx, 1);
+  wn::sum(ctx, x.view(32), sum.view(1));
   // Code for sm_90 has the trigger, so an ordinary launch must follow it.
   CHECK(mock::state().launches.front().has_early_start);
   CHECK(mock::state().launches.back().has_early_start == (compiled_for == 100));
+}
+
+TEST_CASE("every candidate enqueues the launches that its recipe lists") {
+  namespace core = wn::core;
+  mock::restart();
+  const core::device_info device = core::read_device_file(device_file("h100"));
+  const std::string path = source_path(GENERATE("tests/volta.txt", "benchmarks/workloads/demo.txt"));
+  for (const auto& [line, task] : wn::tuning::parse_workload(core::read_file(path), path)) {
+    const std::vector<core::constant_use> constants = task->sample_constants(wn::context::reference());
+    const core::call args{{.alpha = core::one_of(task->type())}, {}, constants};
+    for (const core::solution& each : core::ranked_solutions(*task, device)) {
+      if (each.steps.prepare) continue;  // It calls cuBLAS or cuFFT.
+      INFO(line << " with " << each.name());
+      mock::state().launches.clear();
+      each.steps.enqueue(std::vector<core::launch>(each.steps.launches.size()), args);
+      CHECK(mock::state().launches.size() >= each.steps.launches.size());
+    }
+  }
 }
 
 }  // namespace

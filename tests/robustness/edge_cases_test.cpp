@@ -3,11 +3,12 @@
 
 #include <future>
 
-#include "host/core/context_state.hpp"
-#include "host/core/dtype.hpp"
-#include "host/core/files.hpp"
-#include "host/core/text.hpp"
+#include "host/arrays/element_types.hpp"
 #include "host/ops/operations.hpp"
+#include "host/plan/context_state.hpp"
+#include "host/support/files.hpp"
+#include "host/support/text.hpp"
+#include "tests/support/family.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/trial.hpp"
@@ -16,31 +17,10 @@ namespace test {
 namespace {
 
 namespace core = wn::core;
-using core::cat;
+using core::formatted;
 using wn::tuning::trial;
 
-/// A line whose count of independent pieces is left to the test.
-struct family {
-  std::string before, after;
-  std::string shared_input;   ///< The words that give every piece the same first field.
-  std::string shared_output;  ///< And the same result.
-
-  [[nodiscard]] std::string line(index_t count, const std::string& more = "") const {
-    return cat(before, count, after, ' ', more);
-  }
-};
-
-auto families() {
-  return Catch::Generators::from_range(
-      std::vector<family>{{"gemm type=f64 m=4 n=4 k=4 batch=", "", "a_strides=0,1,4", "c_strides=0,1,4"},
-                          {"reduce op=dot type=f32 n=40 rows=", "", "x_strides=0,1", "out_strides=0"},
-                          {"contract type=f64 spec=eij,ej->ei i=4 j=4 e=", "", "strides0=0,4,1", "out_strides=0,1"},
-                          {"spectral op=sum type=f64 n=4 elements=", "", "u_strides=0,16,4,1", "out_strides=0,16,4,1"},
-                          {"lines type=f64 grid=24x", " band=3 axes=i", "in_strides=1,0", "out_strides=1,0"},
-                          {"field type=f64 tables=1 grid=6x", "", "m_strides=1,0,0", "h_strides=1,0,0"},
-                          {"conv type=f32 c=4 h=6 w=6 k=4 batch=", "", "x_strides=0,36,6,1", "y_strides=0,16,4,1"},
-                          {"axpby type=f32 shape=", "x8 ", "x_strides=0,1", "y_strides=0,1"}});
-}
+auto families() { return Catch::Generators::from_range(family::all()); }
 
 std::size_t bytes_of(const core::operand& packed) { return packed.shape.size() * core::size_of(packed.type); }
 
@@ -52,11 +32,19 @@ std::vector<std::byte> last_output(const core::problem& task, const core::call& 
   return bytes;
 }
 
+TEST_CASE("every operation with an input has a family of lines for these tests") {
+  for (const core::operation* op : wn::ops::operations()) {
+    INFO(op->name);
+    const auto is_its = [&](const family& each) { return each.before.starts_with(formatted("{} ", op->name)); };
+    CHECK((op->operands.size() < 2 || std::ranges::any_of(family::all(), is_its)));
+  }
+}
+
 TEST_CASE("every operation does nothing for an empty batch with null pointers") {
-  const wn::context where = GENERATE(runnable_contexts());
+  const wn::context ctx = GENERATE(runnable_contexts());
   const std::string line = GENERATE(families()).line(0);
   INFO(line);
-  CHECK_NOTHROW(where.state().plan(wn::ops::parse_problem(line))->run(core::call{}));
+  CHECK_NOTHROW(ctx.state().plan(wn::ops::parse_problem(line))->run(core::call{}));
 }
 
 TEST_CASE("every operation refuses an output with a stride of 0, or on top of an input") {
@@ -66,26 +54,26 @@ TEST_CASE("every operation refuses an output with a stride of 0, or on top of an
              ContainsSubstring("the output ") && ContainsSubstring("has a stride of 0"));
 
   const auto task = wn::ops::parse_problem(each.line(5));
-  const wn::context where = wn::context::reference();
-  auto memory = upload(where, std::vector<double>(4096, 7));
+  const wn::context ctx = wn::context::reference();
+  auto memory = upload(ctx, std::vector<double>(4096, 7));
   core::call args{{.alpha = core::one_of(task->operands().front().type)}};
   args.data.fill(memory.data());
   args.data[task->operands().size() - 1] = memory.data() + 1;
-  CHECK_THAT(message_of([&] { where.state().plan(task)->run(args); }),
+  CHECK_THAT(message_of([&] { ctx.state().plan(task)->run(args); }),
              ContainsSubstring("the output " + task->operands().back().name + " shares memory with"));
   CHECK(memory.download() == std::vector<double>(4096, 7));
 }
 
 TEST_CASE("every operation refuses a device scalar that lies in its output") {
   const auto task = wn::ops::parse_problem(GENERATE(families()).line(5));
-  const wn::context where = GENERATE(runnable_contexts());
-  auto memory = upload(where, std::vector<double>(16384, 7));
+  const wn::context ctx = GENERATE(runnable_contexts());
+  auto memory = upload(ctx, std::vector<double>(16384, 7));
   const core::operand& out = task->operands().back();
   core::call args{{.alpha = core::one_of(out.type)}};
   for (std::size_t i = 0; i < task->operands().size(); ++i) args.data[i] = memory.data() + 1024 * i;
   const void* const last =
       static_cast<std::byte*>(args.data[task->operands().size() - 1]) + bytes_of(out) - core::size_of(out.type);
-  const core::shared_plan plan = where.state().plan(task, {.pin = "plain"});
+  const core::shared_plan plan = ctx.state().plan(task, {.pin = "plain"});
   const auto refusal = [&](wn::detail::any_scalar wn::detail::any_options::* factor, const void* pointer,
                            const void* divisor) {
     core::call with = args;
@@ -102,16 +90,16 @@ TEST_CASE("every operation fills one GPU name with 1, 16, 78 and 132 SMs") {
   const temporary_folder folder;
   core::device_info slice = core::read_device_file(device_file("h100"));
   slice.sm_count = GENERATE(1, 16, 78, 132);
-  const wn::context where = wn::context::described(folder.write("gpu.json", core::describe(slice, "A test.")));
+  const wn::context ctx = wn::context::described(folder.write("gpu.json", core::describe(slice, "A test.")));
   const family each = GENERATE(families());
-  check_launch(where, each.before.starts_with("field") ? "field type=f64 grid=512x512" : each.line(1000000), true);
+  check_launch(ctx, each.before.starts_with("field") ? "field type=f64 grid=512x512" : each.line(1000000), true);
 }
 
 TEST_CASE("every operation computes 65535, 65536 and 65537 pieces", "[gpu]") {
   const family each = GENERATE(families());
   for (const index_t count : {65535, 65536, 65537})
-    check_precompiled_and_favourites(each.before.starts_with("field") ? cat("field type=f64 tables=1 grid=2x", count)
-                                                                      : each.line(count));
+    check_precompiled_and_favourites(
+        each.before.starts_with("field") ? formatted("field type=f64 tables=1 grid=2x{}", count) : each.line(count));
 }
 
 TEST_CASE("every operation takes an input with a stride of 0", "[gpu]") {
@@ -120,26 +108,26 @@ TEST_CASE("every operation takes an input with a stride of 0", "[gpu]") {
 }
 
 TEST_CASE("every kernel planned for aligned pointers is right one element off", "[gpu][kernels]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const family each = GENERATE(families());
   if (each.before.starts_with("field")) return;  // Its kernels ask for no alignment, so its line has no such key.
   const auto shifted =
       wn::ops::parse_problem(each.line(37, each.before.find("f32") == std::string::npos ? "align=8" : "align=4"));
-  trial data(where, *shifted);
-  for (const core::shared_plan& plan : plan_each_kernel(where, each.line(37))) {
+  trial data(ctx, *shifted);
+  for (const core::shared_plan& plan : plan_each_kernel(ctx, each.line(37))) {
     INFO(core::explain(plan->report()));
     CHECK(data.check(data.runner(plan)).empty());
   }
 }
 
 TEST_CASE("every kernel gives the same right bits a hundred times, on 8 streams from 8 threads", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const std::string line = GENERATE(families()).line(300);
   const auto task = wn::ops::parse_problem(line);
   std::vector<trial> trials;
   trials.reserve(8);
-  while (trials.size() < 8) trials.emplace_back(where, *task);
-  for (const core::shared_plan& plan : plan_each_kernel(where, line)) {
+  while (trials.size() < 8) trials.emplace_back(ctx, *task);
+  for (const core::shared_plan& plan : plan_each_kernel(ctx, line)) {
     INFO(core::explain(plan->report()));
     CHECK(trials[0].check([&] { plan->run(trials[0].args()); }).empty());
     const std::vector<std::byte> first = last_output(*task, trials[0].args());
@@ -160,23 +148,23 @@ TEST_CASE("every kernel gives the same right bits a hundred times, on 8 streams 
 }
 
 TEST_CASE("every operation is planned and first run in a capture, and replayed after a larger one", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const family each = GENERATE(families());
   const auto small = wn::ops::parse_problem(each.line(131)), large = wn::ops::parse_problem(each.line(900));
-  trial data(where, *small), more_data(where, *large);
+  trial data(ctx, *small), more_data(ctx, *large);
   core::shared_plan plan;
-  const auto graph = wn::tuning::capture(data.stream(), [&] { (plan = where.state().plan(small))->run(data.args()); });
+  const auto graph = wn::tuning::capture(data.stream(), [&] { (plan = ctx.state().plan(small))->run(data.args()); });
   INFO(core::explain(plan->report()));
-  CHECK(more_data.check([&] { where.state().plan(large)->run(more_data.args()); }).empty());
+  CHECK(more_data.check([&] { ctx.state().plan(large)->run(more_data.args()); }).empty());
   for (int replay = 0; replay < 2; ++replay)
     CHECK(data.check([&] { cudaGraphLaunch(graph.get(), data.stream()); }).empty());
 }
 
 TEST_CASE("a graph of any kernel replays after its plan and its context are gone, and frees them when it goes",
           "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const std::string line = GENERATE(families()).line(131);
-  trial data(where, *wn::ops::parse_problem(line));
+  trial data(ctx, *wn::ops::parse_problem(line));
   for (core::shared_plan& plan : plan_each_kernel(wn::context(), line)) {
     INFO(core::explain(plan->report()));
     auto graph = wn::tuning::capture(data.stream(), [&] { plan->run(data.args()); });
@@ -189,9 +177,9 @@ TEST_CASE("a graph of any kernel replays after its plan and its context are gone
 }
 
 TEST_CASE("every operation takes operands that the capture itself allocates", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto task = wn::ops::parse_problem(GENERATE(families()).line(37));
-  trial data(where, *task);
+  trial data(ctx, *task);
   const auto graph = wn::tuning::capture(data.stream(), [&] {
     core::call args = data.args();
     const std::vector<core::operand>& operands = task->operands();
@@ -199,7 +187,7 @@ TEST_CASE("every operation takes operands that the capture itself allocates", "[
       cudaMallocAsync(&args.data[i], bytes_of(operands[i]), args.stream);
       cudaMemcpyAsync(args.data[i], data.args().data[i], bytes_of(operands[i]), cudaMemcpyDefault, args.stream);
     }
-    where.state().plan(task)->run(args);
+    ctx.state().plan(task)->run(args);
     for (std::size_t i = 0; i < operands.size(); ++i) {
       cudaMemcpyAsync(data.args().data[i], args.data[i], bytes_of(operands[i]), cudaMemcpyDefault, args.stream);
       cudaFreeAsync(args.data[i], args.stream);
@@ -209,10 +197,10 @@ TEST_CASE("every operation takes operands that the capture itself allocates", "[
 }
 
 TEST_CASE("every operation works on managed memory, which the host reads after a wait", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto task = wn::ops::parse_problem(GENERATE(families()).line(3));
-  const core::shared_plan plan = where.state().plan(task);
-  trial data(where, *task);
+  const core::shared_plan plan = ctx.state().plan(task);
+  trial data(ctx, *task);
   REQUIRE(data.check([&] { plan->run(data.args()); }).empty());
   const std::vector<std::byte> expected = last_output(*task, data.args());
 
@@ -223,11 +211,11 @@ TEST_CASE("every operation works on managed memory, which the host reads after a
     const void* const values = address;
     REQUIRE(cudaMallocManaged(&address, bytes_of(operand)) == cudaSuccess);
     managed.emplace_back(address, cudaFree);
-    if (!operand.is_output) cudaMemcpy(address, values, bytes_of(operand), cudaMemcpyDefault);
+    if (!operand.is_output()) cudaMemcpy(address, values, bytes_of(operand), cudaMemcpyDefault);
   }
-  where.wait();
+  ctx.wait();
   plan->run(args);
-  where.wait();
+  ctx.wait();
   CHECK(std::memcmp(managed.back().get(), expected.data(), expected.size()) == 0);
 }
 

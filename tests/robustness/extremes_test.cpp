@@ -12,18 +12,18 @@ using wn::row_major;
 
 template <class T>
 void check_uniform_field(T moment, T weight, T factor = 1) {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const wn::layout grid = row_major(48, 48);
   const std::vector<T> table(grid.size(), weight);
-  const wn::field_tables<T> tables(where, {{table.data(), grid}});
-  const wn::buffer<T> m(where, std::vector<T>(grid.size(), moment)), scale(where, std::vector<T>(grid.size(), factor));
+  const wn::field_tables<T> tables(ctx, {{table.data(), grid}});
+  const wn::buffer<T> m(ctx, std::vector<T>(grid.size(), moment)), scale(ctx, std::vector<T>(grid.size(), factor));
   const long double expected = 2304.0L * moment * weight * factor;
   const wn::field_problem problem{{grid}, {grid}, grid};
-  for (const wn::candidate& each : wn::field_plan<T>(where, tables, problem).candidates()) {
+  for (const wn::candidate& each : wn::field_plan<T>(ctx, tables, problem).candidates()) {
     INFO(each.name << " with m = " << moment << " and W = " << weight);
-    wn::buffer<T> h(where, grid.size());
-    wn::field_plan<T>(where, tables, problem, {.pin = each.name})({m.view(grid)}, {h.view(grid)},
-                                                                  {.scale = scale.view(grid)});
+    wn::buffer<T> h(ctx, grid.size());
+    wn::field_plan<T>(ctx, tables, problem, {.pin = each.name})({m.view(grid)}, {h.view(grid)},
+                                                                {.scale = scale.view(grid)});
     CHECK(std::ranges::all_of(
         h.download(), [&](T sum) { return std::abs(sum / expected - 1) < 600 * std::numeric_limits<T>::epsilon(); }));
   }
@@ -56,23 +56,23 @@ TEST_CASE("the spectral helpers give the same matrices for 1000 nodes on a tiny 
 }
 
 template <class T>
-void check_norms(const wn::context& where) {
+void check_norms(const wn::context& ctx) {
   using limits = std::numeric_limits<T>;
   for (int exponent = limits::min_exponent - limits::digits; exponent < limits::max_exponent - 3;
        exponent += exponent < limits::min_exponent + 60 ? 1 : 37) {
     const T unit = std::ldexp(T{1}, exponent);
-    const wn::buffer<T> x(where, {3 * unit, 4 * unit});
+    const wn::buffer<T> x(ctx, {3 * unit, 4 * unit});
     INFO(exponent);
-    CHECK(wn::norm2_and_wait(where, x.view(2), {.reproducible = true}) == 5 * unit);
-    CHECK(wn::norm2_and_wait(where, x.view(2)) == 5 * unit);
-    CHECK(wn::sum_and_wait(where, x.view(2), {.reproducible = true}) == 7 * unit);
+    CHECK(wn::norm2_and_wait(ctx, x.view(2), {.reproducible = true}) == 5 * unit);
+    CHECK(wn::norm2_and_wait(ctx, x.view(2)) == 5 * unit);
+    CHECK(wn::sum_and_wait(ctx, x.view(2), {.reproducible = true}) == 7 * unit);
   }
 }
 
 TEST_CASE("the norm of (3, 4) is 5 at every scale, subnormal ones too") {
-  const auto where = GENERATE(runnable_contexts());
-  check_norms<double>(where);
-  check_norms<float>(where);
+  const auto ctx = GENERATE(runnable_contexts());
+  check_norms<double>(ctx);
+  check_norms<float>(ctx);
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 #include <regex>
 #include <set>
 
-#include "host/core/context_state.hpp"
-#include "host/core/files.hpp"
-#include "host/core/text.hpp"
+#include "host/plan/context_state.hpp"
+#include "host/support/files.hpp"
+#include "host/support/text.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/workload.hpp"
 
@@ -15,7 +15,7 @@ namespace test {
 namespace {
 
 namespace core = wn::core;
-using core::cat;
+using core::formatted;
 
 const std::string product = "gemm type=f32 m=30 n=30 k=30 batch=100000";
 
@@ -38,7 +38,7 @@ wn::plan_report plan_with(const temporary_folder& folder, const std::string& lin
 /// The fixture's heading, with entries of the caller's.
 std::string table_with(const std::string& entries) {
   const std::string whole = fixture("table.json");
-  return cat(whole.substr(0, whole.find('[') + 1), '\n', entries, "]}");
+  return formatted("{}\n{}]}}", whole.substr(0, whole.find('[') + 1), entries);
 }
 
 TEST_CASE("a workload of format 1 opens whole, and has every operation") {
@@ -68,6 +68,20 @@ TEST_CASE("a table of format 1 opens whole, and keeps the entry of a kernel that
   core::merge_into_table(path, core::read_device_file(device_file("t4")), *wn::ops::parse_problem(retired),
                          {{retired, "plain", 1, {}, 1, 1}});
   CHECK(core::parse_table(core::read_file(path), path).entries.size() == 13);
+}
+
+TEST_CASE("every entry of the tables of release 0.1 is current and legal") {
+  const auto [file, gpu, entries] = GENERATE(table<std::string, std::string, std::size_t>(
+      {{"nvidia-h100-80gb-hbm3-132sm.json", "h100", 567}, {"nvidia-h200-132sm.json", "h200", 278}}));
+  const core::table released = core::parse_table(fixture(file), file);
+  const core::device_info device = core::read_device_file(device_file(gpu));
+  REQUIRE(released.entries.size() == entries);
+  for (const core::table_entry& entry : released.entries) {
+    INFO(entry.problem);
+    const auto task = wn::ops::parse_problem(entry.problem);
+    CHECK(task->key().line == entry.problem);
+    CHECK(core::solution_of(entry, *task, device).solver->name == entry.kernel);
+  }
 }
 
 TEST_CASE("a table reads the same however it is saved, and can be merged into") {
@@ -151,7 +165,9 @@ TEST_CASE("a table over 64 MiB is skipped unread, and no merge makes one") {
   const std::string padding(core::max_file_bytes - 200, 'x');
   const std::string path = folder.write(
       "t4.json",
-      cat(R"({"format":1,"gpu":"Tesla T4","architecture":75,"sm_count":40,"entries":[],"note":")", padding, "\"}"));
+      formatted(
+          "{{\"format\":1,\"gpu\":\"Tesla T4\",\"architecture\":75,\"sm_count\":40,\"entries\":[],\"note\":\"{}\"}}",
+          padding));
   const auto bytes = std::filesystem::file_size(path);
   const auto merging = [&] {
     core::merge_into_table(path, core::read_device_file(device_file("t4")), *wn::ops::parse_problem(product),
@@ -171,15 +187,18 @@ TEST_CASE("the time to load a table grows no faster than its entries") {
     std::vector<std::string> entries;
     for (int i = 1; i <= count; ++i) {
       entries.push_back(
-          cat(R"({"problem":"gemm type=f32 m=30 n=30 k=30 batch=)", i,
-              R"(","kernel":"plain","revision":1,"parameters":{},"microseconds":1,"model_microseconds":1})"));
+          formatted("{{\"problem\":\"gemm type=f32 m=30 n=30 k=30 "
+                    "batch={}\",\"kernel\":\"plain\",\"revision\":1,\"parameters\":{{}},\"microseconds\":1,\"model_"
+                    "microseconds\":1}}",
+                    i));
     }
     const temporary_folder folder;
     folder.write("t4.json", table_with(core::join(entries, ",\n")));
     std::clock_t least = std::numeric_limits<std::clock_t>::max();
     for (int attempt = 0; attempt < 3; ++attempt) {
       const std::clock_t start = std::clock();
-      CHECK(plan_with(folder, cat("gemm type=f32 m=30 n=30 k=30 batch=", count)).chosen_by == wn::chooser::table);
+      CHECK(plan_with(folder, formatted("gemm type=f32 m=30 n=30 k=30 batch={}", count)).chosen_by ==
+            wn::chooser::table);
       least = std::min(least, std::clock() - start);
     }
     return static_cast<double>(least) / CLOCKS_PER_SEC;

@@ -1,7 +1,7 @@
 /// How long constant data and workspace memory live, beside graphs and other threads.
 #include <future>
 
-#include "host/core/context_state.hpp"
+#include "host/plan/context_state.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/timer.hpp"
 
@@ -19,18 +19,18 @@ struct constant_user {
 };
 
 auto constant_users() {
-  const auto field = [](const wn::context& where, const float* ones, const float* in, float* out, cudaStream_t stream) {
-    const wn::field_tables<float> tables(where, {{ones, row_major(16, 16)}});
-    wn::field_sum(where, tables, {{in, row_major(16, 16)}}, {{out, row_major(16, 16)}}, {.stream = stream});
+  const auto field = [](const wn::context& ctx, const float* ones, const float* in, float* out, cudaStream_t stream) {
+    const wn::field_tables<float> tables(ctx, {{ones, row_major(16, 16)}});
+    wn::field_sum(ctx, tables, {{in, row_major(16, 16)}}, {{out, row_major(16, 16)}}, {.stream = stream});
   };
-  const auto conv = [](const wn::context& where, const float* ones, const float* in, float* out, cudaStream_t stream) {
-    const wn::conv_filter<float> filter(where, {ones, row_major(1, 1, 3, 3)});
-    wn::conv(where, {in, row_major(1, 1, 16, 16)}, filter, {out, row_major(1, 1, 16, 16)},
+  const auto conv = [](const wn::context& ctx, const float* ones, const float* in, float* out, cudaStream_t stream) {
+    const wn::conv_filter<float> filter(ctx, {ones, row_major(1, 1, 3, 3)});
+    wn::conv(ctx, {in, row_major(1, 1, 16, 16)}, filter, {out, row_major(1, 1, 16, 16)},
              {.padding = 1, .stream = stream});
   };
-  const auto lines = [](const wn::context& where, const float* ones, const float* in, float* out, cudaStream_t stream) {
-    const wn::line_operator<float> identity(where, {wn::line_system<float>{{ones, row_major(16, 1)}}});
-    wn::solve_lines(where, {{identity, 0}}, {in, row_major(16, 16)}, wn::view{out, row_major(16, 16)},
+  const auto lines = [](const wn::context& ctx, const float* ones, const float* in, float* out, cudaStream_t stream) {
+    const wn::line_operator<float> identity(ctx, {wn::line_system<float>{{ones, row_major(16, 1)}}});
+    wn::solve_lines(ctx, {{identity, 0}}, {in, row_major(16, 16)}, wn::view{out, row_major(16, 16)},
                     {.stream = stream});
   };
   return Catch::Generators::from_range(std::vector<constant_user>{{field, 256}, {conv, 9}, {lines, 1}});
@@ -41,32 +41,32 @@ bool has_middle(const wn::buffer<float>& out, float expected) {
 }
 
 TEST_CASE("a graph keeps the tables, the filter or the operator that it captured", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const constant_user user = GENERATE(constant_users());
   const values ones(256, 1), fives(256, 5);
-  wn::buffer<float> in(where, ones), out(where, values(256)), other(where, values(256));
+  wn::buffer<float> in(ctx, ones), out(ctx, values(256)), other(ctx, values(256));
   const auto stream = wn::tuning::make_stream();
   const auto graph = wn::tuning::capture(
       stream.get(), [&] { user.enqueue(wn::context(), ones.data(), in.data(), out.data(), stream.get()); });
-  user.enqueue(where, fives.data(), in.data(), other.data(), stream.get());
+  user.enqueue(ctx, fives.data(), in.data(), other.data(), stream.get());
   std::vector<wn::buffer<float>> reusers;
-  while (reusers.size() < 64) reusers.emplace_back(where, fives);
+  while (reusers.size() < 64) reusers.emplace_back(ctx, fives);
   REQUIRE(cudaGraphLaunch(graph.get(), stream.get()) == cudaSuccess);
   CHECK(has_middle(out, user.middle));
 }
 
 TEST_CASE("constant data lives as long as the last copy of a graph, and no longer", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const values ones(256, 1);
-  wn::buffer<float> in(where, ones), out(where, values(256));
+  wn::buffer<float> in(ctx, ones), out(ctx, values(256));
   const auto stream = wn::tuning::make_stream();
   std::weak_ptr<const void> watched;
   cudaGraph_t graph = nullptr, copy = nullptr;
   REQUIRE(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal) == cudaSuccess);
   {
-    const wn::field_tables<float> tables(where, {{ones.data(), row_major(16, 16)}});
-    watched = tables.erased();
-    wn::field_sum(where, tables, {in.view(16, 16)}, {out.view(16, 16)}, {.stream = stream.get()});
+    const wn::field_tables<float> tables(ctx, {{ones.data(), row_major(16, 16)}});
+    watched = tables.erased().data;
+    wn::field_sum(ctx, tables, {in.view(16, 16)}, {out.view(16, 16)}, {.stream = stream.get()});
   }
   REQUIRE(cudaStreamEndCapture(stream.get(), &graph) == cudaSuccess);
   REQUIRE(cudaGraphClone(&copy, graph) == cudaSuccess);
@@ -78,17 +78,17 @@ TEST_CASE("constant data lives as long as the last copy of a graph, and no longe
 }
 
 TEST_CASE("a thread may make and drop constant data while another captures", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const constant_user user = GENERATE(constant_users());
   const values ones(256, 1);
-  wn::buffer<float> in(where, ones), out(where, values(256)), filled(where, values(1));
+  wn::buffer<float> in(ctx, ones), out(ctx, values(256)), filled(ctx, values(1));
   const float* const source = GENERATE(false, true) ? in.data() : ones.data();
   cudaStream_t blocking = nullptr;
   REQUIRE(cudaStreamCreate(&blocking) == cudaSuccess);
   const auto own = wn::tuning::make_stream();
   const auto graph = wn::tuning::capture(blocking, [&] {
-    std::async(std::launch::async, [&] { user.enqueue(where, source, in.data(), out.data(), own.get()); }).get();
-    wn::fill(where, 3, filled.view(1), {.stream = blocking});
+    std::async(std::launch::async, [&] { user.enqueue(ctx, source, in.data(), out.data(), own.get()); }).get();
+    wn::fill(ctx, 3, filled.view(1), {.stream = blocking});
   });
   REQUIRE(cudaGraphLaunch(graph.get(), blocking) == cudaSuccess);
   CHECK(filled.download() == values{3});
@@ -97,37 +97,37 @@ TEST_CASE("a thread may make and drop constant data while another captures", "[g
 }
 
 TEST_CASE("constant data from GPU memory has the values that earlier work on any stream gives it", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const constant_user user = GENERATE(constant_users());
-  wn::buffer<float> in(where, values(256, 1)), source(where, values(256)), out(where, values(256));
+  wn::buffer<float> in(ctx, values(256, 1)), source(ctx, values(256)), out(ctx, values(256));
   const auto stream = wn::tuning::make_stream();
-  wn::fill(where, 7, source.view(256), {.stream = stream.get()});
+  wn::fill(ctx, 7, source.view(256), {.stream = stream.get()});
   wn::tuning::hold_stream(stream.get(), 200000);
-  wn::fill(where, 1, source.view(256), {.stream = stream.get()});
-  user.enqueue(where, source.data(), in.data(), out.data(), stream.get());
+  wn::fill(ctx, 1, source.view(256), {.stream = stream.get()});
+  user.enqueue(ctx, source.data(), in.data(), out.data(), stream.get());
   CHECK(has_middle(out, user.middle));
 }
 
 TEST_CASE("an idle context keeps little workspace memory, and none after trim", "[gpu]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const wn::conv_problem p{row_major(32, 256, 56, 56), row_major(256, 256, 3, 3), row_major(32, 256, 56, 56), 1};
-  const wn::conv_plan<float> plan(where, p, {.pin = "winograd_staged"});
+  const wn::conv_plan<float> plan(ctx, p, {.pin = "winograd_staged"});
   REQUIRE(plan.workspace_bytes() > 2 * wn::core::idle_pool_bytes);
-  wn::buffer<float> x(where, values(p.x.size())), w(where, values(p.w.size())), y(where, p.y.size());
+  wn::buffer<float> x(ctx, values(p.x.size())), w(ctx, values(p.w.size())), y(ctx, p.y.size());
   std::vector<wn::tuning::cuda_owner<cudaStream_t>> streams;
   while (streams.size() < 8) streams.push_back(wn::tuning::make_stream());
   const auto run_all = [&] {
     for (const auto& stream : streams) plan(x.view(p.x), w.view(p.w), y.view(p.y), {.stream = stream.get()});
-    where.wait();
+    ctx.wait();
   };
-  const wn::core::workspace_pool& pool = where.state().where->pool();
+  const wn::core::workspace_pool& pool = ctx.state().runtime->pool();
   run_all();
   CHECK(pool.reserved_bytes() <= wn::core::idle_pool_bytes);
   run_all();
   CHECK(pool.reserved_bytes() >= plan.workspace_bytes());  // A loop does not map its workspace again in every step.
   CHECK(soon([&] { return pool.reserved_bytes() <= wn::core::idle_pool_bytes; }));
   run_all();
-  where.trim();
+  ctx.trim();
   CHECK(pool.reserved_bytes() == 0);
 }
 

@@ -9,11 +9,11 @@ namespace per_thread {
 
 using values = std::vector<double>;
 
-void with_lambdas(const wn::context& where, double* out) {
+void with_lambdas(const wn::context& ctx, double* out) {
   const auto one = [] __host__ __device__(index_t) { return 1.0; };
-  wn::transform_reduce(where, 5, one, cuda::std::plus<>{}, 0.0, out);
+  wn::transform_reduce(ctx, 5, one, cuda::std::plus<>{}, 0.0, out);
   wn::nest<double>(
-      where, wn::extents{1}, wn::extents{6}, [] __host__ __device__(index_t, index_t) { return 1.0; },
+      ctx, wn::extents{1}, wn::extents{6}, [] __host__ __device__(index_t, index_t) { return 1.0; },
       [=] __host__ __device__(index_t, double sum) { out[1] = sum; });
 }
 
@@ -25,18 +25,18 @@ TEST_CASE("a stream that is left out, or null, is the thread's own under --defau
 
 TEST_CASE("calls that name no stream are captured with the thread's default stream", "[gpu]") {
   twins<double> both(gpu());
-  const wn::context& where = both.where;
-  auto out = upload(where, values(8));
+  const wn::context& ctx = both.ctx;
+  auto out = upload(ctx, values(8));
   const auto at = [&](int i) { return wn::view{out.data() + i, wn::row_major(1, 1)}; };
   wn_plan* plan = nullptr;
   const wn_view last = c_view(at(7));
   REQUIRE(wn_plan_fill(both.c, wn_real(8), last, nullptr, &plan) == WN_SUCCESS);
   const auto graph = wn::tuning::capture(cudaStreamPerThread, [&] {
-    with_lambdas(where, out.data());
-    wn::fill(where, 2, at(2));
-    wn::gemm(where, at(2), at(2), at(3));
-    wn::sum(where, at(3), at(4));
-    wn::axpby_plan<double>(where, {at(0).layout(), at(0).layout()})(at(2), at(5));
+    with_lambdas(ctx, out.data());
+    wn::fill(ctx, 2, at(2));
+    wn::gemm(ctx, at(2), at(2), at(3));
+    wn::sum(ctx, at(3), at(4));
+    wn::axpby_plan<double>(ctx, {at(0).layout(), at(0).layout()})(at(2), at(5));
     CHECK(wn_fill(both.c, wn_real(7), c_view(at(6)), nullptr) == WN_SUCCESS);
     CHECK(wn_run(plan, &last, 1, nullptr) == WN_SUCCESS);
   });

@@ -6,17 +6,17 @@
 #include <cstring>
 #include <locale>
 
-#include "host/core/files.hpp"
-#include "host/core/recording.hpp"
-#include "host/core/table.hpp"
-#include "host/core/text.hpp"
+#include "host/support/files.hpp"
+#include "host/support/text.hpp"
+#include "host/tables/recording.hpp"
+#include "host/tables/table.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
 namespace {
 
 namespace core = wn::core;
-using core::cat;
+using core::formatted;
 
 struct french_numbers : std::numpunct<char> {
   char do_thousands_sep() const override { return ' '; }
@@ -27,11 +27,11 @@ struct french_numbers : std::numpunct<char> {
 TEST_CASE("a global locale changes no plan, cache entry or message") {
   const temporary_folder cache;
   const auto everything = [&] {
-    const wn::context where = described("h100", {.cache_dir = cache.path()});
-    std::string text = wn::plan(where, "gemm type=f32 m=16 n=15 k=14 batch=1.5e6", {.pin = "staged"}).explain();
+    const wn::context ctx = described("h100", {.cache_dir = cache.path()});
+    std::string text = wn::plan(ctx, "gemm type=f32 m=16 n=15 k=14 batch=1.5e6", {.pin = "staged"}).explain();
     const double diagonal = -1234.5;
     return text + message_of([&] {
-             wn::line_operator<double>(where, {wn::line_system<double>{{&diagonal, wn::row_major(1, 1)}}});
+             wn::line_operator<double>(ctx, {wn::line_system<double>{{&diagonal, wn::row_major(1, 1)}}});
            });
   };
   const captured_warnings warnings;
@@ -54,7 +54,7 @@ TEST_CASE("recording 10,000 problems reads in proportion to their number, and no
   const temporary_folder folder;
   const std::string path = folder.path() / "w.txt";
   const double before = bytes_read();
-  for (int i = 0; i < 20000; ++i) core::record(path, cat("fill type=f64 n=", i % 10000));
+  for (int i = 0; i < 20000; ++i) core::record(path, formatted("fill type=f64 n={}", i % 10000));
   CHECK(bytes_read() - before < 10000 * 2000);
   CHECK(count_of(core::read_file(path), "\n") == 10000);
 
@@ -70,9 +70,9 @@ TEST_CASE("the drafts of a killed writer are cleared by a later run, and nothing
                     live = folder.write("other.json.1-2.part", "{"), users = folder.write("notes.json.part", "mine");
   const int lock = open(live.c_str(), O_WRONLY);
   REQUIRE(flock(lock, LOCK_EX) == 0);
-  const wn::context where = described("a100", {.cache_dir = folder.path()});
+  const wn::context ctx = described("a100", {.cache_dir = folder.path()});
   core::open_for_merging(folder.path() / "gpu.json", core::read_device_file(device_file("a100")));
-  const wn::plan plan(where, "gemm type=f32 m=6 n=5 k=4 batch=1e6");
+  const wn::plan plan(ctx, "gemm type=f32 m=6 n=5 k=4 batch=1e6");
   close(lock);
   CHECK((!std::filesystem::exists(dead_table) && !std::filesystem::exists(dead_kernel)));
   CHECK((std::filesystem::exists(live) && std::filesystem::exists(users)));

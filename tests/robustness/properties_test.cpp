@@ -3,8 +3,8 @@
 #include <random>
 #include <set>
 
-#include "host/core/files.hpp"
-#include "host/core/text.hpp"
+#include "host/support/files.hpp"
+#include "host/support/text.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/workload.hpp"
 
@@ -43,8 +43,8 @@ class mutator {
 
  private:
   std::string number() {
-    if (below(3) > 0) return core::cat(static_cast<int>(below(20)) - 2);
-    return core::cat((std::uint64_t{1} << below(64)) + below(3) - 1);
+    if (below(3) > 0) return core::formatted("{}", static_cast<int>(below(20)) - 2);
+    return core::formatted("{}", (std::uint64_t{1} << below(64)) + below(3) - 1);
   }
 
   std::mt19937_64 random_;
@@ -85,8 +85,8 @@ TEST_CASE("any text is refused as a table with its line, or gives only legal lau
   for (const std::string_view line : core::split(core::embedded_tables().front().text, '\n')) {
     const std::size_t kernel = line.find("\"kernel\"");
     if (kernel == std::string_view::npos) continue;
-    if (kernels.insert(core::cat(line.substr(0, 21), line.substr(kernel, 16))).second)
-      tables.push_back(core::cat(heading, line.substr(0, line.rfind('}') + 1), "]}"));
+    if (kernels.insert(core::formatted("{}{}", line.substr(0, 21), line.substr(kernel, 16))).second)
+      tables.push_back(core::formatted("{}{}]}}", heading, line.substr(0, line.rfind('}') + 1)));
   }
   REQUIRE(tables.size() > 20);
   check_mutations(check_table, tables, 10000);

@@ -4,9 +4,9 @@
 #include <future>
 #include <random>
 
-#include "host/core/context_state.hpp"
-#include "host/core/loaded_kernels.hpp"
-#include "host/core/text.hpp"
+#include "host/jit/loaded_kernels.hpp"
+#include "host/plan/context_state.hpp"
+#include "host/support/text.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/timer.hpp"
 
@@ -21,53 +21,52 @@ constexpr index_t capacity = 1 << 15;
 /// One thread's calls, on a stream of its own. All inputs are ones, so each result is a count of terms.
 class random_caller {
  public:
-  random_caller(const wn::context& where, unsigned seed)
-      : where_(where),
+  random_caller(const wn::context& ctx, unsigned seed)
+      : ctx_(ctx),
         random_(seed),
-        ones_(where, std::vector<double>(capacity, 1)),
-        out_(where, capacity),
-        float_ones_(where, std::vector<float>(capacity, 1)),
-        float_out_(where, capacity),
-        stream_(where.kind() == wn::context_kind::gpu ? core::make_stream()
-                                                      : core::cuda_owner<cudaStream_t>(nullptr, cudaStreamDestroy)) {}
+        ones_(ctx, std::vector<double>(capacity, 1)),
+        out_(ctx, capacity),
+        float_ones_(ctx, std::vector<float>(capacity, 1)),
+        float_out_(ctx, capacity),
+        stream_(ctx.kind() == wn::context_kind::gpu ? core::make_stream()
+                                                    : core::cuda_owner<cudaStream_t>(nullptr, cudaStreamDestroy)) {}
 
   /// Returns whether the result is right.
   bool call() {
     cudaStream_t stream = stream_.get();
     const index_t batch = up_to(200), m = up_to(8), n = up_to(8), k = up_to(8);
-    wn::fill(where_, nan, out_.view(capacity), {stream});
+    wn::fill(ctx_, nan, out_.view(capacity), {stream});
     switch (up_to(10)) {
       case 1:
-        wn::sum(where_, ones_.view(m, 10 * batch), out_.view(m), {.axes = {1}, .stream = stream});
+        wn::sum(ctx_, ones_.view(m, 10 * batch), out_.view(m), {.axes = {1}, .stream = stream});
         return all_are(out_, m, 10 * batch);
       case 2:
-        wn::contract(where_, "eij,ej->ei", {ones_.view(batch, m, k), ones_.view(batch, k)}, out_.view(batch, m),
+        wn::contract(ctx_, "eij,ej->ei", {ones_.view(batch, m, k), ones_.view(batch, k)}, out_.view(batch, m),
                      {.stream = stream});
         return all_are(out_, batch * m, k);
       case 3: {
         const auto field = ones_.view(m * k, n, n, n);
-        wn::spectral::sum(where_, ones_.view(n, n), field, field, field, out_.view(field.layout()), {stream});
+        wn::spectral::sum(ctx_, ones_.view(n, n), field, field, field, out_.view(field.layout()), {stream});
         return all_are(out_, field.layout().size(), 3 * n);
       }
       case 4: {
         const std::vector<double> halves(8 * n, 0.5);
-        const wn::line_operator<double> times_four(where_, {{{halves.data(), row_major(8 * n, 1)}}});
-        wn::solve_lines(where_, {{times_four, 1}}, ones_.view(batch, 8 * n), out_.view(batch, 8 * n),
-                        {.stream = stream});
+        const wn::line_operator<double> times_four(ctx_, {{{halves.data(), row_major(8 * n, 1)}}});
+        wn::solve_lines(ctx_, {{times_four, 1}}, ones_.view(batch, 8 * n), out_.view(batch, 8 * n), {.stream = stream});
         return all_are(out_, batch * 8 * n, 4);
       }
       case 5: {
-        const wn::field_tables<double> tables(where_, {ones_.view(m, 2 * n)});
-        wn::field_sum(where_, tables, {ones_.view(m, 2 * n)}, {out_.view(m, 2 * n)}, {.stream = stream});
+        const wn::field_tables<double> tables(ctx_, {ones_.view(m, 2 * n)});
+        wn::field_sum(ctx_, tables, {ones_.view(m, 2 * n)}, {out_.view(m, 2 * n)}, {.stream = stream});
         return all_are(out_, m * 2 * n, m * 2 * n);
       }
       case 6:
-        wn::fill(where_, static_cast<float>(nan), float_out_.view(capacity), {stream});
-        wn::conv(where_, float_ones_.view(m, 2, n + 2, k + 2), float_ones_.view(3, 2, 3, 3),
-                 float_out_.view(m, 3, n, k), {.stream = stream});
+        wn::fill(ctx_, static_cast<float>(nan), float_out_.view(capacity), {stream});
+        wn::conv(ctx_, float_ones_.view(m, 2, n + 2, k + 2), float_ones_.view(3, 2, 3, 3), float_out_.view(m, 3, n, k),
+                 {.stream = stream});
         return all_are(float_out_, m * 3 * n * k, 18);
       default:
-        wn::gemm(where_, ones_.view(batch, m, k), ones_.view(batch, k, n), out_.view(batch, m, n), {.stream = stream});
+        wn::gemm(ctx_, ones_.view(batch, m, k), ones_.view(batch, k, n), out_.view(batch, m, n), {.stream = stream});
         return all_are(out_, batch * m * n, k);
     }
   }
@@ -87,7 +86,7 @@ class random_caller {
     return std::ranges::all_of(values, [&](T value) { return std::abs(value - static_cast<T>(expected)) < 1e-3; });
   }
 
-  wn::context where_;
+  wn::context ctx_;
   std::mt19937 random_;
   const wn::buffer<double> ones_;
   wn::buffer<double> out_;
@@ -96,11 +95,11 @@ class random_caller {
   core::cuda_owner<cudaStream_t> stream_;
 };
 
-int wrong_calls(const wn::context& where, unsigned seed, int each) {
+int wrong_calls(const wn::context& ctx, unsigned seed, int each) {
   std::vector<std::future<int>> threads;
   for (unsigned thread = 0; thread < 16; ++thread) {
     threads.push_back(std::async(std::launch::async, [&, thread] {
-      random_caller caller(where, 100 * seed + thread);
+      random_caller caller(ctx, 100 * seed + thread);
       int wrong = 0;
       for (int i = 0; i < each; ++i) wrong += caller.call() ? 0 : 1;
       return wrong;
@@ -120,14 +119,14 @@ double free_gpu_mib() {
 double heap_mib() { return static_cast<double>(mallinfo2().uordblks) / (1 << 20); }
 
 TEST_CASE("random calls on many threads and streams are right, in flat memory and bounded plans", "[soak][threads]") {
-  const wn::context where = GENERATE(runnable_contexts());
-  CHECK(wrong_calls(where, 1, 250) == 0);
-  REQUIRE(where.state().kept.size() == core::most_kept_plans);
+  const wn::context ctx = GENERATE(runnable_contexts());
+  CHECK(wrong_calls(ctx, 1, 250) == 0);
+  REQUIRE(ctx.state().kept.size() == core::most_kept_plans);
   const double heap = heap_mib(), free_on_gpu = free_gpu_mib();
 
-  CHECK(wrong_calls(where, 2, 500) == 0);
+  CHECK(wrong_calls(ctx, 2, 500) == 0);
 
-  CHECK(where.state().kept.size() == core::most_kept_plans);
+  CHECK(ctx.state().kept.size() == core::most_kept_plans);
   CHECK(core::loaded_kernel_count() <= core::most_kept_plans + core::most_kept_kernels);
   CHECK(heap_mib() - heap < 1 + heap / 10);
   CHECK(free_on_gpu - free_gpu_mib() < 16);
@@ -135,14 +134,14 @@ TEST_CASE("random calls on many threads and streams are right, in flat memory an
 
 TEST_CASE("a plan in use outlasts any number of others, and one out of use is dropped") {
   const scoped_variable logging("WARPNEST_LOG", "1");
-  const wn::context where = wn::context::reference();
-  auto memory = upload(where, std::vector<double>(4000));
+  const wn::context ctx = wn::context::reference();
+  auto memory = upload(ctx, std::vector<double>(4000));
   const auto plans_made_by = [&](const auto& calls) {
     const captured_warnings log;
     calls();
     return count_of(log.text(), "chosen by");
   };
-  const auto fill = [&](index_t count) { wn::fill(where, 1.0, memory.view(count)); };
+  const auto fill = [&](index_t count) { wn::fill(ctx, 1.0, memory.view(count)); };
   const auto each_beside_the_first = [&] {
     for (index_t count = 2; count <= 3000; ++count) fill(count), fill(1);
   };
@@ -152,16 +151,16 @@ TEST_CASE("a plan in use outlasts any number of others, and one out of use is dr
 }
 
 TEST_CASE("kernels that no plan holds are unloaded, but never under a graph or a queue", "[gpu][soak]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const std::size_t held_before = core::loaded_kernel_count();
   const auto stream = core::make_stream();
-  const auto ones = upload(where, std::vector<double>(capacity, 1));
-  auto captured = upload(where, std::vector<double>(900, nan)), queued = upload(where, std::vector<double>(900, 0));
+  const auto ones = upload(ctx, std::vector<double>(capacity, 1));
+  auto captured = upload(ctx, std::vector<double>(900, nan)), queued = upload(ctx, std::vector<double>(900, 0));
   const auto graph = wn::tuning::capture(stream.get(), [&] {
-    wn::gemm(where, ones.view(100, 3, 17), ones.view(100, 17, 3), captured.view(100, 3, 3), {.stream = stream.get()});
+    wn::gemm(ctx, ones.view(100, 3, 17), ones.view(100, 17, 3), captured.view(100, 3, 3), {.stream = stream.get()});
   });
   auto plan = std::make_optional<wn::gemm_plan<double>>(
-      where, wn::gemm_problem{row_major(100, 3, 19), row_major(100, 19, 3), row_major(100, 3, 3)},
+      ctx, wn::gemm_problem{row_major(100, 3, 19), row_major(100, 19, 3), row_major(100, 3, 3)},
       wn::plan_options{"staged"});
 
   // Enough other plans and kernels to push both out of what the context and the process keep.
@@ -170,13 +169,13 @@ TEST_CASE("kernels that no plan holds are unloaded, but never under a graph or a
     for (int n = 1; n <= 8; ++n) {
       threads.push_back(std::async(std::launch::async, [&, m, n] {
         for (int k = 2; k <= 8; ++k)
-          wn::plan(where, core::cat("gemm type=f64 batch=99 m=", m, " n=", n, " k=", k), {"staged"});
+          wn::plan(ctx, core::formatted("gemm type=f64 batch=99 m={} n={} k={}", m, n, k), {"staged"});
       }));
     }
   }
   for (std::future<void>& thread : threads) thread.get();
-  wn::buffer<double> scratch(where, 2000);
-  for (index_t count = 1; count <= 2000; ++count) wn::fill(where, 0.0, scratch.view(count));
+  wn::buffer<double> scratch(ctx, 2000);
+  for (index_t count = 1; count <= 2000; ++count) wn::fill(ctx, 0.0, scratch.view(count));
   const std::size_t loaded = core::loaded_kernel_count();
   CHECK(loaded <= held_before + core::most_kept_kernels + 2);
 
@@ -194,11 +193,11 @@ TEST_CASE("kernels that no plan holds are unloaded, but never under a graph or a
 }
 
 /// Takes all of the GPU's memory for a scope.
-std::vector<wn::buffer<std::byte>> exhaust(const wn::context& where) {
+std::vector<wn::buffer<std::byte>> exhaust(const wn::context& ctx) {
   std::vector<wn::buffer<std::byte>> hoard;
   for (std::size_t bytes = std::size_t{1} << 38U; bytes >= 256;) {
     try {
-      hoard.emplace_back(where, bytes);
+      hoard.emplace_back(ctx, bytes);
     } catch (const wn::error&) {
       bytes /= 2;
     }
@@ -207,22 +206,21 @@ std::vector<wn::buffer<std::byte>> exhaust(const wn::context& where) {
 }
 
 TEST_CASE("running out of GPU memory while planning is an error that leaves the context usable", "[gpu][soak]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   constexpr index_t side = 600, cells = side * side;
-  const auto ones = upload(where, std::vector<double>(cells, 1));
-  auto out = upload(where, std::vector<double>(cells, nan));
+  const auto ones = upload(ctx, std::vector<double>(cells, 1));
+  auto out = upload(ctx, std::vector<double>(cells, nan));
   const auto grid = ones.view(side, side);
-  const wn::field_tables<double> tables(where, {grid});
+  const wn::field_tables<double> tables(ctx, {grid});
   const auto summing = [&](const char* pin) {
-    wn::field_plan<double>(where, tables, {{grid.layout()}, {grid.layout()}}, {pin})({grid}, {out.view(side, side)});
+    wn::field_plan<double>(ctx, tables, {{grid.layout()}, {grid.layout()}}, {pin})({grid}, {out.view(side, side)});
   };
   const auto multiplying = [&](const char* pin) {
-    wn::gemm_plan<double>(where, {grid.layout(), grid.layout(), grid.layout()}, {pin})(grid, grid,
-                                                                                       out.view(side, side));
+    wn::gemm_plan<double>(ctx, {grid.layout(), grid.layout(), grid.layout()}, {pin})(grid, grid, out.view(side, side));
   };
   const auto action = [&, pin = GENERATE("fused", "cufft")] { summing(pin); };
   {
-    const auto hoard = exhaust(where);
+    const auto hoard = exhaust(ctx);
     const std::string message = message_of(action, wn::errc::out_of_memory);
     INFO(message);
     CHECK((message != "no error" && message != "an error with another code"));

@@ -1,22 +1,26 @@
-#include "host/core/text.hpp"
 #include "host/ops/spectral/problem.hpp"
+#include "host/support/text.hpp"
+#include "tests/support/family.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
 namespace {
 
-using wn::core::cat;
+using wn::core::formatted;
 
 void check_all_candidates(const std::string& words, index_t elements) {
-  check_with_those_of(cat("spectral ", words, " elements=", elements), cat("spectral ", words, " elements=1e5"),
-                      wn::ops::spectral::error_factor);
+  check_with_those_of(formatted("spectral {} elements={}", words, elements),
+                      formatted("spectral {} elements=1e5", words), wn::ops::spectral::error_factor);
 }
 
 /// The operators take turns at FP32, so that each meets odd and even n in both types.
 void check_at(const std::string& op, int turn, int n) {
-  check_all_candidates(cat("op=", op, " type=", (n + turn) % 5 == 2 ? "f32" : "f64", " n=", n), 3 + 600 / (n * n));
+  check_all_candidates(formatted("op={} type={} n={}", op, (n + turn) % 5 == 2 ? "f32" : "f64", n), 3 + 600 / (n * n));
 }
+
+const edge_cases_for this_operation({"spectral op=sum type=f64 n=4 elements=", "", "u_strides=0,16,4,1",
+                                     "out_strides=0,16,4,1"});
 
 TEST_CASE("every spectral sum is right at each n from 1 to 16", "[gpu][kernels]") {
   check_at("sum", 0, GENERATE(range(1, 17)));
@@ -28,12 +32,12 @@ TEST_CASE("every spectral gradient is right at each n from 1 to 16", "[gpu][kern
 
 TEST_CASE("every spectral Laplacian is right at each n from 1 to 16", "[gpu][kernels]") {
   const int n = GENERATE(range(1, 17));
-  check_at(cat("laplacian mass=", n % 3 == 0 ? 1 : 0), 2, n);
+  check_at(formatted("laplacian mass={}", n % 3 == 0 ? 1 : 0), 2, n);
 }
 
 TEST_CASE("every spectral interpolation is right at each n from 1 to 16", "[gpu][kernels]") {
   const int n = GENERATE(range(1, 17));
-  check_at(cat("interpolate q=", n % 4 == 2 ? n - 1 : n + 1 + n % 2), 3, n);
+  check_at(formatted("interpolate q={}", n % 4 == 2 ? n - 1 : n + 1 + n % 2), 3, n);
 }
 
 TEST_CASE("every spectral candidate is right on odd layouts and large n", "[gpu][kernels]") {
@@ -60,21 +64,20 @@ TEST_CASE("every spectral candidate is right where an element nearly fills an SM
 
 TEST_CASE("the spectral operators are right where blocks prefetch for those that follow them", "[gpu]") {
   check_precompiled_and_favourites(
-      cat("spectral elements=1100 ",
-          GENERATE("op=laplacian type=f32 n=17 align=4", "op=laplacian type=f64 n=17 factors=interleaved",
-                   "op=gradient type=f32 n=21")));
+      formatted("spectral elements=1100 {}",
+                GENERATE("op=laplacian type=f32 n=17 align=4", "op=laplacian type=f64 n=17 factors=interleaved",
+                         "op=gradient type=f32 n=21")));
 }
 
 TEST_CASE("the spectral operators compute every element round the limit of a grid's y axis", "[gpu]") {
-  check_precompiled_and_favourites(
-      cat("spectral op=", GENERATE("sum", "laplacian factors=interleaved", "interpolate q=6"),
-          " type=f64 n=5 elements=65537"));
+  check_precompiled_and_favourites(formatted("spectral op={} type=f64 n=5 elements=65537",
+                                             GENERATE("sum", "laplacian factors=interleaved", "interpolate q=6")));
 }
 
 TEST_CASE("the spectral operators reach elements past 2^31", "[gpu][large]") {
   require_gpu_memory(48);
-  check_precompiled_and_favourites(cat("spectral op=", GENERATE("gradient", "interpolate q=8"),
-                                       " type=f64 n=6 elements=3 u_strides=1100000000,36,6,1"));
+  check_precompiled_and_favourites(formatted("spectral op={} type=f64 n=6 elements=3 u_strides=1100000000,36,6,1",
+                                             GENERATE("gradient", "interpolate q=8")));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "host/core/text.hpp"
+#include "host/support/text.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
@@ -36,42 +36,42 @@ double distance(const values& x, const values& y) {
 double dot(const values& x, const values& y) { return std::inner_product(x.begin(), x.end(), y.begin(), 0.0); }
 
 /// On one element, with the factors as [6][point].
-values laplacian_of(const wn::context& where, int n, const values& u, const values& g, const values& mass = {}) {
-  const auto d = upload(where, spectral::derivative_matrix(spectral::gll_nodes(n))), in = upload(where, u),
-             all = upload(where, g), m = upload(where, mass);
-  auto out = upload(where, values(u.size(), nan));
+values laplacian_of(const wn::context& ctx, int n, const values& u, const values& g, const values& mass = {}) {
+  const auto d = upload(ctx, spectral::derivative_matrix(spectral::gll_nodes(n))), in = upload(ctx, u),
+             all = upload(ctx, g), m = upload(ctx, mass);
+  auto out = upload(ctx, values(u.size(), nan));
   const auto factor = [&](int c) { return all.view(6, n, n, n).sliced(0, c, c + 1); };
   spectral::laplacian_options<double> options{.mass_factor = 3};
   if (!mass.empty()) options.mass = m.view(1, n, n, n);
-  spectral::laplacian(where, d.view(n, n), in.view(1, n, n, n),
+  spectral::laplacian(ctx, d.view(n, n), in.view(1, n, n, n),
                       {factor(0), factor(1), factor(2), factor(3), factor(4), factor(5)}, out.view(1, n, n, n),
                       options);
   return out.download();
 }
 
 TEST_CASE("the spectral sum of all ones is 3n, at each n from 2 to 16") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   for (int n = 2; n <= 16; ++n) {
-    const auto ones = upload(where, values(2 * n * n * n, 1));
-    auto out = upload(where, values(ones.size(), nan));
+    const auto ones = upload(ctx, values(2 * n * n * n, 1));
+    auto out = upload(ctx, values(ones.size(), nan));
     const auto field = ones.view(2, n, n, n);
-    spectral::sum(where, ones.view(n, n), field, field, field, out.view(2, n, n, n));
+    spectral::sum(ctx, ones.view(n, n), field, field, field, out.view(2, n, n, n));
     CHECK(out.download() == values(ones.size(), 3 * n));
   }
 }
 
 TEST_CASE("the gradient and the interpolation are exact for polynomials of degree n - 1") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const int n = GENERATE(4, 9), q = GENERATE(3, 12);
   const values x = spectral::gll_nodes(n), y = spectral::gll_nodes(q);
   const auto polynomial = [n](double r, double s, double t) { return std::pow(r, n - 1) + s * s * r + 5 * t * t * t; };
-  const auto u = upload(where, sampled(n, [&](int i, int j, int k) { return polynomial(x[i], x[j], x[k]); }));
-  const auto d = upload(where, spectral::derivative_matrix(x)),
-             matrix = upload(where, spectral::interpolation_matrix(x, y));
-  wn::buffer<double> ur(where, u.size()), us(where, u.size()), ut(where, u.size()), out(where, q * q * q);
-  spectral::gradient(where, d.view(n, n), u.view(1, n, n, n), ur.view(1, n, n, n), us.view(1, n, n, n),
+  const auto u = upload(ctx, sampled(n, [&](int i, int j, int k) { return polynomial(x[i], x[j], x[k]); }));
+  const auto d = upload(ctx, spectral::derivative_matrix(x)),
+             matrix = upload(ctx, spectral::interpolation_matrix(x, y));
+  wn::buffer<double> ur(ctx, u.size()), us(ctx, u.size()), ut(ctx, u.size()), out(ctx, q * q * q);
+  spectral::gradient(ctx, d.view(n, n), u.view(1, n, n, n), ur.view(1, n, n, n), us.view(1, n, n, n),
                      ut.view(1, n, n, n));
-  spectral::interpolate(where, matrix.view(q, n), u.view(1, n, n, n), out.view(1, q, q, q));
+  spectral::interpolate(ctx, matrix.view(q, n), u.view(1, n, n, n), out.view(1, q, q, q));
   CHECK(distance(ur.download(),
                  sampled(n, [&](int i, int j, int) { return (n - 1) * std::pow(x[i], n - 2) + x[j] * x[j]; })) < 1e-11);
   CHECK(distance(us.download(), sampled(n, [&](int i, int j, int) { return 2 * x[j] * x[i]; })) < 1e-11);
@@ -81,18 +81,18 @@ TEST_CASE("the gradient and the interpolation are exact for polynomials of degre
 }
 
 TEST_CASE("the Laplacian is symmetric, sends constants to 0, and adds its mass term") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const int n = GENERATE(3, 10);
   const values g = random_values(6 * n * n * n, 1), u = random_values(n * n * n, 2), v = random_values(n * n * n, 3),
                ones(u.size(), 1);
-  CHECK_THAT(dot(u, laplacian_of(where, n, v, g)), WithinAbs(dot(v, laplacian_of(where, n, u, g)), 1e-9));
-  CHECK(distance(laplacian_of(where, n, ones, g), values(u.size())) < 1e-11);
-  CHECK(distance(laplacian_of(where, n, ones, g, v),
+  CHECK_THAT(dot(u, laplacian_of(ctx, n, v, g)), WithinAbs(dot(v, laplacian_of(ctx, n, u, g)), 1e-9));
+  CHECK(distance(laplacian_of(ctx, n, ones, g), values(u.size())) < 1e-11);
+  CHECK(distance(laplacian_of(ctx, n, ones, g, v),
                  sampled(n, [&](int i, int j, int k) { return 3 * v[(k * n + j) * n + i]; })) < 1e-11);
 }
 
 TEST_CASE("each factor of the Laplacian joins the two axes of its name") {
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   constexpr int n = 5;
   const values x = spectral::gll_nodes(n), w = spectral::gll_weights(n);
   values g;
@@ -106,7 +106,7 @@ TEST_CASE("each factor of the Laplacian joins the two axes of its name") {
   // The first is u·Au = 8 for u = r.
   for (int a = 0, constant = 1; a < 3; ++a) {
     for (int b = a; b < 3; ++b)
-      CHECK_THAT(dot(coordinate(a), laplacian_of(where, n, coordinate(b), g)), WithinAbs(8 * constant++, 1e-12));
+      CHECK_THAT(dot(coordinate(a), laplacian_of(ctx, n, coordinate(b), g)), WithinAbs(8 * constant++, 1e-12));
   }
 }
 
@@ -116,7 +116,7 @@ TEST_CASE("the layouts of Nekbone, libParanumal, nekRS and Neko give one result,
     std::array<int, 6> place;    ///< Of rr, rs, rt, ss, st and tt.
     bool d_by_columns;
   };
-  const auto where = GENERATE(runnable_contexts());
+  const auto ctx = GENERATE(runnable_contexts());
   const code kept = GENERATE(code{1, 6, {0, 1, 2, 3, 4, 5}, true}, code{6, 1, {0, 1, 2, 3, 4, 5}, false},
                              code{7, 1, {0, 1, 4, 2, 3, 5}, false}, code{1, 1, {0, 3, 4, 1, 5, 2}, true});
   const index_t n = GENERATE(7, 10), points = n * n * n, elements = 2;
@@ -140,15 +140,15 @@ TEST_CASE("the layouts of Nekbone, libParanumal, nekRS and Neko give one result,
       expected.push_back(value);
   }
 
-  const auto all = upload(where, g), in = upload(where, u), matrix = upload(where, stored_d);
+  const auto all = upload(ctx, g), in = upload(ctx, u), matrix = upload(ctx, stored_d);
   const auto factor = [&](int c) { return wn::view{all.data() + kept.place[c] * between_factors, shape}; };
   const auto d_view = matrix.view(kept.d_by_columns ? wn::column_major(n, n) : wn::row_major(n, n));
   const wn::layout field = wn::row_major(elements, n, n, n);
   const spectral::laplacian_problem given{d_view.layout(), field, {shape, shape, shape, shape, shape, shape}, field};
-  for (const wn::candidate& each : spectral::laplacian_plan<double>(where, given).candidates()) {
+  for (const wn::candidate& each : spectral::laplacian_plan<double>(ctx, given).candidates()) {
     INFO(each.name);
-    auto out = upload(where, values(u.size(), nan));
-    spectral::laplacian_plan<double>(where, given, {.pin = each.name})(
+    auto out = upload(ctx, values(u.size(), nan));
+    spectral::laplacian_plan<double>(ctx, given, {.pin = each.name})(
         d_view, in.view(field), {factor(0), factor(1), factor(2), factor(3), factor(4), factor(5)}, out.view(field));
     CHECK(distance(out.download(), expected) < 1e-10);
   }

@@ -22,7 +22,9 @@ int main(int argc, char** argv) {
   // The tests must neither depend on the user's tables and settings nor fill the user's cache.
   const test::temporary_folder no_tables;
   const test::scoped_variable config("WARPNEST_CONFIG_DIR", no_tables.path().string());
-  const test::scoped_variable cache("WARPNEST_CACHE_DIR", (test::program_folder() / ".." / "test-cache").string());
+  const char* shared = std::getenv("WARPNEST_TEST_CACHE");
+  const test::scoped_variable cache(
+      "WARPNEST_CACHE_DIR", shared != nullptr ? shared : (test::program_folder() / ".." / "test-cache").string());
   const test::scoped_variable jit("WARPNEST_JIT", std::nullopt);
   const test::scoped_variable log("WARPNEST_LOG", std::nullopt);
   const test::scoped_variable record("WARPNEST_RECORD", std::nullopt);

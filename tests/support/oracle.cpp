@@ -4,10 +4,10 @@
 #include <map>
 #include <random>
 
-#include "host/core/context_state.hpp"
-#include "host/core/dtype.hpp"
-#include "host/core/launch_model.hpp"
+#include "host/arrays/element_types.hpp"
+#include "host/model/launch_model.hpp"
 #include "host/ops/operations.hpp"
+#include "host/plan/context_state.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/parallel.hpp"
 #include "tuning/trial.hpp"
@@ -27,13 +27,14 @@ struct host_array {
 
   [[nodiscard]] index_t size() const { return std::ssize(bytes) / core::size_of(type); }
   [[nodiscard]] double get(index_t i) const {
-    return core::with_type(
+    return core::number_types::dispatch(
         type, [&]<class T>(T) { return static_cast<double>(reinterpret_cast<const T*>(bytes.data())[i]); });
   }
   /// Integers take 77 for NaN, and a hundred times a fraction.
   void set(index_t i, double value) {
     if (!core::is_real(type)) value = std::isnan(value) ? 77 : value * (value == std::floor(value) ? 1 : 100);
-    core::with_type(type, [&]<class T>(T) { reinterpret_cast<T*>(bytes.data())[i] = static_cast<T>(value); });
+    core::number_types::dispatch(type,
+                                 [&]<class T>(T) { reinterpret_cast<T*>(bytes.data())[i] = static_cast<T>(value); });
   }
 };
 
@@ -45,7 +46,7 @@ host_arrays make_arrays(const core::problem& task, const filler& input, const fi
   for (const core::operand& operand : task.operands()) {
     const core::offset_range range = core::range_of(operand.shape);
     const int element = core::size_of(operand.type);
-    const index_t margin = operand.is_output ? guard : 0;
+    const index_t margin = operand.is_output() ? guard : 0;
     const index_t origin = wn::kernels::round_up<index_t>(margin - range.begin, 4) + task.alignment() % 16 / element;
     const std::vector<index_t> indices = task.sample_indices(arrays.size());
     host_array& array = arrays.emplace_back(
@@ -53,9 +54,9 @@ host_arrays make_arrays(const core::problem& task, const filler& input, const fi
     for (index_t i = 0; i < array.size(); ++i) array.set(i, nan);
     std::size_t next = 0;
     for (const index_t offset : offsets_of(operand.shape)) {
-      array.set(origin + offset, !indices.empty()    ? static_cast<double>(indices[next++])
-                                 : operand.is_output ? output()
-                                                     : input());
+      array.set(origin + offset, !indices.empty()      ? static_cast<double>(indices[next++])
+                                 : operand.is_output() ? output()
+                                                       : input());
     }
   }
   return arrays;
@@ -69,13 +70,13 @@ std::vector<void*> shuffled_pointers(const core::problem& task, std::size_t oper
 }
 
 wn::detail::any_scalar host_scalar(wn::dtype type, double value) {
-  return core::with_type(type, [&]<class T>(T) { return wn::scalar<T>(value).erased(); });
+  return core::number_types::dispatch(type, [&]<class T>(T) { return wn::scalar<T>(value).erased(); });
 }
 
 host_arrays after_reference(const core::problem& task, host_arrays arrays, double alpha, double beta) {
   core::call args{{host_scalar(arrays[0].type, alpha), host_scalar(arrays[0].type, beta)}};
-  const std::shared_ptr<const void> constants = task.sample_constants(wn::context::reference());
-  args.closure = constants.get();
+  const std::vector<core::constant_use> constants = task.sample_constants(wn::context::reference());
+  args.constants = constants;
   std::vector<std::vector<void*>> pointers;
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     args.data[i] = arrays[i].bytes.data() + arrays[i].origin * core::size_of(arrays[i].type);
@@ -97,7 +98,7 @@ host_arrays absolute(host_arrays arrays) {
 host_arrays largest(const core::problem& task, host_arrays arrays) {
   double most = 0;
   for (std::size_t i = 0; i < arrays.size(); ++i) {
-    for (index_t j = 0; j < arrays[i].size() && task.operands()[i].is_output; ++j)
+    for (index_t j = 0; j < arrays[i].size() && task.operands()[i].is_output(); ++j)
       most = std::fmax(most, std::abs(arrays[i].get(j)));
   }
   for (host_array& array : arrays) {
@@ -110,8 +111,8 @@ host_arrays largest(const core::problem& task, host_arrays arrays) {
 host_arrays with_one_nan(const core::problem& task, host_arrays arrays) {
   const std::vector<core::operand>& operands = task.operands();
   const auto spoilt = std::ranges::max_element(
-      operands, {}, [](const core::operand& each) { return each.is_output ? -1 : each.shape.size(); });
-  if (spoilt->is_output || spoilt->shape.size() == 0 || !core::is_real(spoilt->type)) return arrays;
+      operands, {}, [](const core::operand& each) { return each.is_output() ? -1 : each.shape.size(); });
+  if (spoilt->is_output() || spoilt->shape.size() == 0 || !core::is_real(spoilt->type)) return arrays;
   host_array& array = arrays[spoilt - operands.begin()];
   array.set(array.origin + offsets_of(spoilt->shape)[spoilt->shape.size() / 2], nan);
   return arrays;
@@ -119,7 +120,7 @@ host_arrays with_one_nan(const core::problem& task, host_arrays arrays) {
 
 host_arrays with_numbers_for_nan(const core::problem& task, host_arrays arrays) {
   for (std::size_t i = 0; i < arrays.size(); ++i) {
-    for (index_t j = 0; j < arrays[i].size() && !task.operands()[i].is_output; ++j) {
+    for (index_t j = 0; j < arrays[i].size() && !task.operands()[i].is_output(); ++j) {
       if (std::isnan(arrays[i].get(j))) arrays[i].set(j, 8);
     }
   }
@@ -157,7 +158,7 @@ class scenario {
             static_cast<void*>(pointers_.emplace_back(gpu, shuffled_pointers(task, i, args_.data[i])).data());
     }
     args_.stream = stream_.get();
-    args_.closure = constants_.get();
+    args_.constants = constants_;
     args_.alpha = host_scalar(before_[0].type, style.scalars_on_device ? 1 : style.alpha);
     args_.beta = host_scalar(before_[0].type, style.scalars_on_device ? 1 : style.beta);
     if (style.scalars_on_device) {
@@ -170,7 +171,7 @@ class scenario {
   index_t wrong_elements(const core::plan_state& plan) {
     const auto& operands = task_.operands();
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      if (operands[i].is_output) device_[i].upload(before_[i].bytes);
+      if (operands[i].is_output()) device_[i].upload(before_[i].bytes);
     }
     if (style_.captured) {
       const auto graph = wn::tuning::capture(stream_.get(), [&] { plan.run(args_); });
@@ -181,7 +182,7 @@ class scenario {
     }
     index_t wrong = 0;
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      if (!operands[i].is_output) continue;
+      if (!operands[i].is_output()) continue;
       const host_array result{operands[i].type, 0, device_[i].download()};
       for (index_t j = 0; j < result.size(); ++j) wrong += is_right(result.get(j), i, j) ? 0 : 1;
     }
@@ -193,8 +194,8 @@ class scenario {
     if (std::isnan(value)) return std::isnan(expected_[operand].get(element));
     const double expected = if_finite_[operand].get(element);
     if (value == expected) return true;
-    const double epsilon = core::with_type(expected_[operand].type,
-                                           []<class T>(T) -> double { return std::numeric_limits<T>::epsilon(); });
+    const double epsilon = core::number_types::dispatch(
+        expected_[operand].type, []<class T>(T) -> double { return std::numeric_limits<T>::epsilon(); });
     return std::abs(value - expected) <= style_.error_factor * epsilon * std::abs(magnitude_[operand].get(element));
   }
 
@@ -205,7 +206,7 @@ class scenario {
   /// place.
   host_arrays if_finite_;
   host_arrays magnitude_;
-  std::shared_ptr<const void> constants_;
+  std::vector<core::constant_use> constants_;
   wn::buffer<std::uint64_t> scalars_;
   std::vector<wn::buffer<std::byte>> device_;
   std::vector<wn::buffer<void*>> pointers_;
@@ -254,44 +255,44 @@ void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::
 }
 
 void check_with_those_of(const std::string& line, const std::string& larger, double error_factor) {
-  const wn::context where = gpu();
-  const core::device_info& device = where.state().where->device;
+  const wn::context ctx = gpu();
+  const core::device_info& device = ctx.state().runtime->device;
   const auto task = wn::ops::parse_problem(line);
-  std::set<std::string> names = listed(where, line);
-  for (const core::design& each : core::ranked_designs(*wn::ops::parse_problem(larger), device)) {
-    if (core::assess(*task, device, *each.kernel, each.values)) names.insert(each.name());
+  std::set<std::string> names = listed(ctx, line);
+  for (const core::solution& each : core::ranked_solutions(*wn::ops::parse_problem(larger), device)) {
+    if (core::assess(*task, device, *each.solver, each.values)) names.insert(each.name());
   }
-  check_candidates(where, task, {names.begin(), names.end()}, error_factor);
+  check_candidates(ctx, task, {names.begin(), names.end()}, error_factor);
 }
 
 void check_precompiled_and_favourites(const std::string& line, int of_each_kernel) {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const auto task = wn::ops::parse_problem(line);
-  wn::tuning::trial data(where, *task);
+  wn::tuning::trial data(ctx, *task);
   std::map<const wn::core::solver*, int> seen;
-  for (const auto& each : wn::core::ranked_designs(*task, where.state().where->device)) {
-    if (++seen[each.kernel] > of_each_kernel && each.kernel->sort == wn::kernel_sort::specialised) continue;
+  for (const auto& each : wn::core::ranked_solutions(*task, ctx.state().runtime->device)) {
+    if (++seen[each.solver] > of_each_kernel && each.solver->sort == wn::kernel_sort::specialised) continue;
     if (each.microseconds > 1e6) continue;  // Such as one thread for 2^31 terms.
     INFO(line << " with " << each.name());
-    CHECK(data.check(data.runner(where.state().plan(task, {.pin = each.name()}))).empty());
+    CHECK(data.check(data.runner(ctx.state().plan(task, {.pin = each.name()}))).empty());
   }
 }
 
-std::vector<core::shared_plan> plan_each_kernel(const wn::context& where, const std::string& line) {
+std::vector<core::shared_plan> plan_each_kernel(const wn::context& ctx, const std::string& line) {
   const auto task = wn::ops::parse_problem(line);
   std::set<const core::solver*> seen;
   std::vector<std::string> pins;
-  for (const core::design& each : core::ranked_designs(*task, where.state().where->device)) {
-    if (seen.insert(each.kernel).second) pins.push_back(each.name());
+  for (const core::solution& each : core::ranked_solutions(*task, ctx.state().runtime->device)) {
+    if (seen.insert(each.solver).second) pins.push_back(each.name());
   }
   std::vector<core::shared_plan> plans(pins.size());
-  wn::tuning::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = where.state().plan(task, {.pin = pins[i]}); });
+  wn::tuning::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = ctx.state().plan(task, {.pin = pins[i]}); });
   return plans;
 }
 
-void check_launch(const wn::context& where, const std::string& line, bool has_work_for_all) {
-  const core::device_info& device = where.state().where->device;
-  const wn::plan plan(where, line, {.allow_vendor = false});
+void check_launch(const wn::context& ctx, const std::string& line, bool has_work_for_all) {
+  const core::device_info& device = ctx.state().runtime->device;
+  const wn::plan plan(ctx, line, {.allow_vendor = false});
   INFO(plan.explain());
   const wn::launch_report& launch = plan.report().launches.at(0);
   CHECK((launch.grid >= 1 && launch.grid <= core::max_grid));
@@ -306,9 +307,9 @@ void check_launch(const wn::context& where, const std::string& line, bool has_wo
   }
 }
 
-std::set<std::string> listed(const wn::context& where, const std::string& line) {
+std::set<std::string> listed(const wn::context& ctx, const std::string& line) {
   std::set<std::string> names;
-  for (const wn::candidate& each : wn::candidates(where, line)) names.insert(each.name);
+  for (const wn::candidate& each : wn::candidates(ctx, line)) names.insert(each.name);
   return names;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/core/context_state.hpp"
+#include "host/plan/context_state.hpp"
 #include "warpnest/context.hpp"
 
 namespace test {
@@ -36,11 +36,11 @@ void check_with_those_of(const std::string& line, const std::string& larger, dou
 void check_precompiled_and_favourites(const std::string& line, int of_each_kernel = 1);
 
 /// A plan for the model's favourite of each kernel.
-std::vector<warpnest::core::shared_plan> plan_each_kernel(const warpnest::context& where, const std::string& line);
+std::vector<warpnest::core::shared_plan> plan_each_kernel(const warpnest::context& ctx, const std::string& line);
 
 /// Checks that a problem's launch is legal and, if there is work enough, that it fills the GPU.
-void check_launch(const warpnest::context& where, const std::string& line, bool has_work_for_all);
+void check_launch(const warpnest::context& ctx, const std::string& line, bool has_work_for_all);
 
-std::set<std::string> listed(const warpnest::context& where, const std::string& line);
+std::set<std::string> listed(const warpnest::context& ctx, const std::string& line);
 
 }  // namespace test

@@ -9,7 +9,7 @@
 #include <iostream>
 #include <stdexcept>
 
-#include "host/core/files.hpp"
+#include "host/support/files.hpp"
 
 namespace test {
 namespace {

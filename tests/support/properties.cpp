@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "host/core/launch_model.hpp"
-#include "host/core/selection.hpp"
-#include "host/core/text.hpp"
+#include "host/model/launch_model.hpp"
 #include "host/ops/contract/subscripts.hpp"
 #include "host/ops/operations.hpp"
+#include "host/plan/selection.hpp"
+#include "host/support/text.hpp"
 
 namespace test {
 namespace {
@@ -16,7 +16,7 @@ namespace wn = warpnest;
 namespace core = wn::core;
 
 void require(bool holds, std::string_view property, std::string_view text) {
-  if (!holds) throw std::logic_error(core::cat(property, " fails for: ", text));
+  if (!holds) throw std::logic_error(core::formatted("{} fails for: {}", property, text));
 }
 
 const core::device_info& device() {
@@ -24,7 +24,7 @@ const core::device_info& device() {
   return h100;
 }
 
-void require_legal(const core::design& candidate, std::string_view text) {
+void require_legal(const core::solution& candidate, std::string_view text) {
   for (const core::launch_spec& spec : candidate.steps.launches) {
     const int resident = core::resident_blocks(device(), core::resources_of(spec));
     const wn::index_t grid = core::grid_of(device(), spec, resident);
@@ -36,7 +36,7 @@ void require_legal(const core::design& candidate, std::string_view text) {
 /// Sorted, since a tie in the model may fall either way. Nothing for a problem too large to plan.
 std::vector<std::string> candidates_of(const core::problem& task, std::string_view text) try {
   std::vector<std::string> names;
-  for (const core::design& each : core::ranked_designs(task, device())) {
+  for (const core::solution& each : core::ranked_solutions(task, device())) {
     require_legal(each, text);
     names.push_back(each.name());
   }
@@ -60,12 +60,12 @@ bool check_line(std::string_view text) {
   try {
     again = wn::ops::parse_problem(key.line);
   } catch (const wn::error& cause) {
-    require(false, core::cat("reading \"", key.line, "\" back (", cause.what(), ')'), text);
+    require(false, core::formatted("reading \"{}\" back ({})", key.line, cause.what()), text);
   }
   if (given->is_empty()) return true;  // It is neither recorded nor tuned.
   const core::problem_key key_again = again->key();
   require(key_again.line == key.line && key_again.kind == key.kind && key_again.position == key.position,
-          core::cat("the same key (", key.line, ", then ", key_again.line, ')'), text);
+          core::formatted("the same key ({}, then {})", key.line, key_again.line), text);
   require(candidates_of(*given, text) == candidates_of(*again, text), "the same candidates as " + key.line, text);
   return true;
 }
@@ -79,7 +79,7 @@ bool check_subscripts(std::string_view text) {
     return false;
   }
   std::string spelt;
-  for (const char c : core::cat(core::join(std::span(given).subspan(1), ","), "->", given.front()))
+  for (const char c : core::formatted("{}->{}", core::join(std::span(given).subspan(1), ","), given.front()))
     spelt += c == contract::ellipsis ? "..." : std::string(1, c);
   require(spelt.size() > core::max_line_bytes || contract::parse_subscripts(spelt) == given, "the same terms", text);
   return true;
@@ -93,13 +93,13 @@ bool check_table(std::string_view text) {
   } catch (const wn::error& cause) {
     const std::vector<std::string_view> parts = core::split(cause.what(), ':');
     const wn::index_t line = parts.size() > 2 && parts[0] == "t.json" ? core::parse_integer(parts[1]).value_or(0) : 0;
-    require(line >= 1 && line <= lines, core::cat("a file and a line in \"", cause.what(), '"'), text);
+    require(line >= 1 && line <= lines, core::formatted("a file and a line in \"{}\"", cause.what()), text);
     return false;
   }
   for (const core::table_entry& entry : table.entries) {
     require(entry.line >= 1 && entry.line <= lines, "an entry's line", text);
     try {
-      require_legal(core::design_of(entry, *wn::ops::parse_problem(entry.problem), device()), text);
+      require_legal(core::solution_of(entry, *wn::ops::parse_problem(entry.problem), device()), text);
     } catch (const wn::error&) {
       continue;
     }

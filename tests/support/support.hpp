@@ -50,9 +50,7 @@ inline wn::context described(const std::string& name, const wn::context_options&
   return wn::context::described(device_file(name), options);
 }
 
-inline wn::buffer<double> upload(const wn::context& where, const std::vector<double>& values) {
-  return {where, values};
-}
+inline wn::buffer<double> upload(const wn::context& ctx, const std::vector<double>& values) { return {ctx, values}; }
 
 /// Whether something that another thread does comes true within ten seconds.
 template <class Condition>

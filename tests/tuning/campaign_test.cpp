@@ -6,10 +6,10 @@
 #include <future>
 #include <set>
 
-#include "host/core/files.hpp"
-#include "host/core/json.hpp"
-#include "host/core/table.hpp"
-#include "host/core/text.hpp"
+#include "host/support/files.hpp"
+#include "host/support/json.hpp"
+#include "host/support/text.hpp"
+#include "host/tables/table.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/workload.hpp"
 
@@ -17,9 +17,9 @@ namespace test {
 namespace {
 
 namespace core = wn::core;
-using core::cat;
+using core::formatted;
 
-std::string line_of(int batch) { return cat("gemm type=f32 m=8 n=8 k=8 batch=", batch, " trans=nn"); }
+std::string line_of(int batch) { return formatted("gemm type=f32 m=8 n=8 k=8 batch={} trans=nn", batch); }
 
 struct cluster {
   temporary_folder folder;
@@ -29,7 +29,7 @@ struct cluster {
   std::string workload(int first, int last) const {
     std::string text;
     for (int batch = first; batch <= last; ++batch) text += line_of(batch) + '\n';
-    return folder.write(cat(first, ".txt"), text);
+    return folder.write(formatted("{}.txt", first), text);
   }
   program_result tune(std::vector<std::string> arguments) const {
     arguments.insert(arguments.end(), {"--out", folder.path()});
@@ -42,7 +42,7 @@ struct cluster {
 
 int tuned_in(const program_result& run) { return count_of(run.output, "as fast as the model's choice"); }
 
-TEST_CASE("the tuner skips what is tuned or listed twice, unless it is forced or the entry is stale") {
+TEST_CASE("the tuner skips what is tuned or listed twice, unless it is forced or the entry is stale", "[threads]") {
   const cluster nodes;
   CHECK(tuned_in(nodes.tune({line_of(11), "GEMM type=f32 m=8 n=8 k=8 batch=11", line_of(12), line_of(0)})) == 2);
   CHECK(nodes.entries().at(0).kernel == "plain");
@@ -61,14 +61,14 @@ TEST_CASE("the tuner skips what is tuned or listed twice, unless it is forced or
   CHECK(nodes.entries()[0].kernel == "tiled");
 }
 
-TEST_CASE("the tuner resumes after Ctrl-C, a kill or its budget, and its export ends up whole") {
+TEST_CASE("the tuner resumes after Ctrl-C, a kill or its budget, and its export ends up whole", "[threads]") {
   const cluster nodes;
   const int signal = GENERATE(SIGINT, SIGKILL, 0);
   std::signal(SIGINT, SIG_DFL);  // A shell makes its background jobs ignore it.
   const std::string times = nodes.folder.path() / "times.out";
   const std::vector<std::string> arguments{"--workload", nodes.workload(11, 15), "--json", times, "--budget", "4"};
   {
-    const scoped_variable where("TROUBLE_AT", "batch=14"), what("TROUBLE", cat(signal));
+    const scoped_variable ctx("TROUBLE_AT", "batch=14"), what("TROUBLE", formatted("{}", signal));
     const auto start = std::chrono::steady_clock::now();
     const program_result stopped = nodes.tune(arguments);
     CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(20));
@@ -86,7 +86,7 @@ TEST_CASE("the tuner resumes after Ctrl-C, a kill or its budget, and its export 
   if (signal == 0) CHECK(core::json::parse(core::read_file(times))["results"].size() == 5);
 }
 
-TEST_CASE("eight tuners that write one table lose no entry") {
+TEST_CASE("eight tuners that write one table lose no entry", "[threads]") {
   const cluster nodes;
   std::vector<std::future<program_result>> tuners;
   for (int first = 100; first < 900; first += 100) {
@@ -98,7 +98,7 @@ TEST_CASE("eight tuners that write one table lose no entry") {
   CHECK(nodes.entries().size() == 8 * 15);
 }
 
-TEST_CASE("the tuner overwrites neither a table nor an export that it cannot read") {
+TEST_CASE("the tuner overwrites neither a table nor an export that it cannot read", "[threads]") {
   const cluster nodes;
   const std::string notes = nodes.folder.write(
       "notes.txt", GENERATE(std::string("mine"), std::string(100000, '[') + std::string(100000, ']')));
@@ -114,7 +114,7 @@ TEST_CASE("the tuner overwrites neither a table nor an export that it cannot rea
   CHECK(core::read_file(nodes.table) == text);
 }
 
-TEST_CASE("a candidate that brings its worker down on every problem costs none of them") {
+TEST_CASE("a candidate that brings its worker down on every problem costs none of them", "[threads]") {
   const cluster nodes;
   const scoped_variable crashing("CRASHING", "plain");
   const program_result result = nodes.tune({"--workload", nodes.workload(11, 13)});
@@ -124,16 +124,16 @@ TEST_CASE("a candidate that brings its worker down on every problem costs none o
   CHECK(nodes.entries()[2].kernel != "plain");
 }
 
-TEST_CASE("a problem that hangs before its first candidate is given up, and the others are tuned") {
+TEST_CASE("a problem that hangs before its first candidate is given up, and the others are tuned", "[threads]") {
   const cluster nodes;
-  const scoped_variable where("TROUBLE_AT", "batch=11");
+  const scoped_variable ctx("TROUBLE_AT", "batch=11");
   const program_result result = nodes.tune({"--workload", nodes.workload(11, 13), "--timeout", "0.1"});
   CHECK(result.status == 1);
   CHECK_THAT(result.output, ContainsSubstring("could not time \"" + line_of(11) + "\": hung"));
   CHECK(nodes.entries().size() == 2);
 }
 
-TEST_CASE("an entry defends its place when it is tuned again, though the model would not try it") {
+TEST_CASE("an entry defends its place when it is tuned again, though the model would not try it", "[threads]") {
   const cluster nodes;
   const scoped_variable fastest("FASTEST", "tiled:size=32");
   const std::string line = "gemm type=f32 m=16 n=16 k=16 batch=1000";
@@ -144,7 +144,7 @@ TEST_CASE("an entry defends its place when it is tuned again, though the model w
   CHECK(nodes.entries().at(0).values == found);
 }
 
-TEST_CASE("what was tuned without the compiler serves only programs without it") {
+TEST_CASE("what was tuned without the compiler serves only programs without it", "[threads]") {
   const cluster nodes;
   nodes.tune({line_of(11)});
   const auto chosen_by = [&](bool allow_jit) {
@@ -159,7 +159,7 @@ TEST_CASE("what was tuned without the compiler serves only programs without it")
   CHECK(chosen_by(true) == wn::chooser::table);
 }
 
-TEST_CASE("a table keeps its link and its permissions, and an export never replaces a pipe") {
+TEST_CASE("a table keeps its link and its permissions, and an export never replaces a pipe", "[threads]") {
   namespace fs = std::filesystem;
   const cluster nodes;
   const fs::path shared = nodes.folder.path() / "group" / "table", pipe = nodes.folder.path() / "pipe";
@@ -177,7 +177,7 @@ TEST_CASE("a table keeps its link and its permissions, and an export never repla
   CHECK(fs::is_fifo(pipe));
 }
 
-TEST_CASE("with no problems the tuner takes the default workload, which has every operation") {
+TEST_CASE("with no problems the tuner takes the default workload, which has every operation", "[threads]") {
   const cluster nodes;
   const program_result result = nodes.tune({});
   CHECK(result.status == 0);
@@ -189,7 +189,7 @@ TEST_CASE("with no problems the tuner takes the default workload, which has ever
   CHECK(tuned_in(result) == std::ssize(wn::tuning::default_workload()));
 }
 
-TEST_CASE("a check lists the entries that are beaten, slower or wrong, and changes nothing") {
+TEST_CASE("a check lists the entries that are beaten, slower or wrong, and changes nothing", "[threads]") {
   const cluster nodes;
   REQUIRE(nodes.tune({"--workload", nodes.workload(11, 12)}).status == 0);
   const std::string before = core::read_file(nodes.table);
@@ -211,7 +211,7 @@ TEST_CASE("a check lists the entries that are beaten, slower or wrong, and chang
   CHECK(core::read_file(nodes.table) == before);
 }
 
-TEST_CASE("a check finds the stale entries of a described GPU's table, whatever the file is named") {
+TEST_CASE("a check finds the stale entries of a described GPU's table, whatever the file is named", "[threads]") {
   const cluster nodes;
   const std::string path = GENERATE(true, false) ? nodes.table : (nodes.folder.path() / "copy.json").string();
   core::replace_file(path, core::read_file(source_path("tests/fixtures/format-1/table.json")));

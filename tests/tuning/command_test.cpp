@@ -1,5 +1,5 @@
-#include "host/core/context_state.hpp"
-#include "host/core/files.hpp"
+#include "host/plan/context_state.hpp"
+#include "host/support/files.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
@@ -40,8 +40,8 @@ TEST_CASE("after --precompile for a described GPU, no candidate needs the compil
   const std::size_t kernels = cache.files().size();
   CHECK(kernels > 1);
 
-  const wn::context where = described("l40");
-  for (const wn::candidate& each : wn::candidates(where, line)) const wn::plan plan(where, line, {.pin = each.name});
+  const wn::context ctx = described("l40");
+  for (const wn::candidate& each : wn::candidates(ctx, line)) const wn::plan plan(ctx, line, {.pin = each.name});
   CHECK(cache.files().size() == kernels);
 }
 
@@ -61,10 +61,10 @@ TEST_CASE("the library finds what warpnest-tune saved, with no further step", "[
 
 TEST_CASE("a candidate that is wrong, faults or hangs is reported and never wins", "[gpu]") {
   const temporary_folder folder;
-  const auto path = wn::core::table_path(folder.path(), gpu().state().where->device);
+  const auto path = wn::core::table_path(folder.path(), gpu().state().runtime->device);
 
   const program_result result =
-      run_program("warpnest-tune-faulty", {"copy n=100000", "--timeout", "2", "--out", folder.path()});
+      run_program("warpnest-tune-faulty", {"copy type=f64 n=100000", "--timeout", "2", "--out", folder.path()});
 
   INFO(result.output);
   REQUIRE(result.status == 0);

@@ -2,8 +2,8 @@
 #include <random>
 #include <set>
 
-#include "host/core/files.hpp"
-#include "host/core/text.hpp"
+#include "host/support/files.hpp"
+#include "host/support/text.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/workload.hpp"
 
@@ -11,7 +11,7 @@ namespace test {
 namespace {
 
 namespace core = wn::core;
-using core::cat;
+using core::formatted;
 
 void fill(index_t count) {
   std::vector<double> values(count);
@@ -22,17 +22,18 @@ TEST_CASE("a recording has each distinct problem once, with its strides, after w
   const temporary_folder folder;
   const std::string path = folder.write("w.txt", "fill type=f64 n=7\r\n# Mine");
   const scoped_variable record("WARPNEST_RECORD", path);
-  const wn::context where = wn::context::reference();
-  auto memory = upload(where, std::vector<double>(900));
+  const wn::context ctx = wn::context::reference();
+  auto memory = upload(ctx, std::vector<double>(900));
   for (int again = 0; again < 2; ++again) {
     fill(7), fill(0), fill(70);
-    wn::axpby(where, memory.view(3, 65).sliced(1, 0, 4), wn::view{memory.data() + 401, wn::row_major(3, 4)});
+    wn::axpby(ctx, memory.view(3, 65).sliced(1, 0, 4), wn::view{memory.data() + 401, wn::row_major(3, 4)});
   }
   CHECK(core::read_file(path) ==
         "fill type=f64 n=7\r\n# Mine\nfill type=f64 n=70\naxpby type=f64 shape=3x4 x_strides=65,1 align=8\n");
 }
 
-TEST_CASE("16 processes and 8 threads record into one file, and no line is lost, torn or doubled", "[threads]") {
+TEST_CASE("16 processes and 8 threads record into one file, and no line is lost, torn or doubled",
+          "[threads][threads]") {
   const temporary_folder folder;
   const std::string path = folder.path() / "new" / "w.txt";
   const scoped_variable record("WARPNEST_RECORD", path);
@@ -41,7 +42,7 @@ TEST_CASE("16 processes and 8 threads record into one file, and no line is lost,
     writers.push_back(std::async(std::launch::async, [writer] {
       std::vector<std::string> arguments{"--explain", "--device-file", device_file("t4")};
       for (int count = 10 * writer + 1; count <= 10 * writer + 40; ++count) {
-        arguments.push_back(cat("fill type=f64 n=", count));
+        arguments.push_back(formatted("fill type=f64 n={}", count));
         if (writer % 3 == 0) fill(count);
       }
       if (writer % 3 != 0) run_program("warpnest-tune", arguments);
@@ -50,7 +51,7 @@ TEST_CASE("16 processes and 8 threads record into one file, and no line is lost,
   for (auto& writer : writers) writer.get();
   std::multiset<std::string> recorded, expected;
   for (const auto& each : wn::tuning::gather_problems({}, path)) recorded.insert(each.line);
-  for (int count = 1; count <= 270; ++count) expected.insert(cat("fill type=f64 n=", count));
+  for (int count = 1; count <= 270; ++count) expected.insert(formatted("fill type=f64 n={}", count));
   CHECK(recorded == expected);
 }
 
@@ -85,7 +86,7 @@ class random_layouts {
 };
 
 /// An operator of a random structure: its band, the edges of its gamma, and the variables that share a system.
-wn::line_operator<double> random_operator(const wn::context& where, random_layouts& random, index_t length,
+wn::line_operator<double> random_operator(const wn::context& ctx, random_layouts& random, index_t length,
                                           index_t variables) {
   const index_t band = std::min(random.up_to(5), length);
   std::vector<std::vector<double>> arrays;
@@ -100,11 +101,11 @@ wn::line_operator<double> random_operator(const wn::context& where, random_layou
     systems.back().gamma = wn::view<const double>{gamma.data(), wn::row_major(length, length)};
   }
   if (std::ssize(systems) != variables) systems.erase(systems.begin() + 1, systems.end());
-  return {where, systems};
+  return {ctx, systems};
 }
 
 TEST_CASE("a plan made from a program's own arrays and constants has the candidates of its line") {
-  const wn::context where = described("h100", {.use_tables = false});
+  const wn::context ctx = described("h100", {.use_tables = false});
   const wn::plan_options plain{"plain"};
   const auto check = [&](const wn::plan& made) {
     const auto names = [](const std::vector<wn::candidate>& candidates) {
@@ -112,7 +113,7 @@ TEST_CASE("a plan made from a program's own arrays and constants has the candida
       for (const wn::candidate& each : candidates) all.insert(each.name);
       return all;
     };
-    const wn::plan again(where, made.report().problem, plain);
+    const wn::plan again(ctx, made.report().problem, plain);
     CHECK(again.report().problem == made.report().problem);
     INFO(made.report().problem);
     CHECK(names(again.candidates()) == names(made.candidates()));
@@ -123,9 +124,9 @@ TEST_CASE("a plan made from a program's own arrays and constants has the candida
 
     const std::vector state{b, c, a, d};
     std::vector<wn::line_sweep> sweeps;
-    sweeps.emplace_back(random_operator(where, random, b, c), 0);
-    if (round % 2 == 0) sweeps.emplace_back(random_operator(where, random, d, c), 3);
-    check(wn::lines_plan<double>(where, sweeps, {random(state), random(state), 1}, plain));
+    sweeps.emplace_back(random_operator(ctx, random, b, c), 0);
+    if (round % 2 == 0) sweeps.emplace_back(random_operator(ctx, random, d, c), 3);
+    check(wn::lines_plan<double>(ctx, sweeps, {random(state), random(state), 1}, plain));
 
     const int tables = std::array{1, 6, 9}[round % 3];
     const std::vector<double> values(a * b * c * c, 1);
@@ -134,20 +135,19 @@ TEST_CASE("a plan made from a program's own arrays and constants has the candida
     const auto parity = [&] { return random.up_to(3) == 1 ? wn::parity::odd : wn::parity::even; };
     for (int table = 0; table < tables; ++table)
       symmetry.parities.push_back({round % 2 == 0 ? wn::parity::even : parity(), parity(), parity()});
-    const wn::field_tables<double> w(where, std::vector(tables, wn::view{values.data(), shape}), symmetry);
+    const wn::field_tables<double> w(ctx, std::vector(tables, wn::view{values.data(), shape}), symmetry);
     const auto components = [&] { return std::vector(tables == 1 ? 1 : 3, random({c, a, b})); };
     check(wn::field_plan<double>(
-        where, w, {components(), components(), round % 5 == 0 ? std::optional(random({c, a, b})) : std::nullopt},
-        plain));
+        ctx, w, {components(), components(), round % 5 == 0 ? std::optional(random({c, a, b})) : std::nullopt}, plain));
 
     const auto field = [&] { return random({b, d, d, d}); };
-    check(wn::spectral::gradient_plan<float>(where, {random({d, d}), field(), field(), field(), field()}, plain));
-    check(wn::conv_plan<float>(where, {random({c, a, b, d}), random({d, a, 3, 3}), random({c, d, b, d}), 1}, plain));
-    check(wn::gemm_plan<double>(where, {random({b, a, c}), random({b, c, d}), random({b, a, d})}, plain));
-    check(wn::contract_plan<double>(where, {"eij,jk->kei", {random({b, a, c}), random({c, d})}, random({d, b, a})},
-                                    plain));
-    check(wn::reduce_plan<double>(where, {wn::reduce_op::argmax, {random(state)}, random({c, d}), {0, 2}}, plain));
-    check(wn::axpby_plan<float>(where, {random(state), random(state)}, plain));
+    check(wn::spectral::gradient_plan<float>(ctx, {random({d, d}), field(), field(), field(), field()}, plain));
+    check(wn::conv_plan<float>(ctx, {random({c, a, b, d}), random({d, a, 3, 3}), random({c, d, b, d}), 1}, plain));
+    check(wn::gemm_plan<double>(ctx, {random({b, a, c}), random({b, c, d}), random({b, a, d})}, plain));
+    check(
+        wn::contract_plan<double>(ctx, {"eij,jk->kei", {random({b, a, c}), random({c, d})}, random({d, b, a})}, plain));
+    check(wn::reduce_plan<double>(ctx, {wn::reduce_op::argmax, {random(state)}, random({c, d}), {0, 2}}, plain));
+    check(wn::axpby_plan<float>(ctx, {random(state), random(state)}, plain));
   }
 }
 

@@ -1,5 +1,6 @@
-#include "host/core/text.hpp"
 #include "host/ops/operations.hpp"
+#include "host/support/text.hpp"
+#include "tests/support/family.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
 
@@ -8,55 +9,56 @@ namespace {
 
 using values = std::vector<double>;
 
+const edge_cases_for this_operation({"axpby type=f32 shape=", "x8 ", "x_strides=0,1", "y_strides=0,1"});
+
 TEST_CASE("fill sets a strided view and nothing else, from the host or from the context's memory") {
-  const auto where = GENERATE(runnable_contexts());
-  wn::buffer<int> y(where, std::vector(6, -1));
-  const wn::buffer<int> value(where, std::vector{8});
-  wn::fill(where, 5, y.view(2, 3).sliced(1, 0, 3, 2));
-  wn::fill_plan<int>(where, {.y = wn::layout()})(value.data(), {y.data() + 1, wn::layout()});
+  const auto ctx = GENERATE(runnable_contexts());
+  wn::buffer<int> y(ctx, std::vector(6, -1));
+  const wn::buffer<int> value(ctx, std::vector{8});
+  wn::fill(ctx, 5, y.view(2, 3).sliced(1, 0, 3, 2));
+  wn::fill_plan<int>(ctx, {.y = wn::layout()})(value.data(), {y.data() + 1, wn::layout()});
   CHECK(y.download() == std::vector{5, 8, 5, 5, -1, 5});
 }
 
 TEST_CASE("axpby gives a known answer, across layouts") {
-  const auto where = GENERATE(runnable_contexts());
-  const auto x = upload(where, {1, 2, 3, 4}), factors = upload(where, {6, 3});
-  auto y = upload(where, {10, 20, 30, 40});
-  wn::axpby(where, x.view(2, 2).transposed(), y.view(2, 2), {.alpha = 2});
+  const auto ctx = GENERATE(runnable_contexts());
+  const auto x = upload(ctx, {1, 2, 3, 4}), factors = upload(ctx, {6, 3});
+  auto y = upload(ctx, {10, 20, 30, 40});
+  wn::axpby(ctx, x.view(2, 2).transposed(), y.view(2, 2), {.alpha = 2});
   CHECK(y.download() == values{12, 26, 34, 48});
-  const wn::axpby_plan<double> plan(where, {wn::row_major(4), wn::row_major(4)});
+  const wn::axpby_plan<double> plan(ctx, {wn::row_major(4), wn::row_major(4)});
   plan(x.view(4), y.view(4),
        {.alpha = factors.data(), .beta = wn::scalar<double>::ratio(factors.data() + 1, factors.data(), -1)});
   CHECK(y.download() == values{0, -1, 1, 0});
 }
 
 TEST_CASE("axpby does not read an operand whose factor is zero") {
-  const auto where = GENERATE(runnable_contexts());
-  const auto x = upload(where, {1, 2});
-  auto y = upload(where, {nan, nan});
-  wn::axpby(where, x.view(2), y.view(2), {.beta = 0});
-  wn::axpby(where, {static_cast<double*>(nullptr), wn::row_major(2)}, y.view(2), {.alpha = 0, .beta = 3});
+  const auto ctx = GENERATE(runnable_contexts());
+  const auto x = upload(ctx, {1, 2});
+  auto y = upload(ctx, {nan, nan});
+  wn::axpby(ctx, x.view(2), y.view(2), {.beta = 0});
+  wn::axpby(ctx, {static_cast<double*>(nullptr), wn::row_major(2)}, y.view(2), {.alpha = 0, .beta = 3});
   CHECK(y.download() == values{3, 6});
 }
 
 TEST_CASE("a bad update gets a clear error, and changes nothing") {
-  const auto where = GENERATE(runnable_contexts());
-  const auto x = upload(where, {1, 2, 3});
-  auto y = upload(where, {4, 5, 6});
-  CHECK_THAT(message_of([&] { wn::axpby(where, x.view(3), y.view(2)); }),
-             ContainsSubstring("axpby: y is 2, but x is 3"));
-  CHECK_THAT(message_of([&] { wn::axpby(where, y.view(2), y.view(3).sliced(0, 1, 3)); }),
+  const auto ctx = GENERATE(runnable_contexts());
+  const auto x = upload(ctx, {1, 2, 3});
+  auto y = upload(ctx, {4, 5, 6});
+  CHECK_THAT(message_of([&] { wn::axpby(ctx, x.view(3), y.view(2)); }), ContainsSubstring("axpby: y is 2, but x is 3"));
+  CHECK_THAT(message_of([&] { wn::axpby(ctx, y.view(2), y.view(3).sliced(0, 1, 3)); }),
              ContainsSubstring("shares memory with x"));
-  CHECK_THAT(message_of([&] { wn::fill(where, 0, y.view({{3}, {0}})); }), ContainsSubstring("stride of 0"));
+  CHECK_THAT(message_of([&] { wn::fill(ctx, 0, y.view({{3}, {0}})); }), ContainsSubstring("stride of 0"));
   CHECK(y.download() == values{4, 5, 6});
 }
 
 TEST_CASE("a fill of integers refuses a number that they cannot hold") {
-  const auto where = GENERATE(runnable_contexts());
-  wn::buffer<int> y(where, 1);
-  wn::fill(where, -2147483648.0, y.view(1));
+  const auto ctx = GENERATE(runnable_contexts());
+  wn::buffer<int> y(ctx, 1);
+  wn::fill(ctx, -2147483648.0, y.view(1));
   for (const double number : {2.5, 2147483648.0, nan})
-    CHECK_THAT(message_of([&] { wn::fill(where, number, y.view(1)); }), ContainsSubstring("not a whole number"));
-  CHECK_THAT(message_of([&] { wn::fill(where, 3000000000LL, y.view(1)); }), ContainsSubstring("not a whole number"));
+    CHECK_THAT(message_of([&] { wn::fill(ctx, number, y.view(1)); }), ContainsSubstring("not a whole number"));
+  CHECK_THAT(message_of([&] { wn::fill(ctx, 3000000000LL, y.view(1)); }), ContainsSubstring("not a whole number"));
   CHECK(y.download() == std::vector{std::numeric_limits<int>::min()});
 }
 
@@ -69,12 +71,12 @@ const std::vector<std::string> layouts{"n=1",
                                        "shape=9x7x5 y_strides=1,65,9"};
 
 TEST_CASE("every candidate of fill and axpby is right", "[gpu][kernels]") {
-  const wn::context where = gpu();
+  const wn::context ctx = gpu();
   const std::string head = GENERATE("fill type=f32 ", "fill type=f64 ", "fill type=i32 ", "fill type=i64 ",
                                     "axpby type=f32 ", "axpby type=f64 ");
   for (const std::string& layout : layouts) {
-    const std::set<std::string> names = listed(where, head + layout);
-    check_candidates(where, wn::ops::parse_problem(head + layout), {names.begin(), names.end()}, 0);
+    const std::set<std::string> names = listed(ctx, head + layout);
+    check_candidates(ctx, wn::ops::parse_problem(head + layout), {names.begin(), names.end()}, 0);
     check_precompiled_and_favourites(head + layout);
   }
 }

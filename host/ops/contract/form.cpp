@@ -4,8 +4,8 @@
 #include <limits>
 #include <numeric>
 
-#include "host/core/loops.hpp"
-#include "host/core/text.hpp"
+#include "host/arrays/loops.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::ops::contract {
 namespace {
@@ -25,7 +25,7 @@ bool merge_a_pair(std::vector<loop>& loops) {
   return false;
 }
 
-/// With an empty sum, one loop stands for all the summed ones, and no input is read.
+/// If a summed loop has extent 0, it replaces all the summed loops, and no input is read.
 void reduce_to_empty_sum(std::vector<loop>& loops) {
   const loop empty = *std::ranges::find(loops, 0, &loop::extent);
   std::erase_if(loops, [](const loop& one) { return !one.is_kept(); });
@@ -53,9 +53,9 @@ form::form(dtype element, int input_count, int pointer_alignment, std::vector<lo
   while (std::ranges::count(loops, 0, &loop::extent) == 0 && merge_a_pair(loops)) {
   }
   if (std::ssize(loops) > kernels::contract_loops) {
-    throw error(errc::limit_exceeded,
-                core::cat("contract: there are ", loops.size(), " indices with an extent above 1, and the limit is ",
-                          kernels::contract_loops));
+    core::throw_error(errc::limit_exceeded,
+                      "contract: there are {} indices with an extent above 1, and the limit is {}", loops.size(),
+                      kernels::contract_loops);
   }
   std::vector<loop> sorted = loops;
   std::ranges::stable_sort(sorted, {}, [this](const loop& one) {

@@ -4,12 +4,12 @@
 #include <bit>
 #include <limits>
 
-#include "host/core/text.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::ops::contract {
 namespace {
 
-/// Finds the best way to contract each subset of the inputs from those of its parts.
+/// Finds the cheapest contraction order by dynamic programming over the subsets of the inputs.
 class order_search {
  public:
   explicit order_search(const form& f) : form_(f), everything_((1U << f.inputs) - 1), subsets_(everything_ + 1) {
@@ -107,7 +107,7 @@ std::string spelt(const form& f, const order& steps) {
   for (const order_step& step : steps) {
     std::vector<std::string> factors;
     for (const int array : step.factors) factors.push_back(term(array));
-    parts.push_back(core::cat(core::join(factors, ","), "->", term(step.result)));
+    parts.push_back(core::formatted("{}->{}", core::join(factors, ","), term(step.result)));
   }
   return core::join(parts, ", then ");
 }

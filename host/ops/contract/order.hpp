@@ -1,4 +1,4 @@
-/// Splits a contraction into steps.
+/// The contraction order (or path), which splits a contraction into steps.
 #pragma once
 
 #include <map>
@@ -10,9 +10,9 @@
 namespace warpnest::ops::contract {
 
 struct order_step {
-  std::vector<int> factors;  ///< Arrays: the inputs, and from `contract_arrays` on the results of earlier steps.
+  std::vector<int> factors;  ///< Array numbers. Those from `contract_arrays` on are results of earlier steps.
   int result;                ///< 0 for the last step.
-  loop_set loops;            ///< All that it runs.
+  loop_set loops;            ///< Every loop of the step, kept or summed.
   loop_set kept;
 };
 
@@ -21,15 +21,15 @@ using order = std::vector<order_step>;
 /// One step that multiplies all the inputs.
 order fused_order(const form& f);
 
-/// The pairwise order with the fewest flops. An input first sums the loops that it alone has.
+/// The pairwise order with the fewest flops. An index that only one input has is summed out first.
 order cheapest_order(const form& f);
 
 double flops_of(const form& f, const order& steps);
 
-/// Such as "jk,kl->jl, then ij,jl->il", in the caller's indices.
+/// The order as text in the caller's indices, such as "jk,kl->jl, then ij,jl->il".
 std::string spelt(const form& f, const order& steps);
 
-/// Places the arrays of an order in one stretch of memory, where one that is used up leaves its room to later ones.
+/// A first-fit allocator of offsets for the arrays of an order. Later arrays reuse the space of released ones.
 class arena {
  public:
   /// Returns the array's offset.

@@ -1,4 +1,4 @@
-/// The two sources of right answers: loops on the host, and exact sums on the GPU. Neither changes the order.
+/// The reference results: plain loops on the host, and exact sums on the GPU. Both run the contraction as one loop.
 #include <limits>
 
 #include "host/ops/contract/problem.hpp"
@@ -30,14 +30,14 @@ double error_factor(const form& f) {
 }
 
 void problem::run_reference(const core::call& args) const {
-  core::with_real_type(form_.type, [&]<class T>(T) { contract_on_host(form_.bind<T>(args)); });
+  core::real_types::dispatch(form_.type, [&]<class T>(T) { contract_on_host(form_.bind<T>(args)); });
 }
 
 void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   constexpr int threads = kernels::contract_plain_threads;
   if (form_.outputs() == 0) return;
   const bool block_each = form_.terms() >= 4096 && form_.outputs() < 1e5;
-  core::with_real_type(form_.type, [&]<class T>(T) {
+  core::real_types::dispatch(form_.type, [&]<class T>(T) {
     const kernels::contract_args<T> g = form_.bind<T>(args);
     const kernels::contract_expectation to{outputs[0].value, outputs[0].tolerance,
                                            error_factor(form_) * std::numeric_limits<T>::epsilon(), block_each ? 1 : 0};

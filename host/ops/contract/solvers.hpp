@@ -5,20 +5,17 @@
 namespace warpnest::ops::contract {
 
 core::solver plain_solver();
-core::solver staged_solver();
 core::solver chained_solver();
-core::solver pairwise_solver(bool specialised);
-core::solver transposed_solver();
-/// Those of gemm and of reduce.
+/// These give each step to whichever of the `nested` solvers the launch model ranks fastest.
+core::solver staged_solver(std::span<const core::solver> nested);
+core::solver pairwise_solver(bool specialised, std::span<const core::solver> nested);
+core::solver transposed_solver(std::span<const core::solver> nested);
+/// The solvers of gemm and of reduce, adapted to contractions.
 std::vector<core::solver> borrowed_solvers();
 
 /// A loop's role in a matrix product.
 enum class gemm_axis { batch, m, n, k };
-/// Nothing if the form has not two inputs, or only one array has the loop.
+/// Nothing unless the form has two inputs, or if the loop is summed and one of them lacks it.
 std::optional<gemm_axis> gemm_axis_of(const form& f, const loop& one);
-
-/// Nothing if the form is not such a problem.
-std::optional<core::translation> gemm_translation(const form& f);
-std::optional<core::translation> reduce_translation(const form& f);
 
 }  // namespace warpnest::ops::contract

@@ -3,21 +3,21 @@
 #include <algorithm>
 #include <map>
 
-#include "host/core/geometry.hpp"
-#include "host/core/problem_line.hpp"
-#include "host/core/text.hpp"
+#include "host/arrays/geometry.hpp"
+#include "host/support/text.hpp"
+#include "host/tables/problem_line.hpp"
 
 namespace warpnest::ops::contract {
 namespace {
 
-using core::cat;
+using core::formatted;
 using core::quote;
 using core::refuse;
 
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool has(std::string_view term, char index) { return term.find(index) != std::string_view::npos; }
 
-/// The ellipsis, then the indices that come once, in the order of their codes.
+/// NumPy's implicit output: the ellipsis, then the indices that appear exactly once, in ASCII order.
 std::string implicit_output(const std::string& all_inputs) {
   std::string out = has(all_inputs, ellipsis) ? std::string{ellipsis} : "";
   for (char index = 'A'; index <= 'z'; ++index) {
@@ -32,8 +32,8 @@ std::string indices_of(const std::string& term, const layout& shape, int array) 
   const int letters = static_cast<int>(term.size()) - (dots != std::string::npos ? 1 : 0);
   if (dots == std::string::npos ? letters != shape.rank() : letters > shape.rank()) {
     const std::string written = dots == std::string::npos ? term : std::string(term).insert(dots, "..");
-    refuse("contract: ", array_name(array), " has the subscripts ", quote(written), ", which name ", letters,
-           letters == 1 ? " axis" : " axes", ", but it has ", shape.rank(), " (it is ", core::extents_text(shape), ')');
+    refuse("contract: {} has the subscripts {}, which name {}{}, but it has {} (it is {})", array_name(array),
+           quote(written), letters, letters == 1 ? " axis" : " axes", shape.rank(), core::extents_text(shape));
   }
   if (dots == std::string::npos) return term;
   std::string digits;
@@ -42,18 +42,18 @@ std::string indices_of(const std::string& term, const layout& shape, int array) 
 }
 
 std::string index_name(char index) {
-  return is_letter(index) ? cat("the index ", index) : cat("axis ", '0' - index - 1, " of the ellipsis");
+  return is_letter(index) ? formatted("the index {}", index) : formatted("axis {} of the ellipsis", '0' - index - 1);
 }
 
-/// What the operands say of each index.
+/// Collects each index's extent and strides from the operands, and checks that they agree.
 class index_table {
  public:
   void add(char index, int array, int axis, const layout& shape) {
     const index_t extent = shape.extent(axis);
     const sighting here{extent, array, axis};
     if (array == 0 && !entries_.contains(index)) {
-      refuse("contract: out is ", core::extents_text(shape),
-             ", which is more axes under the ellipsis than any input has");
+      refuse("contract: out is {}, which is more axes under the ellipsis than any input has",
+             core::extents_text(shape));
     }
     entry& known = entries_.try_emplace(index, entry{{extent, {}, {index}, array}, here, here}).first->second;
     // An extent of 1 is broadcast between inputs, but not within one, nor into the output.
@@ -64,7 +64,7 @@ class index_table {
       known.one.extent = extent;
       known.one.carrier = array;
     }
-    // An empty array may have any strides, and the output is told from its own.
+    // An empty array may have any strides. It gets 1, since a nonzero output stride is what marks a kept loop.
     if (extent != 1) known.one.stride[array] += shape.size() > 0 ? shape.stride(axis) : 1;
     known.last = here;
   }
@@ -73,8 +73,8 @@ class index_table {
   void require_ellipsis_in(std::string_view output) const {
     for (const auto& [index, known] : entries_) {
       if (is_letter(index) || has(output, index)) continue;
-      refuse("contract: ", index_name(index), " is in ", array_name(known.last.array),
-             " but not in out; the output needs an ellipsis with all of those axes");
+      refuse("contract: {} is in {} but not in out; the output needs an ellipsis with all of those axes",
+             index_name(index), array_name(known.last.array));
     }
   }
 
@@ -96,8 +96,8 @@ class index_table {
 
   static void agree(char index, const sighting& here, const sighting& before) {
     if (here.extent == before.extent) return;
-    refuse("contract: ", index_name(index), " has extent ", here.extent, " in ", array_name(here.array), " (axis ",
-           here.axis, "), but ", before.extent, " in ", array_name(before.array), " (axis ", before.axis, ')');
+    refuse("contract: {} has extent {} in {} (axis {}), but {} in {} (axis {})", index_name(index), here.extent,
+           array_name(here.array), here.axis, before.extent, array_name(before.array), before.axis);
   }
 
   std::map<char, entry> entries_;
@@ -105,23 +105,23 @@ class index_table {
 
 }  // namespace
 
-std::string array_name(int array) { return array == 0 ? "out" : cat("inputs[", array - 1, ']'); }
+std::string array_name(int array) { return array == 0 ? "out" : formatted("inputs[{}]", array - 1); }
 
 terms parse_subscripts(std::string_view text) {
   if (text.size() > core::max_line_bytes) {
-    throw error(errc::limit_exceeded,
-                cat("contract: the subscripts have ", text.size(), " bytes, and the limit is ", core::max_line_bytes));
+    core::throw_error(errc::limit_exceeded, "contract: the subscripts have {} bytes, and the limit is {}", text.size(),
+                      core::max_line_bytes);
   }
   terms all(2);
   int array = 1;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const std::string_view rest = text.substr(at);
-    const auto fault = [&](const auto&... what) {
-      refuse("contract: ", quote(text), " has ", what..., " at character ", at + 1, ", in the subscripts of ",
+    const auto fault = [&](std::string_view what) {
+      refuse("contract: {} has {} at character {}, in the subscripts of {}", quote(text), what, at + 1,
              array_name(array));
     };
     if (is_letter(rest[0])) {
-      if (array == 0 && has(all[0], rest[0])) fault("the index ", rest[0], " a second time");
+      if (array == 0 && has(all[0], rest[0])) fault(core::formatted("the index {} a second time", rest[0]));
       all[array] += rest[0];
     } else if (rest.starts_with("...")) {
       if (has(all[array], ellipsis)) fault("a second ellipsis");
@@ -134,18 +134,18 @@ terms parse_subscripts(std::string_view text) {
       array = 0;
       at += 1;
     } else if (rest[0] != ' ') {
-      fault(quote(rest.substr(0, 1)), ", where only a letter or an ellipsis can be,");
+      fault(quote(rest.substr(0, 1)) + ", where only a letter or an ellipsis can be,");
     }
   }
   if (std::ssize(all) > 1 + max_contract_inputs) {
-    throw error(errc::limit_exceeded, cat("contract: ", quote(text), " has ", all.size() - 1,
-                                          " inputs, and the limit is ", max_contract_inputs));
+    core::throw_error(errc::limit_exceeded, "contract: {} has {} inputs, and the limit is {}", quote(text),
+                      all.size() - 1, max_contract_inputs);
   }
   const std::string inputs = core::join(std::span(all).subspan(1), "");
   if (array != 0) all[0] = implicit_output(inputs);
   for (const char index : all[0]) {
     if (index != ellipsis && !has(inputs, index))
-      refuse("contract: ", quote(text), " has the index ", index, " in out, but in no input");
+      refuse("contract: {} has the index {} in out, but in no input", quote(text), index);
   }
   return all;
 }
@@ -154,8 +154,8 @@ std::vector<loop> loops_of(const contract_problem& given) {
   const terms all = parse_subscripts(given.subscripts);
   const int inputs = static_cast<int>(all.size()) - 1;
   if (std::ssize(given.inputs) != inputs) {
-    refuse("contract: ", quote(given.subscripts), " has ", inputs, inputs == 1 ? " input" : " inputs", ", but ",
-           given.inputs.size(), " came");
+    refuse("contract: {} has {}{}, but {} came", quote(given.subscripts), inputs, inputs == 1 ? " input" : " inputs",
+           given.inputs.size());
   }
   index_table table;
   const auto add = [&](int array, const layout& shape) {

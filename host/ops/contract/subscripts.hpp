@@ -16,7 +16,7 @@ inline constexpr char ellipsis = '.';
 /// The terms of the output and then of each input, as the arrays of a form are numbered.
 using terms = std::vector<std::string>;
 
-/// Works out an implicit output. Throws if the text is not valid.
+/// Infers the output if there is no "->". Throws if the text is not valid.
 terms parse_subscripts(std::string_view text);
 
 /// Such as "out" or "inputs[0]".

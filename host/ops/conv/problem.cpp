@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "host/core/call_checker.hpp"
-#include "host/core/text.hpp"
-#include "host/ops/conv/solvers.hpp"
+#include "host/arrays/geometry.hpp"
 
 namespace warpnest::ops::conv {
 namespace {
@@ -15,21 +13,23 @@ using core::refuse;
 
 constexpr std::string_view supported = "only 3x3 filters are supported, with a stride of 1 and a padding of 0 or 1";
 
-void validate(const conv_problem& given) {
-  check_filter(given.w);
-  if (given.method < conv_method::f4x4 || given.method > conv_method::direct)
-    refuse("conv: the method is ", static_cast<int>(given.method), ", but must be f4x4, f2x2 or direct");
-  if (given.stride != 1) refuse("conv: the stride is ", given.stride, ", but ", supported);
-  if (given.padding != 0 && given.padding != 1) refuse("conv: the padding is ", given.padding, ", but ", supported);
-  if (given.x.rank() != 4) refuse("conv: x has rank ", given.x.rank(), ", but must be (n, c, height, width)");
-  const layout &x = given.x, &w = given.w;
+void check_filter(const layout& w) {
+  if (w.rank() != 4) refuse("conv: w has rank {}, but must be (k, c, 3, 3)", w.rank());
+  if (w.extent(2) != 3 || w.extent(3) != 3)
+    refuse("conv: w is {}, so the filter is {}x{}, but {}", extents_text(w), w.extent(2), w.extent(3), supported);
+}
+
+void validate(const layout& x, const layout& w, const layout& y, index_t padding, index_t stride) {
+  check_filter(w);
+  if (stride != 1) refuse("conv: the stride is {}, but {}", stride, supported);
+  if (padding != 0 && padding != 1) refuse("conv: the padding is {}, but {}", padding, supported);
   const std::string sizes =
-      core::cat(" (x is ", extents_text(x), ", w is ", extents_text(w), ", the padding is ", given.padding, ')');
-  if (w.extent(1) != x.extent(1)) refuse("conv: w has ", w.extent(1), " channels, but x has ", x.extent(1), sizes);
-  const auto result = [&](int axis) { return std::max<index_t>(0, x.extent(axis) - 2 + index_t{2} * given.padding); };
+      core::formatted(" (x is {}, w is {}, the padding is {})", extents_text(x), extents_text(w), padding);
+  if (w.extent(1) != x.extent(1)) refuse("conv: w has {} channels, but x has {}{}", w.extent(1), x.extent(1), sizes);
+  const auto result = [&](int axis) { return std::max<index_t>(0, x.extent(axis) - 2 + 2 * padding); };
   const layout wanted{{x.extent(0), w.extent(0), result(2), result(3)}, {0, 0, 0, 0}};
-  if (!core::same_extents(given.y, wanted))
-    refuse("conv: y is ", extents_text(given.y), ", but must be ", extents_text(wanted), sizes);
+  if (!core::same_extents(y, wanted))
+    refuse("conv: y is {}, but must be {}{}", extents_text(y), extents_text(wanted), sizes);
 }
 
 template <class T>
@@ -39,13 +39,20 @@ kernels::images<T> images_of(const layout& shape) {
   return array;
 }
 
-}  // namespace
-
-void check_filter(const layout& w) {
-  if (w.rank() != 4) refuse("conv: w has rank ", w.rank(), ", but must be (k, c, 3, 3)");
-  if (w.extent(2) != 3 || w.extent(3) != 3)
-    refuse("conv: w is ", extents_text(w), ", so the filter is ", w.extent(2), 'x', w.extent(3), ", but ", supported);
+form form_of(const core::specification& given, const layout& w) {
+  const layout &x = given.operands.front().shape, &y = given.operands.back().shape;
+  const auto [padding, stride, method, limit] =
+      std::array{given.options[0].value, given.options[1].value, given.options[2].value, given.options[3].value};
+  validate(x, w, y, padding, stride);
+  return {{images_of<const float>(x), images_of<const float>(w), images_of<float>(y), x.extent(0), x.extent(1),
+           w.extent(0), y.extent(2), y.extent(3), static_cast<int>(padding)},
+          given.counts[1] == 0,
+          static_cast<conv_method>(method),
+          static_cast<std::size_t>(limit),
+          given.alignment};
 }
+
+}  // namespace
 
 index_t form::outputs() const {
   return std::min({sizes.batch, sizes.filters, sizes.rows, sizes.columns}) == 0
@@ -79,51 +86,31 @@ double form::bytes() const {
          36.0 * static_cast<double>(sizes.channels) * static_cast<double>(sizes.filters);
 }
 
-problem::problem(const conv_problem& given, bool kept)
-    : core::problem({{"x", dtype::f32, given.x}, {"w", dtype::f32, given.w}, {"y", dtype::f32, given.y, true}}),
-      given_(given) {
-  validate(given);
-  core::check_operands("conv", operands_);
-  if (kept) operands_.erase(operands_.begin() + 1);
-  form_ = {{images_of<const float>(given.x),
-            images_of<const float>(given.w),
-            images_of<float>(given.y),
-            given.x.extent(0),
-            given.x.extent(1),
-            given.w.extent(0),
-            given.y.extent(2),
-            given.y.extent(3),
-            given.padding,
-            {},
-            {}},
-           kept,
-           given.method,
-           given.workspace_limit,
-           core::checked_alignment("conv", given.alignment, dtype::f32)};
-}
+problem::problem(core::specification given, const layout& w)
+    : problem_with(std::move(given), [&](const core::specification& s) { return form_of(s, w); }), w_(w) {}
 
-/// The products of the cheapest method that is allowed.
+/// Counts the multiplications of the cheapest method that is allowed.
 core::least_work problem::work() const {
   const double products = std::array{2.25, 4.0, 9.0}[static_cast<std::size_t>(form_.method)];
   return {form_.bytes(),
           2 * products * static_cast<double>(form_.outputs()) * static_cast<double>(form_.sizes.channels), dtype::f32};
 }
 
-std::shared_ptr<const void> problem::sample_constants(const context& where) const {
+std::vector<core::constant_use> problem::sample_constants(const context& ctx) const {
   if (!form_.kept) return {};
-  std::vector<std::byte> packed = core::host_storage("conv: w", given_.w.size(), dtype::f32);
+  std::vector<std::byte> packed = core::host_storage("conv: w", w_.size(), dtype::f32);
   core::fill_with_samples(packed, dtype::f32);
-  return detail::constants(std::make_shared<const core::constant_values>(where, dtype::f32, std::move(packed)));
-}
-
-const core::operation& operation() {
-  static const core::operation op{
-      "conv",
-      parse,
-      {winograd_solver("winograd", "large"), winograd_solver("winograd_wide", "large_wide"),
-       winograd_solver("winograd_staged", "staged"), winograd_solver("winograd_thin", "thin"), fused_solver(),
-       direct_solver(), general_winograd_solver(), plain_solver()}};
-  return op;
+  return {{std::make_shared<const kept_filter>(ctx, w_, std::move(packed))}};
 }
 
 }  // namespace warpnest::ops::conv
+
+warpnest::detail::constant_use warpnest::detail::make_conv_filter(const context& ctx, any_view w) {
+  ops::conv::check_filter(*w.shape);
+  if (w.type != dtype::f32) core::refuse_type("conv: w", w.type, {dtype::f32});
+  if (w.shape->size() > 0 && w.data == nullptr) core::refuse("conv: w is a null pointer");
+  std::vector<std::byte> packed = core::host_storage("conv: w", w.shape->size(), w.type);
+  core::pack_into(packed.data(), ctx, w);
+  return {
+      std::make_shared<const ops::conv::kept_filter>(ctx, row_major(core::extents_of(*w.shape)), std::move(packed))};
+}

@@ -1,7 +1,7 @@
-/// The two sources of right answers: loops in double precision, on the host and on the GPU.
+/// The reference results: plain loops in double precision, on the host and on the GPU.
 #include <limits>
 
-#include "host/core/loops.hpp"
+#include "host/arrays/loops.hpp"
 #include "host/ops/conv/problem.hpp"
 
 namespace warpnest::ops::conv {
@@ -9,7 +9,7 @@ namespace warpnest::ops::conv {
 void problem::run_reference(const core::call& args) const {
   const kernels::conv_args g = form_.bind(args);
   const double alpha = g.alpha.get(), beta = g.beta.get();
-  const index_t height = given_.x.extent(2), width = given_.x.extent(3);
+  const index_t height = operands()[0].shape.extent(2), width = operands()[0].shape.extent(3);
   const core::loops outputs{
       {g.columns, {0, 0, 0, 1}}, {g.rows, {0, 0, 1, 0}}, {g.filters, {0, 1, 0, 0}}, {g.batch, {1, 0, 0, 0}}};
   core::for_each_place(outputs, [&](const kernels::offsets& at) {

@@ -7,9 +7,9 @@ namespace warpnest::ops::conv {
 core::solver plain_solver();
 core::solver direct_solver();
 core::solver fused_solver();
-/// With its products by that kernel of gemm's.
-core::solver winograd_solver(std::string_view name, std::string_view product_kernel);
-/// With its products by precompiled kernels.
+/// Winograd's method, whose batched GEMM is run by the gemm solver `product`.
+core::solver winograd_solver(std::string_view name, const core::solver& product);
+/// Winograd's method, whose batched GEMM is run by a precompiled kernel.
 core::solver general_winograd_solver();
 
 /// Whether the limit on the workspace is all that rules out Winograd's method.

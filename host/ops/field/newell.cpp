@@ -1,11 +1,11 @@
-/// Newell's formula cancels about six digits for each tenfold distance. So it serves only cells that nearly touch, and
-/// the others integrate the field of a dipole.
+/// Newell's formula loses about six digits to cancellation for each tenfold distance. So it is used only for cells that
+/// nearly touch, and the others integrate the dipole field by quadrature.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <vector>
 
-#include "host/core/text.hpp"
+#include "host/support/text.hpp"
 #include "warpnest/demag.hpp"
 #include "warpnest/spectral.hpp"
 
@@ -60,7 +60,7 @@ struct node {
   double place, weight;
 };
 
-/// A rule for the distance between a point of one unit cell and a point of another, whose density is a triangle.
+/// A quadrature rule for the offset between points of two unit cells, whose weight function is a triangle.
 const std::vector<node>& triangle_rule(int nodes_a_side) {
   static const auto rules = [] {
     std::array<std::vector<node>, most_nodes + 1> all;
@@ -77,13 +77,13 @@ const std::vector<node>& triangle_rule(int nodes_a_side) {
 }
 
 tensor by_quadrature(const triple& offset, const triple& cell, real gap) {
-  // Each node gains twice the digits of the ratio of the gap to a side.
+  // Each node adds about 2 log10(gap / side) correct digits.
   const auto rule = [&](int axis) -> const std::vector<node>& {
     return triangle_rule(
         std::min(most_nodes, 2 + static_cast<int>(std::ceil(6 / std::log10(1 + 4 * gap / cell[axis])))));
   };
   const std::vector<node>&along_x = rule(0), &along_y = rule(1), &along_z = rule(2);
-  // Little cancels here, so doubles will do, and they are many times faster.
+  // There is little cancellation here, so doubles suffice, and they are many times faster than long doubles.
   std::array<double, 3> side{}, centre{};
   for (int axis = 0; axis < 3; ++axis) {
     side[axis] = static_cast<double>(cell[axis]);
@@ -116,7 +116,7 @@ tensor tensor_at(const triple& offset, const triple& cell) {
   if (gap >= cell[longest]) return by_quadrature(offset, cell, gap);
   if (cell[longest] <= 2 * std::max(cell[(longest + 1) % 3], cell[(longest + 2) % 3])) return by_formula(offset, cell);
 
-  // The formula cancels worst for a needle, so two needles are taken as four pairs of halves.
+  // Cancellation is worst for needle-shaped cells, so each is halved and the four pairs of halves are combined.
   triple half = cell, between = offset;
   half[longest] /= 2;
   tensor sum{};
@@ -134,7 +134,7 @@ demag_tensor newell_tensor(const std::array<index_t, 3>& offset, const std::arra
   triple distance{}, sides{};
   for (int axis = 0; axis < 3; ++axis) {
     if (!std::isfinite(cell[axis]) || cell[axis] <= 0)
-      core::refuse("newell_tensor: the cell's side along ", "xyz"[axis], " must be finite and above 0");
+      core::refuse("newell_tensor: the cell's side along {} must be finite and above 0", "xyz"[axis]);
     distance[axis] = std::abs(static_cast<real>(offset[axis]));
     sides[axis] = static_cast<real>(cell[axis]) / cell[0];
   }

@@ -2,40 +2,21 @@
 
 #include <algorithm>
 
-#include "host/core/call_checker.hpp"
-#include "host/core/text.hpp"
-#include "host/ops/field/solvers.hpp"
+#include "host/arrays/geometry.hpp"
 
 namespace warpnest::ops::field {
 namespace {
 
-using core::cat;
-using core::extents_text;
+using core::formatted;
 using core::refuse;
 
-std::vector<core::operand> operands_of(dtype type, int components, const field_problem& given) {
-  core::require_real("field: m", type);
-  if (std::ssize(given.m) != components || std::ssize(given.h) != components) {
-    refuse("field: m has ", given.m.size(), " components and h has ", given.h.size(), ", but the tables are for ",
-           components);
+form form_of(const core::specification& given, const kernels::table_symmetry& symmetry) {
+  const std::vector<core::operand>& operands = given.operands;
+  if (std::cmp_not_equal(given.counts[0], symmetry.components()) || given.counts[2] != given.counts[0]) {
+    refuse("field: m has {} components and h has {}, but the tables are for {}", given.counts[0], given.counts[2],
+           symmetry.components());
   }
-  std::vector<core::operand> all;
-  for (int q = 0; q < components; ++q) all.push_back({cat("m[", q, ']'), type, given.m[q]});
-  if (given.scale) all.push_back({"scale", type, *given.scale});
-  for (int p = 0; p < components; ++p) all.push_back({cat("h[", p, ']'), type, given.h[p], true});
-  const layout& grid = all.front().shape;
-  if (grid.rank() != 2 && grid.rank() != 3)
-    refuse("field: m[0] has rank ", grid.rank(), ", but must be (layer, row, column) or (row, column)");
-  for (const core::operand& each : all) {
-    if (!core::same_extents(each.shape, grid))
-      refuse("field: ", each.name, " is ", extents_text(each.shape), ", but m[0] is ", extents_text(grid));
-  }
-  core::check_operands("field", all);
-  return all;
-}
-
-form form_of(const std::vector<core::operand>& operands, const kernels::table_symmetry& symmetry, bool scaled) {
-  form f{operands.front().type, {0, 1, 2}, {1, 1, 1}, symmetry, scaled, {}};
+  form f{given.type, {0, 1, 2}, {1, 1, 1}, symmetry, given.counts[1] > 0, {}};
   std::ranges::copy_backward(core::extents_of(operands.front().shape), f.cells.end());
   for (const core::operand& each : operands)
     std::ranges::copy_backward(core::strides_of(each.shape), f.strides.emplace_back().end());
@@ -73,36 +54,30 @@ double form::table_bytes() const {
 
 double form::terms() const { return std::pow(static_cast<double>(count()) * components(), 2); }
 
-std::string form::grid_key() const { return cat(core::join(cells, "x"), ' ', core::join(given_axis, ""), ' '); }
+std::string form::grid_key() const { return formatted("{} {} ", core::join(cells, "x"), core::join(given_axis, "")); }
 
-problem::problem(dtype type, const kernels::table_symmetry& symmetry, const field_problem& layouts)
-    : core::problem(operands_of(type, symmetry.components(), layouts)),
-      given_(form_of(operands_, symmetry, layouts.scale.has_value())),
-      form_(canonical_form(given_)) {}
+problem::problem(core::specification given, const kernels::table_symmetry& symmetry)
+    : problem_with(std::move(given),
+                   [&](const core::specification& s) { return canonical_form(form_of(s, symmetry)); }),
+      as_given_(form_of(given_, symmetry)) {}
 
 void problem::check_reach(const table_set& tables) const {
-  table_set::extents needed{tables.symmetry.by_pair != 0 ? given_.cells[layer_axis] : 1};
+  table_set::extents needed{tables.symmetry.by_pair != 0 ? as_given_.cells[layer_axis] : 1};
   for (int axis = 0; axis < 3; ++axis)
-    needed[1 + axis] = entries_needed(given_.cells[axis], tables.symmetry.periodic[axis] != 0);
-  if (given_.count() == 0 || std::ranges::equal(needed, tables.extent, std::less_equal())) return;
+    needed[1 + axis] = entries_needed(as_given_.cells[axis], tables.symmetry.periodic[axis] != 0);
+  if (as_given_.count() == 0 || std::ranges::equal(needed, tables.extent, std::less_equal())) return;
   const auto text = [&](const table_set::extents& sizes) {
     return core::join(std::span(sizes).subspan(1 - tables.symmetry.by_pair), "x");
   };
-  refuse("field: the tables are ", text(tables.extent), ", but a grid of ", core::join(given_.cells, "x"),
-         " needs at least ", text(needed));
+  refuse("field: the tables are {}, but a grid of {} needs at least {}", text(tables.extent),
+         core::join(as_given_.cells, "x"), text(needed));
 }
 
-/// Transforms need so little arithmetic that memory alone sets the floor.
+/// FFTs need so little arithmetic that memory traffic alone sets the roofline.
 core::least_work problem::work() const { return {form_.array_bytes() + form_.table_bytes(), 0, form_.type}; }
 
-std::shared_ptr<const void> problem::sample_constants(const context& where) const {
-  return sample_tables(where, given_.type, given_.symmetry, given_.cells);
-}
-
-const core::operation& operation() {
-  static const core::operation op{
-      "field", parse, {tiled_solver(), fused_solver(), cufft_solver(), block_solver(), plain_solver()}};
-  return op;
+std::vector<core::constant_use> problem::sample_constants(const context& ctx) const {
+  return {{sample_tables(ctx, as_given_.type, as_given_.symmetry, as_given_.cells)}};
 }
 
 }  // namespace warpnest::ops::field

@@ -3,15 +3,12 @@
 #include <array>
 #include <vector>
 
-#include "host/core/dtype.hpp"
-#include "host/core/loops.hpp"
-#include "host/core/operation.hpp"
+#include "host/arrays/loops.hpp"
 #include "host/ops/field/table_set.hpp"
+#include "host/plan/descriptor.hpp"
 #include "warpnest/field.hpp"
 
 namespace warpnest::ops::field {
-
-const core::operation& operation();
 
 using kernels::column_axis;
 using kernels::layer_axis;
@@ -21,8 +18,8 @@ using triple = std::array<index_t, 3>;
 
 using core::counter_of;
 
-/// The canonical form: the axes are in the order of h's strides, after any of one cell. Only the layers of tables by
-/// pair keep their place.
+/// The canonical form. Axes of one cell come first, and the rest are sorted by h's strides, slowest first. With tables
+/// for each pair of layers, the layer axis stays first.
 struct form {
   dtype type;
   std::array<int, 3> given_axis;
@@ -34,12 +31,12 @@ struct form {
   [[nodiscard]] int element_bytes() const { return core::size_of(type); }
   [[nodiscard]] int components() const { return symmetry.components(); }
   [[nodiscard]] index_t count() const { return std::ranges::min(cells) == 0 ? 0 : cells[0] * cells[1] * cells[2]; }
-  /// Of m, the scale and h.
+  /// The total size of m, the scale and h.
   [[nodiscard]] double array_bytes() const;
   [[nodiscard]] double table_bytes() const;
   /// The multiply-adds of the direct sum.
   [[nodiscard]] double terms() const;
-  /// Starts the key of an array that is derived from the tables for this grid.
+  /// The prefix of the cache key of an array that is derived from the tables for this grid.
   [[nodiscard]] std::string grid_key() const;
 
   template <class T>
@@ -71,37 +68,27 @@ struct form {
 
   template <class T>
   [[nodiscard]] kernels::field_args<T> bind(const core::call& args) const {
-    return {arrays<T>(args), tables<T>(*static_cast<const core::constant_data*>(args.closure)), counter_of(cells)};
+    return {arrays<T>(args), tables<T>(args.constant<table_set>()), counter_of(cells)};
   }
 };
 
-class problem final : public core::problem {
+class problem final : public core::problem_with<form> {
  public:
-  /// Throws if the layouts do not make a grid with as many components as the tables have.
-  problem(dtype type, const kernels::table_symmetry& symmetry, const field_problem& layouts);
+  /// Throws unless m and h have as many components as the tables.
+  problem(core::specification given, const kernels::table_symmetry& symmetry);
 
-  [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;
   [[nodiscard]] core::least_work work() const override;
-  [[nodiscard]] int alignment() const override { return kernels::widest_access; }
-  [[nodiscard]] std::shared_ptr<const void> sample_constants(const context& where) const override;
-  [[nodiscard]] std::vector<std::shared_ptr<const void>> constants_of(const core::call& args) const override {
-    return {static_cast<const core::constant_data*>(args.closure)->shared_from_this()};
-  }
+  [[nodiscard]] std::vector<core::constant_use> sample_constants(const context& ctx) const override;
   void run_reference(const core::call& args) const override;
   void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
-
-  [[nodiscard]] const form& canonical() const { return form_; }
-  /// The same with the caller's axes.
-  [[nodiscard]] const form& as_given() const { return given_; }
+  /// The form with the axes in the caller's order.
+  [[nodiscard]] const form& as_given() const { return as_given_; }
   /// Throws if tables of this problem's symmetry are too small for its grid.
   void check_reach(const table_set& tables) const;
 
  private:
-  form given_;
-  form form_;
+  form as_given_;
 };
-
-std::shared_ptr<const core::problem> parse(const core::problem_line& line);
 
 }  // namespace warpnest::ops::field

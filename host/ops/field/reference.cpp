@@ -1,15 +1,15 @@
-/// The two sources of right answers: the six loops on the host, and exact sums or the usual pipeline on the GPU.
+/// The reference results: the direct sum on the host, and exact sums or `usual_pipeline` on the GPU.
 #include <cmath>
 #include <limits>
 
-#include "host/core/loops.hpp"
+#include "host/arrays/loops.hpp"
 #include "host/ops/field/solvers.hpp"
 #include "host/ops/field/usual_pipeline.hpp"
 
 namespace warpnest::ops::field {
 namespace {
 
-/// Larger grids have this many cells summed exactly, and the others checked by transforms.
+/// Above `most_exact_cells`, about `sampled_cells` cells are summed exactly, and the rest are checked by FP64 FFTs.
 constexpr index_t most_exact_cells = 1 << 14, sampled_cells = 251;
 
 template <class Action>
@@ -59,8 +59,7 @@ void sum_on_host(const form& f, const kernels::field_args<T>& g) {
   }
 }
 
-/// For terms of random sign and at most 1. Errors grow with the passes of a transform, or with the chains of a plain
-/// sum.
+/// For random-sign terms of size at most 1. The error grows with the passes of an FFT, or the length of a direct sum.
 double allowed_error(const form& f, double epsilon) {
   const auto cells = static_cast<double>(f.count()), columns = static_cast<double>(f.cells[column_axis]);
   const double chain = f.components() * columns + cells / columns;
@@ -70,13 +69,13 @@ double allowed_error(const form& f, double epsilon) {
 }  // namespace
 
 void problem::run_reference(const core::call& args) const {
-  core::with_real_type(given_.type, [&]<class T>(T) { sum_on_host(given_, given_.bind<T>(args)); });
+  core::real_types::dispatch(as_given_.type, [&]<class T>(T) { sum_on_host(as_given_, as_given_.bind<T>(args)); });
 }
 
 void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   const form& f = form_;
   if (f.count() == 0) return;
-  core::with_real_type(f.type, [&]<class T>(T) {
+  core::real_types::dispatch(f.type, [&]<class T>(T) {
     using instances = kernels::field_instances<T>;
     kernels::field_expectation out{.allowed = allowed_error(f, std::numeric_limits<T>::epsilon()),
                                    .every = f.count() > most_exact_cells ? f.count() / sampled_cells : 1};

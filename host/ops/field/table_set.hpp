@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "cuda/field/args.hpp"
-#include "host/core/constants.hpp"
+#include "host/plan/constants.hpp"
 
 namespace warpnest::ops::field {
 
@@ -14,9 +14,11 @@ class table_set : public core::constant_values {
   /// Without tables by pair there is one target layer.
   using extents = std::array<index_t, 4>;
 
-  table_set(const context& where, dtype element, const kernels::table_symmetry& form, const extents& sizes,
+  table_set(const context& ctx, dtype element, const kernels::table_symmetry& form, const extents& sizes,
             std::vector<std::byte> packed)
-      : constant_values(where, element, std::move(packed)), symmetry(form), extent(sizes) {}
+      : constant_values(ctx, element, std::move(packed)), symmetry(form), extent(sizes) {
+    structure = core::bytes_of(symmetry, extent);
+  }
 
   const kernels::table_symmetry symmetry;
   const extents extent;
@@ -26,7 +28,7 @@ class table_set : public core::constant_values {
 index_t entries_needed(index_t cells, bool periodic);
 
 /// Random tables, just large enough for a grid, to tune and test with.
-std::shared_ptr<const core::constant_data> sample_tables(const context& where, dtype type,
+std::shared_ptr<const core::constant_data> sample_tables(const context& ctx, dtype type,
                                                          const kernels::table_symmetry& symmetry,
                                                          const std::array<index_t, 3>& cells);
 

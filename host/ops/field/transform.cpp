@@ -4,19 +4,19 @@
 
 #include <array>
 
-#include "host/core/cuda.hpp"
-#include "host/core/text.hpp"
+#include "host/support/cuda.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::ops::field {
 namespace {
 
 void check_cufft(cufftResult status) {
   if (status == CUFFT_SUCCESS) return;
-  core::throw_vendor_error(core::cat("cuFFT failed with status ", static_cast<int>(status)),
+  core::throw_vendor_error(core::formatted("cuFFT failed with status {}", static_cast<int>(status)),
                            status == CUFFT_ALLOC_FAILED);
 }
 
-/// cuFFT plans on the default stream, which would spoil the capture of any stream that it waits for.
+/// cuFFT plans on the legacy default stream, which would invalidate the graph capture of any blocking stream.
 void refuse_during_capture() {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   if (cudaStreamIsCapturing(cudaStreamLegacy, &status) != cudaErrorStreamCaptureImplicit) return;

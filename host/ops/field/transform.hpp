@@ -4,17 +4,17 @@
 
 #include <vector>
 
-#include "host/core/cuda_context.hpp"
+#include "host/support/cuda_context.hpp"
 #include "warpnest/view.hpp"
 
 namespace warpnest::ops::field {
 
-/// A batch of cuFFT's transforms on the current device. It owns no work area, and only one thread may use it at a time.
+/// A batched cuFFT plan on the current device. It owns no work area, and only one thread may use it at a time.
 class transform {
  public:
   enum class kind { real_forward, real_inverse, complex };
 
-  /// Where a side's arrays lie, counted in its own elements.
+  /// The layout of the input or the output, counted in its own elements.
   struct side {
     index_t stride;    ///< Between neighbours along the last axis.
     index_t distance;  ///< Between arrays.

@@ -5,10 +5,6 @@
 namespace warpnest::ops::field {
 namespace {
 
-const core::constant_data& tables_of(const core::call& args) {
-  return *static_cast<const core::constant_data*>(args.closure);
-}
-
 fourier_form usual_lengths(const form& f) {
   return {f,
           {f.symmetry.by_pair != 0 ? 1 : fast_length(f, layer_axis), fast_length(f, row_axis),
@@ -28,17 +24,18 @@ usual_pipeline::usual_pipeline(const form& f, dtype precision, const core::call&
                {1, points_, f_.length[column_axis]}, {1, frequencies_, f_.kept(column_axis)}),
       inverse_(precision, transform::kind::real_inverse, {f_.length.begin(), f_.length.end()}, arrays_,
                {1, frequencies_, f_.kept(column_axis)}, {1, points_, f_.length[column_axis]}),
-      padded_(tables_of(args).owner, arrays_ * points_ * core::size_of(precision)),
-      result_(tables_of(args).owner, padded_.size()),
-      sources_(tables_of(args).owner, 2 * arrays_ * frequencies_ * core::size_of(precision)),
-      fields_(tables_of(args).owner, sources_.size()),
-      spectra_(tables_of(args).owner, 2 * f_.planes() * f.symmetry.tables * frequencies_ * core::size_of(precision)),
-      work_(tables_of(args).owner, std::max(forward_.work_bytes(), inverse_.work_bytes())) {
+      padded_(args.constant<table_set>().owner, arrays_ * points_ * core::size_of(precision)),
+      result_(args.constant<table_set>().owner, padded_.size()),
+      sources_(args.constant<table_set>().owner, 2 * arrays_ * frequencies_ * core::size_of(precision)),
+      fields_(args.constant<table_set>().owner, sources_.size()),
+      spectra_(args.constant<table_set>().owner,
+               2 * f_.planes() * f.symmetry.tables * frequencies_ * core::size_of(precision)),
+      work_(args.constant<table_set>().owner, std::max(forward_.work_bytes(), inverse_.work_bytes())) {
   core::check(cudaMemsetAsync(padded_.data(), 0, padded_.size(), args.stream), "clearing a padded grid");
   const kernels::instance narrow =
-      core::with_real_type(precision, []<class T>(T) { return kernels::field_instances<T>::narrow(); });
+      core::real_types::dispatch(precision, []<class T>(T) { return kernels::field_instances<T>::narrow(); });
   const void* const spectra = spectra_.data();
-  transform_tables(f_, tables_of(args), 1, args.stream, [&](const kernels::circular_tables& part) {
+  transform_tables(f_, args.constant<table_set>(), 1, args.stream, [&](const kernels::circular_tables& part) {
     launch_over(narrow, 2 * part.count * frequencies_)
         .with_addresses({&part, static_cast<const void*>(&spectra)}, args.stream);
   });
@@ -46,7 +43,7 @@ usual_pipeline::usual_pipeline(const form& f, dtype precision, const core::call&
 
 void usual_pipeline::enqueue_transforms() {
   const form& f = f_.grid;
-  core::with_real_type(f.type, [&]<class T>(T) {
+  core::real_types::dispatch(f.type, [&]<class T>(T) {
     const kernels::field_args<T> g = f.bind<T>(args_);
     const kernels::padded_grid<void> padded = grid_in<void>(padded_);
     launch_over(kernels::field_instances<T>::pad(precision_ == dtype::f64), f.count())
@@ -57,8 +54,8 @@ void usual_pipeline::enqueue_transforms() {
   const std::array<const void*, 3> arrays{spectra_.data(), sources_.data(), fields_.data()};
   const auto layers = static_cast<unsigned>(f_.summed_layers());
   const core::launch multiply{
-      core::with_real_type(precision_,
-                           []<class T>(T) { return kernels::field_instances<T>::multiply_complex().function; }),
+      core::real_types::dispatch(precision_,
+                                 []<class T>(T) { return kernels::field_instances<T>::multiply_complex().function; }),
       static_cast<unsigned>(kernels::ceil_div<index_t>(frequencies_, kernels::field_threads)) * layers,
       kernels::field_threads, 0};
   const auto address = [&](std::size_t i) { return static_cast<const void*>(&arrays[i]); };
@@ -67,7 +64,7 @@ void usual_pipeline::enqueue_transforms() {
 }
 
 void usual_pipeline::enqueue_crop() {
-  core::with_real_type(precision_, [&]<class T>(T) {
+  core::real_types::dispatch(precision_, [&]<class T>(T) {
     const kernels::field_args<T> g = f_.grid.bind<T>(args_);
     const kernels::padded_grid<T> padded = result<T>();
     launch_over(kernels::field_instances<T>::crop(), f_.grid.count()).with_addresses({&g, &padded}, args_.stream);

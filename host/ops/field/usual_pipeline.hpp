@@ -1,20 +1,20 @@
 #pragma once
 
-#include "host/ops/field/spectra.hpp"
+#include "host/ops/field/solvers/spectra.hpp"
 #include "host/ops/field/transform.hpp"
 
 namespace warpnest::ops::field {
 
-/// The field sum as other codes do it: pad, transform, multiply by complex spectra, transform back, crop. It is what
-/// large results are checked against, and the benchmark's peer. The zeros of its padding are written only once.
+/// The field sum as other codes do it: pad, FFT, multiply by complex spectra, inverse FFT, crop. It is the reference
+/// for large results, and the benchmark's baseline. The zeros of its padding are written only once.
 class usual_pipeline {
  public:
-  /// Transforms the tables of a call, which it keeps. `precision` is the grid's or f64.
+  /// Transforms the call's tables, and keeps a copy of `args`. `precision` is the grid's type or f64.
   usual_pipeline(const form& f, dtype precision, const core::call& args);
 
-  /// All but the crop.
+  /// Enqueues every step but the crop.
   void enqueue_transforms();
-  /// Only in the grid's own precision.
+  /// Requires `precision` to be the grid's own type.
   void enqueue_crop();
 
   template <class T>
@@ -35,7 +35,7 @@ class usual_pipeline {
   fourier_form f_;
   dtype precision_;
   core::call args_;
-  index_t points_, frequencies_, arrays_;  ///< The first two are those of one array.
+  index_t points_, frequencies_, arrays_;  ///< `points_` and `frequencies_` count those of one array.
   transform forward_, inverse_;
   buffer<std::byte> padded_, result_, sources_, fields_, spectra_, work_;
 };

@@ -1,12 +1,12 @@
-/// The entries of gemm.hpp that stand in for cuBLAS's.
+/// The functions of gemm.hpp that take cuBLAS's arguments, as drop-in replacements.
 #include <cublas_v2.h>
 
 #include <algorithm>
 #include <map>
 #include <mutex>
 
-#include "host/core/cuda.hpp"
-#include "host/core/text.hpp"
+#include "host/support/cuda.hpp"
+#include "host/support/text.hpp"
 #include "warpnest/gemm.hpp"
 
 namespace warpnest {
@@ -26,7 +26,7 @@ bool is_transposed(std::string_view name, int trans) {
   if (trans == CUBLAS_OP_N || trans == 'N' || trans == 'n') return false;
   if (trans == CUBLAS_OP_T || trans == 'T' || trans == 't' || trans == CUBLAS_OP_C || trans == 'C' || trans == 'c')
     return true;
-  core::refuse("gemm: ", name, " is ", trans, ", but must be CUBLAS_OP_N, CUBLAS_OP_T or CUBLAS_OP_C");
+  core::refuse("gemm: {} is {}, but must be CUBLAS_OP_N, CUBLAS_OP_T or CUBLAS_OP_C", name, trans);
 }
 
 /// One input or the output, as BLAS gives it.
@@ -38,7 +38,7 @@ struct blas_matrix {
   [[nodiscard]] layout alone() const {
     const index_t stored_rows = transposed ? columns : rows;
     if (leading < stored_rows)
-      core::refuse("gemm: ", leading_name, " is ", leading, ", but that matrix is stored with ", stored_rows, " rows");
+      core::refuse("gemm: {} is {}, but that matrix is stored with {} rows", leading_name, leading, stored_rows);
     return {{rows, columns}, {transposed ? leading : 1, transposed ? 1 : leading}};
   }
   [[nodiscard]] layout strided(index_t batch, index_t stride) const {
@@ -47,21 +47,21 @@ struct blas_matrix {
   }
 };
 
-/// What the two kinds of call share.
+/// The arguments that the strided and the pointer-array calls have in common.
 struct blas_call {
   const blas_handle& handle;
   int trans_a, trans_b;
   index_t m, n, k, lda, ldb, ldc, batch;
 
-  /// Gives `multiply` the three matrices and the options, unless the output is empty.
+  /// Checks the arguments, and calls `multiply` with the three matrices and the options unless the output is empty.
   template <class T, class Multiply>
   void run(const T* alpha, const T* beta, const Multiply& multiply) const {
     if (std::min({m, n, k, batch}) < 0) {
-      core::refuse("gemm: no size may be negative, but m is ", m, ", n is ", n, ", k is ", k, " and batch is ", batch);
+      core::refuse("gemm: no size may be negative, but m is {}, n is {}, k is {} and batch is {}", m, n, k, batch);
     }
     if (m == 0 || n == 0 || batch == 0) return;
     const auto factor = [&](std::string_view name, const T* address) {
-      if (address == nullptr) core::refuse("gemm: ", name, " is a null pointer");
+      if (address == nullptr) core::refuse("gemm: {} is a null pointer", name);
       return handle.scalars_on_device() ? scalar<T>(address) : scalar<T>(*address);
     };
     multiply(blas_matrix{"lda", is_transposed("trans_a", trans_a), m, k, lda},
@@ -74,7 +74,7 @@ struct blas_call {
                index_t stride_c) const {
     run(alpha, beta,
         [&](const blas_matrix& of_a, const blas_matrix& of_b, const blas_matrix& of_c, const gemm_options<T>& options) {
-          gemm(handle.where(), view{a, of_a.strided(batch, stride_a)}, view{b, of_b.strided(batch, stride_b)},
+          gemm(handle.ctx(), view{a, of_a.strided(batch, stride_a)}, view{b, of_b.strided(batch, stride_b)},
                view{c, of_c.strided(batch, stride_c)}, options);
         });
   }
@@ -83,7 +83,7 @@ struct blas_call {
   void by_pointers(const T* alpha, const T* const* a, const T* const* b, const T* beta, T* const* c) const {
     run(alpha, beta,
         [&](const blas_matrix& of_a, const blas_matrix& of_b, const blas_matrix& of_c, const gemm_options<T>& options) {
-          gemm(handle.where(), pointer_batch{a, batch, of_a.alone()}, pointer_batch{b, batch, of_b.alone()},
+          gemm(handle.ctx(), pointer_batch{a, batch, of_a.alone()}, pointer_batch{b, batch, of_b.alone()},
                pointer_batch{c, batch, of_c.alone()}, options);
         });
   }
@@ -91,7 +91,7 @@ struct blas_call {
 
 }  // namespace
 
-blas_handle::blas_handle(cublasContext* handle) : where_(context_of_current_device()) {
+blas_handle::blas_handle(cublasContext* handle) : ctx_(context_of_current_device()) {
   cublasPointerMode_t mode = CUBLAS_POINTER_MODE_HOST;
   if (handle == nullptr || cublasGetStream(handle, &stream_) != CUBLAS_STATUS_SUCCESS ||
       cublasGetPointerMode(handle, &mode) != CUBLAS_STATUS_SUCCESS) {

@@ -4,13 +4,13 @@
 #include <cstdlib>
 #include <utility>
 
-#include "host/core/call_checker.hpp"
-#include "host/core/text.hpp"
-#include "host/ops/gemm/solvers.hpp"
+#include "host/arrays/geometry.hpp"
 
 namespace warpnest::ops::gemm {
 namespace {
 
+using core::extents_text;
+using core::formatted;
 using core::refuse;
 
 struct matrices {
@@ -18,38 +18,32 @@ struct matrices {
   strides stride;
 };
 
-matrices matrices_of(const layout& shape, std::string_view name) {
-  if (shape.rank() != 2 && shape.rank() != 3) {
-    refuse("gemm: ", name, " has rank ", shape.rank(), ", but must be (batch, row, column) or (row, column)");
-  }
+matrices matrices_of(const layout& shape) {
   const int row = shape.rank() - 2;
   matrices found{row == 0 ? 1 : shape.extent(0), shape.extent(row), shape.extent(row + 1), {}};
   std::ranges::copy_backward(core::strides_of(shape), found.stride.end());
   return found;
 }
 
-form validated(dtype type, const gemm_problem& given) {
-  core::require_real("gemm: a", type);
-  const matrices a = matrices_of(given.a, "a");
-  const matrices b = matrices_of(given.b, "b");
-  const matrices c = matrices_of(given.c, "c");
-  const auto mismatch = [&](const auto&... parts) {
-    refuse("gemm: ", parts..., " (a is ", core::extents_text(given.a), ", b is ", core::extents_text(given.b),
-           ", c is ", core::extents_text(given.c), ')');
+form validated(const core::specification& given) {
+  const layout &of_a = given.operands[0].shape, &of_b = given.operands[1].shape, &of_c = given.operands[2].shape;
+  const matrices a = matrices_of(of_a), b = matrices_of(of_b), c = matrices_of(of_c);
+  const bool by_pointers = given.operands[2].by_pointers;
+  const auto precision = static_cast<gemm_precision>(given.options[0].value);
+  const auto mismatch = [&](const std::string& what) {
+    refuse("gemm: {} (a is {}, b is {}, c is {})", what, extents_text(of_a), extents_text(of_b), extents_text(of_c));
   };
-  if (b.rows != a.columns) mismatch("b has ", b.rows, " rows, but a has ", a.columns, " columns");
-  if (c.rows != a.rows) mismatch("c has ", c.rows, " rows, but a has ", a.rows);
-  if (c.columns != b.columns) mismatch("c has ", c.columns, " columns, but b has ", b.columns);
-  if (a.count != c.count && a.count != 1) mismatch("a has ", a.count, " matrices, but c has ", c.count);
-  if (b.count != c.count && b.count != 1) mismatch("b has ", b.count, " matrices, but c has ", c.count);
-  if (given.by_pointers &&
-      (std::min({given.a.rank(), given.b.rank(), given.c.rank()}) < 3 || a.count != c.count || b.count != c.count))
+  if (b.rows != a.columns) mismatch(formatted("b has {} rows, but a has {} columns", b.rows, a.columns));
+  if (c.rows != a.rows) mismatch(formatted("c has {} rows, but a has {}", c.rows, a.rows));
+  if (c.columns != b.columns) mismatch(formatted("c has {} columns, but b has {}", c.columns, b.columns));
+  if (a.count != c.count && a.count != 1) mismatch(formatted("a has {} matrices, but c has {}", a.count, c.count));
+  if (b.count != c.count && b.count != 1) mismatch(formatted("b has {} matrices, but c has {}", b.count, c.count));
+  if (by_pointers &&
+      (std::min({of_a.rank(), of_b.rank(), of_c.rank()}) < 3 || a.count != c.count || b.count != c.count))
     mismatch("a batch by pointers needs as many for a and for b as for c");
-  if (given.precision < gemm_precision::strict || given.precision > gemm_precision::tf32)
-    refuse("gemm: the precision is ", static_cast<int>(given.precision), ", but must be strict, tf32x3 or tf32");
-  if (given.precision != gemm_precision::strict && type != dtype::f32)
+  if (precision != gemm_precision::strict && given.type != dtype::f32)
     refuse("gemm: the precision asks for TF32, but the matrices are f64");
-  return {.type = type,
+  return {.type = given.type,
           .batch = c.count,
           .m = c.rows,
           .n = c.columns,
@@ -57,10 +51,10 @@ form validated(dtype type, const gemm_problem& given) {
           .a = a.stride,
           .b = {b.stride[0], b.stride[2], b.stride[1]},
           .c = c.stride,
-          .alignment = core::checked_alignment("gemm", given.alignment, type),
+          .alignment = given.alignment,
           .swapped = false,
-          .by_pointers = given.by_pointers,
-          .precision = given.precision};
+          .by_pointers = by_pointers,
+          .precision = precision};
 }
 
 void transpose(form& f) {
@@ -70,7 +64,7 @@ void transpose(form& f) {
   f.swapped = !f.swapped;
 }
 
-/// One `a` for a batch whose columns follow on from each other is one wide product.
+/// If the batch shares one `a`, and its columns are evenly spaced in `b` and `c`, it is one product with a larger n.
 void merge_batch_into_n(form& f) {
   if (f.batch == 1 || f.a[0] != 0 || f.by_pointers) return;
   if (f.n == 1) {
@@ -115,13 +109,8 @@ int access_width(const form& f, const strides& stride, int axis, index_t extent)
   return static_cast<int>(bits & -bits);
 }
 
-problem::problem(dtype type, const gemm_problem& layouts)
-    : core::problem({{"a", type, layouts.a}, {"b", type, layouts.b}, {"c", type, layouts.c, true}}),
-      form_(validated(type, layouts)) {
-  for (core::operand& each : operands_) each.by_pointers = layouts.by_pointers;
-  core::check_operands("gemm", operands_);
-  form_ = canonical_form(form_);
-}
+problem::problem(core::specification given)
+    : problem_with(std::move(given), [](const core::specification& s) { return canonical_form(validated(s)); }) {}
 
 core::least_work problem::work() const {
   return {form_.bytes(), 2.0 * static_cast<double>(form_.outputs()) * static_cast<double>(form_.k), form_.type, false,
@@ -129,14 +118,5 @@ core::least_work problem::work() const {
 }
 
 bool problem::reads_inputs(const core::call& args) const { return !core::is_host_zero(form_.type, args.alpha); }
-
-const core::operation& operation() {
-  static const core::operation op{
-      "gemm",
-      parse,
-      {staged_solver(), mma_solver(), large_solver(), large_mma_solver(), large_wide_solver(), thin_solver(),
-       tiled_solver(), block_dot_solver(), plain_solver(), cublas_solver()}};
-  return op;
-}
 
 }  // namespace warpnest::ops::gemm

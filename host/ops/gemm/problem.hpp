@@ -4,25 +4,22 @@
 #include <vector>
 
 #include "cuda/gemm/args.hpp"
-#include "host/core/dtype.hpp"
-#include "host/core/operation.hpp"
+#include "host/plan/descriptor.hpp"
 #include "warpnest/gemm.hpp"
 
 namespace warpnest::ops::gemm {
 
-const core::operation& operation();
-
 using strides = std::array<index_t, 3>;
 
 /// The canonical form, with the axes of `gemm_args`. m is the faster axis of c, an axis of extent 1 has stride 0, and a
-/// batch that only continues m or n has joined it.
+/// batch that merely extends m or n is merged into that axis.
 struct form {
   dtype type;
   index_t batch, m, n, k;
   strides a, b, c;
   int alignment;
   bool swapped;  ///< Whether this is the transposed product, whose `a` is the caller's `b`.
-  /// The batch strides are then those of matrices that follow each other, and no kernel uses them.
+  /// Whether the batches are pointer arrays. The batch strides are then placeholders that no kernel uses.
   bool by_pointers;
   gemm_precision precision;
 
@@ -30,9 +27,9 @@ struct form {
   [[nodiscard]] index_t outputs() const { return batch == 0 || m == 0 ? 0 : batch * m * n; }
   /// Whether there is nothing to multiply, which only the plain kernel deals with.
   [[nodiscard]] bool is_trivial() const { return outputs() == 0 || k == 0; }
-  /// The TF32 products that may stand in for one.
+  /// How many TF32 products may replace one FP32 product: 0 if strict, 3 for 3xTF32, and 1 for TF32.
   [[nodiscard]] int tf32_products() const { return std::array{0, 3, 1}[static_cast<std::size_t>(precision)]; }
-  /// Each operand once.
+  /// The memory traffic if each operand is moved exactly once.
   [[nodiscard]] double bytes() const;
 
   template <class T>
@@ -50,36 +47,29 @@ struct form {
   }
 };
 
-/// Whether an input's terms are nearer each other than its rows are.
+/// Whether k is the faster of an input's two matrix axes (a K-major input).
 inline bool runs_along_k(const strides& input) {
   return input[2] != 0 && (input[1] == 0 || std::abs(input[2]) < std::abs(input[1]));
 }
 
-/// The elements of the widest access along axis 1 or 2 of an operand, which has `extent` of them.
+/// The widest aligned vector access, in elements, along axis 1 or 2 of an operand. That axis has length `extent`.
 int access_width(const form& f, const strides& stride, int axis, index_t extent);
 
-class problem final : public core::problem {
+class problem final : public core::problem_with<form> {
  public:
   /// Throws if the layouts do not make a product.
-  problem(dtype type, const gemm_problem& layouts);
+  explicit problem(core::specification given);
+  problem(dtype type, const gemm_problem& layouts)
+      : problem(core::specify(detail::request_for(layouts), {{type, layouts.alignment}})) {}
 
-  [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;
   [[nodiscard]] core::least_work work() const override;
-  [[nodiscard]] int alignment() const override { return form_.alignment; }
   [[nodiscard]] bool reads_inputs(const core::call& args) const override;
   void run_reference(const core::call& args) const override;
   void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
-
-  [[nodiscard]] const form& canonical() const { return form_; }
-
- private:
-  form form_;
 };
 
 /// The `c` of the bound `c * epsilon * sum of |terms|`, for terms of mean 0.
 double error_factor(const form& f);
-
-std::shared_ptr<const core::problem> parse(const core::problem_line& line);
 
 }  // namespace warpnest::ops::gemm

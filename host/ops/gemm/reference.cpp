@@ -1,4 +1,4 @@
-/// The two sources of right answers: loops on the host, and exact sums on the GPU.
+/// The reference results: plain loops on the host, and exact sums on the GPU.
 #include <cmath>
 #include <limits>
 
@@ -28,8 +28,8 @@ void multiply(const kernels::gemm_args<T>& g) {
 
 }  // namespace
 
-/// Any data meets k / 2 + 2. With terms of mean 0, the errors cancel enough for a constant, which keeps a dropped term
-/// visible in a long sum. Rounding both factors to TF32 adds 2^13 epsilons, and its split in three at most 12.
+/// k / 2 + 2 bounds the error for any data. With terms of mean 0 the errors cancel enough for a constant bound, which
+/// still detects a dropped term in a long sum. TF32 rounding adds 2^13 epsilons, and 3xTF32 at most 12.
 double error_factor(const form& f) {
   const double of_factors = std::array{0, 12, 8200}[static_cast<std::size_t>(f.precision)];
   return std::min(static_cast<double>(f.k) / 2 + 2, 8.0) +
@@ -37,11 +37,11 @@ double error_factor(const form& f) {
 }
 
 void problem::run_reference(const core::call& args) const {
-  core::with_real_type(form_.type, [&]<class T>(T) { multiply(form_.bind<T>(args)); });
+  core::real_types::dispatch(form_.type, [&]<class T>(T) { multiply(form_.bind<T>(args)); });
 }
 
 void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
-  core::with_real_type(form_.type, [&]<class T>(T) {
+  core::real_types::dispatch(form_.type, [&]<class T>(T) {
     const core::launch expected =
         core::launch_over(kernels::gemm_instances<T>::expected(), form_.outputs(), kernels::gemm_simple_threads);
     expected(kernels::gemm_expected_args<T>{form_.bind<T>(args), outputs[0].value, outputs[0].tolerance,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/core/operation.hpp"
+#include "host/ops/gemm/problem.hpp"
 
 namespace warpnest::ops::gemm {
 

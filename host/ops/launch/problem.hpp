@@ -3,15 +3,13 @@
 
 #include <memory>
 
-#include "host/core/launch_model.hpp"
-#include "host/core/operation.hpp"
+#include "host/model/launch_model.hpp"
+#include "host/plan/descriptor.hpp"
 #include "warpnest/launch.hpp"
 
 namespace warpnest::ops::launch {
 
-const core::operation& operation();
-
-/// The defaults stand for a kernel that cannot be asked, on a described GPU or in a line.
+/// The defaults are used where `cudaFuncGetAttributes` cannot be called: on a described GPU, or for a problem line.
 struct callers_kernel {
   kernels::instance code{nullptr, 32, 0};
   int most_threads = core::max_block;

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/core/dtype.hpp"
-#include "host/core/text.hpp"
+#include "host/arrays/element_types.hpp"
 #include "host/ops/lines/tables.hpp"
+#include "host/plan/descriptor.hpp"
 
 namespace warpnest {
 namespace ops::lines {
 namespace {
 
-/// A band like a spline's, whose rows all differ. Only a band wider than a tridiagonal one comes with a Γ, as splines
-/// do.
+/// A sample banded factor like a spline's, whose rows all differ. Without edge rows, a tridiagonal band gets no Γ.
 line_matrices sample(const kernels::line_structure& s, int number) {
   const bool has_edges = s.edge > 0 && (s.border > 0 || number == s.operators - 1);
   const int dropped = has_edges && s.edge > 1 && s.length > 2 * s.edge ? 1 : 0;
@@ -34,39 +33,41 @@ line_matrices sample(const kernels::line_structure& s, int number) {
   return m;
 }
 
-detail::line_operators operators_of(const context& where, const std::vector<detail::any_line_system>& systems) {
+std::shared_ptr<const operator_set> operators_of(const context& ctx,
+                                                 const std::vector<detail::any_line_system>& systems) {
   std::vector<line_matrices> distinct;
   std::vector<int> of_variable;
   for (const detail::any_line_system& given : systems) {
     const int variable = static_cast<int>(of_variable.size());
-    line_matrices m = read_system(where, given, variable);
+    line_matrices m = read_system(ctx, given, variable);
     if (variable > 0 && m.length != distinct.front().length)
-      core::refuse("line operator: variable ", variable, " has lines of length ", m.length, ", but variable 0 has ",
+      core::refuse("line operator: variable {} has lines of length {}, but variable 0 has {}", variable, m.length,
                    distinct.front().length);
     of_variable.push_back(static_cast<int>(std::ranges::find(distinct, m) - distinct.begin()));
     if (of_variable.back() == std::ssize(distinct)) distinct.push_back(std::move(m));
   }
   const kernels::line_structure found = structure_of(distinct);
-  return std::make_shared<const operator_set>(where, systems.front().band.type, found, std::move(distinct),
+  return std::make_shared<const operator_set>(ctx, systems.front().band.type, found, std::move(distinct),
                                               std::move(of_variable));
 }
 
 }  // namespace
 
-operator_set::operator_set(const context& where, dtype element, const kernels::line_structure& found,
+operator_set::operator_set(const context& ctx, dtype element, const kernels::line_structure& found,
                            std::vector<line_matrices> distinct, std::vector<int> of_variable)
-    : constant_data(where, element),
-      structure(found),
+    : constant_data(ctx, element),
+      pattern(found),
       operators(std::move(distinct)),
       operator_of(std::move(of_variable)),
-      memory_(where) {
-  if (where.kind() != context_kind::gpu) return;
+      memory_(ctx) {
+  structure = core::bytes_of(pattern, operator_of.size());
+  if (ctx.kind() != context_kind::gpu) return;
   compressed_rows sparse;
   std::vector<int> ranks;
-  const void* const tables = core::with_real_type(type, [&]<class T>(T) -> const void* {
+  const void* const tables = core::real_types::dispatch(type, [&]<class T>(T) -> const void* {
     std::vector<T> all;
     for (const line_matrices& m : operators) {
-      for (const long double value : table_of(m, structure)) all.push_back(static_cast<T>(value));
+      for (const long double value : table_of(m, pattern)) all.push_back(static_cast<T>(value));
       sparse.append(m);
       ranks.push_back(m.rank);
     }
@@ -77,21 +78,29 @@ operator_set::operator_set(const context& where, dtype element, const kernels::l
                 memory_.add(sparse.values), memory_.add(ranks)};
 }
 
-detail::line_operators sample_operators(const context& where, dtype type, const kernels::line_structure& s,
-                                        int variables) {
+std::shared_ptr<const operator_set> sample_operators(const context& ctx, dtype type, const kernels::line_structure& s,
+                                                     int variables) {
   std::vector<line_matrices> distinct;
   for (int number = 0; number < s.operators; ++number) distinct.push_back(sample(s, number));
   std::vector<int> of_variable(s.operators > 1 ? variables : 1);
   for (int number = 1; number < s.operators; ++number) of_variable[(number + 1) % variables] = number;
-  return std::make_shared<const operator_set>(where, type, s, std::move(distinct), std::move(of_variable));
+  return std::make_shared<const operator_set>(ctx, type, s, std::move(distinct), std::move(of_variable));
 }
 
 }  // namespace ops::lines
 
-detail::line_operators detail::make_line_operators(const context& where, const std::vector<any_line_system>& systems) {
+detail::constant_use detail::make_line_operators(const context& ctx, const std::vector<any_line_system>& systems) {
   if (systems.empty()) core::refuse("line operator: no system came; give one for each variable, or one for all");
-  return core::within_host_memory("line operator: the systems",
-                                  [&] { return ops::lines::operators_of(where, systems); });
+  const std::vector<dtype> same{systems.front().band.type};
+  for (const any_line_system& each : systems) {
+    for (const any_view& array : {each.band, each.gamma.shape != nullptr ? each.gamma : each.band}) {
+      if (!core::is_real(array.type) || array.type != same.front())
+        core::refuse_type("line operator: an array", array.type,
+                          core::is_real(same.front()) ? same : lines_operation().types);
+    }
+  }
+  return {
+      core::within_host_memory("line operator: the systems", [&] { return ops::lines::operators_of(ctx, systems); })};
 }
 
 }  // namespace warpnest

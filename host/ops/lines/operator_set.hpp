@@ -4,19 +4,19 @@
 #include <vector>
 
 #include "cuda/lines/args.hpp"
-#include "host/core/constants.hpp"
 #include "host/ops/lines/system.hpp"
+#include "host/plan/constants.hpp"
 
 namespace warpnest::ops::lines {
 
 /// What a `line_operator` holds: the distinct operators of an axis, on the host and on the context's GPU.
 class operator_set : public core::constant_data {
  public:
-  /// `structure` must hold the operators, and `operator_of` has an entry for each variable.
-  operator_set(const context& where, dtype element, const kernels::line_structure& found,
+  /// `found` must be large enough for all the operators, and `of_variable` has an entry for each variable.
+  operator_set(const context& ctx, dtype element, const kernels::line_structure& found,
                std::vector<line_matrices> distinct, std::vector<int> of_variable);
 
-  const kernels::line_structure structure;
+  const kernels::line_structure pattern;
   const std::vector<line_matrices> operators;
   const std::vector<int> operator_of;
 
@@ -32,7 +32,7 @@ class operator_set : public core::constant_data {
 };
 
 /// Operators of this structure, to tune and test with.
-detail::line_operators sample_operators(const context& where, dtype type, const kernels::line_structure& s,
-                                        int variables);
+std::shared_ptr<const operator_set> sample_operators(const context& ctx, dtype type, const kernels::line_structure& s,
+                                                     int variables);
 
 }  // namespace warpnest::ops::lines

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include "host/core/call_checker.hpp"
-#include "host/core/dtype.hpp"
-#include "host/core/text.hpp"
-#include "host/ops/lines/solvers.hpp"
+#include "host/arrays/geometry.hpp"
 
 namespace warpnest::ops::lines {
 namespace {
@@ -16,22 +13,22 @@ using kernels::line_variable;
 
 void check_axis(std::string_view name, int axis, const layout& state) {
   if (axis < 0 || axis >= state.rank())
-    refuse("lines: ", name, " is ", axis, ", but in is ", extents_text(state), ", whose axes count from 0 to ",
+    refuse("lines: {} is {}, but in is {}, whose axes count from 0 to {}", name, axis, extents_text(state),
            state.rank() - 1);
 }
 
 void check_sweep(const sweep_structure& sweep, std::size_t number, const layout& state,
                  std::optional<int> variable_axis) {
-  check_axis(core::cat("the axis of sweep ", number), sweep.axis, state);
+  check_axis(core::formatted("the axis of sweep {}", number), sweep.axis, state);
   if (sweep.axis == variable_axis)
-    refuse("lines: sweep ", number, " runs along axis ", sweep.axis, ", which is the variables' axis");
+    refuse("lines: sweep {} runs along axis {}, which is the variables' axis", number, sweep.axis);
   if (sweep.operators.length != state.extent(sweep.axis)) {
-    refuse("lines: the operator of sweep ", number, " is for lines of length ", sweep.operators.length, ", but axis ",
-           sweep.axis, " of in has ", state.extent(sweep.axis), " (in is ", extents_text(state), ')');
+    refuse("lines: the operator of sweep {} is for lines of length {}, but axis {} of in has {} (in is {})", number,
+           sweep.operators.length, sweep.axis, state.extent(sweep.axis), extents_text(state));
   }
 }
 
-/// The loops across the lines, merged where one continues another in both arrays and in the cycle of the variables.
+/// The loops across the lines, merged where that preserves the strides of both arrays and each line's variable.
 core::loops merged(core::loops given, int variables) {
   if (core::count_of(given) == 0) return {{0, {}}, {1, {}}};
   std::erase_if(given, [](const core::loop& one) { return one.extent == 1; });
@@ -52,36 +49,25 @@ core::loops merged(core::loops given, int variables) {
 
 }  // namespace
 
-int form::element_bytes() const { return core::size_of(type); }
-
 double form::bytes() const { return 2.0 * static_cast<double>(lines()) * structure.length * element_bytes(); }
 
-const operator_set& form::operators(const core::call& args) const {
-  return *(*static_cast<const std::vector<line_sweep>*>(args.closure))[number].operators;
-}
-
-problem::problem(dtype type, std::vector<sweep_structure> sweeps, const layout& in, const layout& out,
-                 std::optional<int> variable_axis, int alignment, std::size_t first)
-    : core::problem(
-          {{"in", type, in},
-           {.name = "out", .type = type, .shape = out, .is_output = true, .in_place_of = in == out ? 1U : 0U}}),
-      sweeps_(std::move(sweeps)),
-      variable_axis_(variable_axis) {
-  core::require_real("lines: in", type);
+problem::problem(core::specification given, std::vector<sweep_structure> sweeps, std::size_t first)
+    : core::problem(std::move(given)), sweeps_(std::move(sweeps)) {
+  const layout &in = operands()[0].shape, &out = operands()[1].shape;
+  if (option(0) != detail::option::unset) variable_axis_ = static_cast<int>(option(0));
+  const std::optional<int> variable_axis = variable_axis_;
   if (sweeps_.empty()) refuse("lines: there is no sweep");
   if (std::ssize(sweeps_) > max_line_sweeps)
-    throw error(errc::limit_exceeded,
-                core::cat("lines: ", sweeps_.size(), " sweeps came, and the limit is ", max_line_sweeps));
-  if (!core::same_extents(in, out)) refuse("lines: out is ", extents_text(out), ", but in is ", extents_text(in));
+    core::throw_error(errc::limit_exceeded, "lines: {} sweeps came, and the limit is {}", sweeps_.size(),
+                      max_line_sweeps);
   if (variable_axis) check_axis("variable_axis", *variable_axis, in);
-  core::check_operands("lines", operands_);
 
   for (const sweep_structure& sweep : sweeps_) {
     check_sweep(sweep, forms_.size(), in, variable_axis);
     const layout& from = forms_.empty() ? in : out;
     const bool varies = sweep.operators.operators > 1 && variable_axis;
-    form f{type,
-           core::checked_alignment("lines", alignment, type),
+    form f{type(),
+           alignment(),
            sweep.operators,
            varies ? static_cast<int>(in.extent(*variable_axis)) : 1,
            first + forms_.size(),
@@ -102,40 +88,25 @@ problem::problem(dtype type, std::vector<sweep_structure> sweeps, const layout& 
 }
 
 problem problem::sweep(std::size_t number) const {
-  const layout& out = operands_[1].shape;
-  return {operands_[0].type, {sweeps_[number]},    number == 0 ? operands_[0].shape : out, out, variable_axis_,
-          alignment(),       forms_[number].number};
+  core::specification part = given_;
+  if (number > 0) part.operands[0].shape = part.operands[1].shape;
+  return {std::move(part), {sweeps_[number]}, forms_[number].number};
 }
 
 core::least_work problem::work() const {
-  core::least_work all{.precision = operands_[0].type};
+  core::least_work all{.precision = type()};
   for (const form& f : forms_) {
     all.bytes += f.bytes();
-    all.flops += static_cast<double>(operands_[1].shape.size()) * (1 + 4.0 * (f.structure.width + f.structure.border));
+    all.flops += static_cast<double>(operands()[1].shape.size()) * (1 + 4.0 * (f.structure.width + f.structure.border));
   }
   return all;
 }
 
-std::shared_ptr<const void> problem::sample_constants(const context& where) const {
-  auto all = std::make_shared<std::vector<line_sweep>>();
-  for (std::size_t i = 0; i < forms_.size(); ++i)
-    all->emplace_back(sample_operators(where, forms_[i].type, forms_[i].structure, forms_[i].variables),
-                      sweeps_[i].axis);
+std::vector<core::constant_use> problem::sample_constants(const context& ctx) const {
+  std::vector<core::constant_use> all;
+  for (const form& f : forms_)
+    all.push_back({sample_operators(ctx, f.type, f.structure, f.variables), sweeps_[all.size()].axis});
   return all;
-}
-
-std::vector<std::shared_ptr<const void>> problem::constants_of(const core::call& args) const {
-  std::vector<std::shared_ptr<const void>> all;
-  for (const form& f : forms_) all.push_back(f.operators(args).shared_from_this());
-  return all;
-}
-
-const core::operation& operation() {
-  static const core::operation op{
-      "lines",
-      parse,
-      {registers_solver(), tiles_solver(), clusters_solver(), dense_solver(), sweeps_solver(), plain_solver()}};
-  return op;
 }
 
 }  // namespace warpnest::ops::lines

@@ -3,13 +3,11 @@
 #include <optional>
 #include <vector>
 
-#include "host/core/loops.hpp"
-#include "host/core/operation.hpp"
+#include "host/arrays/loops.hpp"
 #include "host/ops/lines/operator_set.hpp"
+#include "host/plan/descriptor.hpp"
 
 namespace warpnest::ops::lines {
-
-const core::operation& operation();
 
 /// A sweep without its operators' values.
 struct sweep_structure {
@@ -23,17 +21,19 @@ struct form {
   int alignment;
   kernels::line_structure structure;
   int variables;       ///< 1 if they all have one operator.
-  std::size_t number;  ///< Among the sweeps of a call's closure.
+  std::size_t number;  ///< The position of its operators in a call's constant data.
   core::loop along;
   core::loops across;  ///< The fastest first. There are at least two.
 
-  [[nodiscard]] int element_bytes() const;
+  [[nodiscard]] int element_bytes() const { return core::size_of(type); }
   [[nodiscard]] index_t lines() const { return core::count_of(across); }
-  /// One read and one write.
+  /// The memory traffic of one read and one write of the array.
   [[nodiscard]] double bytes() const;
-  [[nodiscard]] const operator_set& operators(const core::call& args) const;
+  [[nodiscard]] const operator_set& operators(const core::call& args) const {
+    return args.constant<operator_set>(number);
+  }
 
-  /// The arguments for lines taken one by one. `places` is that of a nest that `collapse` has made already.
+  /// The kernel's arguments. `places` is the nest over the lines or the tiles, already passed through `collapse`.
   template <class T>
   [[nodiscard]] kernels::lines_args<T> bind(const core::call& args, const kernels::loop_nest& places) const {
     kernels::lines_args<T> g{static_cast<const T*>(args.data[0]),
@@ -52,20 +52,18 @@ struct form {
 
 class problem final : public core::problem {
  public:
-  /// Throws if the sweeps do not fit the layouts. Their operators are those of a call's closure from `first` on.
-  problem(dtype type, std::vector<sweep_structure> sweeps, const layout& in, const layout& out,
-          std::optional<int> variable_axis, int alignment, std::size_t first = 0);
+  /// Throws if the sweeps do not fit the layouts. Their operators are a call's constant data from `first` on.
+  problem(core::specification given, std::vector<sweep_structure> sweeps, std::size_t first = 0);
 
-  [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;
   [[nodiscard]] core::least_work work() const override;
-  [[nodiscard]] int alignment() const override { return forms_.front().alignment; }
-  [[nodiscard]] std::shared_ptr<const void> sample_constants(const context& where) const override;
-  [[nodiscard]] std::vector<std::shared_ptr<const void>> constants_of(const core::call& args) const override;
+  [[nodiscard]] std::vector<core::constant_use> sample_constants(const context& ctx) const override;
   void run_reference(const core::call& args) const override;
   void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
 
   [[nodiscard]] const std::vector<form>& canonical() const { return forms_; }
+  /// The first sweep, which is all that the solvers of one sweep need.
+  operator const form&() const { return forms_.front(); }
   /// One sweep as a problem of its own.
   [[nodiscard]] problem sweep(std::size_t number) const;
 
@@ -74,8 +72,6 @@ class problem final : public core::problem {
   std::optional<int> variable_axis_;
   std::vector<form> forms_;
 };
-
-std::shared_ptr<const core::problem> parse(const core::problem_line& line);
 
 /// The `c` of the bound `c * epsilon * norm of the operator * largest input`, for a well-conditioned sweep.
 inline constexpr double error_factor = 16;

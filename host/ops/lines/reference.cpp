@@ -1,8 +1,8 @@
-/// The two sources of right answers: the plain formula with a dense Γ on the host, and sparse solves on the GPU.
+/// The reference results: the plain formula with a dense Γ on the host, and sparse solves on the GPU.
 #include <cmath>
 #include <limits>
 
-#include "host/core/dtype.hpp"
+#include "host/arrays/element_types.hpp"
 #include "host/ops/lines/problem.hpp"
 
 namespace warpnest::ops::lines {
@@ -22,7 +22,7 @@ void sweep_on_host(const form& f, const operator_set& set, const T* in, T* out) 
   });
 }
 
-/// The operators' largest norm, judged by the smoothest line and the roughest.
+/// Estimates the operators' largest norm by applying them to a constant line and to one of alternating sign.
 double norm_of(const operator_set& set) {
   long double largest = 0;
   for (const line_matrices& m : set.operators) {
@@ -39,7 +39,7 @@ double norm_of(const operator_set& set) {
 
 void problem::run_reference(const core::call& args) const {
   for (const form& f : forms_) {
-    core::with_real_type(f.type, [&]<class T>(T) {
+    core::real_types::dispatch(f.type, [&]<class T>(T) {
       sweep_on_host(f, f.operators(args), static_cast<const T*>(args.data[&f == &forms_.front() ? 0 : 1]),
                     static_cast<T*>(args.data[1]));
     });
@@ -49,7 +49,7 @@ void problem::run_reference(const core::call& args) const {
 void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   double norm = 1;
   for (const form& f : forms_) {
-    core::with_real_type(f.type, [&]<class T>(T) {
+    core::real_types::dispatch(f.type, [&]<class T>(T) {
       norm *= norm_of(f.operators(args));
       const double tolerance = error_factor * std::numeric_limits<T>::epsilon() * norm;
       const kernels::lines_args<T> g = f.bind<T>(args, core::collapse(f.across));

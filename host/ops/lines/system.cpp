@@ -4,9 +4,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "host/core/call_checker.hpp"
-#include "host/core/dtype.hpp"
-#include "host/core/text.hpp"
+#include "host/arrays/element_types.hpp"
+#include "host/plan/call_checker.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::ops::lines {
 namespace {
@@ -15,10 +15,7 @@ using core::extents_text;
 
 constexpr index_t longest_line = index_t{1} << 30;
 
-template <class... Parts>
-[[noreturn]] void refuse(int variable, const Parts&... parts) {
-  core::refuse("line operator: in variable ", variable, ", ", parts...);
-}
+using core::refuse;
 
 std::string spelt(double value) {
   std::array<char, 32> digits{};
@@ -27,20 +24,21 @@ std::string spelt(double value) {
 
 /// The first `columns(row)` elements of each row, in rows of `pitch`.
 template <class Columns>
-std::vector<double> copy_of(const context& where, const detail::any_view& matrix, std::string_view name, int variable,
+std::vector<double> copy_of(const context& ctx, const detail::any_view& matrix, std::string_view name, int variable,
                             index_t pitch, const Columns& columns) {
   const layout& shape = *matrix.shape;
-  if (shape.size() > 0 && matrix.data == nullptr) refuse(variable, name, " is a null pointer");
+  if (shape.size() > 0 && matrix.data == nullptr)
+    refuse("line operator: in variable {}, {} is a null pointer", variable, name);
   std::vector<double> copy(shape.extent(0) * pitch);
-  core::with_real_type(matrix.type, [&]<class T>(T) {
-    const core::host_readable readable(where, matrix);
+  core::real_types::dispatch(matrix.type, [&]<class T>(T) {
+    const core::host_readable readable(ctx, matrix);
     const T* const first = readable.data<T>();
     for (index_t row = 0; row < shape.extent(0); ++row) {
       for (index_t column = 0; column < columns(row); ++column) {
         const double value = first[row * shape.stride(0) + column * shape.stride(1)];
         if (!std::isfinite(value))
-          refuse(variable, "row ", row, " of ", name, " has ", spelt(value), " in column ", column,
-                 ", but must be finite");
+          refuse("line operator: in variable {}, row {} of {} has {} in column {}, but must be finite", variable, row,
+                 name, spelt(value), column);
         copy[row * pitch + column] = value;
       }
     }
@@ -61,7 +59,7 @@ void factorise(line_matrices& m, int variable) {
       pivot -= row_of_l[d] * row_of_l[d];
     }
     if (!(pivot > 0))
-      refuse(variable, "the band is not positive definite: row ", row, " has the pivot ",
+      refuse("line operator: in variable {}, the band is not positive definite: row {} has the pivot {}", variable, row,
              spelt(static_cast<double>(pivot)));
     row_of_l[0] = std::sqrt(pivot);
     std::copy_n(row_of_l.begin(), reach + 1, m.factor.begin() + index_t{row} * m.band);
@@ -115,43 +113,45 @@ vector line_matrices::apply(const vector& line) const {
   return spread(y);
 }
 
-line_matrices read_system(const context& where, const detail::any_line_system& given, int variable) {
-  core::require_real(core::cat("line operator: in variable ", variable, ", the band"), given.band.type);
+line_matrices read_system(const context& ctx, const detail::any_line_system& given, int variable) {
   const layout& band = *given.band.shape;
   if (band.rank() != 2 || band.extent(1) == 0)
-    refuse(variable, "the band is ", extents_text(band), ", but must be rank x band, with a diagonal");
+    refuse("line operator: in variable {}, the band is {}, but must be rank x band, with a diagonal", variable,
+           extents_text(band));
   const index_t rank = band.extent(0);
   const layout* const gamma = given.gamma.shape;
   if (gamma != nullptr && (gamma->rank() != 2 || gamma->extent(0) != rank))
-    refuse(variable, "gamma is ", extents_text(*gamma), ", but must have a row for each of the band's ", rank);
+    refuse("line operator: in variable {}, gamma is {}, but must have a row for each of the band's {}", variable,
+           extents_text(*gamma), rank);
   const index_t length = gamma != nullptr ? gamma->extent(1) : rank;
   if (rank > length)
-    refuse(variable, "the rank is ", rank, ", which is above the length of ", length, ", so row ", length,
-           " is one too many");
+    refuse("line operator: in variable {}, the rank is {}, which is above the length of {}, so row {} is one too many",
+           variable, rank, length, length);
   if (length > longest_line)
-    throw error(errc::limit_exceeded,
-                core::cat("line operator: the length is ", length, ", and the limit is ", longest_line));
+    core::throw_error(errc::limit_exceeded, "line operator: the length is {}, and the limit is {}", length,
+                      longest_line);
 
   const index_t width = std::clamp<index_t>(rank, 1, band.extent(1));
   line_matrices m{
       static_cast<int>(length),
       static_cast<int>(rank),
       static_cast<int>(width),
-      copy_of(where, given.band, "the band", variable, width, [&](index_t row) { return std::min(row + 1, width); }),
+      copy_of(ctx, given.band, "the band", variable, width, [&](index_t row) { return std::min(row + 1, width); }),
       {}};
   if (gamma != nullptr)
-    m.gamma = copy_of(where, given.gamma, "gamma", variable, length, [&](index_t /*row*/) { return length; });
+    m.gamma = copy_of(ctx, given.gamma, "gamma", variable, length, [&](index_t /*row*/) { return length; });
   for (int row = 0; row < m.rank; ++row) {
     if (m.l(row, 0) <= 0)
-      refuse(variable, "row ", row, " of the band has the diagonal ", spelt(m.l(row, 0)), ", but it must be above 0");
+      refuse("line operator: in variable {}, row {} of the band has the diagonal {}, but it must be above 0", variable,
+             row, spelt(m.l(row, 0)));
   }
   if (given.kind == band_kind::positive_definite) factorise(m, variable);
   // The kernels multiply by the inverse of the diagonal's square.
   const double largest = given.band.type == dtype::f32 ? 1e18 : 1e150;
   for (int row = 0; row < m.rank; ++row) {
     if (m.l(row, 0) > largest || m.l(row, 0) < 1 / largest) {
-      refuse(variable, "row ", row, " of L has the diagonal ", spelt(m.l(row, 0)), ", but in ",
-             core::name_of(given.band.type), " it must be from ", spelt(1 / largest), " to ", spelt(largest));
+      refuse("line operator: in variable {}, row {} of L has the diagonal {}, but in {} it must be from {} to {}",
+             variable, row, spelt(m.l(row, 0)), core::name_of(given.band.type), spelt(1 / largest), spelt(largest));
     }
   }
   return m;

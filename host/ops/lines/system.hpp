@@ -23,7 +23,7 @@ struct line_matrices {
   /// How far left of the diagonal a row of L reaches.
   [[nodiscard]] int reach(int row) const;
 
-  /// The steps of the plain formula.
+  /// The steps of the plain formula Γᵀ (L Lᵀ)⁻¹ Γ, which `apply` runs in turn.
   [[nodiscard]] vector project(const vector& line) const;
   void substitute_forward(vector& y) const;
   void substitute_backward(vector& y) const;
@@ -34,6 +34,6 @@ struct line_matrices {
 };
 
 /// Copies a system, and factors it if need be. Throws if it is not valid.
-line_matrices read_system(const context& where, const detail::any_line_system& given, int variable);
+line_matrices read_system(const context& ctx, const detail::any_line_system& given, int variable);
 
 }  // namespace warpnest::ops::lines

@@ -7,7 +7,7 @@ namespace {
 
 using kernels::line_structure;
 
-/// Row m of Γ stands at index `m + shift` of the line, and is the identity there but within `edge` of an end.
+/// Γ is the identity with row m on index `m + shift` of the line, except within `edge` indices of either end.
 struct placement {
   int shift, edge;
 };
@@ -29,7 +29,7 @@ placement placement_of(const line_matrices& m) {
   return found;
 }
 
-/// The band that holds all but the last `border` rows of L.
+/// The bandwidth of L, ignoring its last `border` rows.
 int width_without(const line_matrices& m, int border) {
   int width = 1;
   for (int row = 0; row < m.rank - border; ++row) width = std::max(width, m.reach(row));
@@ -47,7 +47,7 @@ void write_border(vector& table, const line_matrices& m, const line_structure& s
   }
 }
 
-/// Column c of a segment's matrix is the state after it, from a state before it that is 1 in place c alone.
+/// Writes each segment's transfer matrix. Its column c is the state after the segment if unit vector c enters it.
 void write_transfers(vector& table, const line_structure& s, int segment) {
   const int w = s.width, start = s.transfers_at(segment);
   vector y(w + segment);

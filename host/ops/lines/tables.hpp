@@ -1,4 +1,4 @@
-/// Finds the zeros of an operator, and lays it out as the kernels read it.
+/// Finds the sparsity structure of an operator, and lays the operator out as the kernels read it.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace warpnest::ops::lines {
 
-/// The least that holds all of these, which have one length.
+/// The smallest structure that fits all these operators, which must have the same length.
 kernels::line_structure structure_of(const std::vector<line_matrices>& operators);
 
 /// An operator's table, for a structure that holds it.
@@ -19,7 +19,7 @@ struct compressed_rows {
   std::vector<int> columns;
   std::vector<double> values;
 
-  /// Adds an operator's four matrices, as `line_tables` has them.
+  /// Appends an operator's Γ, L, Lᵀ and Γᵀ in CSR format, as `line_tables` has them.
   void append(const line_matrices& m);
 };
 

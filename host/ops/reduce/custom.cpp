@@ -1,14 +1,13 @@
-/// `nest` and `transform_reduce` as operations: reductions whose kernels the caller's program holds.
-#include "host/core/text.hpp"
+/// `nest` and `transform_reduce` as operations: reductions whose kernels are compiled into the caller's program.
 #include "host/ops/reduce/solvers.hpp"
 
 namespace warpnest::ops::reduce {
 namespace {
 
-using core::cat;
+using core::formatted;
 
 form form_of(const kernels::custom_reduction& code, const detail::custom_loops& loops) {
-  if (loops.terms < 0) core::refuse("transform_reduce: the count is ", loops.terms, ", but cannot be negative");
+  if (loops.terms < 0) core::refuse("transform_reduce: the count is {}, but cannot be negative", loops.terms);
   form f{.op = reduce_op::sum,
          .type = dtype::f64,
          .alignment = kernels::widest_access,
@@ -19,26 +18,26 @@ form form_of(const kernels::custom_reduction& code, const detail::custom_loops& 
   return f;
 }
 
-std::vector<core::operand> operands_of(const kernels::custom_reduction& code) {
-  if (code.result_bytes == 0) return {};
-  return {{"out", dtype::byte, row_major(code.result_bytes), true}};
+core::specification specification_of(const kernels::custom_reduction& code) {
+  if (code.result_bytes == 0) return {&detail::nest_operation(), dtype::byte, kernels::widest_access};
+  return {&detail::transform_reduce_operation(),
+          dtype::byte,
+          kernels::widest_access,
+          {{"out", dtype::byte, row_major(code.result_bytes), core::role::out}}};
 }
 
 class custom final : public problem {
  public:
   custom(const kernels::custom_reduction& code, const detail::custom_loops& loops, std::string_view name)
-      : problem(operands_of(code), form_of(code, loops)), name_word_(core::name_word(op().name, name)) {}
-
-  [[nodiscard]] const core::operation& op() const override {
-    return canonical().is_nest() ? nest_operation() : transform_reduce_operation();
-  }
+      : problem(specification_of(code), form_of(code, loops)), name_word_(core::name_word(op().name, name)) {}
 
   [[nodiscard]] core::problem_key key() const override {
     const form& f = canonical();
-    const std::string head = cat(op().name, name_word_);
-    // One name may stand in a template, for terms of several types.
-    const std::string tail = cat(f.along_fast() ? "" : " adjacent=outer", " bytes=", f.code().partial_bytes);
-    const std::string sizes = f.is_nest() ? cat(" outer=", f.results(), " inner=", f.length()) : cat(" n=", f.length());
+    const std::string head = formatted("{}{}", op().name, name_word_);
+    // A call in a template may use one name for several types, so the key also has the partial result's size.
+    const std::string tail = formatted("{} bytes={}", f.along_fast() ? "" : " adjacent=outer", f.code().partial_bytes);
+    const std::string sizes =
+        f.is_nest() ? formatted(" outer={} inner={}", f.results(), f.length()) : formatted(" n={}", f.length());
     return {head + sizes + tail, head + tail, position()};
   }
 
@@ -55,14 +54,15 @@ kernels::custom_reduction without_kernels(const core::problem_line& line, int re
   return {.partial_bytes = line.small_count("bytes", 8), .result_bytes = result_bytes};
 }
 
-std::shared_ptr<const core::problem> parse_nest(const core::problem_line& line) {
+std::shared_ptr<const core::problem> parse_nest(const core::operation& /*op*/, const core::problem_line& line) {
   line.allow_keys({"name", "outer", "inner", "adjacent", "bytes"});
   const bool results_adjacent = line.choice_or_first("adjacent", {"inner", "outer"}) == 1;
   return custom_problem(without_kernels(line, 0), {line.count("outer"), line.count("inner"), results_adjacent},
                         line.name());
 }
 
-std::shared_ptr<const core::problem> parse_transform_reduce(const core::problem_line& line) {
+std::shared_ptr<const core::problem> parse_transform_reduce(const core::operation& /*op*/,
+                                                            const core::problem_line& line) {
   line.allow_keys({"name", "n", "bytes"});
   return custom_problem(without_kernels(line, 1), {1, line.count("n"), false}, line.name());
 }
@@ -74,14 +74,25 @@ std::shared_ptr<const core::problem> custom_problem(const kernels::custom_reduct
   return std::make_shared<const custom>(code, loops, name);
 }
 
-const core::operation& nest_operation() {
-  static const core::operation op{"nest", parse_nest, {brief_solver(), strided_solver(), plain_solver()}, true};
-  return op;
-}
-
-const core::operation& transform_reduce_operation() {
-  static const core::operation op{"transform_reduce", parse_transform_reduce, {strided_solver(), plain_solver()}, true};
-  return op;
-}
-
 }  // namespace warpnest::ops::reduce
+
+const warpnest::core::operation& warpnest::detail::nest_operation() {
+  using namespace ops::reduce;
+  static const core::operation op{.name = "nest",
+                                  .options = {{"kernels"}, {"results"}, {"terms"}, {"results_adjacent"}},
+                                  .from_line = parse_nest,
+                                  .solvers = {brief_solver(), strided_solver(), plain_solver()},
+                                  .is_callers_own = true};
+  return op;
+}
+
+const warpnest::core::operation& warpnest::detail::transform_reduce_operation() {
+  using namespace ops::reduce;
+  static const core::operation op{.name = "transform_reduce",
+                                  .operands = {{"out", core::role::out}},
+                                  .options = nest_operation().options,
+                                  .from_line = parse_transform_reduce,
+                                  .solvers = {strided_solver(), plain_solver()},
+                                  .is_callers_own = true};
+  return op;
+}

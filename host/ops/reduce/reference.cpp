@@ -1,11 +1,10 @@
-/// The two sources of right answers: loops on the host, and exact sums on the GPU.
+/// The reference results: plain loops on the host, and exact sums on the GPU.
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <random>
 
-#include "host/core/text.hpp"
 #include "host/ops/reduce/problem.hpp"
+#include "host/support/text.hpp"
 #include "warpnest/detail/custom_reduce.hpp"
 #include "warpnest/detail/sums.hpp"
 
@@ -72,16 +71,16 @@ std::pair<T, index_t> extremum_of(const terms<T>& all) {
   };
   T best = mode.absolute != 0 ? 0 : mode.least != 0 ? limits::max() : limits::lowest();
   if constexpr (limits::has_infinity) best = mode.absolute != 0 ? 0 : best * limits::infinity();
-  index_t where = -1;
+  index_t position = -1;
   all.template each<T>([&](T value, index_t index) {
     if (mode.absolute != 0)
       value = !limits::has_infinity && value == limits::lowest() ? limits::max() : std::abs(value);
-    if (where < 0 || beats(value, best) || (!beats(best, value) && index < where)) {
+    if (position < 0 || beats(value, best) || (!beats(best, value) && index < position)) {
       best = value;
-      where = index;
+      position = index;
     }
   });
-  return {std::isnan(best) ? limits::quiet_NaN() : best, where};
+  return {std::isnan(best) ? limits::quiet_NaN() : best, position};
 }
 
 template <class T>
@@ -103,10 +102,11 @@ void reduce_on_host(const form& f, const core::call& args) {
     return;
   }
   const kernels::segment_geometry g = f.bind_segments(args);
-  // A GPU cannot check this cheaply, so a test on the host must not hide it.
+  // The GPU kernels cannot check the offsets cheaply, so the reference context must catch bad ones.
   for (index_t s = 0; s < g.segments; ++s) {
     if (g.bound(s + 1) < g.bound(s))
-      core::refuse(name_of(f.op), ": the offsets must never decrease, but offset ", s + 1, " is below offset ", s);
+      core::refuse("{}: the offsets must never decrease, but offset {} is below offset {}",
+                   op_names[static_cast<std::size_t>(f.op)], s + 1, s);
   }
   core::loops segment = f.inner;
   for (index_t s = 0; s < g.segments; ++s) {
@@ -119,37 +119,22 @@ void reduce_on_host(const form& f, const core::call& args) {
 
 void problem::run_reference(const core::call& args) const {
   if (!form_.custom) {
-    core::with_type(form_.type, [&]<class T>(T) { reduce_on_host<T>(form_, args); });
+    core::number_types::dispatch(form_.type, [&]<class T>(T) { reduce_on_host<T>(form_, args); });
     return;
   }
-  const auto& closure = *static_cast<const detail::custom_closure*>(args.closure);
-  if (closure.on_host == nullptr) {
-    core::refuse(form_.is_nest() ? "nest" : "transform_reduce",
-                 ": the reference context needs lambdas that are __host__ __device__");
+  const detail::callers_objects& objects = *args.lambdas;
+  if (objects.on_host == nullptr) {
+    core::refuse("{}: the reference context needs lambdas that are __host__ __device__",
+                 form_.is_nest() ? "nest" : "transform_reduce");
   }
-  closure.on_host(closure, form_.results(), form_.length(), args.data[0]);
-}
-
-std::vector<index_t> problem::sample_indices(std::size_t operand) const {
-  if (!form_.segments || std::cmp_not_equal(operand, form_.inputs())) return {};
-  // Cuts at random places: the lengths are exponential, so some segments are empty and some are long.
-  const index_t last = form_.segments->type == dtype::i32
-                           ? std::min<index_t>(form_.length(), std::numeric_limits<int>::max())
-                           : form_.length();
-  std::mt19937_64 generator(last);
-  std::vector<index_t> bounds(form_.results() + 1);
-  for (index_t& bound : bounds) bound = static_cast<index_t>(generator() % (last + 1));
-  std::ranges::sort(bounds);
-  bounds.front() = 0;
-  bounds.back() = last;
-  return bounds;
+  objects.on_host(objects, form_.results(), form_.length(), args.data[0]);
 }
 
 void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   const form& f = form_;
   if (f.results() == 0) return;
   const bool block_each = f.length() / (f.segments ? f.results() : 1) >= 2048;
-  core::with_type(f.type, [&]<class T>(T) {
+  core::number_types::dispatch(f.type, [&]<class T>(T) {
     const core::launch expected{
         kernels::reduce_instances<T>::expected().function,
         static_cast<unsigned>(block_each ? f.results() : kernels::ceil_div<index_t>(f.results(), 256)),

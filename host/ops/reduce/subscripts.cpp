@@ -1,12 +1,11 @@
 #include "host/ops/reduce/subscripts.hpp"
 
 #include "cuda/reduce/subscripts.hpp"
-#include "host/core/launch.hpp"
+#include "host/model/launch.hpp"
 
 namespace warpnest::ops::reduce {
 
-void make_subscripts(const core::runtime& where, const view<index_t>& places, const layout& whole,
-                     cudaStream_t stream) {
+void make_subscripts(const core::runtime& rt, const view<index_t>& places, const layout& whole, cudaStream_t stream) {
   static_assert(kernels::subscript_args::most_axes == max_rank);
   const layout& shape = places.layout();
   kernels::subscript_args args{.places = places.data(),
@@ -18,11 +17,11 @@ void make_subscripts(const core::runtime& where, const view<index_t>& places, co
     args.strides[axis] = shape.stride(axis);
   }
   for (int axis = 0; axis < whole.rank(); ++axis) args.source_extents[axis] = whole.extent(whole.rank() - 1 - axis);
-  if (where.kind == context_kind::reference || args.count == 0) {
+  if (rt.kind == context_kind::reference || args.count == 0) {
     for (index_t number = 0; number < args.count; ++number) args.convert(number);
     return;
   }
-  const core::device_scope current(where.cuda);
+  const core::device_scope current(rt.cuda);
   core::launch_over(kernels::subscript_kernel(), args.count, 256)(args, stream);
 }
 

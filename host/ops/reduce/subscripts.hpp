@@ -1,12 +1,12 @@
 #pragma once
 
-#include "host/core/runtime.hpp"
+#include "host/plan/runtime.hpp"
 #include "warpnest/view.hpp"
 
 namespace warpnest::ops::reduce {
 
-/// Enqueues the step from argmax to Fortran's maxloc. If `whole` has no axes, it adds 1 to each of `places`. Otherwise
-/// the first of them is an index into `whole`, and they get its subscripts from 1, the last axis first.
-void make_subscripts(const core::runtime& where, const view<index_t>& places, const layout& whole, cudaStream_t stream);
+/// Converts argmax's result to that of Fortran's maxloc. If `whole` has rank 0, it adds 1 to each of `places`.
+/// Otherwise the first place is a flat index into `whole`, and `places` gets its 1-based subscripts, last axis first.
+void make_subscripts(const core::runtime& rt, const view<index_t>& places, const layout& whole, cudaStream_t stream);
 
 }  // namespace warpnest::ops::reduce

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <utility>
 
-#include "host/core/text.hpp"
+#include "host/support/text.hpp"
 #include "warpnest/spectral.hpp"
 
 namespace warpnest::spectral {
@@ -13,9 +13,9 @@ namespace {
 constexpr int most_nodes = 1024;
 
 void check_count(std::string_view helper, index_t n, index_t least) {
-  if (n < least) core::refuse(helper, ": n is ", n, ", but must be at least ", least);
+  if (n < least) core::refuse("{}: n is {}, but must be at least {}", helper, n, least);
   if (n > most_nodes)
-    throw error(errc::limit_exceeded, core::cat(helper, ": n is ", n, ", and the limit is ", most_nodes));
+    core::throw_error(errc::limit_exceeded, "{}: n is {}, and the limit is {}", helper, n, most_nodes);
 }
 
 struct legendre {
@@ -50,7 +50,7 @@ struct wide_product {
     exponent += more;
   }
 
-  /// This over the product of the other two.
+  /// This product divided by `other` times `factor`.
   [[nodiscard]] long double over(const wide_product& other, long double factor) const {
     return std::ldexp(fraction / (other.fraction * factor), exponent - other.exponent);
   }
@@ -58,7 +58,7 @@ struct wide_product {
 
 double as_entry(std::string_view helper, long double value) {
   if (!(std::abs(value) <= std::numeric_limits<double>::max()))
-    core::refuse(helper, ": an entry is too large for a double; use nodes that cluster at the ends, or fewer");
+    core::refuse("{}: an entry is too large for a double; use nodes that cluster at the ends, or fewer", helper);
   return static_cast<double>(value);
 }
 
@@ -67,9 +67,9 @@ std::vector<wide_product> spreads(std::string_view helper, const std::vector<dou
   check_count(helper, std::ssize(nodes), 1);
   std::vector<wide_product> products(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (!std::isfinite(nodes[i])) core::refuse(helper, ": node ", i, " is not finite");
+    if (!std::isfinite(nodes[i])) core::refuse("{}: node {} is not finite", helper, i);
     for (std::size_t l = 0; l < nodes.size(); ++l) {
-      if (l > i && nodes[l] == nodes[i]) core::refuse(helper, ": nodes ", i, " and ", l, " are equal");
+      if (l > i && nodes[l] == nodes[i]) core::refuse("{}: nodes {} and {} are equal", helper, i, l);
       if (l != i) products[i] *= static_cast<long double>(nodes[i]) - nodes[l];
     }
   }
@@ -116,8 +116,7 @@ std::vector<double> interpolation_matrix(const std::vector<double>& nodes, const
   const std::vector<wide_product> spread = spreads("interpolation_matrix", nodes);
   std::vector<double> matrix;
   for (const long double x : targets) {
-    if (!std::isfinite(x))
-      core::refuse("interpolation_matrix: target ", matrix.size() / nodes.size(), " is not finite");
+    if (!std::isfinite(x)) core::refuse("interpolation_matrix: target {} is not finite", matrix.size() / nodes.size());
     wide_product product;
     for (const double node : nodes) product *= x - node;
     for (std::size_t l = 0; l < nodes.size(); ++l)

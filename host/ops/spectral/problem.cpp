@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/core/call_checker.hpp"
-#include "host/core/text.hpp"
-#include "host/ops/spectral/solvers.hpp"
+#include "host/arrays/geometry.hpp"
 
 namespace warpnest::ops::spectral {
 namespace {
@@ -13,38 +11,53 @@ namespace {
 using core::extents_text;
 using kernels::factor_count;
 
-/// The largest n of which one element's bytes can be counted.
+/// The largest n for which an element's size in bytes cannot overflow.
 constexpr index_t most_points = 1 << 20;
 
-void check_extents(spectral_op op, const std::vector<core::operand>& operands) {
-  const auto refuse = [op](const auto&... parts) {
-    core::refuse("spectral ", op_names()[static_cast<int>(op)], ": ", parts...);
-  };
+void check_extents(spectral_op op, std::string_view title, const std::vector<core::operand>& operands) {
   const layout &matrix = operands[0].shape, &u = operands[1].shape;
   if (u.rank() != 4 || u.extent(1) != u.extent(3) || u.extent(2) != u.extent(3))
-    refuse("u is ", extents_text(u), ", but must be (element, k, j, i), with as many points along k and j as along i");
+    core::refuse("{}: u is {}, but must be (element, k, j, i), with as many points along k and j as along i", title,
+                 extents_text(u));
   const index_t n = u.extent(3);
   const bool interpolates = op == spectral_op::interpolate;
   if (matrix.rank() != 2 || matrix.extent(1) != n || (!interpolates && matrix.extent(0) != n)) {
-    refuse(operands[0].name, " is ", extents_text(matrix), ", but must be ", interpolates ? "q" : std::to_string(n),
-           'x', n, ", since u is ", extents_text(u));
+    core::refuse("{}: {} is {}, but must be {}x{}, since u is {}", title, operands[0].name, extents_text(matrix),
+                 interpolates ? "q" : std::to_string(n), n, extents_text(u));
   }
   const index_t q = matrix.extent(0);
   if (std::min(n, q) < 1)
-    refuse(operands[0].name, " is ", extents_text(matrix), ", but an axis needs at least 1 point");
+    core::refuse("{}: {} is {}, but an axis needs at least 1 point", title, operands[0].name, extents_text(matrix));
   if (std::max(n, q) > most_points) {
-    throw error(errc::limit_exceeded, core::cat("spectral: ", operands[0].name, " is ", extents_text(matrix),
-                                                ", but an axis has at most ", most_points, " points"));
+    core::throw_error(errc::limit_exceeded, "spectral: {} is {}, but an axis has at most {} points", operands[0].name,
+                      extents_text(matrix), most_points);
   }
   const layout expected = row_major(u.extent(0), q, q, q);
   for (const core::operand& field : std::span(operands).subspan(2)) {
     if (core::same_extents(field.shape, expected)) continue;
-    refuse(field.name, " is ", extents_text(field.shape), ", but must be ", extents_text(expected), ", since u is ",
-           extents_text(u), interpolates ? " and matrix is " + extents_text(matrix) : "");
+    core::refuse("{}: {} is {}, but must be {}, since u is {}{}", title, field.name, extents_text(field.shape),
+                 extents_text(expected), extents_text(u), interpolates ? " and matrix is " + extents_text(matrix) : "");
   }
 }
 
-/// How far apart a code keeps its factors when they are one array, as their strides suggest. 0 if they do not.
+form form_of(const core::specification& given) {
+  const auto op = static_cast<spectral_op>(std::ranges::find(op_names, given.op->variant) - op_names.begin());
+  check_extents(op, given.op->title, given.operands);
+  const layout& matrix = given.operands[0].shape;
+  form f{given.type,
+         op,
+         static_cast<int>(matrix.extent(1)),
+         static_cast<int>(matrix.extent(0)),
+         op == spectral_op::laplacian && given.counts[3] > 0,
+         given.operands[1].shape.extent(0),
+         given.alignment};
+  std::ranges::copy(core::strides_of(matrix), f.matrix.begin());
+  for (const core::operand& field : std::span(given.operands).subspan(1))
+    std::ranges::copy(core::strides_of(field.shape), f.fields.emplace_back().begin());
+  return f;
+}
+
+/// The distance between the six geometric factors if their strides suggest that they are one array, or else 0.
 index_t factor_spacing(const form& f) {
   if (f.op != spectral_op::laplacian ||
       std::count(&f.fields[1], &f.fields[1] + factor_count, f.fields[1]) != factor_count)
@@ -56,19 +69,6 @@ index_t factor_spacing(const form& f) {
 }
 
 }  // namespace
-
-const std::vector<std::string_view>& op_names() {
-  static const std::vector<std::string_view> names{"sum", "gradient", "laplacian", "interpolate"};
-  return names;
-}
-
-std::vector<std::string_view> operand_names(spectral_op op, bool mass) {
-  if (op == spectral_op::sum) return {"d", "u", "v", "w", "out"};
-  if (op == spectral_op::gradient) return {"d", "u", "ur", "us", "ut"};
-  if (op == spectral_op::interpolate) return {"matrix", "u", "out"};
-  if (mass) return {"d", "u", "rr", "rs", "rt", "ss", "st", "tt", "mass", "out"};
-  return {"d", "u", "rr", "rs", "rt", "ss", "st", "tt", "out"};
-}
 
 bool form::may_interleave() const {
   return op == spectral_op::laplacian && fields[1][3] >= factor_count &&
@@ -116,39 +116,15 @@ kernels::spectral_args<T> form::bind(const core::call& args) const {
 template kernels::spectral_args<float> form::bind(const core::call&) const;
 template kernels::spectral_args<double> form::bind(const core::call&) const;
 
-problem::problem(dtype type, spectral_op op, const std::vector<layout>& layouts, int alignment)
-    : form_{.type = type, .op = op, .mass = layouts.size() == operand_names(op, false).size() + 1} {
-  core::require_real("spectral: u", type);
-  form_.fields.resize(layouts.size() - 1);
-  for (const std::string_view name : operand_names(op, form_.mass))
-    operands_.push_back(
-        {std::string(name), type, layouts.at(operands_.size()), std::ssize(operands_) > form_.first_output()});
-  check_extents(op, operands_);
-  core::check_operands("spectral", operands_);
-
-  form_.q = static_cast<int>(layouts[0].extent(0));
-  form_.n = static_cast<int>(layouts[0].extent(1));
-  form_.elements = layouts[1].extent(0);
-  form_.alignment = core::checked_alignment("spectral", alignment, type);
-  std::ranges::copy(core::strides_of(layouts[0]), form_.matrix.begin());
-  for (std::size_t i = 1; i < layouts.size(); ++i)
-    std::ranges::copy(core::strides_of(layouts[i]), form_.fields[i - 1].begin());
-  for (int c = 1; c < factor_count && op == spectral_op::laplacian; ++c)
-    operands_[2 + c].after_previous = factor_spacing(form_);
+problem::problem(core::specification given) : problem_with(std::move(given), form_of) {
+  for (int c = 1; c < factor_count && form_.op == spectral_op::laplacian; ++c)
+    given_.operands[2 + c].after_previous = factor_spacing(form_);
 }
 
 core::least_work problem::work() const {
   const double pointwise = form_.op == spectral_op::laplacian ? 15 * std::pow(form_.n, 3) : 0;
   return {form_.bytes(), (2 * form_.products_of_an_element() + pointwise) * static_cast<double>(form_.elements),
           form_.type};
-}
-
-const core::operation& operation() {
-  static const core::operation op{"spectral",
-                                  parse,
-                                  {slab_solver(), mma_solver(), pencils_solver(), chained_solver(), sweeps_solver(),
-                                   cubes_solver(), plain_solver()}};
-  return op;
 }
 
 }  // namespace warpnest::ops::spectral

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "cuda/spectral/args.hpp"
-#include "host/core/dtype.hpp"
-#include "host/core/operation.hpp"
+#include "host/plan/descriptor.hpp"
 #include "warpnest/spectral.hpp"
 
 namespace warpnest::ops::spectral {
@@ -14,12 +13,8 @@ namespace warpnest::ops::spectral {
 using detail::spectral_op;
 using strides = std::array<index_t, 4>;
 
-const core::operation& operation();
-
 /// In the order of `spectral_op`.
-const std::vector<std::string_view>& op_names();
-/// The matrix, then the fields.
-std::vector<std::string_view> operand_names(spectral_op op, bool mass);
+inline constexpr std::array<std::string_view, 4> op_names{"sum", "gradient", "laplacian", "interpolate"};
 
 /// The canonical form. An axis of extent 1 has stride 0.
 struct form {
@@ -37,9 +32,9 @@ struct form {
     return op == spectral_op::gradient ? 1 : static_cast<int>(fields.size()) - 1;
   }
   [[nodiscard]] int points_along(int field) const { return field < first_output() ? n : q; }
-  /// Whether the six factors have strides that would let them lie side by side.
+  /// Whether the six geometric factors have strides that would let them be interleaved.
   [[nodiscard]] bool may_interleave() const;
-  /// Each field once.
+  /// The memory traffic if each field is moved exactly once.
   [[nodiscard]] double bytes_of_an_element() const;
   [[nodiscard]] double bytes() const;
   /// The multiply-adds of the sums along the axes.
@@ -49,28 +44,16 @@ struct form {
   [[nodiscard]] kernels::spectral_args<T> bind(const core::call& args) const;
 };
 
-class problem final : public core::problem {
+class problem final : public core::problem_with<form> {
  public:
-  /// Throws if the layouts, which are those of `operand_names`, do not make this operator.
-  problem(dtype type, spectral_op op, const std::vector<layout>& layouts, int alignment);
+  /// Throws if the layouts do not make this operator.
+  explicit problem(core::specification given);
 
-  [[nodiscard]] const core::operation& op() const override { return operation(); }
   [[nodiscard]] core::problem_key key() const override;
   [[nodiscard]] core::least_work work() const override;
-  [[nodiscard]] int alignment() const override { return form_.alignment; }
   void run_reference(const core::call& args) const override;
   void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
-
-  [[nodiscard]] const form& canonical() const { return form_; }
-
- private:
-  form form_;
 };
-
-/// Of the fields that are contiguous along i. Only they gain from it, and interleaved factors would always spoil it.
-int alignment_of(std::span<const detail::any_view> operands);
-
-std::shared_ptr<const core::problem> parse(const core::problem_line& line);
 
 /// The `c` of the bound `c * epsilon * sum of |terms|`, for terms of mean 0.
 inline constexpr double error_factor = 8;

@@ -1,4 +1,4 @@
-/// The two sources of right answers: sweeps along the axes on the host, and each point's own formula on the GPU.
+/// The reference results: sum factorisation on the host, and each point's own formula on the GPU.
 #include <limits>
 
 #include "host/ops/spectral/problem.hpp"
@@ -100,14 +100,14 @@ class element_on_host {
 }  // namespace
 
 void problem::run_reference(const core::call& args) const {
-  core::with_real_type(form_.type, [&]<class T>(T) {
+  core::real_types::dispatch(form_.type, [&]<class T>(T) {
     const kernels::spectral_args<T> g = form_.bind<T>(args);
     for (index_t element = 0; element < g.elements; ++element) element_on_host<T>(g, element).compute();
   });
 }
 
 void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
-  core::with_real_type(form_.type, [&]<class T>(T) {
+  core::real_types::dispatch(form_.type, [&]<class T>(T) {
     kernels::spectral_expectation to{.relative_tolerance = error_factor * std::numeric_limits<T>::epsilon()};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       to.value[i] = outputs[i].value;
@@ -115,7 +115,7 @@ void problem::enqueue_expected(const core::call& args, std::span<const core::exp
     }
     const kernels::spectral_args<T> g = form_.bind<T>(args);
     const core::launch expected = core::launch_over(kernels::spectral_instances<T>::expected(),
-                                                    operands_.back().shape.size(), kernels::spectral_general_threads);
+                                                    operands().back().shape.size(), kernels::spectral_general_threads);
     expected.with_addresses({&g, &to}, args.stream);
   });
 }

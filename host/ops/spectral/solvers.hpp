@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda/spectral/shapes.hpp"
 #include "host/ops/spectral/problem.hpp"
 
 namespace warpnest::ops::spectral {
@@ -12,23 +13,14 @@ core::solver sweeps_solver();
 core::solver cubes_solver();
 core::solver plain_solver();
 
-/// One launch of a kernel that takes `spectral_args`.
-core::recipe single_launch(const form& f, const core::launch_spec& spec);
+/// Whether there is work, n and q are at most `most_points`, and an element's offsets fit an int.
+bool fits_shape(const form& f, int most_points);
 
-struct shaped_kernel {
-  std::string_view header, name;
-  int registers, shared_bytes;
-  index_t blocks;
-  core::piece_cost cost;
-  double memory_factor = 1;  ///< The time that memory takes, as a multiple of that for each field once.
-};
+kernels::operator_shape operator_shape_of(const form& f);
 
-/// One launch of a specialised kernel.
-core::recipe shaped_launch(const form& f, const kernels::spectral_shape& s, const shaped_kernel& kernel);
-
-/// The constants that the specialised kernels share. Nothing if there is no work, n is above `most_points`, or an
-/// element's offsets do not fit an int.
-std::optional<kernels::spectral_shape> common_shape(const form& f, int most_points);
+/// The recipe for one launch of a specialised kernel. `memory_factor` scales the traffic of `f.bytes()`.
+core::recipe shaped_launch(const form& f, core::specialisation kernel, int threads, int shared_bytes, index_t blocks,
+                           double memory_factor = 1);
 
 /// The L1 cache's cycles for a warp's accesses to all the fields at 32 points, given those for a contiguous field.
 double field_cycles(const form& f, double contiguous);

@@ -7,19 +7,20 @@
 
 #include "warpnest/context.hpp"
 #include "warpnest/detail/reduce_args.hpp"
-#include "warpnest/layout.hpp"
+#include "warpnest/detail/request.hpp"
 
 namespace warpnest::detail {
 
 /// The caller's objects for one run.
-struct custom_closure {
+struct callers_objects {
   const void* source;
   const void* reducer;
   /// For the reference context. Null if the caller's code is for the device alone.
-  void (*on_host)(const custom_closure& self, index_t results, index_t terms, void* out);
+  void (*on_host)(const callers_objects& self, index_t results, index_t terms, void* out);
 };
 
-/// A source finds the number of a term in array 0 of the inner nest, and that of a result in array 2 of the outer one.
+/// The sizes of a custom reduction. A source gets a term's index from `offsets::of[0]` of the inner nest, and a
+/// result's index from `offsets::of[2]` of the outer nest.
 struct custom_loops {
   index_t results;
   index_t terms;
@@ -32,8 +33,11 @@ struct custom_options {
   std::string_view pin;
 };
 
-/// `code` must live as long as the context, which keeps a plan under its address.
-void reduce_custom(const context& where, const kernels::custom_reduction& code, const custom_closure& closure,
+const core::operation& nest_operation();
+const core::operation& transform_reduce_operation();
+
+/// `code` must live as long as the context, which caches a plan with its address as the key.
+void reduce_custom(const context& ctx, const kernels::custom_reduction& code, const callers_objects& objects,
                    const custom_loops& loops, void* out, const custom_options& options);
 
 /// The product of a nest's extents. Refuses a negative one, and a product past 63 bits.

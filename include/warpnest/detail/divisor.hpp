@@ -30,7 +30,7 @@ struct divisor {
 #endif
   }
 
-  /// Only for a divisor that is an int too.
+  /// The divisor must fit in an int too.
   [[nodiscard]] WARPNEST_HD int quotient(int x) const {
 #ifdef __CUDA_ARCH__
     return static_cast<int>(__umulhi(2 * static_cast<unsigned>(x), narrow_magic) >> shift);

@@ -62,7 +62,7 @@ template <class T>
 inline constexpr bool is_term =
     std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && sizeof(T) <= 128;
 
-/// One result's terms from `begin` to `end`. Pairwise, so that the reference is accurate with an operator that rounds.
+/// Reduces one result's terms from `begin` to `end` pairwise, which keeps the reference's rounding error small.
 template <class Source, class Reducer>
 typename Reducer::partial reduce_on_host(const Source& source, const Reducer& reducer, index_t result, index_t begin,
                                          index_t end) {
@@ -80,10 +80,10 @@ typename Reducer::partial reduce_on_host(const Source& source, const Reducer& re
 }
 
 template <bool DeviceOnly, class Source, class Reducer>
-custom_closure closure_of(const Source& source, const Reducer& reducer) {
-  custom_closure closure{&source, &reducer, nullptr};
+callers_objects objects_of(const Source& source, const Reducer& reducer) {
+  callers_objects objects{&source, &reducer, nullptr};
   if constexpr (!DeviceOnly) {
-    closure.on_host = [](const custom_closure& self, index_t results, index_t terms, void* out) {
+    objects.on_host = [](const callers_objects& self, index_t results, index_t terms, void* out) {
       const Reducer& mine = *static_cast<const Reducer*>(self.reducer);
       for (index_t result = 0; result < results; ++result) {
         const auto total = reduce_on_host(*static_cast<const Source*>(self.source), mine, result, 0, terms);
@@ -95,7 +95,7 @@ custom_closure closure_of(const Source& source, const Reducer& reducer) {
       }
     };
   }
-  return closure;
+  return objects;
 }
 
 }  // namespace detail

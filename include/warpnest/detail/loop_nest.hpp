@@ -7,7 +7,7 @@ namespace warpnest::kernels {
 
 inline constexpr int nest_arrays = 4;
 
-/// A place in each of the arrays that a nest walks.
+/// An offset into each of the arrays that a nest indexes.
 struct offsets {
   index_t of[nest_arrays];
 
@@ -18,7 +18,7 @@ struct offsets {
   }
 };
 
-/// A loop whose index is a remainder.
+/// A loop other than the outermost. Its index is the remainder of a division by its extent.
 struct inner_loop {
   divisor extent;
   offsets stride;
@@ -31,7 +31,7 @@ struct loop_nest {
   inner_loop faster[7];  ///< The fastest first.
 
 #ifdef __CUDACC__
-  /// The places of iterations `first`, `first + step`, and so on.
+  /// The offsets of iterations `first`, `first + step`, and so on.
   template <int Count>
   __device__ void locate(index_t first, index_t step, offsets (&places)[Count]) const {
     const offsets start = offsets{}.plus(slowest, first);

@@ -1,4 +1,5 @@
-/// What g++, nvcc and NVRTC all read. NVRTC has no standard headers, so nothing that it compiles may include one.
+/// Definitions shared by g++, nvcc and NVRTC. NVRTC has no standard headers, so nothing that it compiles may include
+/// one.
 #pragma once
 
 #ifdef __CUDACC__
@@ -14,7 +15,7 @@ static_assert(sizeof(index_t) == 8);
 
 inline constexpr int warp_lanes = 32;
 inline constexpr int widest_access = 16;  ///< In bytes.
-inline constexpr int line_bytes = 128;    ///< A line of the caches, and a row of the banks of shared memory.
+inline constexpr int line_bytes = 128;    ///< A cache line, and the width of the 32 banks of shared memory.
 
 template <class Integer>
 WARPNEST_HD constexpr Integer ceil_div(Integer x, Integer y) {
@@ -36,13 +37,13 @@ WARPNEST_HD constexpr Number greater(Number x, Number y) {
   return x < y ? y : x;
 }
 
-/// Carries a struct of ints into a kernel's template arguments, which nvcc does not let a struct be.
+/// Wraps a struct of ints in a type, since nvcc does not accept a struct value as a kernel's template argument.
 template <class Struct, int... Members>
 struct constant {
   static constexpr Struct value{Members...};
 };
 
-/// A precompiled kernel. The limits let a launch be planned for a GPU that is only described.
+/// A precompiled kernel. Its resource limits let a launch be planned from a GPU's description, without the GPU.
 struct instance {
   const void* function;
   int registers;  ///< At most.

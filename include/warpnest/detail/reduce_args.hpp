@@ -8,26 +8,26 @@ namespace warpnest::kernels {
 inline constexpr int reduce_threads_log2 = 8;
 inline constexpr int reduce_threads = 1 << reduce_threads_log2;
 
-/// What one thread has in flight.
+/// The loads that one thread has in flight.
 struct reduce_schedule {
-  int width;   ///< Elements to a load.
-  int across;  ///< Whether those belong to adjacent results, and not to one.
+  int width;   ///< Elements per load.
+  int across;  ///< Whether a load's elements belong to adjacent results, and not to one.
   int unroll;  ///< Loads along the reduced loops.
   int places;  ///< Results, or packs of adjacent ones, that the thread works on side by side.
 };
 
 /// In both nests, arrays 1 to 3 are the inputs. Array 0 is the output in `outer`, and the term's index in `inner`.
-/// The nest that the wide loads run along counts packs.
+/// The nest along which loads are vectorised counts packs, not elements.
 struct reduce_geometry {
   loop_nest outer;
   loop_nest inner;
   index_t pack_step;  ///< The stride of array 0 between the elements of a pack.
   index_t
       peeled_length;   ///< If above 0, `inner` is one row of this many elements that may start and end inside a pack.
-  int lanes_log2;      ///< The threads of a block that share a result.
-  int lanes_adjacent;  ///< Whether those are neighbours. If not, neighbours have adjacent results.
+  int lanes_log2;      ///< Log2 of the number of threads of a block that share a result.
+  int lanes_adjacent;  ///< Whether those threads are adjacent. If not, adjacent threads have adjacent results.
   unsigned tiles;      ///< The blocks that it takes to cover the results once.
-  unsigned splits;     ///< The blocks that share a result.
+  unsigned splits;     ///< The blocks that share a result, as in split-K.
   void* out;           ///< With several splits, the partial results, as [result][split].
 };
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "warpnest/detail/overlap.cuh"
+#include "warpnest/detail/dependent_launch.cuh"
 #include "warpnest/detail/reduce_merge.cuh"
 
 namespace warpnest::kernels {
 
-// A source has `load<Width>(offsets)`, which gives a `loaded<Width>`, and `value(loaded, i)`. The two are apart so that
-// all of a thread's loads start before the first one is used. An `opaque` source runs a user's code, and has
+// A source has `load<Width>(offsets)`, which gives a `loaded<Width>`, and `value(loaded, i)`. They are separate so that
+// all of a thread's loads are issued before the first one is used. An `opaque` source runs a user's code, and has
 // `term(place, term_at)` in place of `load`.
 
 /// Whether a reducer has `pick`, which makes one term of a whole pack, in place of `make`.
@@ -19,7 +19,8 @@ inline constexpr bool stores_results = false;
 template <class Reducer>
 inline constexpr bool stores_results<Reducer, decltype(void(&Reducer::store))> = true;
 
-/// The terms of `Unroll` loads for each of `Places`, added to the running results. Loads from `count` on are left out.
+/// Issues `unroll` loads for each of the schedule's `places`, and adds their terms to the running results. Loads from
+/// `count` on are skipped.
 template <class Schedule, class Source, class Reducer, class Running, int Results>
 __device__ void reduce_step(const Source& source, const Reducer& reducer, Running (&running)[Results],
                             const offsets (&places)[Schedule::value.places],
@@ -39,13 +40,14 @@ __device__ void reduce_step(const Source& source, const Reducer& reducer, Runnin
       }
     }
   };
-  // The compiler overlaps the loads in a user's code only if no branch parts them.
+  // The compiler overlaps the loads in a user's code only if there is no branch between them.
   if (Source::opaque && count == s.unroll) {
     load(s.unroll);
   } else {
     load(count);
   }
 
+  // Turn the loaded values into terms, and add one batch to each result.
   constexpr int along = s.across ? 1 : s.width;
   constexpr int terms_per_load = picks_from_packs<Reducer> ? 1 : along;
 #pragma unroll
@@ -71,10 +73,16 @@ __device__ void reduce_step(const Source& source, const Reducer& reducer, Runnin
   }
 }
 
-/// Any reduction over two nests of loops: for each place of the outer one, a result over the inner one.
-/// A result belongs to a thread, to a group of lanes or to a block, and `splits` blocks may take turns along it.
-/// Adjacent threads follow whichever nest is contiguous, with 16-byte loads where the schedule has them. Bound by
-/// memory bandwidth.
+/// Any reduction over two loop nests: each iteration of the outer nest gives one result, reduced over the inner nest.
+/// `lanes` threads of a block share a result. Adjacent threads follow whichever nest is contiguous. With 4 lanes:
+///
+///              lanes_adjacent                      otherwise
+///   load       0   1   2   3   4   5  ...          0   1    2    3    4   5  ...
+///   result 0   t0  t1  t2  t3  t0  t1              t0  t64  t128 t192 t0  t64
+///   result 1   t4  t5  t6  t7  t4  t5              t1  t65  t129 t193 t1  t65
+///
+/// Loads are 16 bytes wide where the schedule allows. As in split-K, `splits` blocks may interleave along the inner
+/// nest, and a second launch then merges their partial results. Bound by memory bandwidth.
 template <class Schedule, int Registers, class Source, class Reducer>
 __global__ void __maxnreg__(Registers)
     reduce_nests(const __grid_constant__ reduce_geometry g, Source source, Reducer reducer) {
@@ -87,7 +95,7 @@ __global__ void __maxnreg__(Registers)
   const unsigned split = g.splits == 1 ? 0 : blockIdx.x / g.tiles;
   const index_t first_place = static_cast<index_t>(blockIdx.x - split * g.tiles) * (slots * s.places) + slot;
 
-  // A thread's later places may be past the end. They repeat its first, and are not stored.
+  // Find this thread's results. Any past the end repeat its first, and are not stored.
   offsets places[s.places];
   index_t out[s.places];
   g.outer.locate(first_place, slots, places);
@@ -105,7 +113,7 @@ __global__ void __maxnreg__(Registers)
 
   if constexpr (s.width > 1 && !s.across) {
     if (g.peeled_length > 0 && first_place < g.outer.count) {
-      // The elements before the first aligned pack and after the last go one by one.
+      // Peel off the elements before the first aligned pack and after the last, and load them one by one.
       const offsets element{{g.pack_step, 1, 1, 1}};
       const int head =
           static_cast<int>(lesser<index_t>(g.peeled_length, source.template to_next_pack<s.width>(places[0])));
@@ -120,6 +128,7 @@ __global__ void __maxnreg__(Registers)
     }
   }
 
+  // The main loop keeps `unroll` loads in flight for each place.
   const int step = lanes * s.unroll;
 #pragma unroll 1
   for (index_t first = static_cast<index_t>(split) * step + lane; first < loads;
@@ -130,6 +139,7 @@ __global__ void __maxnreg__(Registers)
     reduce_step<Schedule>(source, reducer, running, places, terms_at, g.pack_step, count);
   }
 
+  // Reduce over the lanes. The first lane stores the result, or this split's partial result.
   typename Reducer::partial partials[results];
 #pragma unroll
   for (int r = 0; r < results; ++r) partials[r] = reducer.settle(running[r]);

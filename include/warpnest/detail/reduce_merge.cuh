@@ -19,14 +19,15 @@ struct merge_with {
   }
 };
 
-/// Over a whole warp. The first lane gets the result.
+/// Reduces over a whole warp. The first lane gets the result.
 template <class Reducer, class Partial>
 __device__ Partial merge_warp(const Reducer& reducer, const Partial& mine) {
   __shared__ typename cub::WarpReduce<Partial>::TempStorage scratch[reduce_threads / warp_lanes];
   return cub::WarpReduce<Partial>(scratch[threadIdx.x / warp_lanes]).Reduce(mine, merge_with<Reducer>{reducer});
 }
 
-/// Over each aligned group of adjacent lanes, for several results at once. All of the warp must call it.
+/// Reduces over each aligned group of adjacent lanes with warp shuffles, for several results at once. All of the warp
+/// must call it.
 template <class Reducer, class Partial, int Count>
 __device__ void merge_groups(const Reducer& reducer, Partial (&mine)[Count], int lanes) {
 #pragma unroll 1
@@ -37,7 +38,7 @@ __device__ void merge_groups(const Reducer& reducer, Partial (&mine)[Count], int
   }
 }
 
-/// Over the lanes of a geometry, of which the first gets the results. All of the block must call it.
+/// Reduces over the `lanes` threads that share a result, of which the first gets it. All of the block must call it.
 template <class Reducer, class Partial, int Count>
 __device__ void merge_lanes(const Reducer& reducer, Partial (&mine)[Count], int lanes, bool adjacent) {
   using block_reduce = cub::BlockReduce<Partial, reduce_threads>;
@@ -55,7 +56,8 @@ __device__ void merge_lanes(const Reducer& reducer, Partial (&mine)[Count], int 
     if (adjacent) {
       each = block_reduce(scratch.block).Reduce(each, merge_with<Reducer>{reducer});
     } else {
-      // Lanes lie a row of results apart, so each half of the block merges into the half before it.
+      // A tree reduction in shared memory. A result's lanes are `reduce_threads / lanes` threads apart, so each step
+      // merges the upper half of the remaining threads into the lower half.
       Partial* const column = scratch.columns.Alias();
 #pragma unroll 1
       for (unsigned half = reduce_threads / 2; half * lanes >= reduce_threads; half /= 2) {

@@ -1,7 +1,8 @@
-/// The reducers that add.
+/// The reducers for sums, and the interface of every reducer.
 ///
-/// A reducer turns values into `term`s, `add`s a few at a time to a thread's `running` state, and `settle`s that into a
-/// `partial` result. Those `merge` in any order, or a thread `absorb`s many, and the last one `finish`es as a `result`.
+/// `make` turns a value into a `term`, `add` adds a batch of terms to a thread's `running` state, and `settle` turns
+/// that into a `partial` result. `merge` combines two partial results in any order, `absorb` adds one to a running
+/// state, and `finish` turns the last one into the `result`.
 #pragma once
 
 #include <cmath>
@@ -22,7 +23,7 @@ WARPNEST_HD To same_bits(From value) {
   return result;
 }
 
-/// The type in which arithmetic on `T` wraps round, and is never undefined.
+/// The type in which arithmetic on `T` wraps around, so that integer overflow is not undefined behaviour.
 template <class T>
 using wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::common_type<T>>::type;
 
@@ -32,12 +33,12 @@ struct float_format {
   static constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
   static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
 
-  /// 0 below the normal range.
+  /// 2 to the power `exponent`, or 0 below the normal range.
   static WARPNEST_HD T power_of_two(int exponent) {
     return same_bits<T>(static_cast<bits>(greater(0, exponent + bias)) << fraction_bits);
   }
 
-  /// For an exponent that may be a subnormal's.
+  /// The same, but subnormal results are exact.
   static WARPNEST_HD T any_power_of_two(int exponent) {
     return exponent > -bias ? power_of_two(exponent) : same_bits<T>(bits{1} << (exponent + bias - 1 + fraction_bits));
   }
@@ -63,7 +64,7 @@ WARPNEST_HD T tree_sum(const T* values) {
   }
 }
 
-/// Kahan's sum, whose error does not grow with the number of terms.
+/// Kahan summation, whose error does not grow with the number of terms.
 template <class T>
 struct compensated {
   T sum;
@@ -191,7 +192,7 @@ struct binned_reducer {
   static WARPNEST_HD int scale_exponent(int level) { return format::bias - 1 + headroom - level * exponents_per_level; }
   static WARPNEST_HD int unit_exponent(int bin) { return (Squares ? 2 : 1) * headroom + 1 - bin_bits * (bin + 1); }
 
-  /// Rounded by itself, and never fused with the addition that follows.
+  /// A square that is rounded by itself, and never contracted into an FMA with the addition that follows.
   static WARPNEST_HD double square(double value) {
 #ifdef __CUDA_ARCH__
     return __dmul_rn(value, value);

@@ -1,0 +1,115 @@
+#include "host/jit/compiler.hpp"
+
+#include <nvrtc.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <charconv>
+#include <memory>
+#include <vector>
+
+#include "host/arrays/element_types.hpp"
+#include "host/support/files.hpp"
+#include "host/support/text.hpp"
+
+namespace warpnest::core {
+namespace {
+
+void check_nvrtc(nvrtcResult status) {
+  if (status != NVRTC_SUCCESS) throw_error(errc::compile_failed, "NVRTC failed: {}", nvrtcGetErrorString(status));
+}
+
+std::string instantiation(const specialisation& source) {
+  constexpr std::string_view in = "warpnest::kernels::";
+  std::vector<int> constants = source.constants;
+  while (constants.size() > 1 && constants.back() == 0) constants.pop_back();  // Omitted members default to 0.
+  return formatted("{}{}<{}, {}constant<{}{},{}>>", in, source.kernel, traits_of(source.type).cpp_name, in, in,
+                   source.shape, join(constants, ","));
+}
+
+int nvrtc_version() {
+  int major = 0;
+  int minor = 0;
+  check_nvrtc(nvrtcVersion(&major, &minor));
+  return 100 * major + minor;
+}
+
+std::vector<std::string> options_for(int architecture) {
+  std::vector<std::string> options{formatted("--gpu-architecture=sm_{}", architecture), "--std=c++20", "--minimal",
+                                   "--device-as-default-execution-space", "--ptxas-options=-v"};
+  if (nvrtc_version() >= 1209) options.emplace_back("--no-cache");  // A hit in NVRTC's cache has no ptxas report.
+  return options;
+}
+
+const std::string& headers_digest() {
+  static const std::string of_all = [] {
+    std::string all;
+    for (const embedded_file& header : embedded_kernel_headers()) all += formatted("{}{}", header.name, header.text);
+    return digest(all);
+  }();
+  return of_all;
+}
+
+/// The number before `unit` in the output of `ptxas -v`, or 0.
+int reported(std::string_view log, std::string_view unit) {
+  const std::size_t end = log.rfind(unit);
+  if (end == std::string_view::npos) return 0;
+  const std::size_t begin = log.rfind(' ', end - 1) + 1;
+  int number = 0;
+  std::from_chars(log.data() + begin, log.data() + end, number);
+  return number;
+}
+
+}  // namespace
+
+std::string digest(std::string_view bytes) { return formatted("{:016x}", XXH3_64bits(bytes.data(), bytes.size())); }
+
+std::string binary_key(const specialisation& source, int architecture) {
+  return formatted("{} {} headers={} nvrtc={} {}", instantiation(source), source.header, headers_digest(),
+                   nvrtc_version(), join(options_for(architecture), " "));
+}
+
+kernel_binary compile(const specialisation& source, int architecture) {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const embedded_file& header : embedded_kernel_headers()) {
+    names.push_back(header.name);
+    texts.push_back(header.text);
+  }
+  nvrtcProgram program = nullptr;
+  check_nvrtc(nvrtcCreateProgram(&program, formatted("#include \"{}\"\n", source.header).c_str(), "warpnest.cu",
+                                 static_cast<int>(names.size()), texts.data(), names.data()));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, nvrtcDestroyProgram);
+  const std::string expression = instantiation(source);
+  check_nvrtc(nvrtcAddNameExpression(program, expression.c_str()));
+
+  const std::vector<std::string> options = options_for(architecture);
+  std::vector<const char*> arguments;
+  arguments.reserve(options.size());
+  for (const std::string& option : options) arguments.push_back(option.c_str());
+  const nvrtcResult status = nvrtcCompileProgram(program, static_cast<int>(arguments.size()), arguments.data());
+
+  std::size_t size = 0;
+  check_nvrtc(nvrtcGetProgramLogSize(program, &size));
+  std::string log(size, '\0');
+  check_nvrtc(nvrtcGetProgramLog(program, log.data()));
+  if (status != NVRTC_SUCCESS) {
+    throw_error(errc::compile_failed, "NVRTC could not compile {} for sm_{}: {}", source.kernel, architecture,
+                trimmed(log.substr(0, std::min<std::size_t>(log.find('\0'), 2000))));
+  }
+
+  kernel_binary binary;
+  check_nvrtc(nvrtcGetCUBINSize(program, &size));
+  binary.cubin.resize(size);
+  check_nvrtc(nvrtcGetCUBIN(program, binary.cubin.data()));
+  const char* symbol = nullptr;
+  check_nvrtc(nvrtcGetLoweredName(program, expression.c_str(), &symbol));
+  binary.symbol = symbol;
+  binary.registers = reported(log, " registers");
+  binary.static_shared_bytes = reported(log, " bytes smem");
+  binary.spilled_bytes = reported(log, " bytes spill stores");
+  return binary;
+}
+
+}  // namespace warpnest::core

@@ -1,0 +1,104 @@
+/// A kernel launch: `launch_spec` as a solver describes it, and `launch` once its kernel is loaded and its grid fixed.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "host/support/cuda.hpp"
+#include "warpnest/detail/portable.hpp"
+#include "warpnest/view.hpp"
+
+namespace warpnest::core {
+
+/// A kernel template for NVRTC to instantiate as `kernel<type, constant<shape, constants...>>`.
+/// The names are string literals of the library, so user input can never reach the compiled source.
+struct specialisation {
+  std::string_view header;
+  std::string_view kernel;
+  dtype type;
+  std::string_view shape;
+  std::vector<int> constants;
+  int registers;  ///< The most per thread that its `__launch_bounds__` allow.
+};
+
+/// The members of a struct of ints.
+template <class Shape>
+std::vector<int> members_of(const Shape& shape) {
+  const auto members = std::bit_cast<std::array<int, sizeof(Shape) / sizeof(int)>>(shape);
+  return {members.begin(), members.end()};
+}
+
+using kernel_source = std::variant<kernels::instance, specialisation>;
+
+/// The work that one block does for one piece of a launch. The launch model turns these counts into a time.
+struct block_counts {
+  double bytes = 0;          ///< Moved between the SM and the L2 cache.
+  double cached_bytes = 0;   ///< The part that passes through the L1 cache, whose size limits the bytes in flight.
+  double instructions = 0;   ///< Warp instructions, summed over the block's warps.
+  double access_cycles = 0;  ///< Cycles of the load/store unit, which serves shared memory and the L1 cache.
+  double math_cycles = 0;
+  double round_trips = 1;  ///< Memory latencies that are paid one after another.
+  /// For a persistent kernel, whose grid is one wave: the cycles of the slowest SM. If set, the other counts are
+  /// unused.
+  double lasting_cycles = 0;
+
+  /// Adds all the counts except `round_trips` and `lasting_cycles`.
+  void add(const block_counts& part, double times = 1) {
+    bytes += times * part.bytes;
+    cached_bytes += times * part.cached_bytes;
+    instructions += times * part.instructions;
+    access_cycles += times * part.access_cycles;
+    math_cycles += times * part.math_cycles;
+  }
+};
+
+struct launch_spec {
+  kernel_source source;
+  int threads = 0;
+  int shared_bytes = 0;  ///< Dynamic shared memory per block.
+  index_t pieces = 0;    ///< Units of work. A block does one at a time.
+  /// Whether blocks take pieces in a grid-stride loop, so that the grid need be at most one wave.
+  bool grid_stride = false;
+  block_counts counts{};
+  double memory_bytes = 0;  ///< The distinct bytes that the whole launch touches.
+  /// Whether the kernel calls `wait_for_previous_kernel`, which allows programmatic dependent launch.
+  bool dependent_launch = false;
+  index_t repeats = 1;     ///< How often one run makes this launch.
+  int cluster_blocks = 1;  ///< The size of a thread block cluster, for distributed shared memory.
+};
+
+struct launch {
+  const void* function = nullptr;
+  unsigned grid = 0;
+  unsigned threads = 0;
+  unsigned shared_bytes = 0;
+  bool dependent_launch = false;
+  unsigned cluster_blocks = 1;
+
+  /// A partition of a GPU may fit each block and yet not a whole cluster.
+  [[nodiscard]] bool has_room_for_cluster() const;
+
+  /// Enqueues the kernel, given the address of each of its arguments.
+  void with_addresses(std::initializer_list<const void*> arguments, cudaStream_t stream) const;
+
+  /// Enqueues the kernel, which takes one struct.
+  template <class Args>
+  void operator()(const Args& args, cudaStream_t stream) const {
+    with_addresses({&args}, stream);
+  }
+};
+
+/// A launch of a precompiled grid-stride kernel over `items`, for work outside a plan's runs.
+inline launch launch_over(const kernels::instance& kernel, index_t items, int threads) {
+  const index_t blocks = std::clamp<index_t>(kernels::ceil_div<index_t>(items, threads), 1, 1 << 20);
+  return {kernel.function, static_cast<unsigned>(blocks), static_cast<unsigned>(threads), 0};
+}
+
+}  // namespace warpnest::core

@@ -1,0 +1,94 @@
+/// The contractions that are a batched product or a plain reduction, and run on those operations' kernels.
+#include "host/ops/contract/solvers.hpp"
+#include "host/ops/gemm/problem.hpp"
+#include "host/ops/reduce/problem.hpp"
+
+namespace warpnest::ops::contract {
+namespace {
+
+std::vector<core::location> same_operands(const form& f) {
+  std::vector<core::location> all;
+  for (int i = 0; i <= f.inputs; ++i) all.push_back({i});
+  return all;
+}
+
+layout layout_over(const std::vector<loop>& axes, int array) {
+  std::vector<index_t> extents, strides;
+  for (const loop& one : axes) {
+    extents.push_back(one.extent);
+    strides.push_back(one.stride[array]);
+  }
+  return {extents, strides};
+}
+
+/// gemm and reduce count broadcast elements too, and refuse a problem whose size in bytes overflows.
+bool is_countable(const form& f) { return !f.is_trivial() && f.count(f.all()) < 0x1p59; }
+
+}  // namespace
+
+std::optional<gemm_axis> gemm_axis_of(const form& f, const loop& one) {
+  const bool in_a = one.stride[1] != 0, in_b = one.stride[2] != 0;
+  if (f.inputs != 2 || (!one.is_kept() && !(in_a && in_b))) return std::nullopt;
+  if (!one.is_kept()) return gemm_axis::k;
+  return in_a == in_b ? gemm_axis::batch : in_a ? gemm_axis::m : gemm_axis::n;
+}
+
+std::optional<core::translation> gemm_translation(const form& f) {
+  if (f.inputs != 2 || !is_countable(f)) return std::nullopt;
+  std::vector<loop> axes(4, loop{1, {}, "", 1});
+  auto [batch, m, n, k] = std::tie(axes[0], axes[1], axes[2], axes[3]);
+  for (const loop& one : f.loops) {
+    const std::optional<gemm_axis> axis = gemm_axis_of(f, one);
+    if (!axis) return std::nullopt;
+    // A second m or n loop can serve as the batch, with one input broadcast across it.
+    loop& slot = axes[static_cast<int>(*axis)].extent > 1 && one.is_kept() ? batch : axes[static_cast<int>(*axis)];
+    if (slot.extent > 1) return std::nullopt;
+    slot = one;
+  }
+  const gemm_problem product{.a = layout_over({batch, m, k}, 1),
+                             .b = layout_over({batch, k, n}, 2),
+                             .c = layout_over({batch, m, n}, 0),
+                             .alignment = f.alignment};
+  return core::translation{std::make_shared<const gemm::problem>(f.type, product), same_operands(f)};
+}
+
+std::optional<core::translation> reduce_translation(const form& f) {
+  if (f.inputs > 3 || std::ssize(f.loops) > max_rank || !is_countable(f)) return std::nullopt;
+  // The reduction kernels traverse memory in the order of their first input, so the largest input goes first.
+  std::vector<core::location> operands = same_operands(f);
+  std::ranges::stable_sort(operands.begin(), operands.end() - 1, std::greater{},
+                           [&](const core::location& each) { return f.elements(1 + each.operand); });
+  reduce_problem sum{.op = std::array{reduce_op::sum, reduce_op::dot, reduce_op::weighted_dot}[f.inputs - 1]};
+  for (int i = 0; i < f.inputs; ++i) sum.inputs.push_back(layout_over(f.loops, 1 + operands[i].operand));
+  std::vector<loop> kept;
+  std::vector<int> summed;
+  for (int axis = 0; axis < std::ssize(f.loops); ++axis) {
+    if (f.loops[axis].is_kept()) {
+      kept.push_back(f.loops[axis]);
+    } else {
+      summed.push_back(axis);
+    }
+  }
+  sum.out = layout_over(kept, 0);
+  sum.axes = summed;
+  return core::translation{
+      std::make_shared<const reduce::problem>(core::specify(detail::request_for(sum), {{f.type, f.alignment}}), true),
+      operands};
+}
+
+std::vector<core::solver> borrowed_solvers() {
+  std::vector<core::solver> all;
+  const auto borrow = [&](const core::operation& lender, auto translation) {
+    for (const core::solver& each : lender.solvers) {
+      if (each.sort == kernel_sort::plain || each.name == "segments") continue;
+      all.push_back(core::borrowed(
+          core::formatted("{}_{}", lender.name, each.name), each,
+          [translation](const core::problem& task) { return (static_cast<const problem&>(task).*translation)(); }));
+    }
+  };
+  borrow(detail::gemm_operation(), &problem::as_gemm);
+  borrow(detail::reduce_operation(reduce_op::sum), &problem::as_reduction);
+  return all;
+}
+
+}  // namespace warpnest::ops::contract

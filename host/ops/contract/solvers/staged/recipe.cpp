@@ -1,0 +1,196 @@
+#include "host/ops/contract/solvers/staged/recipe.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/ops/contract/problem.hpp"
+
+namespace warpnest::ops::contract {
+namespace {
+
+using kernels::ceil_div;
+using kernels::contract_shape;
+using kernels::contract_step;
+using kernels::warp_lanes;
+
+constexpr int most_registers = 248;
+
+/// The operand values that a thread loads for one term of its register tile.
+int fragments_of(const contract_step& step) {
+  int all = 0;
+  for (int position = 1; position <= step.factors; ++position) {
+    int values = 1;
+    for (const kernels::step_loop& loop : std::span(step.loop, step.loops))
+      values *= loop.summed == 0 && loop.pitch[position] != 0 ? loop.turns() : 1;
+    all += values;
+  }
+  return all;
+}
+
+/// The estimate is generous, since even one spilled register costs more than one block fewer of occupancy.
+int registers_needed(const contract_shape& s, dtype type) {
+  int values = 0;
+  for (const contract_step& step : std::span(s.step, s.steps))
+    values = std::max(values, step.turns(false) + std::min(fragments_of(step), 16));
+  const int addresses = s.stages > 1 ? 48 + 8 * s.inputs : 28 + 2 * s.inputs;
+  return kernels::round_up(std::max(48, values * core::registers_of(type) + addresses), 8);
+}
+
+/// The coefficients here and below were fitted to the times of some 1000 launches on an H100 and an H200.
+core::block_counts step_cost(const form& f, const core::device_info& device, const contract_step& step, double chunks) {
+  const double warps = std::ceil(static_cast<double>(step.places()) / warp_lanes);
+  const double sums = step.turns(false), terms = step.turns(true) * chunks;
+  const double products = terms * (step.factors > 2 ? sums + (step.factors - 2) * std::sqrt(sums) : sums);
+  core::block_counts cost{.instructions = products * (f.type == dtype::f64 ? 0.6 : 1) + 18 * step.loops + sums,
+                          .access_cycles = sums * bank_cycles(step, 0, f.element_bytes()),
+                          .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.type)};
+  for (int position = 1; position <= step.factors; ++position) {
+    cost.add({.instructions = 0.7, .access_cycles = 0.78 * bank_cycles(step, position, f.element_bytes())},
+             chunks * accesses_of(step, position));
+  }
+  core::block_counts all;
+  all.add(cost, warps);
+  return all;
+}
+
+/// Short contiguous runs and large boxes lower the effective memory bandwidth, and pipelined reads raise it.
+double memory_bytes(const form& f, const staged_layout& laid) {
+  double bytes = 0;
+  for (int array = 0; array <= f.inputs; ++array) {
+    const double run = static_cast<double>(core::contiguous_run(laid.shape.array[array].staged, laid.operands[array])) *
+                       f.element_bytes();
+    bytes += f.elements(array) * f.element_bytes() * (1 + std::min(0.5, (array == 0 ? 35 : 20) / run));
+  }
+  return bytes * (laid.shape.stages > 1 ? 0.889 : 0.974 + 0.0081 * laid.shared_elements * f.element_bytes() / 16384);
+}
+
+/// The form whose output is one partial result of split-K: packed, with the axes in the output's order.
+form partial_sums(form f) {
+  index_t stride = 1;
+  for (loop& one : f.loops) {
+    if (one.is_kept()) one.stride[0] = std::exchange(stride, stride * one.extent);
+  }
+  return f;
+}
+
+std::optional<core::recipe> with_final_sum(core::recipe first, const form& f, const core::device_info& device,
+                                           index_t splits, index_t split_stride) {
+  const form partial = partial_sums(f);
+  std::vector<loop> loops{{splits, {0, split_stride}, "", 1}};
+  core::step partials{std::move(first), {}};
+  for (std::size_t i = 0; i < f.loops.size(); ++i) {
+    if (f.loops[i].is_kept())
+      loops.push_back({f.loops[i].extent, {f.loops[i].stride[0], partial.loops[i].stride[0]}, "", 1});
+  }
+  for (int input = 0; input < f.inputs; ++input) partials.operands.push_back({input});
+  partials.operands.emplace_back();
+  std::optional<core::recipe> last =
+      core::favourite_recipe(problem(form(f.type, 1, f.alignment, loops)), device, false);
+  if (!last) return std::nullopt;
+  return core::in_sequence({partials, {std::move(*last), {{}, {f.inputs}}}}, f.type,
+                           splits * split_stride * f.element_bytes());
+}
+
+/// The kernel's arguments that are the same for every call.
+template <class T>
+kernels::contract_staged_args<T> fixed_arguments(const form& f, const staged_layout& laid) {
+  kernels::contract_staged_args<T> args{};
+  for (int c = 0; c < laid.shape.cuts; ++c) {
+    const loop& one = f.loops[laid.cut_loops[c]];
+    const int piece = laid.shape.piece[c];
+    args.cut[c] = {static_cast<unsigned>(ceil_div<index_t>(one.extent, piece)),
+                   static_cast<int>((one.extent - 1) % piece + 1)};
+    for (int array = 0; array <= f.inputs; ++array) args.cut[c].step[array] = piece * one.stride[array];
+  }
+  for (int array = 0; array <= f.inputs; ++array) std::ranges::copy(laid.operands[array].stride, args.stride[array]);
+  return args;
+}
+
+}  // namespace
+
+std::optional<staged_grid> grid_of(const form& f, const order& steps, const core::device_info& device,
+                                   const staged_parameters& p) {
+  const form written = p.waves > 0 ? partial_sums(f) : f;
+  const std::optional<per_loop> box = choose_box(f, steps, p);
+  const std::optional<blocking> chosen = box ? choose_lanes(f, steps, p, *box) : std::nullopt;
+  std::optional<staged_layout> laid = chosen ? lay_out(written, steps, *chosen, p.stages) : std::nullopt;
+  if (!laid) return std::nullopt;
+
+  contract_shape& shape = laid->shape;
+  const int registers = registers_needed(shape, f.type);
+  const int shared_bytes = laid->shared_elements * f.element_bytes();
+  shape.min_blocks = core::resident_blocks(device, {shape.threads, registers, 0, shared_bytes});
+  double tiles = 1, chunks = 1;
+  for (int c = 0; c < shape.cuts; ++c)
+    (c < shape.kept_cuts ? tiles : chunks) *=
+        static_cast<double>(ceil_div<index_t>(f.loops[laid->cut_loops[c]].extent, shape.piece[c]));
+  const double wanted_splits = std::max(1.0, std::floor(p.waves * shape.min_blocks * device.sm_count / tiles));
+  const double chunks_each = std::ceil(chunks / wanted_splits);
+  if (registers > most_registers || shape.min_blocks == 0 || std::max(tiles, chunks) > core::max_grid ||
+      (p.stages > 1 && chunks == 1) || (p.waves > 0 && chunks_each == chunks)) {
+    return std::nullopt;
+  }
+  return staged_grid{std::move(*laid), registers, static_cast<index_t>(tiles), static_cast<index_t>(chunks),
+                     static_cast<index_t>(chunks_each)};
+}
+
+core::block_counts count_staged(const form& f, const core::device_info& device, const staged_grid& grid) {
+  const staged_layout& laid = grid.laid;
+  const auto chunks = static_cast<double>(grid.chunks_each);
+  const contract_shape& s = laid.shape;
+  const double warps = static_cast<double>(s.threads) / warp_lanes;
+  const int layers = s.step[s.steps - 1].layers();
+  core::block_counts cost{
+      .instructions = warps * (16 + 6.9 * (s.inputs + s.cuts) + (s.stages > 1 ? 36 * chunks : 0)),
+      .round_trips = (s.stages > 1 ? 1 + 0.36 * chunks / (s.stages - 1)
+                                   : 0.1 + 0.48 * laid.shared_elements * f.element_bytes() / 16384) +
+                     0.55 * s.steps + 0.03 * std::log2(layers)};
+  for (int array = 0; array <= f.inputs; ++array)
+    cost.add(core::copy_cost(s.array[array].staged, laid.operands[array], s.threads, array > 0),
+             array > 0 ? chunks : 1);
+  cost.instructions += 2.0 * cost.cached_bytes / 32;
+  for (const contract_step& step : std::span(s.step, s.steps)) {
+    cost.add(step_cost(f, device, step, chunks));
+    // A thread computes its register tiles one after another, and waits for shared memory at each.
+    cost.round_trips += ceil_div(step.places(), s.threads) * (0.015 + 0.016 * step.turns(true));
+  }
+  cost.add({.instructions = 2.1, .access_cycles = f.element_bytes() / 4.0},
+           (layers - 1.0) * s.array[0].staged.footprint / warp_lanes);
+  return cost;
+}
+
+std::optional<core::recipe> staged_recipe(const form& f, const core::device_info& device, const staged_grid& grid) {
+  const contract_shape& shape = grid.laid.shape;
+  const index_t splits = ceil_div(grid.chunks, grid.chunks_each);
+  const index_t split_stride = splits > 1 ? kernels::round_up<index_t>(static_cast<index_t>(f.outputs()), 4) : 0;
+  core::recipe made{.aligned_operands = 0};
+  for (int array = 0; array <= f.inputs; ++array) {
+    const int needed = core::alignment_needed(shape.array[array].staged, 1, f.element_bytes());
+    if (needed == f.element_bytes()) continue;
+    made.alignment = std::max(made.alignment, needed);
+    made.aligned_operands |= 1U << f.operand_of(array);
+  }
+  made.launches.push_back({.source = core::specialisation{"cuda/contract/staged.cuh", "contract_staged", f.type,
+                                                          "contract_shape", core::members_of(shape), grid.registers},
+                           .threads = shape.threads,
+                           .shared_bytes = grid.laid.shared_elements * f.element_bytes(),
+                           .pieces = grid.tiles * splits,
+                           .memory_bytes = memory_bytes(f, grid.laid),
+                           .dependent_launch = true});
+  core::real_types::dispatch(f.type, [&]<class T>(T) {
+    kernels::contract_staged_args<T> fixed = fixed_arguments<T>(splits > 1 ? partial_sums(f) : f, grid.laid);
+    fixed.chunks = static_cast<unsigned>(grid.chunks);
+    fixed.chunks_per_split = static_cast<unsigned>(grid.chunks_each);
+    fixed.split_stride = split_stride;
+    made.enqueue = [fixed, inputs = f.inputs](std::span<const core::launch> launches, const core::call& args) {
+      kernels::contract_staged_args<T> g = fixed;
+      for (int i = 0; i <= inputs; ++i) g.data[(i + 1) % (inputs + 1)] = static_cast<T*>(args.data[i]);
+      g.alpha = core::typed<T>(args.alpha);
+      g.beta = core::typed<T>(args.beta);
+      launches[0](g, args.stream);
+    };
+  });
+  return splits > 1 ? with_final_sum(std::move(made), f, device, splits, split_stride) : made;
+}
+
+}  // namespace warpnest::ops::contract

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "host/ops/contract/solvers/staged/shape.hpp"
+
+namespace warpnest::ops::contract {
+
+/// An instance of `contract_staged`, and how its grid covers a problem.
+struct staged_grid {
+  staged_layout laid;
+  int registers;
+  index_t tiles, chunks, chunks_each;  ///< The output's boxes, the chunks of the sum, and a block's chunks.
+};
+
+/// Nothing if no blocking of the order fits an SM, or there is nothing to pipeline or to split.
+std::optional<staged_grid> grid_of(const form& f, const order& steps, const core::device_info& device,
+                                   const staged_parameters& p);
+
+core::block_counts count_staged(const form& f, const core::device_info& device, const staged_grid& grid);
+std::optional<core::recipe> staged_recipe(const form& f, const core::device_info& device, const staged_grid& grid);
+
+}  // namespace warpnest::ops::contract

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "host/model/launch.hpp"
+#include "host/ops/contract/solvers/staged/blocking.hpp"
+#include "host/tiles/staging.hpp"
+
+namespace warpnest::ops::contract {
+
+/// A blocking laid out in shared memory.
+struct staged_layout {
+  kernels::contract_shape shape;
+  std::vector<core::deep_boxed_array> operands;
+  std::vector<int> cut_loops;  ///< The loop of each of the shape's cuts.
+  int shared_elements;
+};
+
+/// Nothing if it has more loops or steps than the kernel takes. Leaves `min_blocks` to the caller.
+std::optional<staged_layout> lay_out(const form& f, const order& steps, const blocking& chosen, int stages);
+
+/// A thread's shared-memory accesses, for one register tile of a step, to the result (position 0) or to a factor.
+int accesses_of(const kernels::contract_step& step, int position);
+/// The shared-memory cycles, with bank conflicts, that a warp takes for one such access.
+int bank_cycles(const kernels::contract_step& step, int position, int element_bytes);
+
+}  // namespace warpnest::ops::contract

@@ -1,0 +1,55 @@
+/// The solvers that sum over every pair of cells straight from global memory, with one thread or block for each cell.
+#include <cmath>
+
+#include "host/ops/field/solvers.hpp"
+
+namespace warpnest::ops::field {
+namespace {
+
+constexpr int threads = kernels::field_threads;
+constexpr double warps = static_cast<double>(threads) / kernels::warp_lanes;
+
+/// A block's counts when each of its threads sums `sources` source cells.
+core::block_counts cost_of(const form& f, double sources, double index_instructions) {
+  const double terms = f.components() * f.components(), loads = terms + f.components() + 1;
+  return {.bytes = std::min(f.table_bytes() + f.array_bytes(), threads * sources * loads * f.element_bytes()) / 2,
+          .instructions = warps * (200 + sources * (index_instructions + 9 * loads)),
+          .access_cycles = warps * sources * loads * f.element_bytes() / 3,
+          .round_trips = 1 + sources / 2};
+}
+
+template <bool BlockEach>
+core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {
+  return core::real_types::dispatch(f.type, [&]<class T>(T) {
+    const auto kernel = BlockEach ? kernels::field_instances<T>::block : kernels::field_instances<T>::plain;
+    return core::single_launch<T>(f, {kernel(f.components()),
+                                      threads,
+                                      0,
+                                      kernels::ceil_div<index_t>(f.count(), BlockEach ? 1 : threads),
+                                      true,
+                                      {},
+                                      f.table_bytes() + f.array_bytes()});
+  });
+}
+
+}  // namespace
+
+core::solver plain_solver() {
+  return core::untuned_solver<problem>{
+      .name = "plain",
+      .sort = kernel_sort::plain,
+      .recipe = recipe_of<false>,
+      .counts = [](const form& f, auto& /*device*/) { return cost_of(f, static_cast<double>(f.count()), 30); }};
+}
+
+core::solver block_solver() {
+  return core::untuned_solver<problem>{
+      .name = "block",
+      .sort = kernel_sort::general,
+      .is_legal = [](const form& f, auto& /*device*/) { return f.count() > 0; },
+      .recipe = recipe_of<true>,
+      .counts = [](const form& f,
+                   auto& /*device*/) { return cost_of(f, std::ceil(static_cast<double>(f.count()) / threads), 120); }};
+}
+
+}  // namespace warpnest::ops::field

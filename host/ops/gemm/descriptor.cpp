@@ -1,0 +1,78 @@
+/// The descriptor of gemm, and its problem line.
+#include "host/ops/gemm/solvers.hpp"
+#include "host/plan/line_reader.hpp"
+
+namespace warpnest::ops::gemm {
+namespace {
+
+/// A packed batch as BLAS has it: column-major, or the transpose of that.
+layout blas_layout(index_t batch, index_t rows, index_t columns, bool transposed) {
+  return transposed ? row_major(batch, rows, columns) : row_major(batch, columns, rows).transposed();
+}
+
+struct spelling {
+  char trans;
+  std::string strides_word;  ///< Empty when `trans` alone describes the layout.
+};
+
+spelling spell(std::string_view name, const strides& extents, const strides& stride, bool may_transpose) {
+  const layout shape(3, extents.data(), stride.data());
+  if (shape == blas_layout(extents[0], extents[1], extents[2], false)) return {'n', ""};
+  if (may_transpose && shape == blas_layout(extents[0], extents[1], extents[2], true)) return {'t', ""};
+  return {'n', core::formatted(" {}_strides={}", name, core::join(stride, ","))};
+}
+
+std::shared_ptr<const core::problem> from_line(const core::operation& op, const core::problem_line& line) {
+  core::line_reader reader(op, line, {"m", "n", "k", "batch", "trans", "pointers"});
+  const index_t m = line.count("m"), n = line.count("n"), k = line.count("k"), batch = line.count("batch", 1);
+  const std::size_t trans = line.choice_or_first("trans", {"nn", "nt", "tn", "tt"});
+  const auto add = [&](std::string_view key, index_t rows, index_t columns, bool transposed) {
+    if (transposed && line.has(key))
+      core::refuse("gemm: {} already gives that layout, so its letter in trans must be n", key);
+    reader.add({blas_layout(batch, rows, columns, transposed)}, dtype::byte, line.flag("pointers"));
+  };
+  add("a_strides", m, k, trans / 2 == 1);
+  add("b_strides", k, n, trans % 2 == 1);
+  add("c_strides", m, n, false);
+  return std::make_shared<const problem>(reader.specify());
+}
+
+}  // namespace
+
+core::problem_key problem::key() const {
+  const form& f = form_;
+  const spelling a = spell("a", {f.batch, f.m, f.k}, f.a, true);
+  const spelling b = spell("b", {f.batch, f.k, f.n}, {f.b[0], f.b[2], f.b[1]}, true);
+  const spelling c = spell("c", {f.batch, f.m, f.n}, f.c, false);
+  const std::string tail =
+      core::formatted(" trans={}{}{}{}{}{}{}{}", a.trans, b.trans, a.strides_word, b.strides_word, c.strides_word,
+                      f.by_pointers ? " pointers=yes" : "", option_word(0), core::alignment_word(f.alignment));
+  // Tuned parameters carry over to sizes within a tenth of an octave, and to batch counts within three octaves.
+  using core::octaves;
+  return {core::formatted("{} m={} n={} k={} batch={}{}", head(), f.m, f.n, f.k, f.batch, tail),
+          head() + tail,
+          {10 * octaves(f.m), 10 * octaves(f.n), 10 * octaves(f.k), octaves(f.batch) / 3}};
+}
+
+}  // namespace warpnest::ops::gemm
+
+const warpnest::core::operation& warpnest::detail::gemm_operation() {
+  using namespace ops::gemm;
+  const auto batch = [](std::string_view name, core::role access) {
+    return core::operand_spec{.name = name,
+                              .access = access,
+                              .rank = {2, 3, "(batch, row, column) or (row, column)"},
+                              .may_be_pointers = true};
+  };
+  static const core::operation op{
+      .name = "gemm",
+      .types = core::real_types::all(),
+      .operands = {batch("a", core::role::in), batch("b", core::role::in), batch("c", core::role::out)},
+      .options = {{"precision", "precision", {"strict", "tf32x3", "tf32"}}},
+      .factors = core::alpha_and_beta(),
+      .from_call = core::construct<problem>,
+      .from_line = from_line,
+      .solvers = {staged_solver(), mma_solver(), large_solver(), large_mma_solver(), large_wide_solver(), thin_solver(),
+                  tiled_solver(), block_dot_solver(), plain_solver(), cublas_solver()}};
+  return op;
+}

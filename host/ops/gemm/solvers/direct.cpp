@@ -1,0 +1,76 @@
+/// The solvers that read straight from global memory, with one thread or one block for each output.
+#include <cmath>
+
+#include "host/ops/gemm/solvers.hpp"
+
+namespace warpnest::ops::gemm {
+namespace {
+
+constexpr int threads = kernels::gemm_simple_threads;
+constexpr double warps = static_cast<double>(threads) / kernels::warp_lanes;
+
+/// The 128-byte lines that a warp touches when its lanes are `stride` elements apart.
+double lines_touched(const form& f, index_t stride, double lanes = kernels::warp_lanes) {
+  return std::clamp(lanes * std::abs(static_cast<double>(stride)) * f.element_bytes() / 128, 1.0, lanes);
+}
+
+core::block_counts count_plain(const form& f, const core::device_info& /*device*/) {
+  const auto k = static_cast<double>(f.k);
+  // A warp's lanes run along the batch, or else along m and on into the next columns.
+  const double lanes_along_m = std::clamp<double>(static_cast<double>(f.m), 1, kernels::warp_lanes);
+  const double lines = f.c[0] == 1 ? lines_touched(f, f.a[0]) + lines_touched(f, f.b[0])
+                                   : lines_touched(f, f.a[1], lanes_along_m) +
+                                         lines_touched(f, f.b[1], kernels::warp_lanes / lanes_along_m);
+  const index_t pieces = kernels::ceil_div<index_t>(f.outputs(), threads);
+  return {.bytes = f.bytes() / static_cast<double>(std::max<index_t>(pieces, 1)),
+          .instructions = warps * (120 + 8 * k),
+          .access_cycles = warps * k * (2 + lines),
+          .round_trips = 1 + k / 8};
+}
+
+core::block_counts count_block_dot(const form& f, const core::device_info& /*device*/) {
+  const auto k = static_cast<double>(f.k);
+  const double steps = std::ceil(k / threads);
+  const auto bytes_per_term = [&](index_t stride) {
+    return std::min(core::sector_bytes, std::abs(static_cast<double>(stride)) * f.element_bytes());
+  };
+  return {.bytes = k * (bytes_per_term(f.a[2]) + bytes_per_term(f.b[2])),
+          .instructions = warps * (160 + 8 * steps),
+          .access_cycles = warps * steps * (lines_touched(f, f.a[2]) + lines_touched(f, f.b[2])),
+          .round_trips = 1 + steps / 4};
+}
+
+template <bool BlockEach>
+core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {
+  return core::real_types::dispatch(f.type, [&]<class T>(T) {
+    using instances = kernels::gemm_instances<T>;
+    return core::single_launch<T>(f, {BlockEach ? instances::block_dot() : instances::plain(),
+                                      threads,
+                                      0,
+                                      kernels::ceil_div<index_t>(f.outputs(), BlockEach ? 1 : threads),
+                                      true,
+                                      {},
+                                      f.bytes()});
+  });
+}
+
+bool has_long_sums(const form& f, const core::device_info& /*device*/) {
+  return !f.is_trivial() && f.k >= kernels::warp_lanes;
+}
+
+}  // namespace
+
+core::solver plain_solver() {
+  return core::untuned_solver<problem>{
+      .name = "plain", .sort = kernel_sort::plain, .recipe = recipe_of<false>, .counts = count_plain};
+}
+
+core::solver block_dot_solver() {
+  return core::untuned_solver<problem>{.name = "block_dot",
+                                       .sort = kernel_sort::general,
+                                       .is_legal = has_long_sums,
+                                       .recipe = recipe_of<true>,
+                                       .counts = count_block_dot};
+}
+
+}  // namespace warpnest::ops::gemm

@@ -1,0 +1,131 @@
+/// The solver that launches `spectral_pencils`, whose threads hold whole lines of points (pencils) in registers.
+#include <algorithm>
+#include <cmath>
+
+#include "host/ops/spectral/solvers.hpp"
+
+namespace warpnest::ops::spectral {
+namespace {
+
+using kernels::ceil_div;
+using kernels::pencil_shape;
+using kernels::round_up;
+using kernels::warp_lanes;
+
+constexpr int least_points = 7, most_points = 40;
+constexpr int most_pencils = 4, most_registers = 255;
+
+struct pencil_parameters {
+  int pencils, warps, splits;
+};
+
+/// The estimate is generous, since even one spilled register costs more than one block fewer of occupancy.
+int registers_needed(const form& f, int pencils) {
+  const int values = f.op == spectral_op::laplacian ? std::max(pencils * f.n + 12, 30) : pencils * f.n + 12;
+  return round_up(values * core::registers_of(f.type) + (pencils == 1 ? 44 : 28 + 4 * pencils), 8);
+}
+
+/// With an odd pitch, the pencils along i start in different banks.
+void set_pitches(pencil_shape& s, const form& f) {
+  s.line_pitch = std::max(f.n, f.q) | 1;
+  s.plane_pitch = std::max(f.n, f.q) * s.line_pitch;
+  s.matrix_pitch = round_up(f.n, kernels::widest_access / f.element_bytes());
+  s.cubes_at = (f.op == spectral_op::laplacian ? 2 : 1) * f.q * s.matrix_pitch;
+}
+
+int shared_bytes(const pencil_shape& s, const form& f) {
+  const int planes = f.n + (f.op == spectral_op::laplacian ? 2 * ceil_div(f.n, s.passes) : 0);
+  return (s.cubes_at + planes * s.plane_pitch) * f.element_bytes();
+}
+
+/// The coefficients were fitted to the times of some 2000 launches on an H100.
+core::block_counts counts_of(const form& f, const core::device_info& device, const pencil_shape& s) {
+  const bool is_laplacian = f.op == spectral_op::laplacian;
+  const double n = f.n, q = f.q, words = f.element_bytes() / 4.0, points = n * n * n / warp_lanes;
+  const int warps = s.threads / warp_lanes, group = ceil_div(f.n, s.passes);
+  const auto loads = [&](int pencils) { return ceil_div(pencils, s.pencils * warp_lanes); };
+  // A load is one warp's set of pencils. `all` counts the block's loads, and `turns` those that run in sequence.
+  const double all = is_laplacian ? 2 * loads(f.n * f.n) + 4 * s.passes * loads(group * f.n)
+                                  : loads(f.n * f.n) + loads(f.n * f.q) + loads(f.q * f.q);
+  const double turns =
+      is_laplacian ? 2 * ceil_div(loads(f.n * f.n), warps) + 2 * s.passes * ceil_div(2 * loads(group * f.n), warps)
+                   : 3 * ceil_div(loads(f.q * f.q), warps);
+  const double products = s.pencils * n * q, packs = q * s.matrix_pitch * words / 4;
+  const double batches_of_factors =
+      s.passes * std::ceil(group * n * n / s.threads / std::max(3, s.pencils * f.n / kernels::factor_count));
+  const double waits =
+      is_laplacian ? 0.8 * batches_of_factors + 2.3 * s.passes : (f.op == spectral_op::sum ? 0.31 : 0.63) * turns;
+  const double fields_again = is_laplacian ? 2 + 2.0 * (s.passes - 1) / s.passes : 0;
+  return {.bytes = f.bytes_of_an_element() + 1.5 * fields_again * n * n * n * f.element_bytes(),
+          .cached_bytes = 1.5 * f.bytes_of_an_element(),
+          .instructions =
+              all * (products + packs + 3.1 * s.pencils * (n + q)) + points * (is_laplacian ? 47 : 5) + 40 * warps,
+          .access_cycles = all * (1.85 * packs + 0.86 * s.pencils * (n + q) * words) +
+                           points * (0.41 * field_cycles(f, words) + (is_laplacian ? 7.6 : 1) * words),
+          .math_cycles = all * products * warp_lanes / core::arithmetic_lanes(device, f.type),
+          .round_trips = 0.52 + waits + 0.00135 * turns * products * words};
+}
+
+/// Groups of fewer than six planes leave most threads idle, so they are used only to fit an element in shared memory.
+int most_splits(const form& f, const core::device_info& device) {
+  if (f.op != spectral_op::laplacian) return 1;
+  pencil_shape s{.passes = f.n / 6};
+  set_pitches(s, f);
+  return shared_bytes(s, f) <= device.shared_bytes_per_block ? s.passes : f.n / 4;
+}
+
+std::vector<pencil_parameters> propose(const form& f, const core::device_info& device) {
+  std::vector<pencil_parameters> proposals;
+  const int points = std::max(f.n, f.q);
+  if (points < least_points || points > most_points) return proposals;
+  for (int pencils = 1; pencils <= most_pencils; ++pencils) {
+    const int warps = ceil_div(points * points, pencils * warp_lanes);
+    for (int splits = 1; splits <= most_splits(f, device); ++splits) {
+      proposals.push_back({pencils, warps, splits});
+      if (warps > 4) proposals.push_back({pencils, ceil_div(warps, 2), splits});
+      if (f.op == spectral_op::laplacian && splits == 1) proposals.push_back({pencils, 2 * warps, splits});
+    }
+  }
+  return proposals;
+}
+
+bool is_legal(const form& f, const core::device_info& /*device*/, const pencil_parameters& p) {
+  return fits_shape(f, most_points) && p.splits <= (f.op == spectral_op::laplacian ? f.n : 1) &&
+         p.splits == ceil_div(f.n, ceil_div(f.n, p.splits));
+}
+
+std::optional<pencil_shape> shape_of(const form& f, const core::device_info& device, const pencil_parameters& p) {
+  pencil_shape s{
+      .form = operator_shape_of(f), .threads = p.warps * warp_lanes, .pencils = p.pencils, .passes = p.splits};
+  set_pitches(s, f);
+  const int registers = registers_needed(f, p.pencils);
+  if (registers > most_registers) return std::nullopt;
+  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
+  if (f.op == spectral_op::laplacian || f.op == spectral_op::gradient) s.wave = s.min_blocks * device.sm_count;
+  return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
+}
+
+core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const pencil_shape& s) {
+  return shaped_launch(f,
+                       {"cuda/spectral/pencils.cuh", "spectral_pencils", f.type, "pencil_shape", core::members_of(s),
+                        registers_needed(f, s.pencils)},
+                       s.threads, shared_bytes(s, f), f.elements, f.op == spectral_op::gradient ? 1.05 : 1);
+}
+
+}  // namespace
+
+core::solver pencils_solver() {
+  using P = pencil_parameters;
+  return core::tuned_solver<problem, P, pencil_shape>{
+      .name = "pencils",
+      .parameters = {{"pencils", &P::pencils, 1, most_pencils},
+                     {"warps", &P::warps, 1, core::max_block / warp_lanes},
+                     {"splits", &P::splits, 1}},
+      .propose = propose,
+      .is_legal = is_legal,
+      .shape = shape_of,
+      .recipe = recipe_of,
+      .counts = counts_of};
+}
+
+}  // namespace warpnest::ops::spectral

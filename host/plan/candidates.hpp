@@ -1,0 +1,54 @@
+/// Lists and ranks a problem's solutions, for the planner, the tuner, the benchmark and the tests alike.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "host/plan/descriptor.hpp"
+#include "host/tables/table.hpp"
+
+namespace warpnest::core {
+
+/// A vendor's kernel must be this many times faster than ours to be chosen.
+inline constexpr double vendor_margin = 1.03;
+
+/// A solver with parameter values that are legal for a problem on a device.
+struct solution {
+  const core::solver* solver;
+  parameters values;
+  recipe steps;
+  double microseconds;  ///< The launch model's estimate.
+
+  /// Such as "staged:group=8,tile_m=4".
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] candidate summary() const { return {name(), solver->sort, microseconds}; }
+};
+
+/// Builds a solver's recipe for these values and estimates its time. Returns nothing if the values are illegal.
+std::optional<solution> assess(const problem& task, const device_info& device, const solver& method, parameters values);
+
+using solver_filter = std::function<bool(const solver&)>;
+
+/// The legal solutions, fastest first by the launch model's estimate.
+std::vector<solution> ranked_solutions(const problem& task, const device_info& device,
+                                       const solver_filter& allowed = {});
+
+/// The values in the solver's order, with gaps for those not named. Refuses a name that the solver does not have.
+std::vector<std::optional<int>> arrange(const solver& method, const named_values& given);
+
+struct pin_request {
+  const solver* method;
+  std::vector<std::optional<int>> values;
+};
+
+/// Rejects a solver or a parameter that the operation does not have.
+pin_request parse_pin(const operation& op, std::string_view pin);
+
+/// The fastest solution, by the launch model, that matches a pin. Throws if there is none.
+solution pinned_solution(const problem& task, const device_info& device, std::string_view pin);
+
+}  // namespace warpnest::core

@@ -1,0 +1,129 @@
+#include "host/plan/descriptor.hpp"
+
+#include <bit>
+#include <limits>
+
+#include "host/arrays/geometry.hpp"
+#include "host/arrays/overlap.hpp"
+#include "host/plan/pointer_batches.hpp"
+
+namespace warpnest::core {
+namespace {
+
+void check_count(const operation& op, const operand_spec& spec, std::size_t count) {
+  if (count > spec.most && spec.least < spec.most)
+    throw_error(errc::limit_exceeded, "{}: {} {} came, and the limit is {}", op.title, count, spec.name, spec.most);
+  if (count < spec.least || count > spec.most)
+    refuse("{}: {} {} came, but it takes {}", op.title, count, spec.name, spec.least);
+}
+
+void check_type(const specification& made, const operand& each) {
+  const operation& op = *made.op;
+  const std::vector<dtype> allowed = each.holds == content::positions ? std::vector{dtype::i64}
+                                     : each.holds == content::offsets ? std::vector{dtype::i32, dtype::i64}
+                                     : &each == made.operands.data()  ? op.types
+                                                                      : std::vector{made.type};
+  if (std::ranges::count(allowed, each.type) == 0)
+    refuse_type(formatted("{}: {}", op.title, each.name), each.type, allowed);
+}
+
+void check_layout(const operation& op, const operand_spec& spec, const operand& each, const operand& first) {
+  const layout& shape = each.shape;
+  if (shape.rank() < spec.rank.least || shape.rank() > spec.rank.most)
+    refuse("{}: {} has rank {}, but must be {}", op.title, each.name, shape.rank(), spec.rank.axes);
+  if (spec.has_extents_of_first && !same_extents(shape, first.shape))
+    refuse("{}: {} is {}, but {} is {}", op.title, each.name, extents_text(shape), first.name,
+           extents_text(first.shape));
+  if (each.by_pointers && !spec.may_be_pointers) refuse("{}: {} cannot be a batch by pointers", op.title, each.name);
+  if (std::max(shape.size(), range_of(shape).size()) > std::numeric_limits<index_t>::max() / size_of(each.type)) {
+    throw_error(errc::limit_exceeded, "{}: {} is {}, whose bytes do not fit in 63 bits", op.title, each.name,
+                to_string(shape));
+  }
+  if (const std::string fault = each.is_output() ? self_overlap(shape) : ""; !fault.empty()) {
+    refuse("{0}: the output {1} {2}, so several results would share an address ({1} is {3})", op.title, each.name,
+           fault, to_string(shape));
+  }
+}
+
+void check_options(const operation& op, const detail::option_list& given) {
+  for (std::size_t i = 0; i < op.options.size(); ++i) {
+    const option_spec& spec = op.options[i];
+    if (const index_t value = given[i].value; !spec.choices.empty() && (value < 0 || value >= std::ssize(spec.choices)))
+      refuse("{}: the {} is {}, but must be one of {}", op.title, spec.name, value, join(spec.choices, ", "));
+  }
+}
+
+}  // namespace
+
+std::string operand_spec::name_of(std::size_t member) const {
+  if (!members.empty()) return std::string(members[member]);
+  return most == 1 ? std::string(name) : formatted("{}[{}]", name, member);
+}
+
+const solver* operation::find_solver(std::string_view wanted) const {
+  const auto found = std::ranges::find(solvers, wanted, &solver::name);
+  return found == solvers.end() ? nullptr : &*found;
+}
+
+int alignment_of(const operation& op, const detail::operand_list& given) {
+  std::uintptr_t bits = kernels::widest_access;
+  for (std::size_t slot = 0, next = 0; slot < op.operands.size(); ++slot) {
+    const alignment_rule rule = op.operands[slot].alignment;
+    for (const std::size_t end = std::min(next + given.counts[slot], given.size); next < end; ++next) {
+      const detail::any_view& view = given.views[next];
+      const int last = view.shape->rank() - 1;
+      if (rule == alignment_rule::ignored || view.by_pointers) continue;
+      if (rule == alignment_rule::counts || (last >= 0 && view.shape->stride(last) == 1))
+        bits |= reinterpret_cast<std::uintptr_t>(view.data);
+    }
+  }
+  return 1 << std::countr_zero(bits);
+}
+
+specification specify(const detail::request& call, std::optional<detail::element_promise> promise) {
+  const operation& op = call.op;
+  const detail::operand_list& given = call.operands;
+  specification made{&op, promise ? promise->type : given.views[0].type, 0, {}, given.counts, call.options};
+  for (std::size_t slot = 0; slot < op.operands.size(); ++slot) check_count(op, op.operands[slot], given.counts[slot]);
+  for (std::size_t slot = 0; slot < op.operands.size(); ++slot) {
+    const operand_spec& spec = op.operands[slot];
+    for (std::size_t member = 0; member < given.counts[slot]; ++member) {
+      const detail::any_view& view = given.views[made.operands.size()];
+      const dtype implied = spec.holds == content::values ? made.type : dtype::i64;
+      operand& each =
+          made.operands.emplace_back(operand{spec.name_of(member), view.type == dtype::byte ? implied : view.type,
+                                             *view.shape, spec.access, spec.holds, view.by_pointers});
+      // A pointer array's batch stride is unused, so it becomes that of the `pointer_batch` of each run.
+      if (const layout& s = *view.shape; view.by_pointers && s.rank() == 3)
+        each.shape = detail::batch_of(s.extent(0), {{s.extent(1), s.extent(2)}, {s.stride(1), s.stride(2)}});
+      check_type(made, each);
+      check_layout(op, spec, each, made.operands.front());
+      if (spec.may_be_first && each.shape == made.operands.front().shape) each.in_place_of = 1;
+    }
+  }
+  check_options(op, call.options);
+  const int alignment = promise ? promise->alignment : alignment_of(op, given);
+  if (alignment < 1 || !std::has_single_bit(static_cast<unsigned>(alignment)))
+    refuse("{}: the alignment is {}, but must be a power of two", op.title, alignment);
+  made.alignment = std::clamp(alignment, size_of(made.type), kernels::widest_access);
+  return made;
+}
+
+const operation& find_operation(const problem_line& line, const operation_list& known) {
+  operation_list named;
+  std::vector<std::string_view> names, variants;
+  for (const operation* op : known) {
+    if (names.empty() || names.back() != op->name) names.push_back(op->name);
+    if (op->name == line.operation()) variants.push_back(named.emplace_back(op)->variant);
+  }
+  if (named.empty())
+    refuse("there is no operation {}; the operations are {}", quote(line.operation()), join(names, ", "));
+  return *named[variants.front().empty() ? 0 : line.choice("op", variants)];
+}
+
+std::shared_ptr<const problem> parse(const problem_line& line, const operation_list& known) {
+  const operation& op = find_operation(line, known);
+  return op.from_line(op, line);
+}
+
+}  // namespace warpnest::core

@@ -1,0 +1,87 @@
+#include "host/plan/program.hpp"
+
+#include "cuda/common/fence.hpp"
+#include "host/jit/kernel_cache.hpp"
+#include "host/model/launch_model.hpp"
+#include "host/support/text.hpp"
+
+namespace warpnest::core {
+namespace {
+
+struct resolved_kernel {
+  const void* function;
+  block_resources block;
+  int resident;
+  /// The architecture that its source was compiled for, which decides what `wait_for_previous_kernel` does on any GPU.
+  int compiled_for = 0;
+};
+
+resolved_kernel resolve_on_gpu(const runtime& rt, const launch_spec& spec, std::vector<loaded_kernel>& held) {
+  const auto* precompiled = std::get_if<kernels::instance>(&spec.source);
+  const void* function = precompiled != nullptr
+                             ? precompiled->function
+                             : held.emplace_back(load_kernel(rt.cuda, rt.device.architecture, rt.options.cache_dir,
+                                                             std::get<specialisation>(spec.source)))
+                                   .get();
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, function), "loading a kernel");
+  const int static_bytes = static_cast<int>(attributes.sharedSizeBytes);
+  if (spec.shared_bytes > attributes.maxDynamicSharedSizeBytes) {
+    // Every plan that uses this kernel shares the attribute, so it is only ever set to the device's maximum.
+    check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               rt.device.shared_bytes_per_block - static_bytes),
+          "raising a kernel's limit on shared memory");
+  }
+  int resident = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, spec.threads, spec.shared_bytes),
+        "asking for a kernel's occupancy");
+  return {
+      function, {spec.threads, attributes.numRegs, static_bytes, spec.shared_bytes}, resident, attributes.ptxVersion};
+}
+
+resolved_kernel resolve_described(const runtime& rt, const launch_spec& spec) {
+  block_resources block = resources_of(spec);
+  if (const auto* source = std::get_if<specialisation>(&spec.source)) {
+    const kernel_binary binary = cached_binary(rt.options.cache_dir, *source, rt.device.architecture);
+    block.registers = binary.registers;
+    block.static_shared_bytes = binary.static_shared_bytes;
+  }
+  return {nullptr, block, resident_blocks(rt.device, block)};
+}
+
+}  // namespace
+
+program::program(const runtime& rt, recipe from) : steps(std::move(from)) {
+  const bool live = rt.kind == context_kind::gpu;
+  const device_info& device = rt.device;
+  for (launch_spec& spec : steps.launches) {
+    spread_evenly(device, spec);
+    const auto [function, block, resident, compiled_for] =
+        live ? resolve_on_gpu(rt, spec, loaded) : resolve_described(rt, spec);
+    if (resident == 0) throw_error(errc::compile_failed, "a compiled kernel does not fit an SM of {}", device.name);
+    const index_t grid = grid_of(device, spec, resident);
+    launches.push_back({function, static_cast<unsigned>(grid), static_cast<unsigned>(spec.threads),
+                        static_cast<unsigned>(spec.shared_bytes), spec.dependent_launch && compiled_for >= 90,
+                        static_cast<unsigned>(spec.cluster_blocks)});
+    if (launches.back().dependent_launch && compiled_for < 100 && device.architecture >= 100)
+      fence = launch{kernels::fence_kernel().function, 1, 1};
+    if (live && !launches.back().has_room_for_cluster())
+      throw_error(errc::compile_failed, "a compiled kernel's cluster does not fit {}", device.name);
+    reports.push_back({.grid = grid,
+                       .block = spec.threads,
+                       .shared_bytes = block.static_shared_bytes + block.dynamic_shared_bytes,
+                       .registers = block.registers,
+                       .blocks_per_sm = resident,
+                       .occupancy = static_cast<double>(resident) * spec.threads / device.threads_per_sm,
+                       .waves = static_cast<double>(grid) / resident / device.sm_count});
+  }
+  if (live && steps.prepare) steps.workspace_bytes += steps.prepare();
+  if (live && steps.workspace_bytes > 0) static_cast<void>(rt.pool());
+}
+
+void program::derive(call& args) const {
+  for (std::size_t i = 0; i < steps.derived.size(); ++i)
+    args.derived.at(i) = args.constant<constant_data>().derived(steps.derived[i]);
+}
+
+}  // namespace warpnest::core

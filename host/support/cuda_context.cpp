@@ -1,0 +1,99 @@
+#include "host/support/cuda_context.hpp"
+
+#include <cuda.h>
+
+#include "host/support/cuda.hpp"
+#include "host/support/text.hpp"
+
+namespace warpnest::core {
+namespace {
+
+template <class Function>
+Function* driver_function(const char* name) {
+  constexpr unsigned version = 12000;
+  void* address = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, nullptr), "loading the driver");
+  if (address == nullptr) throw_error(errc::no_device, "the CUDA driver has no {}; it is too old", name);
+  return reinterpret_cast<Function*>(address);
+}
+
+/// The driver API is loaded at run time, not linked, so that a program starts on a machine with no driver.
+struct driver_functions {
+  decltype(&cuDeviceGet) device_of = driver_function<decltype(cuDeviceGet)>("cuDeviceGet");
+  decltype(&cuDevicePrimaryCtxRetain) retain_primary =
+      driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+  decltype(&cuCtxGetCurrent) get_current = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  decltype(&cuCtxGetId) get_id = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
+  decltype(&cuCtxPushCurrent) push = driver_function<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
+  decltype(&cuCtxPopCurrent) pop = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
+};
+
+const driver_functions& driver() {
+  static const driver_functions functions;
+  return functions;
+}
+
+/// The driver API and the runtime API use the same error codes.
+void check_driver(CUresult status, std::string_view doing) { check(static_cast<cudaError_t>(status), doing); }
+
+/// A null handle stands for the current context.
+bool has_id(CUcontext handle, unsigned long long id) {
+  unsigned long long found = 0;
+  return driver().get_id(handle, &found) == CUDA_SUCCESS && found == id;
+}
+
+int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device), "asking for the current device");
+  return device;
+}
+
+void pop_context() {
+  CUcontext popped = nullptr;
+  driver().pop(&popped);
+}
+
+}  // namespace
+
+cuda_context::cuda_context(int device) : device_(device) {
+  constexpr std::string_view doing = "starting the GPU";
+  if (current_device() == device) {
+    const relaxed_capture_scope relaxed;
+    check(cudaFree(nullptr), doing);  // The runtime makes its context at the first call that needs one.
+    check_driver(driver().get_current(&handle_), doing);
+  } else {
+    CUdevice card = 0;
+    check_driver(driver().device_of(&card, device), doing);
+    check_driver(driver().retain_primary(&handle_, card), doing);  // For the life of the process, as the runtime does.
+  }
+  check_driver(driver().get_id(handle_, &id_), doing);
+}
+
+cuda_context cuda_context::current() { return cuda_context(current_device()); }
+
+bool cuda_context::is_alive() const noexcept { return handle_ != nullptr && has_id(handle_, id_); }
+
+void cuda_context::release(const std::function<void()>& free) const noexcept {
+  if (!is_alive() || driver().push(handle_) != CUDA_SUCCESS) return;
+  {
+    const relaxed_capture_scope relaxed;
+    free();
+  }
+  pop_context();
+}
+
+device_scope::device_scope(const cuda_context& gpu) {
+  if (has_id(nullptr, gpu.id_)) return;
+  if (!gpu.is_alive())
+    throw_error(errc::no_device, "GPU {} was reset after this context was made; make a new context", gpu.device_);
+  // The thread may have no context yet, or one of the program's own on this GPU, such as a green context.
+  if (current_device() == gpu.device_) return;
+  check_driver(driver().push(gpu.handle_), "selecting the context's device");
+  pushed_ = true;
+}
+
+device_scope::~device_scope() {
+  if (pushed_) pop_context();
+}
+
+}  // namespace warpnest::core

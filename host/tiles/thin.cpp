@@ -1,0 +1,85 @@
+#include "host/tiles/thin.hpp"
+
+#include <numeric>
+
+#include "host/model/launch_model.hpp"
+
+namespace warpnest::core {
+namespace {
+
+using kernels::ceil_div;
+using kernels::warp_lanes;
+
+constexpr int most_held_bytes = 640;
+
+}  // namespace
+
+std::vector<thin_parameters> propose_thin(const thin_problem& task) {
+  std::vector<thin_parameters> proposals;
+  const int most_columns = static_cast<int>(std::min<index_t>(task.columns, 1024));
+  for (const int held : {1, 2, 4}) {
+    if (held < task.widest && 2 * held * task.terms * size_of(task.type) < most_held_bytes / 2) continue;
+    const auto across = static_cast<int>(
+        std::bit_ceil(static_cast<std::size_t>(std::min<index_t>(ceil_div<index_t>(task.rows, held), 256))));
+    for (const int threads : {64, 128, 256}) {
+      for (const int lanes : {std::min(across, threads), std::min(across, warp_lanes)}) {
+        for (const int each : {8, 16, 32, 64})
+          proposals.push_back({held, lanes, std::min(most_columns, each * threads / lanes), threads});
+      }
+    }
+  }
+  return proposals;
+}
+
+bool is_legal_thin(const thin_problem& task, const thin_parameters& p) {
+  return task.terms >= 1 && task.terms <= most_held_bytes / size_of(task.type) / p.held &&
+         p.threads % warp_lanes == 0 && p.threads % p.lanes == 0;
+}
+
+std::optional<thin_tiling> tile_thin(const thin_problem& task, const device_info& device, const thin_parameters& p) {
+  kernels::thin_shape s{
+      static_cast<int>(task.terms), p.held, std::gcd(p.held, task.widest), p.lanes, p.columns, p.threads, 0};
+  const int values = s.held * (s.terms + 2) + 8;
+  const int registers = kernels::round_up(values * registers_of(task.type) + 2 * s.held / s.width + 28, 8);
+  if (registers > 255) return std::nullopt;
+  s.min_blocks = resident_blocks(device, {s.threads, registers, 0, s.shared_bytes(size_of(task.type))});
+  const index_t tiles_m = ceil_div<index_t>(task.rows, s.rows()), tiles_n = ceil_div<index_t>(task.columns, s.columns);
+  if (s.min_blocks == 0 || std::max(tiles_m, tiles_n) > max_grid) return std::nullopt;
+  return thin_tiling{task, s, static_cast<unsigned>(tiles_m), static_cast<unsigned>(tiles_n), registers};
+}
+
+launch_spec thin_tiling::launch(kernel_source source) const {
+  return {.source = std::move(source),
+          .threads = shape.threads,
+          .shared_bytes = shape.shared_bytes(size_of(task.type)),
+          .pieces = task.batch * tiles_m * tiles_n,
+          .memory_bytes = task.bytes,
+          .dependent_launch = true};
+}
+
+block_counts count_thin(const thin_tiling& tiling, const device_info& device) {
+  const auto& [task, s, tiles_m, tiles_n, registers] = tiling;
+  const int element_bytes = size_of(task.type), words = registers_of(task.type);
+  const double warps = static_cast<double>(s.threads) / warp_lanes, products = s.held * s.terms;
+  const double columns = static_cast<double>(task.columns) / static_cast<double>(tiles_n);
+  const double rows = static_cast<double>(task.rows) / static_cast<double>(tiles_m);
+  const double steps = std::ceil(columns * s.lanes / s.threads), reads = ceil_div(s.terms * words, 4);
+  const double longest = std::ceil(std::min<double>(task.columns, s.columns) * s.lanes / s.threads);
+  const double run = task.coalesced ? std::min(rows, 1.0 * s.rows()) * element_bytes : element_bytes;
+  const double stores = static_cast<double>(s.held) / s.width;
+  const double lanes = arithmetic_lanes(device, task.type);
+  block_counts cost{.bytes = (rows * columns * (1 + 61 / run + (s.width * element_bytes < 16 ? 0.067 : 0)) +
+                              (rows + columns) * s.terms) *
+                             element_bytes,
+                    .round_trips = 0.48 + 0.3 * std::ceil(columns / s.threads) + 0.0036 * products +
+                                   longest * (0.0033 * s.terms + 0.014)};
+  cost.add({.instructions = 60 + 6.6 * products, .access_cycles = 1.2 * products}, warps);
+  cost.add({.instructions = 20 + 3.7 * s.terms, .access_cycles = 9.4 * s.terms}, std::ceil(columns / warp_lanes));
+  cost.add({.instructions = products + reads + 1.2 * s.held + 5.2 * stores + 2.6,
+            .access_cycles = 1.6 * reads + 1 + 0.97 * stores + s.held * words * (task.coalesced ? 1.1 : 16),
+            .math_cycles = products * warp_lanes / lanes},
+           warps * steps);
+  return cost;
+}
+
+}  // namespace warpnest::core
