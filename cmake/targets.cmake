@@ -25,6 +25,13 @@ function(warpnest_configure target)
   endif()
 endfunction()
 
+# Reading these headers takes a third of each file's time.
+function(warpnest_precompile_headers target)
+  foreach(header algorithm array cmath filesystem fmt/format.h fmt/ranges.h functional map memory mutex optional span string variant vector)
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()
+
 # warpnest_executable(name SOURCES ... LIBRARIES ...)
 function(warpnest_executable target)
   cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;LIBRARIES")

@@ -4,6 +4,7 @@ add_library(warpnest_tuning
   worker.cpp workload.cpp)
 add_library(warpnest::tuning ALIAS warpnest_tuning)
 warpnest_configure(warpnest_tuning)
+warpnest_precompile_headers(warpnest_tuning)
 file(GLOB workloads CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/default-workload*.txt)
 warpnest_embed(warpnest_tuning embedded_workloads ${workloads})
 target_link_libraries(warpnest_tuning

@@ -11,6 +11,7 @@ namespace warpnest::core {
 
 inline constexpr index_t max_grid = (index_t{1} << 31) - 1;
 inline constexpr int max_block = 1024;
+inline constexpr int max_registers = 255;   // Of a thread.
 inline constexpr double sector_bytes = 32;  ///< The granularity of global memory transactions.
 
 /// What a block takes from an SM.

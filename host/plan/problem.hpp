@@ -9,6 +9,7 @@
 #include "host/arrays/element_types.hpp"
 #include "host/support/text.hpp"
 #include "host/tables/problem_line.hpp"
+#include "warpnest/detail/portable.hpp"
 #include "warpnest/plan.hpp"
 
 namespace warpnest::detail {
@@ -142,3 +143,9 @@ class problem_with : public problem {
 };
 
 }  // namespace warpnest::core
+
+/// Names that every operation uses.
+namespace warpnest::ops {
+using core::formatted, core::refuse;
+using kernels::ceil_div, kernels::round_up, kernels::warp_lanes, kernels::widest_access;
+}  // namespace warpnest::ops

@@ -41,7 +41,7 @@ std::optional<thin_tiling> tile_thin(const thin_problem& task, const device_info
       static_cast<int>(task.terms), p.held, std::gcd(p.held, task.widest), p.lanes, p.columns, p.threads, 0};
   const int values = s.held * (s.terms + 2) + 8;
   const int registers = kernels::round_up(values * registers_of(task.type) + 2 * s.held / s.width + 28, 8);
-  if (registers > 255) return std::nullopt;
+  if (registers > core::max_registers) return std::nullopt;
   s.min_blocks = resident_blocks(device, {s.threads, registers, 0, s.shared_bytes(size_of(task.type))});
   const index_t tiles_m = ceil_div<index_t>(task.rows, s.rows()), tiles_n = ceil_div<index_t>(task.columns, s.columns);
   if (s.min_blocks == 0 || std::max(tiles_m, tiles_n) > max_grid) return std::nullopt;

@@ -73,7 +73,7 @@ TEST_CASE("only a product that asks for TF32 is rounded to it, and the split kee
   CHECK(product(wn::gemm_precision::tf32x3) == 1 + 0x1p-12F);
 }
 
-TEST_CASE("a strict product of floats has no candidate on matrix units, and doubles have no lower precision") {
+TEST_CASE("a strict product of floats has no candidate on tensor cores, and doubles have no lower precision") {
   for (const wn::candidate& each : wn::candidates(described("h100"), "gemm type=f32 m=999 n=999 k=999"))
     CHECK_THAT(each.name, !ContainsSubstring("mma"));
   CHECK_THAT(message_of([] { wn::ops::parse_problem("gemm type=f64 m=9 n=9 k=9 precision=tf32"); }),

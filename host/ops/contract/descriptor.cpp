@@ -8,8 +8,6 @@
 namespace warpnest::ops::contract {
 namespace {
 
-using core::formatted;
-
 constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 constexpr std::array<std::string_view, kernels::contract_arrays> stride_keys{
     "out_strides", "strides0", "strides1", "strides2", "strides3", "strides4", "strides5", "strides6", "strides7"};

@@ -107,7 +107,7 @@ std::string spelt(const form& f, const order& steps) {
   for (const order_step& step : steps) {
     std::vector<std::string> factors;
     for (const int array : step.factors) factors.push_back(term(array));
-    parts.push_back(core::formatted("{}->{}", core::join(factors, ","), term(step.result)));
+    parts.push_back(formatted("{}->{}", core::join(factors, ","), term(step.result)));
   }
   return core::join(parts, ", then ");
 }

@@ -42,8 +42,8 @@ void problem::enqueue_expected(const core::call& args, std::span<const core::exp
     const kernels::contract_expectation to{outputs[0].value, outputs[0].tolerance,
                                            error_factor(form_) * std::numeric_limits<T>::epsilon(), block_each ? 1 : 0};
     const core::launch expected{kernels::contract_instances<T>::expected().function,
-                                static_cast<unsigned>(kernels::ceil_div<index_t>(g.outputs, block_each ? 1 : threads)),
-                                threads, 0};
+                                static_cast<unsigned>(ceil_div<index_t>(g.outputs, block_each ? 1 : threads)), threads,
+                                0};
     expected.with_addresses({&g, &to}, args.stream);
   });
 }

@@ -10,9 +10,7 @@
 namespace warpnest::ops::contract {
 namespace {
 
-using core::formatted;
 using core::quote;
-using core::refuse;
 
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool has(std::string_view term, char index) { return term.find(index) != std::string_view::npos; }
@@ -121,7 +119,7 @@ terms parse_subscripts(std::string_view text) {
              array_name(array));
     };
     if (is_letter(rest[0])) {
-      if (array == 0 && has(all[0], rest[0])) fault(core::formatted("the index {} a second time", rest[0]));
+      if (array == 0 && has(all[0], rest[0])) fault(formatted("the index {} a second time", rest[0]));
       all[array] += rest[0];
     } else if (rest.starts_with("...")) {
       if (has(all[array], ellipsis)) fault("a second ellipsis");

@@ -8,7 +8,6 @@ namespace warpnest::ops::conv {
 namespace {
 
 using core::extents_of;
-using core::formatted;
 
 layout packed(const std::vector<index_t>& extents, bool channels_last) {
   return channels_last ? row_major(extents[0], extents[2], extents[3], extents[1]).permuted({0, 3, 1, 2})
@@ -22,7 +21,7 @@ std::shared_ptr<const core::problem> from_line(const core::operation& op, const 
   const int border = reader.options()[0].value == 0 ? 2 : 0;
   const bool channels_last = line.choice_or_first("layout", {"nchw", "nhwc"}) == 1;
   const bool kept = line.choice_or_first("filter", {"given", "kept"}) == 1;
-  if (kept && line.has("w_strides")) core::refuse("conv: there are w_strides, but a kept filter is packed");
+  if (kept && line.has("w_strides")) refuse("conv: there are w_strides, but a kept filter is packed");
   reader.add({packed({batch, c, h, w}, channels_last)});
   reader.add(std::vector(kept ? 0 : 1, packed({k, c, 3, 3}, channels_last)));
   reader.add({packed({batch, k, std::max<index_t>(h - border, 0), std::max<index_t>(w - border, 0)}, channels_last)});

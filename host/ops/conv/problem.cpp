@@ -9,7 +9,6 @@ namespace warpnest::ops::conv {
 namespace {
 
 using core::extents_text;
-using core::refuse;
 
 constexpr std::string_view supported = "only 3x3 filters are supported, with a stride of 1 and a padding of 0 or 1";
 
@@ -24,7 +23,7 @@ void validate(const layout& x, const layout& w, const layout& y, index_t padding
   if (stride != 1) refuse("conv: the stride is {}, but {}", stride, supported);
   if (padding != 0 && padding != 1) refuse("conv: the padding is {}, but {}", padding, supported);
   const std::string sizes =
-      core::formatted(" (x is {}, w is {}, the padding is {})", extents_text(x), extents_text(w), padding);
+      formatted(" (x is {}, w is {}, the padding is {})", extents_text(x), extents_text(w), padding);
   if (w.extent(1) != x.extent(1)) refuse("conv: w has {} channels, but x has {}{}", w.extent(1), x.extent(1), sizes);
   const auto result = [&](int axis) { return std::max<index_t>(0, x.extent(axis) - 2 + 2 * padding); };
   const layout wanted{{x.extent(0), w.extent(0), result(2), result(3)}, {0, 0, 0, 0}};

@@ -7,9 +7,7 @@
 namespace warpnest::ops::field {
 namespace {
 
-using core::formatted;
 using core::quote;
-using core::refuse;
 
 constexpr std::string_view axis_letters = "kji";
 

@@ -7,9 +7,6 @@
 namespace warpnest::ops::field {
 namespace {
 
-using core::formatted;
-using core::refuse;
-
 form form_of(const core::specification& given, const kernels::table_symmetry& symmetry) {
   const std::vector<core::operand>& operands = given.operands;
   if (std::cmp_not_equal(given.counts[0], symmetry.components()) || given.counts[2] != given.counts[0]) {

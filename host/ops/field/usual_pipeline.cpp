@@ -56,8 +56,8 @@ void usual_pipeline::enqueue_transforms() {
   const core::launch multiply{
       core::real_types::dispatch(precision_,
                                  []<class T>(T) { return kernels::field_instances<T>::multiply_complex().function; }),
-      static_cast<unsigned>(kernels::ceil_div<index_t>(frequencies_, kernels::field_threads)) * layers,
-      kernels::field_threads, 0};
+      static_cast<unsigned>(ceil_div<index_t>(frequencies_, kernels::field_threads)) * layers, kernels::field_threads,
+      0};
   const auto address = [&](std::size_t i) { return static_cast<const void*>(&arrays[i]); };
   multiply.with_addresses({address(0), address(1), address(2), &f.symmetry, &layers, &frequencies_}, args_.stream);
   inverse_.enqueue(fields_.data(), result_.data(), work_.data(), args_.stream, CUFFT_INVERSE);

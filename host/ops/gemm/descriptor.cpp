@@ -19,7 +19,7 @@ spelling spell(std::string_view name, const strides& extents, const strides& str
   const layout shape(3, extents.data(), stride.data());
   if (shape == blas_layout(extents[0], extents[1], extents[2], false)) return {'n', ""};
   if (may_transpose && shape == blas_layout(extents[0], extents[1], extents[2], true)) return {'t', ""};
-  return {'n', core::formatted(" {}_strides={}", name, core::join(stride, ","))};
+  return {'n', formatted(" {}_strides={}", name, core::join(stride, ","))};
 }
 
 std::shared_ptr<const core::problem> from_line(const core::operation& op, const core::problem_line& line) {
@@ -28,7 +28,7 @@ std::shared_ptr<const core::problem> from_line(const core::operation& op, const 
   const std::size_t trans = line.choice_or_first("trans", {"nn", "nt", "tn", "tt"});
   const auto add = [&](std::string_view key, index_t rows, index_t columns, bool transposed) {
     if (transposed && line.has(key))
-      core::refuse("gemm: {} already gives that layout, so its letter in trans must be n", key);
+      refuse("gemm: {} already gives that layout, so its letter in trans must be n", key);
     reader.add({blas_layout(batch, rows, columns, transposed)}, dtype::byte, line.flag("pointers"));
   };
   add("a_strides", m, k, trans / 2 == 1);
@@ -45,11 +45,11 @@ core::problem_key problem::key() const {
   const spelling b = spell("b", {f.batch, f.k, f.n}, {f.b[0], f.b[2], f.b[1]}, true);
   const spelling c = spell("c", {f.batch, f.m, f.n}, f.c, false);
   const std::string tail =
-      core::formatted(" trans={}{}{}{}{}{}{}{}", a.trans, b.trans, a.strides_word, b.strides_word, c.strides_word,
-                      f.by_pointers ? " pointers=yes" : "", option_word(0), core::alignment_word(f.alignment));
+      formatted(" trans={}{}{}{}{}{}{}{}", a.trans, b.trans, a.strides_word, b.strides_word, c.strides_word,
+                f.by_pointers ? " pointers=yes" : "", option_word(0), core::alignment_word(f.alignment));
   // Tuned parameters carry over to sizes within a tenth of an octave, and to batch counts within three octaves.
   using core::octaves;
-  return {core::formatted("{} m={} n={} k={} batch={}{}", head(), f.m, f.n, f.k, f.batch, tail),
+  return {formatted("{} m={} n={} k={} batch={}{}", head(), f.m, f.n, f.k, f.batch, tail),
           head() + tail,
           {10 * octaves(f.m), 10 * octaves(f.n), 10 * octaves(f.k), octaves(f.batch) / 3}};
 }

@@ -10,8 +10,6 @@ namespace warpnest::ops::gemm {
 namespace {
 
 using core::extents_text;
-using core::formatted;
-using core::refuse;
 
 struct matrices {
   index_t count, rows, columns;

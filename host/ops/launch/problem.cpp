@@ -3,10 +3,6 @@
 namespace warpnest::ops::launch {
 namespace {
 
-using core::formatted;
-using kernels::ceil_div;
-using kernels::warp_lanes;
-
 /// The caller's kernel is unknown, so these guess at a simple streaming loop over two arrays of doubles.
 constexpr double bytes_per_item = 16;
 constexpr double instructions_per_item = 20;
@@ -17,18 +13,18 @@ constexpr index_t most_grid_threads = 1 << 30;
 class problem final : public core::problem {
  public:
   problem(const callers_kernel& code, index_t count, launch_options given)
-      : core::problem({&detail::launch_operation(), dtype::byte, kernels::widest_access}),
+      : core::problem({&detail::launch_operation(), dtype::byte, widest_access}),
         kernel(code),
         items(count),
         options(std::move(given)),
         name_word_(core::name_word("launch_for", options.name)) {
     if (std::min<index_t>({items, options.shared_bytes, options.shared_bytes_per_thread}) < 0) {
-      core::refuse(
+      refuse(
           "launch_for: no size may be negative, but items is {}, shared_bytes is {} and shared_bytes_per_thread is {}",
           items, options.shared_bytes, options.shared_bytes_per_thread);
     }
     if (options.block < 0 || options.block > kernel.most_threads)
-      core::refuse("launch_for: block is {}, but this kernel takes from 1 to {}", options.block, kernel.most_threads);
+      refuse("launch_for: block is {}, but this kernel takes from 1 to {}", options.block, kernel.most_threads);
   }
 
   [[nodiscard]] core::problem_key key() const override {
@@ -52,7 +48,7 @@ class problem final : public core::problem {
   launch_options options;
 
  private:
-  [[noreturn]] static void refuse_to_run() { core::refuse("launch_for: only the caller can run its kernel"); }
+  [[noreturn]] static void refuse_to_run() { refuse("launch_for: only the caller can run its kernel"); }
 
   std::string name_word_;
 };

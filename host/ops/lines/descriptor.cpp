@@ -7,7 +7,6 @@
 namespace warpnest::ops::lines {
 namespace {
 
-using core::formatted;
 using kernels::line_structure;
 
 /// The axes of the grid, the fastest first.
@@ -35,8 +34,8 @@ int number_for(const core::problem_line& line, const structure_key& key, std::si
   const std::vector<index_t> values = line.integers(key.name);
   const index_t value = values[std::min(sweep, values.size() - 1)];
   if ((values.size() != 1 && values.size() != sweeps) || value < key.least || value > most) {
-    core::refuse("lines: {} is {}, but must be a number from {} to {}, or one for each of the axes", key.name,
-                 core::quote(line.text(key.name)), key.least, most);
+    refuse("lines: {} is {}, but must be a number from {} to {}, or one for each of the axes", key.name,
+           core::quote(line.text(key.name)), key.least, most);
   }
   return std::max(key.least, static_cast<int>(value) - key.excess);
 }
@@ -45,8 +44,8 @@ std::string letters_of(const core::problem_line& line, std::string_view key, std
   std::string letters = core::lower(line.text(key));
   std::erase(letters, ',');
   if (letters.find_first_not_of(axis_letters.substr(0, rank)) != std::string::npos) {
-    core::refuse("lines: {} is {}, but the axes of this grid are {}", key, core::quote(line.text(key)),
-                 axis_letters.substr(0, rank));
+    refuse("lines: {} is {}, but the axes of this grid are {}", key, core::quote(line.text(key)),
+           axis_letters.substr(0, rank));
   }
   return letters;
 }
@@ -93,10 +92,9 @@ std::shared_ptr<const core::problem> from_call(core::specification given, const 
     const auto& set = static_cast<const operator_set&>(*sweep.data);
     const index_t variables = std::ssize(set.operator_of);
     const std::string fault = formatted("lines: the operator of sweep {} has {} variables", sweeps.size(), variables);
-    if (variables > 1 && axis == detail::option::unset)
-      core::refuse("{}, so variable_axis must say where they lie", fault);
+    if (variables > 1 && axis == detail::option::unset) refuse("{}, so variable_axis must say where they lie", fault);
     if (variables > 1 && axis >= 0 && axis < state.rank() && state.extent(static_cast<int>(axis)) != variables)
-      core::refuse("{}, but axis {} of in has {}", fault, axis, state.extent(static_cast<int>(axis)));
+      refuse("{}, but axis {} of in has {}", fault, axis, state.extent(static_cast<int>(axis)));
     sweeps.push_back({sweep.axis, set.pattern});
   }
   return std::make_shared<const problem>(std::move(given), std::move(sweeps));

@@ -8,7 +8,6 @@ namespace warpnest::ops::lines {
 namespace {
 
 using core::extents_text;
-using core::refuse;
 using kernels::line_variable;
 
 void check_axis(std::string_view name, int axis, const layout& state) {
@@ -19,7 +18,7 @@ void check_axis(std::string_view name, int axis, const layout& state) {
 
 void check_sweep(const sweep_structure& sweep, std::size_t number, const layout& state,
                  std::optional<int> variable_axis) {
-  check_axis(core::formatted("the axis of sweep {}", number), sweep.axis, state);
+  check_axis(formatted("the axis of sweep {}", number), sweep.axis, state);
   if (sweep.axis == variable_axis)
     refuse("lines: sweep {} runs along axis {}, which is the variables' axis", number, sweep.axis);
   if (sweep.operators.length != state.extent(sweep.axis)) {

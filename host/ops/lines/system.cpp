@@ -15,8 +15,6 @@ using core::extents_text;
 
 constexpr index_t longest_line = index_t{1} << 30;
 
-using core::refuse;
-
 std::string spelt(double value) {
   std::array<char, 32> digits{};
   return {digits.begin(), std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general, 6).ptr};

@@ -4,13 +4,11 @@
 namespace warpnest::ops::reduce {
 namespace {
 
-using core::formatted;
-
 form form_of(const kernels::custom_reduction& code, const detail::custom_loops& loops) {
-  if (loops.terms < 0) core::refuse("transform_reduce: the count is {}, but cannot be negative", loops.terms);
+  if (loops.terms < 0) refuse("transform_reduce: the count is {}, but cannot be negative", loops.terms);
   form f{.op = reduce_op::sum,
          .type = dtype::f64,
-         .alignment = kernels::widest_access,
+         .alignment = widest_access,
          .inner = {{loops.terms, {1, loops.results_adjacent ? loops.results : 1}}},
          .custom = code};
   // Array 1 stands for the memory that the caller's terms read.
@@ -19,10 +17,10 @@ form form_of(const kernels::custom_reduction& code, const detail::custom_loops& 
 }
 
 core::specification specification_of(const kernels::custom_reduction& code) {
-  if (code.result_bytes == 0) return {&detail::nest_operation(), dtype::byte, kernels::widest_access};
+  if (code.result_bytes == 0) return {&detail::nest_operation(), dtype::byte, widest_access};
   return {&detail::transform_reduce_operation(),
           dtype::byte,
-          kernels::widest_access,
+          widest_access,
           {{"out", dtype::byte, row_major(code.result_bytes), core::role::out}}};
 }
 

@@ -9,13 +9,11 @@
 namespace warpnest::ops::reduce {
 namespace {
 
-using core::formatted;
-
 constexpr std::array stride_keys{"out_strides", "x_strides", "y_strides", "w_strides"};
 
 void forbid(const core::problem_line& line, std::string_view with, std::initializer_list<std::string_view> keys) {
   for (const std::string_view key : keys) {
-    if (line.has(key)) core::refuse("reduce: the key {} does not go with {}", key, with);
+    if (line.has(key)) refuse("reduce: the key {} does not go with {}", key, with);
   }
 }
 

@@ -9,7 +9,6 @@ namespace warpnest::ops::reduce {
 namespace {
 
 using core::extents_text;
-using core::refuse;
 
 core::loop loop_over(const form& f, const core::specification& given, int axis) {
   core::loop one{given.operands[0].shape.extent(axis), {}};

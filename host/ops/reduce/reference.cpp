@@ -105,8 +105,8 @@ void reduce_on_host(const form& f, const core::call& args) {
   // The GPU kernels cannot check the offsets cheaply, so the reference context must catch bad ones.
   for (index_t s = 0; s < g.segments; ++s) {
     if (g.bound(s + 1) < g.bound(s))
-      core::refuse("{}: the offsets must never decrease, but offset {} is below offset {}",
-                   op_names[static_cast<std::size_t>(f.op)], s + 1, s);
+      refuse("{}: the offsets must never decrease, but offset {} is below offset {}",
+             op_names[static_cast<std::size_t>(f.op)], s + 1, s);
   }
   core::loops segment = f.inner;
   for (index_t s = 0; s < g.segments; ++s) {
@@ -124,8 +124,8 @@ void problem::run_reference(const core::call& args) const {
   }
   const detail::callers_objects& objects = *args.lambdas;
   if (objects.on_host == nullptr) {
-    core::refuse("{}: the reference context needs lambdas that are __host__ __device__",
-                 form_.is_nest() ? "nest" : "transform_reduce");
+    refuse("{}: the reference context needs lambdas that are __host__ __device__",
+           form_.is_nest() ? "nest" : "transform_reduce");
   }
   objects.on_host(objects, form_.results(), form_.length(), args.data[0]);
 }
@@ -135,10 +135,9 @@ void problem::enqueue_expected(const core::call& args, std::span<const core::exp
   if (f.results() == 0) return;
   const bool block_each = f.length() / (f.segments ? f.results() : 1) >= 2048;
   core::number_types::dispatch(f.type, [&]<class T>(T) {
-    const core::launch expected{
-        kernels::reduce_instances<T>::expected().function,
-        static_cast<unsigned>(block_each ? f.results() : kernels::ceil_div<index_t>(f.results(), 256)),
-        block_each ? 1024U : 256U, 0};
+    const core::launch expected{kernels::reduce_instances<T>::expected().function,
+                                static_cast<unsigned>(block_each ? f.results() : ceil_div<index_t>(f.results(), 256)),
+                                block_each ? 1024U : 256U, 0};
     expected(kernels::reduce_expected_args{core::collapse(f.outer), core::collapse(f.inner), f.bind_segments(args),
                                            f.bind_inputs(args), f.inputs(), family_of(f.op), mode_of(f.op),
                                            std::numeric_limits<T>::epsilon(),

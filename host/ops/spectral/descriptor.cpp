@@ -9,7 +9,6 @@ namespace warpnest::ops::spectral {
 namespace {
 
 using core::extents_of;
-using core::formatted;
 using kernels::factor_count;
 
 bool is_factor(spectral_op op, std::size_t operand) {
@@ -35,7 +34,7 @@ std::shared_ptr<const core::problem> from_line(const core::operation& op, const 
                                                        : keys{"n", "elements"});
   const bool interleaved = line.choice_or_first("factors", {"planar", "interleaved"}) == 1;
   if (line.has("factors") && line.has("g_strides"))
-    core::refuse("spectral: factors and g_strides each give that layout, so give one");
+    refuse("spectral: factors and g_strides each give that layout, so give one");
   const index_t n = line.count("n"), q = interpolates ? line.count("q") : n, elements = line.count("elements");
   reader.add({row_major(q, n)});
   for (const core::operand_spec& field : std::span(op.operands).subspan(1)) {

@@ -17,17 +17,17 @@ constexpr index_t most_points = 1 << 20;
 void check_extents(spectral_op op, std::string_view title, const std::vector<core::operand>& operands) {
   const layout &matrix = operands[0].shape, &u = operands[1].shape;
   if (u.rank() != 4 || u.extent(1) != u.extent(3) || u.extent(2) != u.extent(3))
-    core::refuse("{}: u is {}, but must be (element, k, j, i), with as many points along k and j as along i", title,
-                 extents_text(u));
+    refuse("{}: u is {}, but must be (element, k, j, i), with as many points along k and j as along i", title,
+           extents_text(u));
   const index_t n = u.extent(3);
   const bool interpolates = op == spectral_op::interpolate;
   if (matrix.rank() != 2 || matrix.extent(1) != n || (!interpolates && matrix.extent(0) != n)) {
-    core::refuse("{}: {} is {}, but must be {}x{}, since u is {}", title, operands[0].name, extents_text(matrix),
-                 interpolates ? "q" : std::to_string(n), n, extents_text(u));
+    refuse("{}: {} is {}, but must be {}x{}, since u is {}", title, operands[0].name, extents_text(matrix),
+           interpolates ? "q" : std::to_string(n), n, extents_text(u));
   }
   const index_t q = matrix.extent(0);
   if (std::min(n, q) < 1)
-    core::refuse("{}: {} is {}, but an axis needs at least 1 point", title, operands[0].name, extents_text(matrix));
+    refuse("{}: {} is {}, but an axis needs at least 1 point", title, operands[0].name, extents_text(matrix));
   if (std::max(n, q) > most_points) {
     core::throw_error(errc::limit_exceeded, "spectral: {} is {}, but an axis has at most {} points", operands[0].name,
                       extents_text(matrix), most_points);
@@ -35,8 +35,8 @@ void check_extents(spectral_op op, std::string_view title, const std::vector<cor
   const layout expected = row_major(u.extent(0), q, q, q);
   for (const core::operand& field : std::span(operands).subspan(2)) {
     if (core::same_extents(field.shape, expected)) continue;
-    core::refuse("{}: {} is {}, but must be {}, since u is {}{}", title, field.name, extents_text(field.shape),
-                 extents_text(expected), extents_text(u), interpolates ? " and matrix is " + extents_text(matrix) : "");
+    refuse("{}: {} is {}, but must be {}, since u is {}{}", title, field.name, extents_text(field.shape),
+           extents_text(expected), extents_text(u), interpolates ? " and matrix is " + extents_text(matrix) : "");
   }
 }
 

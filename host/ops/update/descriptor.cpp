@@ -8,7 +8,7 @@ namespace {
 
 std::shared_ptr<const core::problem> from_line(const core::operation& op, const core::problem_line& line) {
   core::line_reader reader(op, line, {"n", "shape"});
-  if (line.has("shape") && line.has("n")) core::refuse("{}: give n or shape, not both", op.name);
+  if (line.has("shape") && line.has("n")) refuse("{}: give n or shape, not both", op.name);
   const layout packed = row_major(line.has("shape") ? line.extents("shape") : std::vector{line.count("n")});
   for (std::size_t i = 0; i < op.operands.size(); ++i) reader.add({packed});
   return std::make_shared<const problem>(reader.specify());
@@ -23,12 +23,12 @@ core::problem_key problem::key() const {
     extents.push_back(one->extent);
     for (int i = 0; i < 2; ++i) strides[i].push_back(one->stride[i]);
   }
-  std::string rest = extents.size() > 1 ? core::formatted(" shape={}", core::join(extents, "x")) : "";
+  std::string rest = extents.size() > 1 ? formatted(" shape={}", core::join(extents, "x")) : "";
   if (!is_fill()) rest += core::strides_word("x_strides", {extents, strides[1]});
   rest += core::strides_word("y_strides", {extents, strides[0]});
   rest += core::alignment_word(alignment());
   const index_t count = core::count_of(nest_);
-  return {core::formatted("{}{}{}", head(), extents.size() > 1 ? "" : core::formatted(" n={}", count), rest),
+  return {formatted("{}{}{}", head(), extents.size() > 1 ? "" : formatted(" n={}", count), rest),
           head() + rest,
           {core::octaves(count) / 2}};
 }

@@ -5,7 +5,6 @@ namespace warpnest::ops::update {
 namespace {
 
 using kernels::update_threads;
-using kernels::widest_access;
 
 template <bool Wide>
 int width_of(const problem& task) {
@@ -13,7 +12,7 @@ int width_of(const problem& task) {
 }
 
 index_t blocks_of(const kernels::loop_nest& packs, int width) {
-  return std::max<index_t>(1, kernels::ceil_div<index_t>(packs.count, update_threads * kernels::update_unroll(width)));
+  return std::max<index_t>(1, ceil_div<index_t>(packs.count, update_threads * kernels::update_unroll(width)));
 }
 
 /// Whether 16-byte vector accesses apply. Only a one-dimensional array may end in a partial vector.
@@ -28,7 +27,7 @@ template <bool Wide>
 core::block_counts counts_of(const problem& task, const core::device_info& /*device*/) {
   const int width = width_of<Wide>(task);
   const kernels::loop_nest packs = core::collapse(task.nest(), width);
-  const double warps = static_cast<double>(update_threads) / kernels::warp_lanes;
+  const double warps = static_cast<double>(update_threads) / warp_lanes;
   return {.bytes = task.work().bytes / static_cast<double>(blocks_of(packs, width)),
           .instructions = warps * (50 + kernels::update_unroll(width) * (16 + 3 * width + 24 * packs.divisions))};
 }

@@ -82,7 +82,7 @@ std::vector<core::solver> borrowed_solvers() {
     for (const core::solver& each : lender.solvers) {
       if (each.sort == kernel_sort::plain || each.name == "segments") continue;
       all.push_back(core::borrowed(
-          core::formatted("{}_{}", lender.name, each.name), each,
+          formatted("{}_{}", lender.name, each.name), each,
           [translation](const core::problem& task) { return (static_cast<const problem&>(task).*translation)(); }));
     }
   };

@@ -70,7 +70,7 @@ class sequence {
     index_t size = 1;
     for (const int i : arrangement) result.strides[i] = std::exchange(size, size * form_.loops[i].extent);
     result.at.bytes =
-        workspace_.place(array, kernels::round_up<index_t>(size * form_.element_bytes(), core::workspace_alignment));
+        workspace_.place(array, round_up<index_t>(size * form_.element_bytes(), core::workspace_alignment));
   }
 
   const form& form_;

@@ -11,7 +11,7 @@ constexpr int threads = kernels::contract_plain_threads;
 index_t blocks_of(const form& f) { return static_cast<index_t>(std::ceil(f.outputs() / threads)); }
 
 core::block_counts counts_of(const form& f, const core::device_info& /*device*/) {
-  constexpr double warps = static_cast<double>(threads) / kernels::warp_lanes;
+  constexpr double warps = static_cast<double>(threads) / warp_lanes;
   const double terms = f.terms();
   double lines = 0;  // The cache lines that a warp touches for each term.
   for (int input = 1; input <= f.inputs && !f.loops.empty(); ++input)

@@ -10,18 +10,18 @@ struct filter_transform {
   filter_transform(const form& of, int side)
       : f(of),
         tile(side),
-        pitch(kernels::round_up<index_t>(f.sizes.filters, 4)),
+        pitch(round_up<index_t>(f.sizes.filters, 4)),
         bytes(sizeof(float) * (tile + 2) * (tile + 2) * f.sizes.channels * pitch) {}
 
   [[nodiscard]] std::size_t workspace_bytes() const {
-    return f.kept ? 0 : kernels::round_up<std::size_t>(bytes, core::workspace_alignment);
+    return f.kept ? 0 : round_up<std::size_t>(bytes, core::workspace_alignment);
   }
 
   void add_to(core::recipe& steps) const {
-    const index_t threads = f.sizes.channels * kernels::round_up<index_t>(f.sizes.filters, kernels::warp_lanes);
+    const index_t threads = f.sizes.channels * round_up<index_t>(f.sizes.filters, warp_lanes);
     const kernels::instance kernel = kernels::conv_instances::filter(tile);
     if (!f.kept) {
-      steps.launches.push_back(transform_launch(kernel, kernels::ceil_div<index_t>(threads, kernels::conv_threads),
+      steps.launches.push_back(transform_launch(kernel, ceil_div<index_t>(threads, kernels::conv_threads),
                                                 (tile + 2) * (tile + 2) + 9, 100));
       return;
     }
@@ -31,7 +31,7 @@ struct filter_transform {
       g.w.data = static_cast<const float*>(static_cast<const kept_filter&>(from).values());
       self.launch(core::launch_over(kernel, threads, kernels::conv_threads), g, memory, stream);
     };
-    steps.derived = {{core::formatted("tile {}", tile), bytes, fill}};
+    steps.derived = {{formatted("tile {}", tile), bytes, fill}};
   }
 
   /// Enqueues the transform unless it is cached, and returns its address.
@@ -43,7 +43,7 @@ struct filter_transform {
   /// The launch of a filter, input or output transform, in which a thread reads and writes `values` numbers in all.
   static core::launch_spec transform_launch(const kernels::instance& kernel, index_t blocks, double values,
                                             double extra_instructions) {
-    constexpr double warps = 1.0 * kernels::conv_threads / kernels::warp_lanes;
+    constexpr double warps = 1.0 * kernels::conv_threads / warp_lanes;
     const double moved = kernels::conv_threads * values * sizeof(float);
     return {kernel,
             kernels::conv_threads,

@@ -9,7 +9,6 @@
 namespace warpnest::ops::conv {
 namespace {
 
-using kernels::ceil_div;
 using kernels::fused_side;
 
 /// The cycles of a block, measured on an H100. Nothing else runs on its SM meanwhile.
@@ -29,8 +28,8 @@ bool is_legal(const form& f, const core::device_info& /*device*/) {
 kernels::fused_shape shape_of(const form& f) {
   const kernels::conv_args& g = f.sizes;
   const index_t* const x = g.x.stride;
-  const bool wide = g.padding == 0 && x[3] == 1 && f.alignment == kernels::widest_access &&
-                    (x[0] | x[1] | x[2] | (g.columns + 2)) % 4 == 0;
+  const bool wide =
+      g.padding == 0 && x[3] == 1 && f.alignment == widest_access && (x[0] | x[1] | x[2] | (g.columns + 2)) % 4 == 0;
   kernels::fused_shape s{static_cast<int>(g.channels),
                          static_cast<int>(g.filters),
                          static_cast<int>(g.rows),
@@ -70,7 +69,7 @@ std::optional<core::recipe> recipe_of(const form& f, const core::device_info& /*
                                       args.stream);
                         },
                     .workspace_bytes = filter.workspace_bytes(),
-                    .alignment = s.width > 1 ? kernels::widest_access : 1,
+                    .alignment = s.width > 1 ? widest_access : 1,
                     .aligned_operands = 1};
   filter.add_to(made);
   return made;

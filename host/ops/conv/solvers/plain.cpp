@@ -6,7 +6,7 @@ namespace {
 constexpr int threads = kernels::conv_threads;
 
 core::block_counts counts_of(const form& f, const core::device_info& /*device*/) {
-  const double terms = 9.0 * static_cast<double>(f.sizes.channels), warps = 1.0 * threads / kernels::warp_lanes;
+  const double terms = 9.0 * static_cast<double>(f.sizes.channels), warps = 1.0 * threads / warp_lanes;
   return {.bytes = threads * (4 + 2 * terms),
           .instructions = warps * (600 + 8 * terms),
           .access_cycles = warps * terms * (has_channels_fastest(f.sizes.x) ? 33 : 3),
@@ -14,16 +14,11 @@ core::block_counts counts_of(const form& f, const core::device_info& /*device*/)
 }
 
 core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {
-  core::recipe made = core::single_launch<float>(f, {kernels::conv_instances::plain(),
-                                                     threads,
-                                                     0,
-                                                     kernels::ceil_div<index_t>(f.outputs(), threads),
-                                                     true,
-                                                     {},
-                                                     f.bytes()});
+  core::recipe made = core::single_launch<float>(
+      f, {kernels::conv_instances::plain(), threads, 0, ceil_div<index_t>(f.outputs(), threads), true, {}, f.bytes()});
   if (lacks_room_for_winograd(f))
-    made.order = core::formatted(
-        "the direct sum, since a workspace_limit of {} bytes is too small for Winograd's method", f.workspace_limit);
+    made.order = formatted("the direct sum, since a workspace_limit of {} bytes is too small for Winograd's method",
+                           f.workspace_limit);
   return made;
 }
 

@@ -12,10 +12,7 @@
 namespace warpnest::ops::conv {
 namespace {
 
-using kernels::ceil_div;
 using kernels::conv_instances;
-using kernels::round_up;
-using kernels::warp_lanes;
 
 constexpr int threads = kernels::conv_threads;
 /// How many of the launch model's best GEMM solutions are proposed for 4x4 tiles. 2x2 tiles get half as many.
@@ -127,12 +124,11 @@ core::recipe recipe_of(const form& f, const pieces& cut, core::solution product)
   if (!by_channels) run.output.fast = kernels::divisor::of(blocks_of_channel);
 
   const double values = cut.points + cut.tile * cut.tile;
-  core::recipe made{
-      .launches = {filter_transform::transform_launch(conv_instances::input(cut.tile),
-                                                      ceil_div<index_t>(run.input.count, threads), values, 0)},
-      .workspace_bytes = cut.end + product.steps.workspace_bytes,
-      .order = core::formatted("F({}x{}, 3x3) in {}{} of {} tiles, with products by {}", cut.tile, cut.tile, cut.count,
-                               cut.count == 1 ? " piece" : " pieces", cut.tiles, product.name())};
+  core::recipe made{.launches = {filter_transform::transform_launch(
+                        conv_instances::input(cut.tile), ceil_div<index_t>(run.input.count, threads), values, 0)},
+                    .workspace_bytes = cut.end + product.steps.workspace_bytes,
+                    .order = formatted("F({}x{}, 3x3) in {}{} of {} tiles, with products by {}", cut.tile, cut.tile,
+                                       cut.count, cut.count == 1 ? " piece" : " pieces", cut.tiles, product.name())};
   made.launches.insert(made.launches.end(), product.steps.launches.begin(), product.steps.launches.end());
   made.launches.push_back(filter_transform::transform_launch(
       conv_instances::output(cut.tile, by_channels),

@@ -27,7 +27,7 @@ struct arrays {
                                              : 0) {}
 
   [[nodiscard]] index_t bytes_of(index_t count) const {
-    return kernels::round_up<index_t>(count * complex_bytes, core::workspace_alignment);
+    return round_up<index_t>(count * complex_bytes, core::workspace_alignment);
   }
 
   bool turned;
@@ -109,7 +109,7 @@ double transform_microseconds(const fourier_form& f, const arrays& at, const cor
 
 core::launch_spec pass_over(const form& f, const kernels::instance& kernel, index_t points) {
   const double bytes = static_cast<double>(points) * f.components() * f.element_bytes() + f.array_bytes() / 2;
-  const index_t pieces = kernels::ceil_div<index_t>(points, threads);
+  const index_t pieces = ceil_div<index_t>(points, threads);
   return {kernel, threads, 0, pieces, true, {.bytes = bytes / static_cast<double>(pieces), .instructions = 1000},
           bytes};
 }

@@ -7,7 +7,7 @@ namespace warpnest::ops::field {
 namespace {
 
 constexpr int threads = kernels::field_threads;
-constexpr double warps = static_cast<double>(threads) / kernels::warp_lanes;
+constexpr double warps = static_cast<double>(threads) / warp_lanes;
 
 /// A block's counts when each of its threads sums `sources` source cells.
 core::block_counts cost_of(const form& f, double sources, double index_instructions) {
@@ -25,7 +25,7 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {
     return core::single_launch<T>(f, {kernel(f.components()),
                                       threads,
                                       0,
-                                      kernels::ceil_div<index_t>(f.count(), BlockEach ? 1 : threads),
+                                      ceil_div<index_t>(f.count(), BlockEach ? 1 : threads),
                                       true,
                                       {},
                                       f.table_bytes() + f.array_bytes()});

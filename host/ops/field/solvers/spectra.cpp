@@ -10,9 +10,6 @@
 namespace warpnest::ops::field {
 namespace {
 
-using kernels::ceil_div;
-using kernels::warp_lanes;
-
 constexpr index_t longest_axis = 1 << 28;
 constexpr index_t batch_bytes = 256 << 20;
 
@@ -112,9 +109,9 @@ std::optional<fourier_form> fourier_form::of(const form& f, const padded_lengths
 }
 
 std::string fourier_form::description() const {
-  const std::string plane = core::formatted("FFT of {}x{}", length[column_axis], length[row_axis]);
-  if (length[layer_axis] > 1) return core::formatted("{}x{}", plane, length[layer_axis]);
-  return summed_layers() > 1 ? core::formatted("{}, with a sum over {} layers", plane, summed_layers()) : plane;
+  const std::string plane = formatted("FFT of {}x{}", length[column_axis], length[row_axis]);
+  if (length[layer_axis] > 1) return formatted("{}x{}", plane, length[layer_axis]);
+  return summed_layers() > 1 ? formatted("{}, with a sum over {} layers", plane, summed_layers()) : plane;
 }
 
 void transform_tables(const fourier_form& f, const core::constant_data& tables, double factor, cudaStream_t stream,
@@ -166,8 +163,7 @@ core::derived_array folded_spectra(const fourier_form& f, bool rows_fastest) {
           .with_addresses({&part, &f.grid.symmetry, &order, static_cast<const void*>(&memory)}, stream);
     });
   };
-  return {core::formatted("{}{}{}", f.grid.grid_key(), core::join(f.length, "x"),
-                          rows_fastest ? " by rows" : " by columns"),
+  return {formatted("{}{}{}", f.grid.grid_key(), core::join(f.length, "x"), rows_fastest ? " by rows" : " by columns"),
           f.spectra_bytes() + f.grid.element_bytes(), fill};
 }
 

@@ -6,10 +6,7 @@
 namespace warpnest::ops::field {
 namespace {
 
-using kernels::ceil_div;
-using kernels::round_up;
 using kernels::tiled_shape;
-using kernels::warp_lanes;
 
 constexpr int longest_tile = 64;
 
@@ -79,7 +76,7 @@ std::optional<tiled_shape> shape_of(const form& f, const core::device_info& devi
   const int registers = registers_needed(s, f.type);
   if (registers > 256) return std::nullopt;
   const int resident = core::resident_blocks(
-      device, {s.threads(), std::min(registers, 255), 0, s.shared_elements() * f.element_bytes()});
+      device, {s.threads(), std::min(registers, core::max_registers), 0, s.shared_elements() * f.element_bytes()});
   s.min_blocks = std::min(resident, 2);  // One wave, plus room for a programmatic dependent launch.
   return resident > 0 ? std::optional(s) : std::nullopt;
 }
@@ -89,7 +86,8 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const
   const std::size_t table_bytes = entries.count * f.element_bytes();
   core::recipe made{
       .launches = {{.source = core::specialisation{"cuda/field/tiled.cuh", "field_tiled", f.type, "tiled_shape",
-                                                   core::members_of(s), std::min(registers_needed(s, f.type), 255)},
+                                                   core::members_of(s),
+                                                   std::min(registers_needed(s, f.type), core::max_registers)},
                     .threads = s.threads(),
                     .shared_bytes = s.shared_elements() * f.element_bytes(),
                     .pieces = index_t{s.rows()} * s.blocks_of_row(),
@@ -101,7 +99,7 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const
       launch_over(kernels::field_instances<T>::arrange(), entries.count)
           .with_addresses({&tables, &entries, static_cast<const void*>(&memory)}, stream);
     };
-    made.derived = {{core::formatted("{}tiled {}", f.grid_key(), s.reach()), table_bytes, fill}};
+    made.derived = {{formatted("{}tiled {}", f.grid_key(), s.reach()), table_bytes, fill}};
     made.enqueue = [f](std::span<const core::launch> launches, const core::call& args) {
       launches[0](kernels::tiled_args<T>{f.arrays<T>(args), static_cast<const T*>(args.derived[0])}, args.stream);
     };

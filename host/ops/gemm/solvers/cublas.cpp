@@ -39,7 +39,7 @@ shared_handle& current_handle() {
 
 /// cuBLAS's time in microseconds. It pads a matrix to tiles of at least 32, and runs large ones close to the peak.
 double estimate(const form& f, const core::device_info& device) {
-  const auto padded = [](index_t extent, index_t tile) { return static_cast<double>(kernels::round_up(extent, tile)); };
+  const auto padded = [](index_t extent, index_t tile) { return static_cast<double>(round_up(extent, tile)); };
   const index_t tile = std::min(f.m, f.n) > 32 ? 64 : 32;
   const double tiles =
       static_cast<double>(f.batch) * padded(f.m, tile) * padded(f.n, tile) / static_cast<double>(tile * tile);
@@ -76,7 +76,7 @@ cublasComputeType_t guarded_arithmetic(const form& f) {
 /// that NVIDIA recommends.
 std::size_t work_area_bytes(const form& f, const core::device_info& device) {
   constexpr index_t tile = 128, shortest_split = 256;
-  const index_t tiles = f.batch * kernels::ceil_div(f.m, tile) * kernels::ceil_div(f.n, tile);
+  const index_t tiles = f.batch * ceil_div(f.m, tile) * ceil_div(f.n, tile);
   if (f.k < shortest_split || tiles >= index_t{4} * device.sm_count) return 0;
   return std::size_t{device.architecture >= 90 ? 32U : 4U} << 20;
 }
@@ -110,7 +110,7 @@ std::optional<core::recipe> recipe_of(const form& f, const core::device_info& de
 
 void check_cublas(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  core::throw_vendor_error(core::formatted("cuBLAS failed: {}", cublasGetStatusString(status)),
+  core::throw_vendor_error(formatted("cuBLAS failed: {}", cublasGetStatusString(status)),
                            status == CUBLAS_STATUS_ALLOC_FAILED);
 }
 

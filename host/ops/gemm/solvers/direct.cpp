@@ -7,21 +7,21 @@ namespace warpnest::ops::gemm {
 namespace {
 
 constexpr int threads = kernels::gemm_simple_threads;
-constexpr double warps = static_cast<double>(threads) / kernels::warp_lanes;
+constexpr double warps = static_cast<double>(threads) / warp_lanes;
 
 /// The 128-byte lines that a warp touches when its lanes are `stride` elements apart.
-double lines_touched(const form& f, index_t stride, double lanes = kernels::warp_lanes) {
+double lines_touched(const form& f, index_t stride, double lanes = warp_lanes) {
   return std::clamp(lanes * std::abs(static_cast<double>(stride)) * f.element_bytes() / 128, 1.0, lanes);
 }
 
 core::block_counts count_plain(const form& f, const core::device_info& /*device*/) {
   const auto k = static_cast<double>(f.k);
   // A warp's lanes run along the batch, or else along m and on into the next columns.
-  const double lanes_along_m = std::clamp<double>(static_cast<double>(f.m), 1, kernels::warp_lanes);
-  const double lines = f.c[0] == 1 ? lines_touched(f, f.a[0]) + lines_touched(f, f.b[0])
-                                   : lines_touched(f, f.a[1], lanes_along_m) +
-                                         lines_touched(f, f.b[1], kernels::warp_lanes / lanes_along_m);
-  const index_t pieces = kernels::ceil_div<index_t>(f.outputs(), threads);
+  const double lanes_along_m = std::clamp<double>(static_cast<double>(f.m), 1, warp_lanes);
+  const double lines =
+      f.c[0] == 1 ? lines_touched(f, f.a[0]) + lines_touched(f, f.b[0])
+                  : lines_touched(f, f.a[1], lanes_along_m) + lines_touched(f, f.b[1], warp_lanes / lanes_along_m);
+  const index_t pieces = ceil_div<index_t>(f.outputs(), threads);
   return {.bytes = f.bytes() / static_cast<double>(std::max<index_t>(pieces, 1)),
           .instructions = warps * (120 + 8 * k),
           .access_cycles = warps * k * (2 + lines),
@@ -47,16 +47,14 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {
     return core::single_launch<T>(f, {BlockEach ? instances::block_dot() : instances::plain(),
                                       threads,
                                       0,
-                                      kernels::ceil_div<index_t>(f.outputs(), BlockEach ? 1 : threads),
+                                      ceil_div<index_t>(f.outputs(), BlockEach ? 1 : threads),
                                       true,
                                       {},
                                       f.bytes()});
   });
 }
 
-bool has_long_sums(const form& f, const core::device_info& /*device*/) {
-  return !f.is_trivial() && f.k >= kernels::warp_lanes;
-}
+bool has_long_sums(const form& f, const core::device_info& /*device*/) { return !f.is_trivial() && f.k >= warp_lanes; }
 
 }  // namespace
 

@@ -10,7 +10,7 @@ namespace warpnest::ops::gemm {
 /// How many threads share an output, so that few outputs with many partial results still fill the GPU.
 inline int summing_lanes(const core::device_info& device, index_t outputs, int splits) {
   int lanes = 1;
-  while (lanes < kernels::warp_lanes && 4 * lanes < splits &&
+  while (lanes < warp_lanes && 4 * lanes < splits &&
          outputs * lanes < index_t{kernels::gemm_simple_threads} * device.sm_count)
     lanes *= 2;
   return lanes;
@@ -22,7 +22,7 @@ inline core::launch_spec summing_launch(const form& f, const kernels::instance& 
   const double terms = std::ceil(static_cast<double>(splits) / lanes);
   return {.source = kernel,
           .threads = threads,
-          .pieces = kernels::ceil_div<index_t>(outputs * lanes, threads),
+          .pieces = ceil_div<index_t>(outputs * lanes, threads),
           .counts = {.bytes = threads * terms * f.element_bytes(),
                      .instructions = 8 * (150 + 4 * terms),
                      .round_trips = 1 + terms / 4},

@@ -7,9 +7,6 @@
 namespace warpnest::ops::lines {
 namespace {
 
-using kernels::ceil_div;
-using kernels::warp_lanes;
-
 constexpr int lines_of_warp = 16;
 
 struct dense_parameters {
@@ -39,7 +36,7 @@ std::optional<tile_kernel> shape_of(const form& f, const core::device_info& devi
     return std::nullopt;
   s.cycle = cycle_of(f);
   s.threads = p.warps * warp_lanes;
-  const int blocks = ceil_div(f.structure.length, 8), registers = kernels::round_up(std::max(64, 12 * blocks + 32), 8);
+  const int blocks = ceil_div(f.structure.length, 8), registers = round_up(std::max(64, 12 * blocks + 32), 8);
   const core::block_counts moving =
       stage_tile(s, f, 4 * blocks, [&](int lane) { return std::pair(lane / 4 * s.cycle, lane % 4 * 2); });
   return if_resident(f, device, {s, "cuda/lines/dense.cuh", "lines_dense", registers, s.exchange_at, moving});

@@ -6,7 +6,7 @@ namespace {
 
 core::recipe plain_sweep(const form& f) {
   constexpr int threads = kernels::lines_plain_threads;
-  const double length = f.structure.length, warps = 1.0 * threads / kernels::warp_lanes;
+  const double length = f.structure.length, warps = 1.0 * threads / warp_lanes;
   const double entries =
       length * (4 + 2.0 * f.structure.width + 2.0 * f.structure.border) + 2.0 * f.structure.edge * f.structure.edge;
   const double lines_touched =
@@ -17,8 +17,8 @@ core::recipe plain_sweep(const form& f) {
                                 .round_trips = 2 * length + entries / 8};
   return core::real_types::dispatch(f.type, [&]<class T>(T) {
     return core::recipe{
-        .launches = {{kernels::lines_instances<T>::plain(), threads, 0, kernels::ceil_div<index_t>(f.lines(), threads),
-                      true, cost, 2 * f.bytes()}},
+        .launches = {{kernels::lines_instances<T>::plain(), threads, 0, ceil_div<index_t>(f.lines(), threads), true,
+                      cost, 2 * f.bytes()}},
         .enqueue =
             [f, places = core::collapse(f.across)](std::span<const core::launch> launches, const core::call& args) {
               const kernels::lines_args<T> g = f.bind<T>(args, places);

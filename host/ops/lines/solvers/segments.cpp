@@ -9,10 +9,7 @@
 namespace warpnest::ops::lines {
 namespace {
 
-using kernels::ceil_div;
 using kernels::lines_shape;
-using kernels::round_up;
-using kernels::warp_lanes;
 
 constexpr int most_segments = 256;
 /// Below this length a single block holds enough lines, so clusters are not proposed.
@@ -53,8 +50,7 @@ int registers_allowed(const lines_shape& s, const core::device_info& device, dty
 int place_tables(lines_shape& s, int element_bytes) {
   const int row = kernels::line_bytes / element_bytes;
   s.tables_at = round_up(s.exchange_at + s.exchanged() * s.lines(), row);
-  const int pitch =
-      round_up(s.table_parts_before(4), row) + kernels::widest_access / element_bytes;  // Avoids bank conflicts.
+  const int pitch = round_up(s.table_parts_before(4), row) + widest_access / element_bytes;  // Avoids bank conflicts.
   const index_t all = index_t{pitch} * s.structure.operators;
   if (all * element_bytes >
       std::clamp(4 * s.lines() * s.structure.length / s.blocks * element_bytes, 16 << 10, 80 << 10))

@@ -5,7 +5,6 @@
 namespace warpnest::ops::lines {
 namespace {
 
-using kernels::ceil_div;
 using kernels::lines_shape;
 
 const core::loop& cut_loop(const lines_shape& s, const form& f) { return f.across[s.cut_axis - 1]; }
@@ -53,16 +52,16 @@ lines_shape tile_of(const form& f, int lines) {
 
 core::block_counts stage_tile(lines_shape& s, const form& f, int accesses, const lane_place& place_of) {
   s.staged = 1;
-  const int row = kernels::line_bytes / f.element_bytes(), warps = s.threads / kernels::warp_lanes;
-  std::array<std::pair<int, int>, kernels::warp_lanes> places;
-  for (int lane = 0; lane < kernels::warp_lanes; ++lane) places[lane] = place_of(lane);
+  const int row = kernels::line_bytes / f.element_bytes(), warps = s.threads / warp_lanes;
+  std::array<std::pair<int, int>, warp_lanes> places;
+  for (int lane = 0; lane < warp_lanes; ++lane) places[lane] = place_of(lane);
   core::block_counts cost;
   for (const int array : {kernels::line_in, kernels::line_out}) {
     const core::boxed_array source = boxed(s, f, array);
     kernels::box& b = array == kernels::line_in ? s.in : s.out;
     b = core::dense_box(source);
     const auto cycles = [&] {
-      std::array<int, kernels::warp_lanes> offsets{};
+      std::array<int, warp_lanes> offsets{};
       std::ranges::transform(places, offsets.begin(), [&](const std::pair<int, int>& at) {
         return b.offset(at.second, at.first % s.inner, at.first / s.inner) * f.element_bytes();
       });
@@ -72,7 +71,7 @@ core::block_counts stage_tile(lines_shape& s, const form& f, int accesses, const
                         [&] { return warps * accesses * std::max(0, cycles() - f.element_bytes() / 4); });
     b.footprint = b.offset(b.extent[0] - 1, b.extent[1] - 1, b.extent[2] - 1) + 1 + (b.shifted != 0 ? row : 0);
     if (piece_of(s) == 1 || piece_of(s) == cut_loop(s, f).extent) b.edge_width = 0;
-    s.exchange_at = std::max(s.exchange_at, kernels::round_up(b.footprint, row));
+    s.exchange_at = std::max(s.exchange_at, round_up(b.footprint, row));
     cost.add(core::copy_cost(b, source, s.threads, array == kernels::line_in));
     cost.add({.instructions = 1, .access_cycles = static_cast<double>(cycles())}, warps * accesses);
   }
@@ -81,7 +80,7 @@ core::block_counts stage_tile(lines_shape& s, const form& f, int accesses, const
 
 double filled_share(const lines_shape& s, const form& f) {
   return static_cast<double>(cut_loop(s, f).extent) /
-         static_cast<double>(kernels::round_up<index_t>(cut_loop(s, f).extent, piece_of(s)));
+         static_cast<double>(round_up<index_t>(cut_loop(s, f).extent, piece_of(s)));
 }
 
 std::optional<tile_kernel> if_resident(const form& f, const core::device_info& device, tile_kernel kernel) {

@@ -9,10 +9,8 @@
 namespace warpnest::ops::reduce {
 namespace {
 
-using kernels::ceil_div;
 using kernels::reduce_threads;
 using kernels::segment_unroll;
-using kernels::warp_lanes;
 
 constexpr int warps_per_block = reduce_threads / warp_lanes;
 constexpr index_t shortest_span = 256;

@@ -12,7 +12,7 @@ core::block_counts looped_cost(const form& f, const core::device_info& device, d
   return {.bytes = bytes,
           .instructions = warps * (150 + 12 * products),
           .access_cycles = 3 * warps * products,
-          .math_cycles = warps * products * kernels::warp_lanes / core::arithmetic_lanes(device, f.type),
+          .math_cycles = warps * products * warp_lanes / core::arithmetic_lanes(device, f.type),
           .round_trips = 1 + loads_in_turn / 16};
 }
 
@@ -25,8 +25,8 @@ core::block_counts count_plain(const form& f, const core::device_info& device) {
   const double products = f.op == spectral_op::interpolate ? n * n * n
                           : f.op == spectral_op::laplacian ? 9 * n * (n + 1)
                                                            : 3 * n;
-  return looped_cost(f, device, f.bytes_of_an_element() / std::pow(f.q, 3) * threads,
-                     1.0 * threads / kernels::warp_lanes, products, products);
+  return looped_cost(f, device, f.bytes_of_an_element() / std::pow(f.q, 3) * threads, 1.0 * threads / warp_lanes,
+                     products, products);
 }
 
 core::recipe plain_recipe(const form& f, const core::device_info& /*device*/) {
@@ -47,7 +47,7 @@ bool has_room_for_cubes(const form& f, const core::device_info& device) {
 
 core::block_counts count_cubes(const form& f, const core::device_info& device) {
   const double points = std::pow(std::max(f.n, f.q), 3), products = f.products_of_an_element() / points;
-  return looped_cost(f, device, f.bytes_of_an_element(), std::max(8.0, points / kernels::warp_lanes), products,
+  return looped_cost(f, device, f.bytes_of_an_element(), std::max(8.0, points / warp_lanes), products,
                      products * std::ceil(points / threads));
 }
 

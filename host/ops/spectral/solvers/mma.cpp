@@ -7,10 +7,7 @@
 namespace warpnest::ops::spectral {
 namespace {
 
-using kernels::ceil_div;
 using kernels::mma_shape;
-using kernels::round_up;
-using kernels::warp_lanes;
 
 struct mma_parameters {
   int warps;
@@ -27,7 +24,7 @@ int registers_needed(const form& f, int warps) {
   const int factors = is_laplacian ? 12 * std::min(4, ceil_div(f.n * f.n, warp_lanes)) : 0;
   const bool odd_costs_more = is_laplacian ? f.n > 10 && warps < f.n : f.n > 12 && f.op != spectral_op::interpolate;
   const int others = f.n % 2 == 1 && odd_costs_more ? 56 : 32;
-  return std::clamp(round_up(4 * blocks * blocks * matrices + factors + others, 8), 64, 255);
+  return std::clamp(round_up(4 * blocks * blocks * matrices + factors + others, 8), 64, core::max_registers);
 }
 
 /// Large planes mean low occupancy, with too few loads in flight to saturate memory, so prefetching into L2 helps. But
@@ -50,7 +47,7 @@ void set_pitches(mma_shape& s) {
 /// A bit for each field that can use two-element vector accesses. The geometric factors never do.
 int paired_fields(const form& f) {
   int fields = 0;
-  for (int field = 0; field < std::ssize(f.fields) && f.alignment == kernels::widest_access; ++field) {
+  for (int field = 0; field < std::ssize(f.fields) && f.alignment == widest_access; ++field) {
     const bool is_factor = f.op == spectral_op::laplacian && field >= 1 && field < kernels::mass_field;
     const auto [e, k, j, i] = f.fields[field];
     if (!is_factor && i == 1 && (e | k | j | f.points_along(field)) % 2 == 0) fields |= 1 << field;
@@ -138,7 +135,7 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const
       {"cuda/spectral/mma.cuh", "spectral_mma", f.type, "mma_shape", core::members_of(s), registers_needed(f, warps)},
       s.threads, shared_elements(f, s) * f.element_bytes(), f.elements,
       1 + 0.011 * ceil_div(f.n, warps) + 0.15 * s.one_cube);
-  made.alignment = s.paired != 0 ? kernels::widest_access : 1;
+  made.alignment = s.paired != 0 ? widest_access : 1;
   made.aligned_operands = s.paired << 1;  // The matrix is operand 0.
   return made;
 }

@@ -7,13 +7,10 @@
 namespace warpnest::ops::spectral {
 namespace {
 
-using kernels::ceil_div;
 using kernels::pencil_shape;
-using kernels::round_up;
-using kernels::warp_lanes;
 
 constexpr int least_points = 7, most_points = 40;
-constexpr int most_pencils = 4, most_registers = 255;
+constexpr int most_pencils = 4;
 
 struct pencil_parameters {
   int pencils, warps, splits;
@@ -29,7 +26,7 @@ int registers_needed(const form& f, int pencils) {
 void set_pitches(pencil_shape& s, const form& f) {
   s.line_pitch = std::max(f.n, f.q) | 1;
   s.plane_pitch = std::max(f.n, f.q) * s.line_pitch;
-  s.matrix_pitch = round_up(f.n, kernels::widest_access / f.element_bytes());
+  s.matrix_pitch = round_up(f.n, widest_access / f.element_bytes());
   s.cubes_at = (f.op == spectral_op::laplacian ? 2 : 1) * f.q * s.matrix_pitch;
 }
 
@@ -99,7 +96,7 @@ std::optional<pencil_shape> shape_of(const form& f, const core::device_info& dev
       .form = operator_shape_of(f), .threads = p.warps * warp_lanes, .pencils = p.pencils, .passes = p.splits};
   set_pitches(s, f);
   const int registers = registers_needed(f, p.pencils);
-  if (registers > most_registers) return std::nullopt;
+  if (registers > core::max_registers) return std::nullopt;
   s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
   if (f.op == spectral_op::laplacian || f.op == spectral_op::gradient) s.wave = s.min_blocks * device.sm_count;
   return s.min_blocks > 0 ? std::optional(s) : std::nullopt;

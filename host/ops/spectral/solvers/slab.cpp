@@ -7,13 +7,9 @@
 namespace warpnest::ops::spectral {
 namespace {
 
-using kernels::ceil_div;
-using kernels::round_up;
 using kernels::slab_shape;
-using kernels::warp_lanes;
 
 constexpr int most_points = 32;
-constexpr int most_registers = 255;
 
 struct slab_parameters {
   int elements, rows, splits;
@@ -23,7 +19,7 @@ struct slab_parameters {
 int registers_needed(const form& f, int rows) {
   const int values =
       f.op == spectral_op::laplacian ? f.n * (1 + 3 * rows) + 12 * rows : f.n * (1 + 2 * rows) + 4 * rows;
-  return std::min(most_registers, round_up(values * core::registers_of(f.type) + 28 + 8 * rows, 8));
+  return std::min(core::max_registers, round_up(values * core::registers_of(f.type) + 28 + 8 * rows, 8));
 }
 
 /// Whether a gradient stores through shared memory. Short planes that end inside a sector would waste write bandwidth.
@@ -37,9 +33,9 @@ int cubes_of(const form& f, const slab_shape& s) {
 
 void set_pitches(slab_shape& s, const form& f) {
   const int row = kernels::line_bytes / f.element_bytes();
-  s.line_pitch = f.n == 2 ? 2 : round_up(f.n, kernels::widest_access / f.element_bytes());
+  s.line_pitch = f.n == 2 ? 2 : round_up(f.n, widest_access / f.element_bytes());
   // Lines that all start in one bank would conflict.
-  if (s.line_pitch % row == 0 && f.n % 16 != 0) s.line_pitch += kernels::widest_access / f.element_bytes();
+  if (s.line_pitch % row == 0 && f.n % 16 != 0) s.line_pitch += widest_access / f.element_bytes();
   s.plane_pitch = f.n * s.line_pitch;
   s.cube_pitch = ceil_div(f.n, s.plane_groups) * s.plane_pitch;
   // Against bank conflicts, the same plane of the next element starts in the bank after this one's end.
@@ -68,7 +64,7 @@ core::block_counts counts_of(const form& f, const core::device_info& device, con
   const double elements =
       static_cast<double>(f.elements) / static_cast<double>(ceil_div<index_t>(f.elements, s.elements));
   const bool is_laplacian = f.op == spectral_op::laplacian;
-  const int width = std::min(s.line_pitch & -s.line_pitch, kernels::widest_access / f.element_bytes());
+  const int width = std::min(s.line_pitch & -s.line_pitch, widest_access / f.element_bytes());
   const auto [along, across] = read_cycles(s, f.element_bytes(), width);
   const double n = f.n, planes = ceil_div(f.n, s.plane_groups), packs = ceil_div(f.n, width),
                words = f.element_bytes() / 4.0;
@@ -124,7 +120,7 @@ std::optional<slab_shape> shape_of(const form& f, const core::device_info& devic
                .gathers = gathers(f, p.splits) ? 1 : 0};
   set_pitches(s, f);
   const int registers = registers_needed(f, p.rows);
-  if (s.threads > core::max_block || (registers == most_registers && p.rows > 1)) return std::nullopt;
+  if (s.threads > core::max_block || (registers == core::max_registers && p.rows > 1)) return std::nullopt;
   s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
   return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
 }

@@ -31,8 +31,7 @@ class sweeps {
   /// A packed array of its own in the workspace.
   array allocate(index_t planes, index_t lines, index_t points) {
     const array made{row_major(form_.elements, planes, lines, points), {core::location::in_workspace, passed_bytes_}};
-    passed_bytes_ +=
-        kernels::round_up<std::size_t>(made.shape.size() * form_.element_bytes(), core::workspace_alignment);
+    passed_bytes_ += round_up<std::size_t>(made.shape.size() * form_.element_bytes(), core::workspace_alignment);
     return made;
   }
 
@@ -54,7 +53,7 @@ class sweeps {
       const auto stride = static_cast<index_t>(second_derivative.at.bytes / sizeof(T));
       steps_.push_back({{.launches = {{.source = kernels::spectral_instances<T>::fluxes(),
                                        .threads = threads,
-                                       .pieces = kernels::ceil_div<index_t>(points, threads),
+                                       .pieces = ceil_div<index_t>(points, threads),
                                        .grid_stride = true,
                                        .counts = {.bytes = bytes * threads, .instructions = 8.0 * threads},
                                        .memory_bytes = bytes * static_cast<double>(points)}},

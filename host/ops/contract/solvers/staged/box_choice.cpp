@@ -9,8 +9,6 @@
 namespace warpnest::ops::contract {
 namespace {
 
-using kernels::ceil_div;
-
 /// The fixed costs of a contiguous run and of a chunk, in equivalent bytes of memory traffic.
 constexpr double run_overhead = 32;
 constexpr double chunk_overhead = 512;
@@ -21,7 +19,7 @@ constexpr double most_iterations = 1 << 24;
 index_t next_piece(index_t extent, int piece) {
   for (auto most = static_cast<index_t>(std::bit_ceil(static_cast<unsigned>(piece) + 1));; most *= 2) {
     const index_t even =
-        kernels::round_up(ceil_div(extent, ceil_div(extent, most)), std::gcd(extent, std::min<index_t>(most, 4)));
+        round_up(ceil_div(extent, ceil_div(extent, most)), std::gcd(extent, std::min<index_t>(most, 4)));
     if (extent > 16 * most) return most;
     if (even > piece) return even;
   }

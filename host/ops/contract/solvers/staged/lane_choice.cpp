@@ -8,9 +8,6 @@
 namespace warpnest::ops::contract {
 namespace {
 
-using kernels::ceil_div;
-using kernels::warp_lanes;
-
 class step_lanes {
  public:
   step_lanes(const form& f, const order& steps, const order_step& step, const staged_parameters& p, const per_loop& box)
@@ -105,7 +102,7 @@ std::optional<blocking> choose_lanes(const form& f, const order& steps, const st
     if (steps.size() == 1) mine.share_sum();
     chosen.lanes.push_back(mine.lanes());
     const int each_round = ceil_div(mine.places(), ceil_div(mine.places(), p.threads));
-    chosen.threads = std::max(chosen.threads, kernels::round_up(each_round, warp_lanes));
+    chosen.threads = std::max(chosen.threads, round_up(each_round, warp_lanes));
   }
   return chosen;
 }

@@ -8,12 +8,8 @@
 namespace warpnest::ops::contract {
 namespace {
 
-using kernels::ceil_div;
 using kernels::contract_shape;
 using kernels::contract_step;
-using kernels::warp_lanes;
-
-constexpr int most_registers = 248;
 
 /// The operand values that a thread loads for one term of its register tile.
 int fragments_of(const contract_step& step) {
@@ -33,7 +29,7 @@ int registers_needed(const contract_shape& s, dtype type) {
   for (const contract_step& step : std::span(s.step, s.steps))
     values = std::max(values, step.turns(false) + std::min(fragments_of(step), 16));
   const int addresses = s.stages > 1 ? 48 + 8 * s.inputs : 28 + 2 * s.inputs;
-  return kernels::round_up(std::max(48, values * core::registers_of(type) + addresses), 8);
+  return round_up(std::max(48, values * core::registers_of(type) + addresses), 8);
 }
 
 /// The coefficients here and below were fitted to the times of some 1000 launches on an H100 and an H200.
@@ -126,7 +122,7 @@ std::optional<staged_grid> grid_of(const form& f, const order& steps, const core
         static_cast<double>(ceil_div<index_t>(f.loops[laid->cut_loops[c]].extent, shape.piece[c]));
   const double wanted_splits = std::max(1.0, std::floor(p.waves * shape.min_blocks * device.sm_count / tiles));
   const double chunks_each = std::ceil(chunks / wanted_splits);
-  if (registers > most_registers || shape.min_blocks == 0 || std::max(tiles, chunks) > core::max_grid ||
+  if (registers > core::max_registers || shape.min_blocks == 0 || std::max(tiles, chunks) > core::max_grid ||
       (p.stages > 1 && chunks == 1) || (p.waves > 0 && chunks_each == chunks)) {
     return std::nullopt;
   }
@@ -162,7 +158,7 @@ core::block_counts count_staged(const form& f, const core::device_info& device, 
 std::optional<core::recipe> staged_recipe(const form& f, const core::device_info& device, const staged_grid& grid) {
   const contract_shape& shape = grid.laid.shape;
   const index_t splits = ceil_div(grid.chunks, grid.chunks_each);
-  const index_t split_stride = splits > 1 ? kernels::round_up<index_t>(static_cast<index_t>(f.outputs()), 4) : 0;
+  const index_t split_stride = splits > 1 ? round_up<index_t>(static_cast<index_t>(f.outputs()), 4) : 0;
   core::recipe made{.aligned_operands = 0};
   for (int array = 0; array <= f.inputs; ++array) {
     const int needed = core::alignment_needed(shape.array[array].staged, 1, f.element_bytes());

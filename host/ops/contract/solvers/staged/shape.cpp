@@ -11,7 +11,6 @@ namespace {
 using kernels::contract_arrays;
 using kernels::contract_step;
 using kernels::deep_box;
-using kernels::round_up;
 
 /// An operand or an intermediate result, in shared memory.
 struct held_array {
@@ -33,7 +32,7 @@ struct held_array {
 class shape_builder {
  public:
   shape_builder(const form& f, const order& steps, const blocking& chosen, int stages)
-      : form_(f), steps_(steps), chosen_(chosen), width_(kernels::widest_access / f.element_bytes()) {
+      : form_(f), steps_(steps), chosen_(chosen), width_(widest_access / f.element_bytes()) {
     made_.shape = {
         .threads = chosen.threads, .inputs = f.inputs, .steps = static_cast<int>(steps.size()), .stages = stages};
     for (int input = 1; input <= f.inputs; ++input) hold(input);
@@ -115,7 +114,7 @@ class shape_builder {
       if (std::count(loop.pitch + 1, loop.pitch + 1 + out.factors, 0) > 0) loop.guard = short_cut(i);
       if (loop.lanes > 1) loop.pitch[0] = std::exchange(layers, layers * loop.lanes) * layer_pitch();
     }
-    out.rounds = kernels::ceil_div(out.places(), chosen_.threads);
+    out.rounds = ceil_div(out.places(), chosen_.threads);
     return out;
   }
 
@@ -128,7 +127,7 @@ class shape_builder {
     std::ranges::stable_sort(factor_order_.emplace_back(step.factors), {}, [&](int array) {
       int loads = 1;
       for (const int i : arrays_[array].loops)
-        loads *= contains(step.kept, i) ? kernels::ceil_div(chosen_.box[i], chosen_.lanes[s][i]) : 1;
+        loads *= contains(step.kept, i) ? ceil_div(chosen_.box[i], chosen_.lanes[s][i]) : 1;
       return loads;
     });
     std::vector<int> best;
@@ -160,7 +159,7 @@ class shape_builder {
       if (steps_[s].result != array && std::ranges::count(steps_[s].factors, array) == 0) continue;
       const contract_step step = described(s);
       const int position = static_cast<int>(std::ranges::find(step.array, array) - step.array);
-      cycles += kernels::ceil_div(step.places(), kernels::warp_lanes) * accesses_of(step, position) *
+      cycles += ceil_div(step.places(), warp_lanes) * accesses_of(step, position) *
                 std::max(0, bank_cycles(step, position, form_.element_bytes()) - form_.element_bytes() / 4);
     }
     return cycles;
@@ -235,10 +234,10 @@ int accesses_of(const contract_step& step, int position) {
 }
 
 int bank_cycles(const contract_step& step, int position, int element_bytes) {
-  std::array<int, kernels::warp_lanes> offsets{};
+  std::array<int, warp_lanes> offsets{};
   int known = 1;  // The threads whose offsets are set so far.
   for (const kernels::step_loop& loop : std::span(step.loop, step.loops)) {
-    const int more = std::min(kernels::warp_lanes, known * loop.lanes);
+    const int more = std::min(warp_lanes, known * loop.lanes);
     for (int thread = known; thread < more; ++thread)
       offsets[thread] = offsets[thread - known] + loop.pitch[position] * element_bytes;
     known = more;

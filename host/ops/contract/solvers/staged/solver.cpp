@@ -75,14 +75,14 @@ std::optional<core::recipe> chained_recipe(const problem& task, const core::devi
 }
 
 bool is_legal(const form& f, const core::device_info& /*device*/, const staged_parameters& p) {
-  return !f.is_trivial() && p.threads % kernels::warp_lanes == 0 && (p.waves == 0 || p.stages > 1);
+  return !f.is_trivial() && p.threads % warp_lanes == 0 && (p.waves == 0 || p.stages > 1);
 }
 
 /// The first `count` parameters. The chained solver tunes only the first three.
 std::vector<core::parameter<staged_parameters>> first_parameters(std::size_t count) {
   using P = staged_parameters;
   std::vector<core::parameter<P>> all{{"kib", &P::kib, 1, 256},
-                                      {"threads", &P::threads, kernels::warp_lanes, core::max_block},
+                                      {"threads", &P::threads, warp_lanes, core::max_block},
                                       {"tile", &P::tile, 1, 64},
                                       {"stages", &P::stages, 1, 4},
                                       {"waves", &P::waves, 0, 16}};

@@ -11,9 +11,7 @@
 namespace warpnest::ops::field {
 namespace {
 
-using kernels::ceil_div;
 using kernels::fft_shape;
-using kernels::warp_lanes;
 
 constexpr int largest_radix = 16;
 
@@ -77,7 +75,7 @@ template <class Shape>
 std::optional<core::launch_spec> launch_of(const form& f, const core::device_info& device, Shape s,
                                            core::specialisation source, core::launch_spec spec) {
   const int words = f.element_bytes() / 4, radix = std::ranges::max(s.fft.radix);
-  source.registers = kernels::round_up(std::max(source.registers, (2 * std::max(radix, 8) + 10) * words + 28), 8);
+  source.registers = round_up(std::max(source.registers, (2 * std::max(radix, 8) + 10) * words + 28), 8);
   spec.threads = s.fft.threads;
   spec.shared_bytes = s.fft.lines * s.fft.line_pitch * 2 * f.element_bytes();
   spec.dependent_launch = true;
@@ -137,7 +135,7 @@ std::vector<long double> roots_of(const std::vector<int>& radices) {
 }
 
 index_t padded_rows(const form& f, const blocking& rows) {
-  return kernels::round_up(f.cells[layer_axis] * f.components() * f.cells[row_axis], index_t{2} * rows.groups);
+  return round_up(f.cells[layer_axis] * f.components() * f.cells[row_axis], index_t{2} * rows.groups);
 }
 
 std::optional<core::launch_spec> rows_launch(const fourier_form& f, const core::device_info& device,

@@ -112,7 +112,7 @@ core::derived_array roots_for(const fourier_form& f, const std::array<int, 3>& l
                 "copying roots");
     core::check(cudaStreamSynchronize(stream), "copying roots");
   };
-  return {core::formatted("roots {} {}", core::join(f.length, "x"), core::join(largest, ",")),
+  return {formatted("roots {} {}", core::join(f.length, "x"), core::join(largest, ",")),
           2 * sizeof(T) * (f.length[0] + f.length[1] + f.length[2]), fill};
 }
 
@@ -166,8 +166,7 @@ std::optional<core::recipe> recipe_of(const form& grid, const core::device_info&
   const index_t pitch = padded_rows(f.grid, p.along_rows()), layer = f.grid.components() * f.length[row_axis];
   const index_t column = plan.has_column_passes ? layer * f.grid.cells[layer_axis] : pitch;
   const auto bytes_of = [&](index_t stride) {
-    return kernels::round_up<index_t>(2 * stride * f.kept(column_axis) * f.grid.element_bytes(),
-                                      core::workspace_alignment);
+    return round_up<index_t>(2 * stride * f.kept(column_axis) * f.grid.element_bytes(), core::workspace_alignment);
   };
   plan.sources = plan.has_column_passes ? bytes_of(pitch) : 0;
   plan.fields = plan.sources + (has_product && f.summed_layers() > 1 ? bytes_of(column) : 0);

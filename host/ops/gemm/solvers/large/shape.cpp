@@ -11,7 +11,6 @@ namespace {
 using kernels::large_side;
 
 constexpr index_t largest_size = 1 << 30;
-constexpr int most_registers = 255;
 
 bool is_power_of_two(int value, int most) { return value <= most && std::has_single_bit(static_cast<unsigned>(value)); }
 
@@ -26,7 +25,7 @@ bool fits(const form& f) {
 
 /// Sets an input's shared-memory layout and copy widths. Its rows and depth must already be set.
 void lay_out(large_side& side, const form& f, const strides& input, const kernels::large_shape& s) {
-  const int pack = kernels::widest_access / f.element_bytes();
+  const int pack = widest_access / f.element_bytes();
   const bool matrices = s.unit != kernels::multiply_adds;
   side.row_stride = static_cast<int>(input[1]);
   side.k_stride = static_cast<int>(input[2]);
@@ -45,7 +44,7 @@ void lay_out(large_side& side, const form& f, const strides& input, const kernel
 }  // namespace
 
 bool is_legal_large(const form& f, const large_parameters& p, kernels::gemm_unit unit) {
-  const int pack = kernels::widest_access / f.element_bytes();
+  const int pack = widest_access / f.element_bytes();
   const bool matrices = unit != kernels::multiply_adds;
   const auto is_depth = [&](int depth, const strides& input) {
     return is_power_of_two(depth, !matrices && runs_along_k(input) ? pack : 1);
@@ -66,12 +65,12 @@ int registers_needed(const kernels::large_shape& s, dtype type) {
   };
   const int checks = (s.k % s.chunk != 0 || s.by_pointers != 0 ? 8 : 0);
   const int words = core::registers_of(s.unit == kernels::fp64_matrices ? dtype::f64 : type);
-  return kernels::round_up((sums + fragments(s.a) + fragments(s.b)) * words + 32 + checks, 8);
+  return round_up((sums + fragments(s.a) + fragments(s.b)) * words + 32 + checks, 8);
 }
 
 std::optional<kernels::large_shape> large_shape(const form& f, const core::device_info& device,
                                                 const large_parameters& p, kernels::gemm_unit unit) {
-  const int pack = kernels::widest_access / f.element_bytes();
+  const int pack = widest_access / f.element_bytes();
   const bool matrices = unit != kernels::multiply_adds, in_groups = !matrices || widens(unit, f.type);
   kernels::large_shape s{.k = static_cast<int>(f.k),
                          .chunk = p.chunk,
@@ -98,11 +97,11 @@ std::optional<kernels::large_shape> large_shape(const form& f, const core::devic
   lay_out(s.a, f, f.a, s);
   lay_out(s.b, f, f.b, s);
   const int registers = registers_needed(s, f.type);
-  if (registers > most_registers + 1) return std::nullopt;
-  s.min_blocks = core::resident_blocks(
-      device, {s.threads(), std::min(registers, most_registers), 0, s.stages * s.stage_elements() * f.element_bytes()});
+  if (registers > core::max_registers + 1) return std::nullopt;
+  s.min_blocks = core::resident_blocks(device, {s.threads(), std::min(registers, core::max_registers), 0,
+                                                s.stages * s.stage_elements() * f.element_bytes()});
   // Higher occupancy than this hides no more latency, so the registers are better spent on fewer warps.
-  s.min_blocks = std::min(s.min_blocks, std::max(1, (registers > 128 ? 8 : 16) * kernels::warp_lanes / s.threads()) +
+  s.min_blocks = std::min(s.min_blocks, std::max(1, (registers > 128 ? 8 : 16) * warp_lanes / s.threads()) +
                                             (registers > 128 && registers <= 168 ? 128 / s.threads() : 0));
   return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
 }

@@ -8,9 +8,7 @@
 namespace warpnest::ops::gemm {
 namespace {
 
-using kernels::ceil_div;
 using kernels::gemm_unit;
-using kernels::warp_lanes;
 
 constexpr int most_splits = 1024;
 
@@ -101,7 +99,7 @@ double lasting_cycles(const form& f, const core::device_info& device, const kern
 
 /// Tiles are read in short contiguous runs, which lowers the memory bandwidth, most of all if not sector-aligned.
 double memory_bytes(const form& f, const kernels::large_shape& s) {
-  const bool is_aligned = s.c_width * f.element_bytes() == kernels::widest_access;
+  const bool is_aligned = s.c_width * f.element_bytes() == widest_access;
   return f.bytes() *
          (s.a.turns() && f.n < 4 * index_t{s.a.block()} ? 1.15
           : s.unit == kernels::multiply_adds            ? 1
@@ -141,7 +139,7 @@ std::vector<large_parameters> propose(const form& f, const core::device_info& de
   const pairs tiles = matrices ? pairs{{4, 4}, {4, 8}, {8, 4}, {6, 4}, {8, 8}}
                       : single ? pairs{{4, 8}, {8, 8}, {12, 8}, {16, 8}, {8, 16}}
                                : pairs{{4, 4}, {4, 8}, {8, 8}};
-  const int pack = kernels::widest_access / f.element_bytes();
+  const int pack = widest_access / f.element_bytes();
   pairs depths{{1, 1}};
   if (!matrices && runs_along_k(f.a)) depths.emplace_back(pack, 1);
   if (!matrices && runs_along_k(f.b)) depths.emplace_back(1, pack);
@@ -181,7 +179,7 @@ core::recipe recipe_of(const form& f, const core::device_info& device, const lar
   const int lanes = summing_lanes(device, split_outputs, plan.splits);
   const core::specialisation source{
       "cuda/gemm/large.cuh", "gemm_large",        f.type,
-      "large_shape",         core::members_of(s), std::min(255, registers_needed(s, f.type))};
+      "large_shape",         core::members_of(s), std::min(core::max_registers, registers_needed(s, f.type))};
   core::recipe made{.launches = {{.source = source,
                                   .threads = s.threads(),
                                   .shared_bytes = s.stages * s.stage_elements() * f.element_bytes(),

@@ -7,9 +7,6 @@
 namespace warpnest::ops::gemm {
 namespace {
 
-using kernels::ceil_div;
-using kernels::round_up;
-
 constexpr int kib = 1024;
 
 struct rectangle {
@@ -53,7 +50,7 @@ std::vector<rectangle> blocks_for(const form& f, const core::device_info& device
 
 /// For each of a few register budgets, the register tile that covers `block` with the least work.
 std::vector<rectangle> tiles_for(rectangle block, const form& f, bool tensor_cores) {
-  const int vector = kernels::widest_access / f.element_bytes();
+  const int vector = widest_access / f.element_bytes();
   // Reads along a row are vectorised only if the tile is a multiple of the vector width.
   const auto reads = [&](int tile, const strides& input) {
     const bool along_rows = std::abs(input[1]) == 1;
@@ -63,7 +60,7 @@ std::vector<rectangle> tiles_for(rectangle block, const form& f, bool tensor_cor
                                    : f.type == dtype::f32 ? std::vector{1, 4, 9, 16, 30, 42, 64}
                                                           : std::vector{1, 4, 9, 16, 32};
   // A large matrix does not share its warps with other matrices, so its leftover lanes are idle.
-  const int granule = tensor_cores ? 1 : floor_power_of_two(std::min(block.area() / 64, kernels::warp_lanes));
+  const int granule = tensor_cores ? 1 : floor_power_of_two(std::min(block.area() / 64, warp_lanes));
   std::vector<rectangle> tiles;
   for (const int budget : budgets) {
     rectangle best{1, 1};
@@ -117,7 +114,7 @@ void add_block_sizes(std::vector<staged_parameters>& proposals, staged_parameter
                      const form& f, const core::device_info& device, bool tensor_cores) {
   const int unit = tensor_cores ? 8 : 1;
   const int per_problem = ceil_div(block.rows, unit * p.tile_m) * ceil_div(block.columns, unit * p.tile_n) *
-                          (tensor_cores ? kernels::warp_lanes : 1);
+                          (tensor_cores ? warp_lanes : 1);
   const index_t chunk = p.chunk != 0 ? p.chunk : f.k;
   const index_t bytes = std::max<index_t>((block.rows + block.columns) * chunk, block.area()) * f.element_bytes();
   const index_t most_problems = p.chunk != 0 ? 1 : std::min({f.batch, 40 * kib / bytes, blocks / device.sm_count});

@@ -9,9 +9,7 @@
 namespace warpnest::ops::gemm {
 namespace {
 
-using kernels::ceil_div;
 using kernels::gemm_shape;
-using kernels::warp_lanes;
 
 /// One warp's counts for a chunk of k. The coefficients here and below were fitted with the launch model's constants.
 core::block_counts summing_cost(const form& f, const core::device_info& device, const gemm_shape& s,
@@ -22,7 +20,7 @@ core::block_counts summing_cost(const form& f, const core::device_info& device, 
   double math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.type);
   if (s.tensor_cores != 0) {
     // From sm_90 on, an mma instruction computes two 8x8 tiles, so an odd tile takes as long as a pair.
-    products = terms * s.a.tile * (device.architecture >= 90 ? kernels::round_up(s.b.tile, 2) : s.b.tile);
+    products = terms * s.a.tile * (device.architecture >= 90 ? round_up(s.b.tile, 2) : s.b.tile);
     math_cycles = products * 8 * 8 * 4 / device.fp64_tensor_lanes_per_sm();
   }
   const double scalar_slots = f.type == dtype::f64 ? 1.65 : 1;
@@ -76,13 +74,13 @@ std::optional<staged_grid> grid_of(const form& f, const core::device_info& devic
   const index_t tiles_n = ceil_div<index_t>(f.n, shape.c.extent[2]);
   const index_t tiles = ceil_div<index_t>(f.batch, shape.group()) * tiles_m * tiles_n;
   const index_t wanted_splits = std::max<index_t>(1, index_t{blocks_per_sm} * device.sm_count / tiles);
-  const index_t split_length = kernels::round_up<index_t>(ceil_div(f.k, wanted_splits), shape.chunk());
+  const index_t split_length = round_up<index_t>(ceil_div(f.k, wanted_splits), shape.chunk());
   const index_t splits = ceil_div(f.k, split_length);
   if (tiles > core::max_grid || (blocks_per_sm > 0 && splits == 1)) return std::nullopt;
 
   const kernels::gemm_cuts cuts{static_cast<unsigned>(tiles_m), static_cast<unsigned>(tiles_n),
                                 static_cast<unsigned>(splits), split_length,
-                                splits > 1 ? kernels::round_up<index_t>(f.outputs(), 4) : 0};
+                                splits > 1 ? round_up<index_t>(f.outputs(), 4) : 0};
   return staged_grid{shape, std::move(source), cuts, tiles * splits};
 }
 

@@ -9,16 +9,11 @@ namespace warpnest::ops::gemm {
 namespace {
 
 using kernels::box;
-using kernels::ceil_div;
 using kernels::gemm_place;
 using kernels::gemm_shape;
 using kernels::gemm_side;
-using kernels::round_up;
-using kernels::warp_lanes;
-using kernels::widest_access;
 
 constexpr int longest_box_axis = 1 << 14;
-constexpr int most_registers = 248;
 
 using warp_places = std::array<gemm_place, warp_lanes>;
 
@@ -196,7 +191,7 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
   }
 
   const int registers = registers_needed(s, f.type);
-  if (registers > most_registers) return std::nullopt;
+  if (registers > core::max_registers) return std::nullopt;
   s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, s.shared_bytes(element_bytes)});
   return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
 }

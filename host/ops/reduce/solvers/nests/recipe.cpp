@@ -7,10 +7,8 @@
 namespace warpnest::ops::reduce {
 namespace {
 
-using kernels::ceil_div;
 using kernels::reduce_geometry;
 using kernels::reduce_threads;
-using kernels::warp_lanes;
 
 constexpr double warps = static_cast<double>(reduce_threads) / warp_lanes;
 

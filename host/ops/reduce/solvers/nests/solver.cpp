@@ -8,8 +8,6 @@ namespace warpnest::ops::reduce {
 namespace {
 
 using kernels::reduce_threads;
-using kernels::warp_lanes;
-using kernels::widest_access;
 
 using schedule = std::optional<nests_kernel> (*)(const form&);
 
