@@ -156,8 +156,9 @@ class point_product {
 
 /// The output transform and epilogue of one filter, by one warp with a tile to each lane. The outputs are transposed
 /// through the shared memory that held this filter's products, so that adjacent lanes store adjacent pixels.
-template <class Shape, bool Reads, class Store>
-__device__ void store_filter(float* products, const conv_args& g, int filter, int first_filter, const Store& epilogue) {
+/// A tile that is not finite is summed directly if `Repairs`. Otherwise the warp stores nothing and returns false.
+template <class Shape, bool Repairs, bool Reads, class Store>
+__device__ bool store_filter(float* products, const conv_args& g, int filter, int first_filter, const Store& epilogue) {
   constexpr fused_shape s = Shape::value;
   const int lane = static_cast<int>(threadIdx.x % warp_lanes);
   output_tile<4> out;
@@ -165,7 +166,9 @@ __device__ void store_filter(float* products, const conv_args& g, int filter, in
       winograd<4>::of_output,
       [&](int row, int column) { return products[point_product::place(6 * row + column, filter, lane)]; },
       [&](int row, const float (&values)[4]) { out.set_row(row, values); });
-  if (!out.is_finite()) {
+  if constexpr (!Repairs) {
+    if (__any_sync(~0U, !out.is_finite())) return false;
+  } else if (!out.is_finite()) {
     const fused_tile<Shape> tile(g, lane);
     out.sum_directly(g, tile.image, first_filter + filter, tile.row, tile.column);
   }
@@ -191,6 +194,27 @@ __device__ void store_filter(float* products, const conv_args& g, int filter, in
       if (exists) first[row * s.y_stride[1]] = value;
     }
   }
+  return true;
+}
+
+/// Stores a warp's filters from `filter` to `end`. Returns the first that `store_filter` turned down, or one past them.
+template <class Shape, bool Repairs, class Store>
+__device__ int store_filters(float* products, const conv_args& g, int filter, int end, int first_filter,
+                             const Store& epilogue) {
+#pragma unroll 1
+  for (; filter < end; filter += fused_threads / warp_lanes) {
+    if (!(epilogue.reads_output() ? store_filter<Shape, Repairs, true>(products, g, filter, first_filter, epilogue)
+                                  : store_filter<Shape, Repairs, false>(products, g, filter, first_filter, epilogue)))
+      break;
+  }
+  return filter;
+}
+
+/// Inlined, this rare path changes the main loop's register allocation, which costs clean data 3%.
+template <class Shape, class Store>
+__device__ __noinline__ void repair_filters(float* products, const conv_args& g, int filter, int end,
+                                            int first_filter) {
+  store_filters<Shape, true>(products, g, filter, end, first_filter, Store(g));
 }
 
 /// The Winograd convolution F(4x4, 3x3), fused so that the transformed input and the products never reach global
@@ -241,15 +265,9 @@ __global__ void __launch_bounds__(fused_threads, 1) conv_fused(const __grid_cons
   __syncthreads();
 
   // Apply the output transform and the epilogue.
-  const Store epilogue(args.conv);
-#pragma unroll 1
-  for (int filter = warp; filter < lesser(fused_side, filters - first_filter); filter += fused_threads / warp_lanes) {
-    if (epilogue.reads_output()) {
-      store_filter<Shape, true>(stages, args.conv, filter, first_filter, epilogue);
-    } else {
-      store_filter<Shape, false>(stages, args.conv, filter, first_filter, epilogue);
-    }
-  }
+  const int end = lesser(fused_side, filters - first_filter),
+            spoilt = store_filters<Shape, false>(stages, args.conv, warp, end, first_filter, Store(args.conv));
+  if (spoilt < end) repair_filters<Shape, Store>(stages, args.conv, spoilt, end, first_filter);
 }
 
 }  // namespace warpnest::kernels

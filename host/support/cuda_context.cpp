@@ -36,10 +36,9 @@ const driver_functions& driver() {
 /// The driver API and the runtime API use the same error codes.
 void check_driver(CUresult status, std::string_view doing) { check(static_cast<cudaError_t>(status), doing); }
 
-/// A null handle stands for the current context.
 bool has_id(CUcontext handle, unsigned long long id) {
   unsigned long long found = 0;
-  return driver().get_id(handle, &found) == CUDA_SUCCESS && found == id;
+  return handle != nullptr && driver().get_id(handle, &found) == CUDA_SUCCESS && found == id;
 }
 
 int current_device() {
@@ -71,7 +70,7 @@ cuda_context::cuda_context(int device) : device_(device) {
 
 cuda_context cuda_context::current() { return cuda_context(current_device()); }
 
-bool cuda_context::is_alive() const noexcept { return handle_ != nullptr && has_id(handle_, id_); }
+bool cuda_context::is_alive() const noexcept { return has_id(handle_, id_); }
 
 void cuda_context::release(const std::function<void()>& free) const noexcept {
   if (!is_alive() || driver().push(handle_) != CUDA_SUCCESS) return;
@@ -83,7 +82,9 @@ void cuda_context::release(const std::function<void()>& free) const noexcept {
 }
 
 device_scope::device_scope(const cuda_context& gpu) {
-  if (has_id(nullptr, gpu.id_)) return;
+  // Asking for the id of a thread's missing context would show as an API error in compute-sanitizer.
+  CUcontext current = nullptr;
+  if (driver().get_current(&current) == CUDA_SUCCESS && has_id(current, gpu.id_)) return;
   if (!gpu.is_alive())
     throw_error(errc::no_device, "GPU {} was reset after this context was made; make a new context", gpu.device_);
   // The thread may have no context yet, or one of the program's own on this GPU, such as a green context.

@@ -69,7 +69,7 @@ void* driver_function(std::string_view name) {
        address_of([](CUcontext* made, CUdevice card) { return start(card), *made = handle_of(card), CUDA_SUCCESS; })},
       {"cuCtxGetCurrent", address_of([](CUcontext* found) { return *found = handle_of(current()), CUDA_SUCCESS; })},
       {"cuCtxGetId", address_of([](CUcontext handle, unsigned long long* id) {
-         const gpu_state& gpu = state().gpus[handle != nullptr ? device_of(handle) : current()];
+         const gpu_state& gpu = state().gpus[device_of(handle)];
          *id = gpu.context_id;
          return gpu.has_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
        })},

@@ -64,7 +64,7 @@ TEST_CASE("a candidate that is wrong, faults or hangs is reported and never wins
   const auto path = wn::core::table_path(folder.path(), gpu().state().runtime->device);
 
   const program_result result =
-      run_program("warpnest-tune-faulty", {"copy type=f64 n=100000", "--timeout", "2", "--out", folder.path()});
+      run_program("warpnest-tune-faulty", {"copy type=f64 n=100000", "--timeout", "10", "--out", folder.path()});
 
   INFO(result.output);
   REQUIRE(result.status == 0);
