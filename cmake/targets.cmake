@@ -21,6 +21,9 @@ function(warpnest_configure target)
   if(WARPNEST_SANITIZE)
     target_compile_options(${target} PRIVATE
       "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${WARPNEST_SANITIZE};-fno-sanitize-recover=all>")
+    if(WARPNEST_SANITIZE MATCHES fuzzer) # Tracing each comparison would slow the tests that share the fuzzer's build.
+      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize-coverage=trace-cmp,stack-depth>)
+    endif()
     target_link_options(${target} PUBLIC -fsanitize=${WARPNEST_SANITIZE})
   endif()
 endfunction()

@@ -63,7 +63,6 @@ require_linters() {
     echo "clang and the linters come from conda-forge, which needs micromamba, mamba or conda." >&2
     exit 1
   fi
-  # shellcheck disable=SC2034 # The callers use it.
   clang_flags=("--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")" --sysroot=/ "--target=$(g++ -dumpmachine)"
     -Wno-deprecated-declarations) # g++ 12's own stable_sort uses one.
 }
@@ -87,4 +86,13 @@ build_variant() {
   logged "$folder/configure.log" cmake -S . -B "$folder" "${build_options[@]}" "-DCMAKE_CXX_FLAGS_RELEASE=$flags" "$@"
   # shellcheck disable=SC2086 # There may be several targets.
   logged "$folder/build.log" cmake --build "$folder" --parallel "$(nproc)" --target $targets
+}
+
+# build_sanitized KIND TARGETS builds with clang in build/KIND. The fuzzer shares the build of the kind "address".
+build_sanitized() {
+  local options=(-DWARPNEST_SANITIZE=thread -DWARPNEST_TEST_TAG=threads) level=0
+  if [[ $1 == address ]]; then options=("-DWARPNEST_SANITIZE=address,undefined,float-cast-overflow,fuzzer-no-link") level=1; fi
+  require_linters
+  build_variant "build/$1" "$2" "-O$level -g1 -D_GLIBCXX_ASSERTIONS" "-DCMAKE_CXX_COMPILER=$PWD/.deps/lint/bin/clang++-22" \
+    "-DCMAKE_CXX_FLAGS=${clang_flags[*]}" -DWARPNEST_BUILD_EXTRAS=OFF "${options[@]}"
 }

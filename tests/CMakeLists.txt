@@ -14,9 +14,9 @@ endif()
 warpnest_executable(warpnest-tests SOURCES ${sources} LIBRARIES warpnest::tuning Catch2::Catch2 CUDA::cublas)
 target_precompile_headers(warpnest-tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/support.hpp>")
 target_compile_options(warpnest-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
-if(NOT WARPNEST_SANITIZE) # -O3 takes longer to compile the tests than it saves in running them.
-  target_compile_options(warpnest-tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
-endif()
+# Optimising the tests' own code takes longer than it saves in running them.
+set(level $<IF:$<BOOL:${WARPNEST_SANITIZE}>,0,1>)
+target_compile_options(warpnest-tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O${level}>)
 set_source_files_properties(robustness/per_thread_stream_test.cu PROPERTIES COMPILE_OPTIONS --default-stream=per-thread)
 
 # warpnest-tune for an operation whose candidates misbehave on purpose.

@@ -8,12 +8,12 @@
 namespace warpnest::core {
 namespace {
 
+/// Every driver that the runtime accepts has the functions of CUDA 12.0.
 template <class Function>
 Function* driver_function(const char* name) {
   constexpr unsigned version = 12000;
   void* address = nullptr;
   check(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, nullptr), "loading the driver");
-  if (address == nullptr) throw_error(errc::no_device, "the CUDA driver has no {}; it is too old", name);
   return reinterpret_cast<Function*>(address);
 }
 

@@ -6,7 +6,7 @@ if(WAY STREQUAL subdirectory)
   add_subdirectory(${SOURCE} _deps/warpnest-build) # Where FetchContent builds it, so that the objects are reused.
 elseif(WAY STREQUAL fetch)
   include(FetchContent)
-  FetchContent_Declare(warpnest GIT_REPOSITORY file://${SOURCE} GIT_TAG main)
+  FetchContent_Declare(warpnest SOURCE_DIR ${SOURCE})
   FetchContent_MakeAvailable(warpnest)
 else()
   find_package(warpnest 0.1 REQUIRED)

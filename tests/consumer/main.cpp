@@ -11,7 +11,7 @@ int main() try {
   wn::gemm(ctx, a.view(1, 2), b.view(2, 1), c.view(1, 1));
   std::printf("%g\n", c.download().front());
   try {
-    wn::tuning::tune(ctx, {});
+    wn::tuning::tune(ctx, {}, {});
   } catch (const wn::error& refusal) {
     return refusal.code() == wn::errc::invalid_argument ? 0 : 1;
   }

@@ -44,7 +44,7 @@ struct fourier_form {
   /// The address of the gain (see `folded_spectra`), which is stored right after the spectra.
   template <class T>
   [[nodiscard]] const T* gain_in(const void* spectra) const {
-    return static_cast<const T*>(spectra) + spectra_bytes() / sizeof(T);
+    return static_cast<const T*>(spectra) + planes() * grid.symmetry.tables * frequencies_kept();
   }
   /// "FFT of 80x80", the fastest axis first.
   [[nodiscard]] std::string description() const;
