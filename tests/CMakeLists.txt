@@ -15,7 +15,10 @@ warpnest_executable(warpnest-tests SOURCES ${sources} LIBRARIES warpnest::tuning
 target_precompile_headers(warpnest-tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/support.hpp>")
 target_compile_options(warpnest-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 # Optimising the tests' own code takes longer than it saves in running them.
-set(level $<IF:$<BOOL:${WARPNEST_SANITIZE}>,0,1>)
+set(level 1)
+if(WARPNEST_SANITIZE)
+  set(level 0)
+endif()
 target_compile_options(warpnest-tests PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O${level}>)
 set_source_files_properties(robustness/per_thread_stream_test.cu PROPERTIES COMPILE_OPTIONS --default-stream=per-thread)
 
