@@ -51,5 +51,6 @@ function(warpnest_embed target function)
     COMMAND ${CMAKE_COMMAND} -D root=${PROJECT_SOURCE_DIR} -D function=${function} -D output=${output}
             -D "files=${ARGN}" -P ${script}
     DEPENDS ${ARGN} ${script} VERBATIM)
+  set_source_files_properties(${output} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
   target_sources(${target} PRIVATE ${output})
 endfunction()
