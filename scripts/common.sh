@@ -94,5 +94,5 @@ build_sanitized() {
   if [[ $1 == address ]]; then options=("-DWARPNEST_SANITIZE=address,undefined,float-cast-overflow,fuzzer-no-link") level=1; fi
   require_linters
   build_variant "build/$1" "$2" "-O$level -g1 -D_GLIBCXX_ASSERTIONS" "-DCMAKE_CXX_COMPILER=$PWD/.deps/lint/bin/clang++-22" \
-    "-DCMAKE_CXX_FLAGS=${clang_flags[*]}" -DWARPNEST_BUILD_EXTRAS=OFF "${options[@]}"
+    "-DCMAKE_CXX_FLAGS=${clang_flags[*]}" -DCMAKE_C_COMPILER=cc -DWARPNEST_BUILD_EXTRAS=OFF "${options[@]}"
 }
