@@ -28,11 +28,8 @@ function(warpnest_configure target)
   endif()
 endfunction()
 
-# Reading these headers takes a third of each file's time.
 function(warpnest_precompile_headers target)
-  foreach(header algorithm array cmath filesystem fmt/format.h fmt/ranges.h functional map memory mutex optional span string variant vector)
-    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
-  endforeach()
+  target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp>")
 endfunction()
 
 # warpnest_executable(name SOURCES ... LIBRARIES ...)

@@ -41,7 +41,9 @@ find_build_options() {
   local architecture
   architecture=$(probe_gpu)
   build_options=(-DCMAKE_BUILD_TYPE=Release "-DCMAKE_PREFIX_PATH=$PWD/.deps/libraries" "-DWARPNEST_WERROR=${WARPNEST_WERROR:-OFF}")
-  if [[ $architecture =~ ^[0-9]+$ ]]; then build_options+=("-DCMAKE_CUDA_ARCHITECTURES=$architecture"); fi
+  # With no GPU, one architecture is enough to check the code. CUDAARCHS names others.
+  [[ $architecture =~ ^[0-9]+$ ]] || architecture=${CUDAARCHS:-90}
+  build_options+=("-DCMAKE_CUDA_ARCHITECTURES=$architecture")
 }
 
 # Installs conda-forge packages into a folder. Fails where there is nothing to install them with.
@@ -64,7 +66,7 @@ require_linters() {
     exit 1
   fi
   clang_flags=("--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")" --sysroot=/ "--target=$(g++ -dumpmachine)"
-    -Wno-deprecated-declarations) # g++ 12's own stable_sort uses one.
+    -Wno-deprecated-declarations -Wno-c2y-extensions) # For g++ 12's own stable_sort, and Catch2's __COUNTER__.
 }
 
 # Runs a command with its output in a log, whose end it shows on a failure.
