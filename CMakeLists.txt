@@ -6,11 +6,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 project(warpnest VERSION 0.1.0 LANGUAGES CXX CUDA DESCRIPTION "CUDA kernels for scientific loop nests")
 if(default_architectures)
-  # The driver compiles the PTX for any other GPU. Specialised kernels always target the GPU in use.
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
-  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
-    set(CMAKE_CUDA_ARCHITECTURES 70-virtual 90-real)
-  endif()
+  include(cmake/architectures.cmake)
 endif()
 
 option(WARPNEST_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

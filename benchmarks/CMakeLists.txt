@@ -1,5 +1,5 @@
 file(GLOB peers CONFIGURE_DEPENDS peers/*.cpp peers/*.cu)
-warpnest_executable(warpnest-bench SOURCES main.cpp measure.cpp ceilings.cu ${peers}
+warpnest_executable(warpnest-bench SOURCES main.cpp measure.cpp ${peers}
   LIBRARIES warpnest::tuning CUDA::cublas)
 warpnest_executable(warpnest-accuracy SOURCES accuracy.cpp LIBRARIES warpnest::warpnest)
 warpnest_executable(warpnest-host-cost SOURCES host_cost.cu LIBRARIES warpnest::tuning)

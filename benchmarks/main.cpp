@@ -1,9 +1,9 @@
 
-#include "benchmarks/ceilings.hpp"
 #include "benchmarks/measure.hpp"
 #include "host/plan/context_state.hpp"
 #include "host/support/files.hpp"
 #include "host/support/json.hpp"
+#include "tuning/ceilings.hpp"
 #include "tuning/command.hpp"
 
 namespace warpnest::bench {
@@ -23,7 +23,7 @@ struct options {
 
 json rounded(std::optional<double> value) { return value ? json(std::round(*value * 1000) / 1000) : json(); }
 
-json to_json(const ceilings& most) {
+json to_json(const tuning::ceilings& most) {
   return {{"copy_gb_per_s", rounded(most.copy_gb_per_s)},
           {"read_gb_per_s", rounded(most.read_gb_per_s)},
           {"fp32_tflops", rounded(most.fp32_tflops)},
@@ -47,7 +47,7 @@ json to_json(const std::string& line, const result& measured, double floor) {
           {"peers", peers}};
 }
 
-void print(const std::string& device, const ceilings& most) {
+void print(const std::string& device, const tuning::ceilings& most) {
   std::cout << formatted(
       "{}: copy {:.0f} GB/s, read {:.0f} GB/s, FP32 {:.1f} TFLOP/s, FP64 {:.1f}, FP64 matrix {:.1f}, TF32 {:.1f}, "
       "empty kernel {:.2f} us\n",
@@ -80,7 +80,7 @@ bool benchmark(const tuning::workload& problems, const options& given) {
   for (const tuning::listed_problem& problem : problems) {
     if (!given.plan.pin.empty()) core::pinned_solution(*problem.task, gpu.state().runtime->device, given.plan.pin);
   }
-  const ceilings most = measure_ceilings(gpu);
+  const tuning::ceilings most = tuning::measure_ceilings(gpu);
   print(gpu.name(), most);
 
   json file{{"device", gpu.name()},

@@ -30,7 +30,9 @@ install(FILES ${PROJECT_BINARY_DIR}/warpnest-config.cmake ${PROJECT_BINARY_DIR}/
 
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_includedir)
 if(NOT BUILD_SHARED_LIBS)
-  set(static_libraries "-lnvrtc -lcublas -lcufft -lstdc++ -lm -ldl -pthread")
+  # The HPC SDK keeps cuBLAS and cuFFT apart from the rest of the toolkit, in math_libs.
+  get_filename_component(math_libdir ${CUDA_cublas_LIBRARY} DIRECTORY)
+  set(static_libraries "-lnvrtc -L${math_libdir} -lcublas -lcufft -lstdc++ -lm -ldl -pthread")
 endif()
 configure_file(cmake/warpnest.pc.in warpnest.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/warpnest.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,6 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/cuda/*.cu ${PROJECT_SOURCE_DIR}/bindings/c/*.cpp)
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.hpp ${PROJECT_SOURCE_DIR}/cuda/*.cuh)
 file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.json)
+file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/models/*.json)
 
 add_library(warpnest ${sources})
 add_library(warpnest::warpnest ALIAS warpnest)
@@ -11,6 +12,7 @@ foreach(shared portable.hpp dependent_launch.cuh divisor.hpp loop_nest.hpp)
 endforeach()
 warpnest_embed(warpnest embedded_kernel_headers ${kernel_headers})
 warpnest_embed(warpnest embedded_tables ${tables})
+warpnest_embed(warpnest embedded_models ${models})
 target_include_directories(warpnest PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(warpnest PUBLIC cxx_std_17)
 target_link_libraries(warpnest

@@ -42,8 +42,8 @@ endif()
 catch_discover_tests(warpnest-tests PROPERTIES SKIP_RETURN_CODE 4)
 
 # The mock's functions take the place of CUDA's, so its tests have a program of their own.
-warpnest_executable(warpnest-mock-tests SOURCES mock/cuda_mock.cpp mock/machines_test.cpp support/main.cpp support/process.cpp
-                    LIBRARIES warpnest::tuning Catch2::Catch2 CUDA::cublas)
+warpnest_executable(warpnest-mock-tests SOURCES mock/cuda_mock.cpp mock/machines_test.cpp mock/other_gpus_test.cpp support/main.cpp
+                    support/process.cpp LIBRARIES warpnest::tuning Catch2::Catch2 CUDA::cublas)
 
 enable_language(C)
 warpnest_executable(warpnest-c-tests SOURCES c_program_test.c LIBRARIES warpnest::warpnest)

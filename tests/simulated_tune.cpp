@@ -41,9 +41,13 @@ wn::tuning::test_bed bed(const wn::context& /*ctx*/, const wn::core::problem& ta
           }};
 }
 
+wn::tuning::ceilings ceilings(const wn::context& /*ctx*/) {
+  return {.copy_gb_per_s = 240, .read_gb_per_s = 280, .fp32_tflops = 8, .fp64_tflops = 0.48};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   setenv("WARPNEST_JIT", "off", 0);
-  return wn::tuning::tune_command(argc, argv, wn::ops::operations(), {open, bed});
+  return wn::tuning::tune_command(argc, argv, wn::ops::operations(), {open, bed, ceilings});
 }

@@ -23,7 +23,7 @@ constexpr double timeouts_to_prepare = 60;
 void search_from(std::size_t first, bool alone, const std::vector<job>& jobs, const std::filesystem::path& table,
                  campaign_options options, const worker_link& link) {
   unsetenv("WARPNEST_RECORD");
-  const context gpu = options.on.open({.use_tables = false});
+  const context gpu = options.on.open({.use_tables = false, .config_dir = options.out});
   const core::runtime& rt = *gpu.state().runtime;
   std::vector<std::future<void>> compiled;
   for (std::size_t i = first; i < jobs.size(); ++i) {

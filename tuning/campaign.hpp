@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/support/json.hpp"
+#include "tuning/ceilings.hpp"
 #include "tuning/search.hpp"
 #include "tuning/trial.hpp"
 #include "tuning/worker.hpp"
@@ -15,10 +16,11 @@
 
 namespace warpnest::tuning {
 
-/// How a worker opens its context and makes its test bed. Tests replace these.
+/// How a worker opens its context, makes its test bed and measures the GPU. Tests replace these.
 struct rig {
   std::function<context(const context_options&)> open = [](const context_options& options) { return context(options); };
   std::function<test_bed(const context&, const core::problem&)> bed = random_data_bed;
+  std::function<tuning::ceilings(const context&)> ceilings = measure_ceilings;
 };
 
 struct campaign_options {

@@ -21,15 +21,13 @@ class kernel_set {
   void add(const core::solution& candidate) {
     for (const core::launch_spec& spec : candidate.steps.launches) {
       const auto* source = std::get_if<core::specialisation>(&spec.source);
-      if (source != nullptr && keys_.insert(core::binary_key(*source, rt_.device.architecture)).second)
+      if (source != nullptr && keys_.insert(core::binary_key(*source, rt_.device.code())).second)
         sources_.push_back(*source);
     }
   }
 
   [[nodiscard]] std::size_t size() const { return sources_.size(); }
-  void fill_cache(std::size_t i) const {
-    core::fill_cache(rt_.options.cache_dir, sources_[i], rt_.device.architecture);
-  }
+  void fill_cache(std::size_t i) const { core::fill_cache(rt_.options.cache_dir, sources_[i], rt_.device.code()); }
 
  private:
   const core::runtime& rt_;

@@ -40,20 +40,23 @@ json to_json(const std::string& line, const search_result& result, double second
           {"candidates", candidates}};
 }
 
+json read_export(const std::filesystem::path& path, const core::device_info& device) {
+  json file = json::parse(core::read_file(path), is_shallow, false);
+  if (!is_export_for(file, device))
+    core::throw_error(errc::bad_file,
+                      "{} holds something else than the times of {}; remove it, or give --json another name",
+                      path.string(), device.name);
+  return std::move(file["results"]);
+}
+
 time_export::time_export(std::filesystem::path path, const core::device_info& device)
     : path_(std::move(path)),
       file_{{"device", device.name}, {"toolkit", core::toolkit_version()}, {"results", json::array()}} {
   if (path_.empty()) return;
   core::remove_abandoned_drafts(path_);
   std::error_code absent;
-  if (const auto bytes = std::filesystem::file_size(path_, absent); !absent && bytes > 0) {
-    json earlier = json::parse(core::read_file(path_), is_shallow, false);
-    if (!is_export_for(earlier, device))
-      core::throw_error(errc::bad_file,
-                        "{} holds something else than the times of {}; remove it, or give --json another name",
-                        path_.string(), device.name);
-    file_["results"] = std::move(earlier["results"]);
-  }
+  if (const auto bytes = std::filesystem::file_size(path_, absent); !absent && bytes > 0)
+    file_["results"] = read_export(path_, device);
   save();
 }
 

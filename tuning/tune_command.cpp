@@ -1,6 +1,7 @@
 #include "tuning/tune_command.hpp"
 
 #include "tuning/command.hpp"
+#include "tuning/fit_command.hpp"
 #include "tuning/precompile.hpp"
 #include "tuning/table_check.hpp"
 #include "tuning/tune_workload.hpp"
@@ -53,15 +54,18 @@ int tune_command(int argc, char** argv, const ops::operation_list& known, const 
   CLI::Option* listing = app.add_flag("--list", "Show every candidate, with the model's estimate");
   CLI::Option* precompiling = app.add_flag("--precompile", "Fill the kernel cache with every candidate");
   CLI::Option* describing = app.add_flag("--describe", "Print a device file for this GPU");
+  CLI::Option* fitting = app.add_flag("--fit", "Fit the launch model to this GPU, for every size; takes five minutes");
+  fitting->excludes(checking, explaining, listing, precompiling, describing, forcing);
   checking->excludes(explaining, listing, precompiling, describing, forcing);
   explaining->excludes(listing, precompiling, describing);
   listing->excludes(precompiling, describing);
   precompiling->excludes(describing);
   for (CLI::Option* untimed : {explaining, listing, precompiling, describing})
     untimed->excludes(json, limited, forcing);
-  app.add_option("--device-file", device_file, "Explain, list, precompile or check for a described GPU; needs no GPU")
+  app.add_option("--device-file", device_file,
+                 "Explain, list, precompile, check or fit for a described GPU; needs no GPU")
       ->type_name("FILE")
-      ->excludes(describing, json);
+      ->excludes(describing);
 
   return line.run(argc, argv, [&] {
     if (*describing) {
@@ -69,6 +73,16 @@ int tune_command(int argc, char** argv, const ops::operation_list& known, const 
       return true;
     }
     if (*limited) options.end = after(budget);
+    if (*fitting && !device_file.empty()) {
+      fit_described(device_file, options, known);
+      return true;
+    }
+    if (*fitting) {
+      if (!*limited) options.end = after(fit_timing_seconds);
+      return fit_on_gpu(line.names_problems() ? line.problems(known) : fit_workload(), options, known);
+    }
+    if (*json && !device_file.empty())
+      core::refuse("--json excludes --device-file, since a described GPU cannot be timed");
     if (*checking)
       return check_table(line.names_problems() ? std::optional(line.problems(known)) : std::nullopt, options,
                          device_file, known);

@@ -7,7 +7,8 @@
 
 namespace warpnest::core {
 std::span<const embedded_file> embedded_workloads();
-}
+std::span<const embedded_file> embedded_fit_workload();
+}  // namespace warpnest::core
 
 namespace warpnest::tuning {
 namespace {
@@ -44,6 +45,11 @@ workload default_workload() {
   for (const core::embedded_file& file : core::embedded_workloads())
     std::ranges::move(parse_workload(file.text, file.name), std::back_inserter(all));
   return all;
+}
+
+workload fit_workload() {
+  const core::embedded_file& file = core::embedded_fit_workload().front();
+  return parse_workload(file.text, file.name);
 }
 
 workload gather_problems(const std::vector<std::string>& lines, const std::string& file,

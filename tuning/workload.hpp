@@ -23,6 +23,9 @@ workload parse_workload(std::string_view text, const std::string& origin,
 /// Common sizes of every operation, the most common first.
 workload default_workload();
 
+/// Random sizes of every operation, in turns, so that any first part of the list is a fair sample.
+workload fit_workload();
+
 /// The problems of a command: its arguments, or else its file. Throws if there are none.
 workload gather_problems(const std::vector<std::string>& lines, const std::string& file,
                          const ops::operation_list& known = ops::operations());

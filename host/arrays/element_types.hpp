@@ -15,8 +15,8 @@
 
 namespace warpnest::core {
 
-/// The SM pipeline that executes a type's multiply-adds.
-enum class arithmetic_unit { fp32, fp64, integer };
+/// An SM pipeline that executes multiply-adds.
+enum class arithmetic_unit { fp32, fp64, integer, fp64_tensor, tf32_tensor };
 
 struct element_type {
   std::string_view name;      ///< In problem lines and messages.
@@ -42,6 +42,7 @@ inline constexpr std::array element_types{element_type::of<float>("f32", "float"
 inline const element_type& traits_of(dtype type) { return element_types[static_cast<std::size_t>(type)]; }
 inline int size_of(dtype type) { return traits_of(type).bytes; }
 inline std::string_view name_of(dtype type) { return traits_of(type).name; }
+inline arithmetic_unit unit_of(dtype type) { return traits_of(type).unit; }
 inline bool is_real(dtype type) { return traits_of(type).epsilon > 0; }
 /// The number of 32-bit registers in one accumulator for this type.
 inline int registers_of(dtype type) { return size_of(traits_of(type).accumulator) / 4; }

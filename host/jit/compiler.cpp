@@ -1,10 +1,12 @@
 #include "host/jit/compiler.hpp"
 
+#include <dlfcn.h>
 #include <nvrtc.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <charconv>
 #include <memory>
 #include <vector>
@@ -35,9 +37,35 @@ int nvrtc_version() {
   return 100 * major + minor;
 }
 
-std::vector<std::string> options_for(int architecture) {
-  std::vector<std::string> options{formatted("--gpu-architecture=sm_{}", architecture), "--std=c++20", "--minimal",
-                                   "--device-as-default-execution-space", "--ptxas-options=-v"};
+/// NVRTC reports no patch level, so its library's file name and size stand in for that.
+const std::string& nvrtc_identity() {
+  static const std::string identity = [] {
+    Dl_info found{.dli_fname = ""};
+    dladdr(reinterpret_cast<void*>(&nvrtcVersion), &found);
+    std::error_code unknown;
+    const std::filesystem::path library = std::filesystem::canonical(found.dli_fname, unknown);
+    return formatted("{},{},{}", nvrtc_version(), library.filename().string(),
+                     std::filesystem::file_size(library, unknown));
+  }();
+  return identity;
+}
+
+code_target compilable(code_target wanted) {
+  static const std::vector<int> known = [] {
+    int count = 0;
+    check_nvrtc(nvrtcGetNumSupportedArchs(&count));
+    std::vector<int> all(count);
+    check_nvrtc(nvrtcGetSupportedArchs(all.data()));
+    return all;
+  }();
+  return nearest_target(wanted, known);
+}
+
+std::vector<std::string> options_for(code_target target) {
+  std::vector<std::string> options{
+      formatted("--gpu-architecture={}_{}", target.is_ptx ? "compute" : "sm", target.architecture), "--std=c++20",
+      "--minimal", "--device-as-default-execution-space"};
+  if (!target.is_ptx) options.emplace_back("--ptxas-options=-v");
   if (nvrtc_version() >= 1209) options.emplace_back("--no-cache");  // A hit in NVRTC's cache has no ptxas report.
   return options;
 }
@@ -65,12 +93,24 @@ int reported(std::string_view log, std::string_view unit) {
 
 std::string digest(std::string_view bytes) { return formatted("{:016x}", XXH3_64bits(bytes.data(), bytes.size())); }
 
-std::string binary_key(const specialisation& source, int architecture) {
-  return formatted("{} {} headers={} nvrtc={} {}", instantiation(source), source.header, headers_digest(),
-                   nvrtc_version(), join(options_for(architecture), " "));
+code_target nearest_target(code_target wanted, std::span<const int> known) {
+  constexpr std::array tegra{72, 87, 101, 110};  // Their machine code runs on no other GPU.
+  int nearest = 0;
+  for (const int each : known) {
+    if (each == wanted.architecture || (each < wanted.architecture && std::ranges::count(tegra, each) == 0))
+      nearest = std::max(nearest, each);
+  }
+  if (nearest == 0) return wanted;  // NVRTC's own error then names the GPU that is too old.
+  return {nearest, wanted.is_ptx || nearest / 10 != wanted.architecture / 10};
 }
 
-kernel_binary compile(const specialisation& source, int architecture) {
+std::string binary_key(const specialisation& source, code_target target) {
+  return formatted("{} {} headers={} nvrtc={} {}", instantiation(source), source.header, headers_digest(),
+                   nvrtc_identity(), join(options_for(compilable(target)), " "));
+}
+
+kernel_binary compile(const specialisation& source, code_target target) {
+  target = compilable(target);
   std::vector<const char*> names;
   std::vector<const char*> texts;
   for (const embedded_file& header : embedded_kernel_headers()) {
@@ -84,7 +124,7 @@ kernel_binary compile(const specialisation& source, int architecture) {
   const std::string expression = instantiation(source);
   check_nvrtc(nvrtcAddNameExpression(program, expression.c_str()));
 
-  const std::vector<std::string> options = options_for(architecture);
+  const std::vector<std::string> options = options_for(target);
   std::vector<const char*> arguments;
   arguments.reserve(options.size());
   for (const std::string& option : options) arguments.push_back(option.c_str());
@@ -95,14 +135,14 @@ kernel_binary compile(const specialisation& source, int architecture) {
   std::string log(size, '\0');
   check_nvrtc(nvrtcGetProgramLog(program, log.data()));
   if (status != NVRTC_SUCCESS) {
-    throw_error(errc::compile_failed, "NVRTC could not compile {} for sm_{}: {}", source.kernel, architecture,
+    throw_error(errc::compile_failed, "NVRTC could not compile {} for sm_{}: {}", source.kernel, target.architecture,
                 trimmed(log.substr(0, std::min<std::size_t>(log.find('\0'), 2000))));
   }
 
   kernel_binary binary;
-  check_nvrtc(nvrtcGetCUBINSize(program, &size));
-  binary.cubin.resize(size);
-  check_nvrtc(nvrtcGetCUBIN(program, binary.cubin.data()));
+  check_nvrtc((target.is_ptx ? nvrtcGetPTXSize : nvrtcGetCUBINSize)(program, &size));
+  binary.code.resize(size);
+  check_nvrtc((target.is_ptx ? nvrtcGetPTX : nvrtcGetCUBIN)(program, binary.code.data()));
   const char* symbol = nullptr;
   check_nvrtc(nvrtcGetLoweredName(program, expression.c_str(), &symbol));
   binary.symbol = symbol;

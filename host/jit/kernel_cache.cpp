@@ -12,14 +12,14 @@
 #include "host/support/text.hpp"
 
 // An entry is a line with the checksum of the rest, a line with the key, a line with the symbol and resources, and the
-// cubin. It holds the whole key, so two keys with one hash cannot be confused.
+// code. It holds the whole key, so two keys with one hash cannot be confused.
 
 namespace warpnest::core {
 namespace {
 
 std::string encode(const std::string& key, const kernel_binary& binary) {
   const std::string body = formatted("{}\n{} {} {} {}\n{}", key, binary.symbol, binary.registers,
-                                     binary.static_shared_bytes, binary.spilled_bytes, binary.cubin);
+                                     binary.static_shared_bytes, binary.spilled_bytes, binary.code);
   return formatted("{}\n{}", digest(body), body);
 }
 
@@ -35,7 +35,7 @@ std::optional<kernel_binary> decode(const std::string& key, std::string_view ent
   std::istringstream resources{std::string(take_line())};
   resources.imbue(std::locale::classic());
   resources >> binary.symbol >> binary.registers >> binary.static_shared_bytes >> binary.spilled_bytes;
-  binary.cubin = entry;
+  binary.code = entry;
   return binary;
 }
 
@@ -70,16 +70,16 @@ void warn_of_no_cache(std::string_view why) {
 
 }  // namespace
 
-kernel_binary cached_binary(const std::filesystem::path& folder, const specialisation& source, int architecture) {
+kernel_binary cached_binary(const std::filesystem::path& folder, const specialisation& source, code_target target) {
   if (folder.empty()) {
     warn_of_no_cache("HOME is not set");
-    return compile(source, architecture);
+    return compile(source, target);
   }
-  const std::string key = binary_key(source, architecture);
+  const std::string key = binary_key(source, target);
   const std::filesystem::path path = entry_path(folder, source, key);
   if (auto found = find(path, key)) return std::move(*found);
 
-  kernel_binary binary = compile(source, architecture);
+  kernel_binary binary = compile(source, target);
   try {
     store(path, encode(key, binary));
   } catch (const error& cause) {
@@ -88,10 +88,10 @@ kernel_binary cached_binary(const std::filesystem::path& folder, const specialis
   return binary;
 }
 
-void fill_cache(const std::filesystem::path& folder, const specialisation& source, int architecture) {
-  const std::string key = binary_key(source, architecture);
+void fill_cache(const std::filesystem::path& folder, const specialisation& source, code_target target) {
+  const std::string key = binary_key(source, target);
   const std::filesystem::path path = entry_path(folder, source, key);
-  if (!find(path, key)) store(path, encode(key, compile(source, architecture)));
+  if (!find(path, key)) store(path, encode(key, compile(source, target)));
 }
 
 }  // namespace warpnest::core

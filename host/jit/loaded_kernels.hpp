@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "host/model/device.hpp"
 #include "host/model/launch.hpp"
 #include "host/support/cuda_context.hpp"
 
@@ -18,7 +19,7 @@ inline constexpr std::size_t most_kept_kernels = 256;
 using loaded_kernel = std::shared_ptr<const void>;
 
 /// Throws `errc::compile_failed` if the kernel cannot be compiled or loaded.
-loaded_kernel load_kernel(const cuda_context& gpu, int architecture, const std::filesystem::path& cache_dir,
+loaded_kernel load_kernel(const cuda_context& gpu, code_target target, const std::filesystem::path& cache_dir,
                           const specialisation& source);
 
 std::size_t loaded_kernel_count();

@@ -4,7 +4,18 @@
 #include <string>
 #include <string_view>
 
+#include "host/model/capabilities.hpp"
+#include "host/model/coefficients.hpp"
+
 namespace warpnest::core {
+
+/// What specialised kernels are compiled to.
+struct code_target {
+  int architecture;
+  bool is_ptx = false;  ///< The driver then compiles it for the GPU.
+
+  bool operator==(const code_target&) const = default;
+};
 
 /// The GPU properties that planning depends on. They come from the CUDA runtime, or from a JSON device file.
 struct device_info {
@@ -20,16 +31,27 @@ struct device_info {
   int l2_bytes = 0;
   int fp32_lanes_per_sm = 0;
   int fp64_lanes_per_sm = 0;
+  int fp64_tensor_lanes_per_sm = 0;
   double clock_mhz = 0;
   double memory_gb_per_s = 0;  ///< The theoretical peak bandwidth.
+  std::shared_ptr<const coefficients> model = general_model();
+  bool is_played = false;     ///< See `played_by`.
+  bool fits_clusters = true;  ///< False in a partition of the GPU that is too small for one.
 
-  /// FP64 multiply-adds per cycle and SM with tensor-core (`mma`) instructions. 0 before sm_80.
-  [[nodiscard]] int fp64_tensor_lanes_per_sm() const;
+  [[nodiscard]] code_target code() const { return {architecture, is_played}; }
+  [[nodiscard]] const capabilities& can() const { return capabilities_of(architecture); }
+  /// The multiply-adds per cycle of one SM. 0 for a unit that it lacks.
+  [[nodiscard]] int lanes(arithmetic_unit unit) const;
+  [[nodiscard]] bool has(arithmetic_unit unit) const { return lanes(unit) > 0; }
+  /// The loads that a pipeline of this many stages keeps in flight while it computes.
+  [[nodiscard]] int stages_in_flight(int stages) const { return can().async_copies && stages > 1 ? stages - 1 : 1; }
   /// The largest thread block cluster to use. A GPU with few SMs cannot be relied on to fit a cluster at all.
-  [[nodiscard]] int most_cluster_blocks() const { return architecture >= 90 && sm_count >= 32 ? 8 : 1; }
+  [[nodiscard]] int most_cluster_blocks() const { return can().clusters && fits_clusters && sm_count >= 32 ? 8 : 1; }
 };
 
 device_info query_device(int device);
+/// An older GPU whose code the real one runs, as PTX. Refuses a GPU that can do more than the real one.
+device_info played_by(const device_info& real, device_info older);
 device_info parse_device(std::string_view text, const std::string& origin);
 device_info read_device_file(const std::filesystem::path& path);
 /// The text of a device file.

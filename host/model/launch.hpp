@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "host/model/counts.hpp"
 #include "host/support/cuda.hpp"
 #include "warpnest/detail/portable.hpp"
 #include "warpnest/view.hpp"
@@ -37,28 +38,6 @@ std::vector<int> members_of(const Shape& shape) {
 
 using kernel_source = std::variant<kernels::instance, specialisation>;
 
-/// The work that one block does for one piece of a launch. The launch model turns these counts into a time.
-struct block_counts {
-  double bytes = 0;          ///< Moved between the SM and the L2 cache.
-  double cached_bytes = 0;   ///< The part that passes through the L1 cache, whose size limits the bytes in flight.
-  double instructions = 0;   ///< Warp instructions, summed over the block's warps.
-  double access_cycles = 0;  ///< Cycles of the load/store unit, which serves shared memory and the L1 cache.
-  double math_cycles = 0;
-  double round_trips = 1;  ///< Memory latencies that are paid one after another.
-  /// For a persistent kernel, whose grid is one wave: the cycles of the slowest SM. If set, the other counts are
-  /// unused.
-  double lasting_cycles = 0;
-
-  /// Adds all the counts except `round_trips` and `lasting_cycles`.
-  void add(const block_counts& part, double times = 1) {
-    bytes += times * part.bytes;
-    cached_bytes += times * part.cached_bytes;
-    instructions += times * part.instructions;
-    access_cycles += times * part.access_cycles;
-    math_cycles += times * part.math_cycles;
-  }
-};
-
 struct launch_spec {
   kernel_source source;
   int threads = 0;
@@ -72,6 +51,9 @@ struct launch_spec {
   bool dependent_launch = false;
   index_t repeats = 1;     ///< How often one run makes this launch.
   int cluster_blocks = 1;  ///< The size of a thread block cluster, for distributed shared memory.
+  /// A persistent kernel's `counts` are the busiest SM's work outside its `loop`, which nothing overlaps.
+  bool persistent = false;
+  main_loop loop{};
 };
 
 struct launch {

@@ -13,25 +13,9 @@ namespace {
 using kernels::warp_lanes;
 
 constexpr double schedulers_per_sm = 4;
-constexpr double most_bytes_per_sm_cycle = 56;
-
-// Fitted to about 3000 timed launches on an H100. The L2 cache terms are fitted to 12000 on an H100 and an H200.
-constexpr double launch_microseconds = 1.3;
-constexpr double overlapped_launch_microseconds = 0.58;
-constexpr double sustained_share_of_peak = 0.945;
-constexpr double l2_bytes_per_sm_cycle = 24;
-constexpr double lone_sm_bytes_per_cycle = 110;
-constexpr double round_trip_cycles = 880;
-constexpr double l1_residence_cycles = 2400;
-constexpr double block_turnaround_cycles = 1100;
-constexpr double block_dispatch_cycles = 105;
-constexpr double cycles_per_lone_instruction = 2.3;
-constexpr double instructions_per_sm_cycle = 3.35;
-constexpr double exposed_share_of_a_lifetime = 0.65;
 
 /// A smooth maximum (a p-norm), for activities that overlap imperfectly: a little more than the longest time.
-double overlapped(std::initializer_list<double> times) {
-  constexpr double sharpness = 3.5;
+double overlapped(std::initializer_list<double> times, double sharpness = 3.5) {
   double sum = 0;
   for (const double time : times) sum += std::pow(time, sharpness);
   return std::pow(sum, 1 / sharpness);
@@ -40,8 +24,8 @@ double overlapped(std::initializer_list<double> times) {
 /// The L2 hit rate for a working set that the previous launch touched. It falls before the cache is full, since each of
 /// a large L2's two partitions keeps its own copy of what its SMs read.
 double share_in_l2(const device_info& device, double bytes) {
-  constexpr double all_up_to = 0.45, none_from = 0.86;
-  return std::clamp((none_from - bytes / device.l2_bytes) / (none_from - all_up_to), 0.0, 1.0);
+  const machine_costs& m = device.model->machine;
+  return std::clamp(1 - (bytes / device.l2_bytes - m.l2_hits_up_to) / m.l2_hits_fade_over, 0.0, 1.0);
 }
 
 /// The L1 cache that is left after the shared memory carveout, which grows in steps and always leaves about one step.
@@ -49,6 +33,10 @@ double l1_bytes(const device_info& device, int shared_bytes) {
   constexpr int step = 32 << 10;
   const int steps = 1 + (device.shared_bytes_per_sm - shared_bytes) / step;
   return steps * step;
+}
+
+double math_cycles(const device_info& device, const block_counts& counts, const cost& priced) {
+  return priced.products / device.lanes(counts.unit);
 }
 
 }  // namespace
@@ -103,7 +91,7 @@ index_t grid_of(const device_info& device, const launch_spec& spec, int resident
 
 void limit_crowding(const device_info& device, launch_spec& spec, int blocks) {
   const block_resources block = resources_of(spec);
-  if (device.architecture >= 90 && spec.dependent_launch && resident_blocks(device, block) > blocks)
+  if (device.can().dependent_launch && spec.dependent_launch && resident_blocks(device, block) > blocks)
     spec.shared_bytes =
         std::max(spec.shared_bytes, device.shared_bytes_per_sm / (blocks + 1) - block.static_shared_bytes);
 }
@@ -117,58 +105,85 @@ void spread_evenly(const device_info& device, launch_spec& spec) {
     limit_crowding(device, spec, static_cast<int>(share));
 }
 
-double arithmetic_lanes(const device_info& device, dtype type) {
-  return traits_of(type).unit == arithmetic_unit::fp64 ? device.fp64_lanes_per_sm : device.fp32_lanes_per_sm;
-}
-
 double transfer_microseconds(const device_info& device, double bytes) {
+  const machine_costs& m = device.model->machine;
   const double in_l2 = share_in_l2(device, bytes);
   const double from_l2 =
-      bytes / (l2_bytes_per_sm_cycle * std::lerp(1.0, 2.1, in_l2) * device.sm_count * device.clock_mhz);
-  return std::max(from_l2, (1 - in_l2) * bytes / (sustained_share_of_peak * device.memory_gb_per_s * 1e3));
+      bytes / (m.l2_bytes_per_sm_cycle * std::lerp(1.0, m.cached_transfer, in_l2) * device.sm_count * device.clock_mhz);
+  return std::max(from_l2, (1 - in_l2) * bytes / (m.sustained_share_of_peak * device.memory_gb_per_s * 1e3));
+}
+
+double persistent_cycles(const device_info& device, const launch_spec& spec) {
+  const main_loop& loop = spec.loop;
+  constexpr double pipelined_sharpness = 6;
+  const machine_costs& m = device.model->machine;
+  const cost step = device.model->cost_of(loop.step), rest = device.model->cost_of(spec.counts);
+  const double blocks = std::ceil(static_cast<double>(spec.pieces) / device.sm_count);
+  const double warps = blocks * spec.threads / warp_lanes;
+  const double arithmetic = step.cycles + std::max(math_cycles(device, loop.step, step),
+                                                   step.instructions * step.instruction_factor / schedulers_per_sm);
+  const double busy =
+      overlapped({arithmetic, step.access_cycles, step.bytes / m.loop_bytes_per_sm_cycle}, pipelined_sharpness);
+  const double stalls = 1 + m.loop_stall_warps / warps + (blocks == 1 ? m.loop_stall_of_a_lone_block : 0);
+  const double each = std::max(busy * stalls * std::max(1.0, schedulers_per_sm / warps),
+                               m.loop_latency_cycles / (blocks * device.stages_in_flight(loop.stages)));
+  return rest.cycles + math_cycles(device, spec.counts, rest) + loop.steps * each;
+}
+
+double estimate_microseconds(const device_info& device, const vendor_kernel& kernel) {
+  const machine_costs& m = device.model->machine;
+  const cost work = device.model->cost_of(kernel.counts);
+  const double moving = std::max(transfer_microseconds(device, kernel.memory_bytes),
+                                 work.bytes / m.vendor_bytes_per_sm_cycle / device.clock_mhz);
+  return m.vendor_launch_microseconds +
+         std::hypot(math_cycles(device, kernel.counts, work) / device.clock_mhz, work.memory_factor * moving);
 }
 
 double estimate_microseconds(const device_info& device, const launch_spec& spec) {
   const int resident = resident_blocks(device, resources_of(spec));
   if (resident == 0 || grid_of(device, spec, resident) > max_grid) return std::numeric_limits<double>::infinity();
 
-  if (spec.counts.lasting_cycles > 0) {
-    return launch_microseconds + overlapped({spec.counts.lasting_cycles / device.clock_mhz,
-                                             transfer_microseconds(device, spec.memory_bytes)});
-  }
+  const machine_costs& m = device.model->machine;
+  const cost work = device.model->cost_of(spec.counts);
+  const double memory_bytes = (spec.memory_bytes + work.memory_bytes) * work.memory_factor;
+  const double memory = transfer_microseconds(device, memory_bytes) * device.clock_mhz;
+  if (spec.persistent)
+    return m.launch_microseconds + overlapped({persistent_cycles(device, spec), memory}) / device.clock_mhz;
 
-  // The constants are for data in DRAM. Most have a factor that applies as far as the data is in the L2 cache.
-  const auto when_cached = [in_l2 = share_in_l2(device, spec.memory_bytes)](double factor) {
+  const auto when_cached = [in_l2 = share_in_l2(device, memory_bytes)](double factor) {
     return std::lerp(1.0, factor, in_l2);
   };
-  const block_counts& cost = spec.counts;
   const auto pieces = static_cast<double>(spec.pieces);
   const double pieces_per_sm = std::max(1.0, std::ceil(pieces / device.sm_count));  // On the SM that finishes last.
   const double warps = static_cast<double>(spec.threads) / warp_lanes;
 
   // `busy` is the cycles for which a piece occupies its SM's busiest pipeline, and `alone` its compute time with the SM
   // to itself. A warp can use only its own scheduler's share of the arithmetic units.
-  const double busy = overlapped({cost.instructions / instructions_per_sm_cycle, cost.access_cycles, cost.math_cycles});
-  const double alone = overlapped(
-      {busy, cost.math_cycles * schedulers_per_sm / warps, cost.instructions / warps * cycles_per_lone_instruction});
-  const double lifetime = cost.round_trips * round_trip_cycles +
-                          cost.bytes / lone_sm_bytes_per_cycle * when_cached(0.24) + alone * when_cached(1.2);
-  const double turnaround = spec.grid_stride ? 0 : block_turnaround_cycles * when_cached(0.32);
+  const double math = math_cycles(device, spec.counts, work),
+               instructions = work.instructions * work.instruction_factor;
+  const double busy = overlapped({instructions / m.instructions_per_sm_cycle, work.access_cycles, math});
+  const double alone =
+      overlapped({busy, math * schedulers_per_sm / warps, instructions / warps * m.cycles_per_lone_instruction});
+  const double lifetime = work.round_trips * m.round_trip_cycles +
+                          work.bytes / m.lone_sm_bytes_per_cycle * when_cached(m.cached_lone_transfer) +
+                          alone * when_cached(m.cached_compute);
+  const double turnaround = spec.grid_stride ? 0 : m.block_turnaround_cycles * when_cached(m.cached_turnaround);
 
   // One piece's latency, from first load to last store, is exposed. The other pieces run at the bottleneck's rate.
   const int shared_bytes = resident * (spec.shared_bytes + device.reserved_shared_bytes_per_block);
-  const double memory = transfer_microseconds(device, spec.memory_bytes) * device.clock_mhz;
-  const double l2 = cost.bytes * std::max(pieces / (l2_bytes_per_sm_cycle * when_cached(1.1) * device.sm_count),
-                                          pieces_per_sm / most_bytes_per_sm_cycle);
-  const double l1 =
-      pieces_per_sm * cost.cached_bytes / l1_bytes(device, shared_bytes) * l1_residence_cycles * when_cached(0.38);
-  const double dispatch = spec.grid_stride ? 0 : pieces_per_sm * block_dispatch_cycles * when_cached(1.4);
+  const double l2 =
+      work.bytes * std::max(pieces / (m.l2_bytes_per_sm_cycle * when_cached(m.cached_l2_rate) * device.sm_count),
+                            pieces_per_sm / m.most_bytes_per_sm_cycle);
+  const double l1 = pieces_per_sm * work.cached_bytes / l1_bytes(device, shared_bytes) * m.l1_residence_cycles *
+                    when_cached(m.cached_l1_residence);
+  const double dispatch =
+      spec.grid_stride ? 0 : pieces_per_sm * m.block_dispatch_cycles * when_cached(m.cached_dispatch);
   const double waves = std::max(0.0, pieces_per_sm / resident - 1.0 / 3);
-  const double flow = overlapped(
-      {memory, l2, l1, (pieces_per_sm - 1) * busy * when_cached(1.2), dispatch, waves * (lifetime + turnaround)});
-  const bool overlaps = spec.dependent_launch && device.architecture >= 90;
-  return (overlaps ? overlapped_launch_microseconds : launch_microseconds) +
-         (flow + exposed_share_of_a_lifetime * when_cached(1.2) * lifetime) / device.clock_mhz;
+  const double flow = overlapped({memory, l2, l1, (pieces_per_sm - 1) * busy * when_cached(m.cached_compute), dispatch,
+                                  waves * (lifetime + turnaround)});
+  const bool overlaps = spec.dependent_launch && device.can().dependent_launch;
+  return (overlaps ? m.overlapped_launch_microseconds : m.launch_microseconds) +
+         (flow + m.exposed_share_of_a_lifetime * when_cached(m.cached_exposure) * lifetime) / device.clock_mhz;
 }
 
 int shared_access_cycles(const std::array<int, warp_lanes>& offsets, int bytes) {

@@ -39,9 +39,10 @@ void spread_evenly(const device_info& device, launch_spec& spec);
 
 /// The time from the end of the previous kernel to the end of this one. Infinite if the launch is illegal.
 double estimate_microseconds(const device_info& device, const launch_spec& spec);
+double estimate_microseconds(const device_info& device, const vendor_kernel& kernel);
 
-/// The multiply-adds per cycle of one SM, without its tensor cores.
-double arithmetic_lanes(const device_info& device, dtype type);
+/// The cycles of a persistent kernel's busiest SM, apart from its waits for memory bandwidth.
+double persistent_cycles(const device_info& device, const launch_spec& spec);
 
 /// The time to move this many bytes once, from the L2 cache if they fit there.
 double transfer_microseconds(const device_info& device, double bytes);

@@ -3,6 +3,7 @@
 #include "host/ops/operations.hpp"
 #include "host/plan/context_state.hpp"
 #include "host/support/text.hpp"
+#include "host/tables/model_files.hpp"
 
 namespace warpnest {
 namespace {
@@ -24,8 +25,12 @@ int current_device() {
 
 std::shared_ptr<core::context_state> make_state(context_kind kind, core::cuda_context cuda, core::device_info device,
                                                 const context_options& options) {
-  return std::make_shared<core::context_state>(std::make_shared<const core::runtime>(
-      kind, cuda, std::move(device), core::read_settings(options), ops::operations()));
+  core::settings settings = core::read_settings(options);
+  if (kind == context_kind::gpu && !settings.as_gpu.empty())
+    device = core::played_by(device, core::read_device_file(settings.as_gpu));
+  if (kind != context_kind::reference) device.model = core::model_for(device, settings.config_dir);
+  return std::make_shared<core::context_state>(
+      std::make_shared<const core::runtime>(kind, cuda, std::move(device), std::move(settings), ops::operations()));
 }
 
 }  // namespace
@@ -72,8 +77,7 @@ void context::trim() const {
   state_->kept.drop_if([](const core::plan_state& /*any*/) { return true; });
   if (kind() != context_kind::gpu) return;
   const core::device_scope current(state_->runtime->cuda);
-  state_->runtime->pool().shrink_to(0);
-  core::check(cudaDeviceGraphMemTrim(state_->runtime->cuda.device()), "freeing the memory of graphs");
+  state_->runtime->pool().trim();
 }
 
 }  // namespace warpnest

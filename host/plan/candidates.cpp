@@ -37,13 +37,32 @@ std::string solution::name() const {
   return text;
 }
 
+double floor_microseconds(const device_info& device, const least_work& work) {
+  using enum arithmetic_unit;
+  const double lowered = work.tf32_products > 0 ? 1.0 * device.lanes(tf32_tensor) / work.tf32_products : 0;
+  // FP32 values may be widened to use the FP64 tensor cores.
+  const double lanes =
+      std::max<double>({1.0 * device.lanes(unit_of(work.precision)), 1.0 * device.lanes(fp64_tensor), lowered});
+  // A measured bandwidth may exceed the peak, which is a guess for a GPU that reports no memory clock.
+  const double gb_per_s = device.memory_gb_per_s * std::max(1.0, device.model->machine.sustained_share_of_peak);
+  return std::max(work.bytes > device.l2_bytes ? work.bytes / (gb_per_s * 1e3) : 0,
+                  work.flops / (2 * lanes * device.sm_count * device.clock_mhz));
+}
+
+double estimate_microseconds(const device_info& device, const recipe& steps, double floor) {
+  constexpr double slope_below_floor = 1e-3;  // Estimates that are raised to the floor keep their order.
+  double all = 0;
+  for (const vendor_kernel& kernel : steps.vendor_kernels) all += estimate_microseconds(device, kernel);
+  for (const launch_spec& spec : steps.launches)
+    all += static_cast<double>(spec.repeats) * estimate_microseconds(device, spec);
+  return std::max(all, floor + slope_below_floor * all);
+}
+
 std::optional<solution> assess(const problem& task, const device_info& device, const solver& method,
                                parameters values) {
   std::optional<recipe> steps = method.recipe_for(task, device, values);
   if (!steps) return std::nullopt;
-  double microseconds = steps->vendor_microseconds;
-  for (const launch_spec& spec : steps->launches)
-    microseconds += static_cast<double>(spec.repeats) * estimate_microseconds(device, spec);
+  const double microseconds = estimate_microseconds(device, *steps, floor_microseconds(device, task.work()));
   if (!std::isfinite(microseconds)) return std::nullopt;
   return solution{&method, std::move(values), std::move(*steps), microseconds};
 }

@@ -28,6 +28,12 @@ struct solution {
   [[nodiscard]] candidate summary() const { return {name(), solver->sort, microseconds}; }
 };
 
+/// The least time that any kernel could take: the roofline at the GPU's peak rates. Data that fits in L2 is free.
+double floor_microseconds(const device_info& device, const least_work& work);
+
+/// The time of all of a recipe's kernels, but no less than the floor. Infinite if a launch is illegal.
+double estimate_microseconds(const device_info& device, const recipe& steps, double floor);
+
 /// Builds a solver's recipe for these values and estimates its time. Returns nothing if the values are illegal.
 std::optional<solution> assess(const problem& task, const device_info& device, const solver& method, parameters values);
 

@@ -15,7 +15,7 @@ void add_needs(recipe& whole, const step& one) {
     whole.alignment = std::max(whole.alignment, part.alignment);
     whole.aligned_operands |= 1U << one.operands[i].operand;
   }
-  whole.vendor_microseconds += part.vendor_microseconds;
+  whole.vendor_kernels.insert(whole.vendor_kernels.end(), part.vendor_kernels.begin(), part.vendor_kernels.end());
   if (part.accepts != nullptr) whole.accepts = part.accepts;
   if (part.prepare) whole.prepare = part.prepare;
 }

@@ -20,6 +20,7 @@ std::string core::explain(const plan_report& report) {
   text += formatted("  device     {}\n", report.device);
   text += formatted("  kernel     {} ({})\n", report.kernel.name, to_string(report.kernel.sort));
   text += formatted("  chosen by  {}: {}\n", to_string(report.chosen_by), report.reason);
+  if (!report.model.empty()) text += formatted("  model      {}\n", report.model);
   if (!report.order.empty()) text += formatted("  order      {}\n", report.order);
   for (const launch_report& launch : report.launches) {
     text += formatted("  launch     grid {}, block {}, {} registers, {} bytes of shared memory\n", launch.grid,

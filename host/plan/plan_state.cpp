@@ -84,17 +84,27 @@ plan_state::built plan_state::build(const runtime& rt, const problem& task, cons
   };
   settings rules = rt.options;
   rules.allow_vendor = rules.allow_vendor && options.allow_vendor;
+  const auto adopt_pin_or_best = [&] {
+    if (!options.pin.empty()) return adopt(pinned_choice(rt, task, options.pin, allowed_by(rules)));
+    try {
+      return adopt(choose(task, rt.device, *rt.tables(), allowed_by(rules)));
+    } catch (const no_room_for_cluster&) {
+      device_info partition = rt.device;
+      partition.fits_clusters = false;
+      return adopt(choose(task, partition, *rt.tables(), allowed_by(rules)));
+    }
+  };
   const program* first = nullptr;
   try {
-    first = adopt(options.pin.empty() ? choose(task, rt.device, *rt.tables(), allowed_by(rules))
-                                      : pinned_choice(rt, task, options.pin, allowed_by(rules)));
+    first = adopt_pin_or_best();
   } catch (const error& cause) {
     if (cause.code() != errc::compile_failed || !options.pin.empty()) throw;
     warn_once("compile", formatted("{}; precompiled kernels run in place of those that fail", cause.what()));
     rules.allow_jit = false;
-    first = adopt(choose(task, rt.device, *rt.tables(), allowed_by(rules)));
+    first = adopt_pin_or_best();
     report.reason += ", since the specialised kernel did not compile";
   }
+  report.model = rt.device.model->origin;
   report.order = first->steps.order;
   report.launches = first->reports;
   report.workspace_bytes = first->steps.workspace_bytes;

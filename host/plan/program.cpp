@@ -20,7 +20,7 @@ resolved_kernel resolve_on_gpu(const runtime& rt, const launch_spec& spec, std::
   const auto* precompiled = std::get_if<kernels::instance>(&spec.source);
   const void* function = precompiled != nullptr
                              ? precompiled->function
-                             : held.emplace_back(load_kernel(rt.cuda, rt.device.architecture, rt.options.cache_dir,
+                             : held.emplace_back(load_kernel(rt.cuda, rt.device.code(), rt.options.cache_dir,
                                                              std::get<specialisation>(spec.source)))
                                    .get();
   cudaFuncAttributes attributes{};
@@ -42,8 +42,8 @@ resolved_kernel resolve_on_gpu(const runtime& rt, const launch_spec& spec, std::
 resolved_kernel resolve_described(const runtime& rt, const launch_spec& spec) {
   block_resources block = resources_of(spec);
   if (const auto* source = std::get_if<specialisation>(&spec.source)) {
-    const kernel_binary binary = cached_binary(rt.options.cache_dir, *source, rt.device.architecture);
-    block.registers = binary.registers;
+    const kernel_binary binary = cached_binary(rt.options.cache_dir, *source, rt.device.code());
+    if (binary.registers > 0) block.registers = binary.registers;
     block.static_shared_bytes = binary.static_shared_bytes;
   }
   return {nullptr, block, resident_blocks(rt.device, block)};
@@ -60,13 +60,16 @@ program::program(const runtime& rt, recipe from) : steps(std::move(from)) {
         live ? resolve_on_gpu(rt, spec, loaded) : resolve_described(rt, spec);
     if (resident == 0) throw_error(errc::compile_failed, "a compiled kernel does not fit an SM of {}", device.name);
     const index_t grid = grid_of(device, spec, resident);
-    launches.push_back({function, static_cast<unsigned>(grid), static_cast<unsigned>(spec.threads),
-                        static_cast<unsigned>(spec.shared_bytes), spec.dependent_launch && compiled_for >= 90,
-                        static_cast<unsigned>(spec.cluster_blocks)});
-    if (launches.back().dependent_launch && compiled_for < 100 && device.architecture >= 100)
+    launches.push_back(
+        {function, static_cast<unsigned>(grid), static_cast<unsigned>(spec.threads),
+         static_cast<unsigned>(spec.shared_bytes),
+         spec.dependent_launch && device.can().dependent_launch && capabilities_of(compiled_for).dependent_launch,
+         static_cast<unsigned>(spec.cluster_blocks)});
+    if (launches.back().dependent_launch && capabilities_of(compiled_for).early_trigger && !device.can().early_trigger)
       fence = launch{kernels::fence_kernel().function, 1, 1};
     if (live && !launches.back().has_room_for_cluster())
-      throw_error(errc::compile_failed, "a compiled kernel's cluster does not fit {}", device.name);
+      throw no_room_for_cluster(errc::compile_failed,
+                                formatted("a compiled kernel's cluster does not fit {}", device.name));
     reports.push_back({.grid = grid,
                        .block = spec.threads,
                        .shared_bytes = block.static_shared_bytes + block.dynamic_shared_bytes,

@@ -8,6 +8,10 @@
 
 namespace warpnest::core {
 
+struct no_room_for_cluster : error {
+  using error::error;
+};
+
 /// A recipe with its kernels compiled and loaded, and its grids fixed.
 struct program {
   /// On a GPU, the device must be current. Throws `errc::compile_failed` if a kernel does not compile, load or fit.

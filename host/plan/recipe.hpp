@@ -19,9 +19,9 @@ struct recipe {
   int alignment = 1;
   unsigned aligned_operands = ~0U;  ///< A bit for each operand that `alignment` holds for.
   bool (*accepts)(const call&) = nullptr;
-  /// For work in a vendor library: its estimated time, and a set-up function that planning calls with the device
-  /// current. That returns the bytes of workspace that the library needs, which follow the recipe's own.
-  double vendor_microseconds = 0;
+  /// For work in a vendor library: its kernels, and a set-up function that planning calls with the device current.
+  /// That returns the bytes of workspace that the library needs, which follow the recipe's own.
+  std::vector<vendor_kernel> vendor_kernels;
   std::function<std::size_t()> prepare;
   std::string order;                   ///< Describes the steps for `explain`, where there is a choice of them.
   std::vector<derived_array> derived;  ///< Made from the call's constant data.

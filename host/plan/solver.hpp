@@ -93,7 +93,7 @@ struct tuned_solver {
     if (shape) shaped = shape(task, device, p);
     if (!shaped) return std::nullopt;
     std::optional<core::recipe> made = recipe(task, device, *shaped);
-    if (made && counts) made->launches.front().counts = counts(task, device, *shaped);
+    if (made && counts) made->launches.front().counts.add(counts(task, device, *shaped));
     return made;
   }
 };
@@ -118,7 +118,7 @@ struct untuned_solver {
             [self = *this](const problem& any, const device_info& device, const parameters& /*none*/) {
               const auto& task = static_cast<const Problem&>(any);
               auto made = !self.is_legal || self.is_legal(task, device) ? self.recipe(task, device) : std::nullopt;
-              if (made && self.counts) made->launches.front().counts = self.counts(task, device);
+              if (made && self.counts) made->launches.front().counts.add(self.counts(task, device));
               return made;
             }};
   }

@@ -41,7 +41,8 @@ settings read_settings(const context_options& options) {
           .log_plans = switch_variable("WARPNEST_LOG", false),
           .config_dir = folder(options.config_dir, "WARPNEST_CONFIG_DIR", "XDG_CONFIG_HOME", ".config"),
           .cache_dir = folder(options.cache_dir, "WARPNEST_CACHE_DIR", "XDG_CACHE_HOME", ".cache"),
-          .record_file = std::filesystem::absolute(variable("WARPNEST_RECORD"), unset)};
+          .record_file = std::filesystem::absolute(variable("WARPNEST_RECORD"), unset),
+          .as_gpu = variable("WARPNEST_AS_GPU")};
 }
 
 void warn_once(const std::string& topic, std::string_view message) {

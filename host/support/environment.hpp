@@ -19,6 +19,7 @@ struct settings {
   std::filesystem::path config_dir;
   std::filesystem::path cache_dir;
   std::filesystem::path record_file;  ///< Empty if nothing is recorded.
+  std::filesystem::path as_gpu;       ///< The device file of an older GPU to plan and compile for. Usually empty.
 };
 
 settings read_settings(const context_options& options);

@@ -53,5 +53,6 @@ struct embedded_file {
 
 std::span<const embedded_file> embedded_kernel_headers();
 std::span<const embedded_file> embedded_tables();
+std::span<const embedded_file> embedded_models();
 
 }  // namespace warpnest::core

@@ -136,6 +136,15 @@ json_file parse_json(std::string_view text, const std::string& origin, std::stri
   return file;
 }
 
+std::string format_with_list(const json& heading, std::string_view list, const std::vector<std::string>& elements) {
+  std::string text = "{\n";
+  for (const auto& each : heading.items())
+    text += formatted("  {}: {},\n", json(each.key()).dump(), each.value().dump());
+  return formatted("{}  \"{}\": [\n    {}\n  ]\n}}\n", text, list, join(elements, ",\n    "));
+}
+
+bool has_field(const json& object, const std::string& name) { return find_member(object, name) != nullptr; }
+
 const json& field(const json& object, const std::string& name, json::value_t type) {
   const json& value = member(object, name);
   if (value.type() != type) wrong_type(name, value, formatted("of type {}", json(type).type_name()));
@@ -153,7 +162,7 @@ double number_field(const json& object, const std::string& name) {
 }
 
 bool flag_field(const json& object, const std::string& name) {
-  return find_member(object, name) != nullptr && field(object, name, json::value_t::boolean).get<bool>();
+  return has_field(object, name) && field(object, name, json::value_t::boolean).get<bool>();
 }
 
 int integer_field(const json& object, const std::string& name, int least, int most) {

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "warpnest/error.hpp"
 
@@ -39,6 +40,10 @@ using json_visitor = std::function<void(const json& element, int line)>;
 json_file parse_json(std::string_view text, const std::string& origin, std::string_view list = {},
                      const json_visitor& visit = {});
 
+/// The text of `heading` with one more field, a list. Each element takes one line, to be easy to read and to diff.
+std::string format_with_list(const json& heading, std::string_view list, const std::vector<std::string>& elements);
+
+bool has_field(const json& object, const std::string& name);
 /// Each throws a `field_error` when the field is missing or of another type.
 const json& field(const json& object, const std::string& name, json::value_t type);
 std::string text_field(const json& object, const std::string& name);

@@ -11,7 +11,10 @@ constexpr std::size_t large_loan_bytes = idle_pool_bytes / 16;
 
 }  // namespace
 
-workspace_pool::workspace_pool(const cuda_context& gpu) : gpu_(gpu) {
+workspace_pool::workspace_pool(const cuda_context& gpu) : gpu_(gpu), blocks_(gpu) {
+  int has_pools = 0;
+  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, gpu.device()), "making the workspace pool");
+  if (has_pools == 0) return;
   const relaxed_capture_scope relaxed;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -22,14 +25,27 @@ workspace_pool::workspace_pool(const cuda_context& gpu) : gpu_(gpu) {
 }
 
 workspace_pool::~workspace_pool() {
+  if (pool_ == nullptr) return;
   gpu_.release([this] { cudaMemPoolDestroy(pool_); });  // CUDA defers this until all its memory is freed.
 }
 
 void* workspace_pool::borrow(std::size_t bytes, cudaStream_t stream) {
+  if (pool_ == nullptr) return blocks_.borrow(bytes, stream);
   if (bytes >= large_loan_bytes) note_large_loan();
   void* memory = nullptr;
   check(cudaMallocFromPoolAsync(&memory, bytes, pool_, stream), "borrowing a workspace");
   return memory;
+}
+
+void workspace_pool::give_back(void* memory, cudaStream_t stream) {
+  if (pool_ == nullptr) return blocks_.give_back(memory, stream);
+  cudaFreeAsync(memory, stream);
+}
+
+void workspace_pool::trim() {
+  if (pool_ == nullptr) return blocks_.trim();
+  shrink_to(0);
+  check(cudaDeviceGraphMemTrim(gpu_.device()), "freeing the memory of graphs");
 }
 
 void workspace_pool::shrink_to(std::size_t bytes) {

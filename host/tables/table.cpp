@@ -9,6 +9,7 @@
 #include "host/support/files.hpp"
 #include "host/support/json.hpp"
 #include "host/support/text.hpp"
+#include "host/tables/model_files.hpp"
 
 namespace warpnest::core {
 namespace {
@@ -93,22 +94,22 @@ void require_for(const table& found, const device_info& device) {
               quote(found.gpu), found.sm_count, device.name, device.sm_count);
 }
 
-/// Each entry takes one line, so that a table is easy to read and to diff.
 std::string format_table(const json& heading, const std::vector<std::string>& entries) {
-  std::string text = "{\n";
+  json kept;
   for (const auto& member : heading.items()) {
     if (const std::string name = lower(member.key()); name != "entries" && name != "toolkit")
-      text += formatted("  {}: {},\n", json(member.key()).dump(), member.value().dump());
+      kept[member.key()] = member.value();
   }
-  return formatted("{}  \"toolkit\": \"{}\",\n  \"entries\": [\n    {}\n  ]\n}}\n", text, toolkit_version(),
-                   join(entries, ",\n    "));
+  kept["toolkit"] = toolkit_version();
+  return format_with_list(kept, "entries", entries);
 }
 
 std::vector<std::filesystem::path> json_files(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> paths;
   std::error_code absent;
   for (const auto& file : std::filesystem::directory_iterator(folder, absent)) {
-    if (lower(file.path().extension().string()) == ".json" && !file.is_fifo(absent)) paths.push_back(file.path());
+    const std::string name = lower(file.path().filename().string());
+    if (name.ends_with(".json") && !name.ends_with(model_ending) && !file.is_fifo(absent)) paths.push_back(file.path());
   }
   std::ranges::sort(paths);
   return paths;
@@ -145,6 +146,7 @@ std::filesystem::path table_path(const std::filesystem::path& folder, const devi
 }
 
 std::filesystem::path table_path(const settings& options, const device_info& device) {
+  if (!options.as_gpu.empty()) refuse("WARPNEST_AS_GPU shows another GPU's results, not its speeds; unset it to tune");
   if (options.config_dir.empty()) refuse("HOME is not set, so name the table's folder in WARPNEST_CONFIG_DIR");
   return table_path(options.config_dir, device);
 }

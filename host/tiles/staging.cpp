@@ -47,11 +47,10 @@ int line_pitches(const basic_box<Axes>& b) {
   return bits;
 }
 
-/// The counts for copying one box. Unless the box is `whole`, the block takes the path with bounds checks.
+/// The work of copying one box. Unless the box is `whole`, the block takes the path with bounds checks.
 template <int Axes>
-block_counts walk_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads, bool whole,
-                       bool inwards) {
-  // The coefficients here were fitted with the launch model's constants.
+copy_work walk_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads, bool whole,
+                    bool inwards) {
   const int width = whole ? box.width : box.edge_width;
   const int access_bytes = width * array.element_bytes;
   const bool shifted = whole && box.shifted != 0;
@@ -144,7 +143,7 @@ void shift_if_useful(basic_box<Axes>& box, const basic_boxed_array<Axes>& array,
 }
 
 template <int Axes>
-block_counts copy_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads, bool inwards) {
+copy_work copy_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads, bool inwards) {
   double whole = 1;
   double inside = 1;
   for (int axis = 0; axis < Axes; ++axis) {
@@ -152,11 +151,11 @@ block_counts copy_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>
     whole *= std::floor(boxes) / std::ceil(boxes);
     inside *= boxes / std::ceil(boxes);
   }
-  block_counts cost;
-  cost.add(walk_cost(box, array, threads, true, inwards), whole);
-  if (whole < 1) cost.add(walk_cost(box, array, threads, false, inwards), 1 - whole);
-  cost.bytes *= inside;
-  return cost;
+  const copy_work interior = walk_cost(box, array, threads, true, inwards);
+  const copy_work edge = whole < 1 ? walk_cost(box, array, threads, false, inwards) : copy_work{};
+  const auto mean = [&](double copy_work::* part) { return whole * interior.*part + (1 - whole) * edge.*part; };
+  return {inside * mean(&copy_work::bytes), mean(&copy_work::cached_bytes), mean(&copy_work::instructions),
+          mean(&copy_work::access_cycles)};
 }
 
 template kernels::box dense_box(const boxed_array&);
@@ -165,7 +164,7 @@ template void set_pitches(kernels::box&, int, int);
 template int aligned_width(const kernels::box&, int);
 template void set_widths(kernels::box&, const boxed_array&);
 template void shift_if_useful(kernels::box&, const boxed_array&, int);
-template block_counts copy_cost(const kernels::box&, const boxed_array&, int, bool);
+template copy_work copy_cost(const kernels::box&, const boxed_array&, int, bool);
 
 template kernels::deep_box dense_box(const deep_boxed_array&);
 template index_t contiguous_run(const kernels::deep_box&, const deep_boxed_array&);
@@ -173,6 +172,6 @@ template void set_pitches(kernels::deep_box&, int, int);
 template int aligned_width(const kernels::deep_box&, int);
 template void set_widths(kernels::deep_box&, const deep_boxed_array&);
 template void shift_if_useful(kernels::deep_box&, const deep_boxed_array&, int);
-template block_counts copy_cost(const kernels::deep_box&, const deep_boxed_array&, int, bool);
+template copy_work copy_cost(const kernels::deep_box&, const deep_boxed_array&, int, bool);
 
 }  // namespace warpnest::core

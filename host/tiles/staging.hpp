@@ -91,10 +91,22 @@ int alignment_needed(const kernels::basic_box<Axes>& box, int used_width, int el
   return element_bytes * (box.shifted != 0 ? std::max(used_width, box.edge_width) : box.width);
 }
 
-/// The counts for copying one box, averaged over the interior boxes and those that overhang the array.
+/// The work of copying one box. Its weights are fixed, and no part of the launch model, because they decide the
+/// padding: a table's entry must mean the same kernel under every model.
+struct copy_work {
+  double bytes = 0, cached_bytes = 0, instructions = 0, access_cycles = 0;
+
+  [[nodiscard]] block_counts counts() const {
+    return {.bytes = bytes,
+            .cached_bytes = cached_bytes,
+            .events = {{"copy.instruction", instructions}, {"copy.access_cycle", access_cycles}}};
+  }
+};
+
+/// An average over the interior boxes and those that overhang the array.
 template <int Axes>
-block_counts copy_cost(const kernels::basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads,
-                       bool inwards);
+copy_work copy_cost(const kernels::basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads,
+                    bool inwards);
 
 /// Pads a box if its bank conflicts, which `conflicts` gives in cycles, cost more than the padding adds to the copies.
 /// Then sets its vector widths, and shifts it if `may_shift`.
@@ -105,7 +117,7 @@ void pad_and_widen(kernels::basic_box<Axes>& b, const basic_boxed_array<Axes>& a
     b.shifted = 0;
     set_widths(b, array);
     if (may_shift) shift_if_useful(b, array, 1);
-    const block_counts copy = copy_cost(b, array, threads, inwards);
+    const copy_work copy = copy_cost(b, array, threads, inwards);
     return conflicts() +
            static_cast<int>(copy.access_cycles + copy.instructions / 4 + (copy.bytes + copy.cached_bytes / 4) / 32);
   };

@@ -57,7 +57,7 @@ launch_spec thin_tiling::launch(kernel_source source) const {
           .dependent_launch = true};
 }
 
-block_counts count_thin(const thin_tiling& tiling, const device_info& device) {
+block_counts count_thin(const thin_tiling& tiling) {
   const auto& [task, s, tiles_m, tiles_n, registers] = tiling;
   const int element_bytes = size_of(task.type), words = registers_of(task.type);
   const double warps = static_cast<double>(s.threads) / warp_lanes, products = s.held * s.terms;
@@ -67,19 +67,29 @@ block_counts count_thin(const thin_tiling& tiling, const device_info& device) {
   const double longest = std::ceil(std::min<double>(task.columns, s.columns) * s.lanes / s.threads);
   const double run = task.coalesced ? std::min(rows, 1.0 * s.rows()) * element_bytes : element_bytes;
   const double stores = static_cast<double>(s.held) / s.width;
-  const double lanes = arithmetic_lanes(device, task.type);
-  block_counts cost{.bytes = (rows * columns * (1 + 61 / run + (s.width * element_bytes < 16 ? 0.067 : 0)) +
-                              (rows + columns) * s.terms) *
-                             element_bytes,
-                    .round_trips = 0.48 + 0.3 * std::ceil(columns / s.threads) + 0.0036 * products +
-                                   longest * (0.0033 * s.terms + 0.014)};
-  cost.add({.instructions = 60 + 6.6 * products, .access_cycles = 1.2 * products}, warps);
-  cost.add({.instructions = 20 + 3.7 * s.terms, .access_cycles = 9.4 * s.terms}, std::ceil(columns / warp_lanes));
-  cost.add({.instructions = products + reads + 1.2 * s.held + 5.2 * stores + 2.6,
-            .access_cycles = 1.6 * reads + 1 + 0.97 * stores + s.held * words * (task.coalesced ? 1.1 : 16),
-            .math_cycles = products * warp_lanes / lanes},
-           warps * steps);
-  return cost;
+  const double written = rows * columns * element_bytes, column_groups = std::ceil(columns / warp_lanes);
+  block_counts all{.bytes = written + (rows + columns) * s.terms * element_bytes,
+                   .events = {{"thin.block", 1},
+                              {"thin.run", written / run},
+                              {"thin.narrow_store_byte", s.width * element_bytes < 16 ? written : 0},
+                              {"thin.column_load", std::ceil(columns / s.threads)},
+                              {"thin.held_value", products},
+                              {"thin.serial_step", longest},
+                              {"thin.serial_term", longest * s.terms},
+                              {"thin.warp", warps},
+                              {"thin.row_load", warps * products},
+                              {"thin.column_group", column_groups},
+                              {"thin.column_term", column_groups * s.terms}}};
+  all.add({.unit = unit_of(task.type),
+           .products = products * warp_lanes,
+           .events = {{"thin.step", 1},
+                      {"thin.fma", products},
+                      {"thin.read", reads},
+                      {"thin.output", 1.0 * s.held},
+                      {"thin.store", stores},
+                      {task.coalesced ? "thin.coalesced_word" : "thin.scattered_word", 1.0 * s.held * words}}},
+          warps * steps);
+  return all;
 }
 
 }  // namespace warpnest::core

@@ -34,7 +34,7 @@ struct thin_tiling {
 std::vector<thin_parameters> propose_thin(const thin_problem& task);
 bool is_legal_thin(const thin_problem& task, const thin_parameters& p);
 std::optional<thin_tiling> tile_thin(const thin_problem& task, const device_info& device, const thin_parameters& p);
-block_counts count_thin(const thin_tiling& tiling, const device_info& device);
+block_counts count_thin(const thin_tiling& tiling);
 
 /// A solver whose `propose` and `recipe` the caller sets. `as_thin` returns nothing if the kernel cannot do a problem.
 template <class Problem, class AsThin>
@@ -48,7 +48,7 @@ tuned_solver<Problem, thin_parameters, thin_tiling> thin_solver(std::string_view
           .is_legal = [as_thin](auto& task, auto& /*device*/,
                                 auto& p) { return as_thin(task) && is_legal_thin(*as_thin(task), p); },
           .shape = [as_thin](auto& task, auto& device, auto& p) { return tile_thin(*as_thin(task), device, p); },
-          .counts = [](auto& /*task*/, auto& device, auto& tiling) { return count_thin(tiling, device); }};
+          .counts = [](auto& /*task*/, auto& /*device*/, auto& tiling) { return count_thin(tiling); }};
 }
 
 }  // namespace warpnest::core

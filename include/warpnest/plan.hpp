@@ -74,6 +74,7 @@ struct plan_report {
   std::string fallback;  ///< The kernel for calls that the first cannot take, such as less aligned ones. May be empty.
   std::size_t workspace_bytes = 0;
   std::size_t constant_bytes = 0;  ///< Device memory for the transformed copies of its tables or filter.
+  std::string model;               ///< The launch model that made the estimates. Empty on the reference context.
 };
 
 /// What every run takes. Where a plan takes options of its own, they end with these two members.

@@ -89,7 +89,7 @@ TEST_CASE("with a full home, planning works with one warning and leaves nothing 
 TEST_CASE("when a compile fails a precompiled kernel is planned, with one warning") {
   const temporary_folder folder;
   core::device_info unknown = core::read_device_file(device_file("a100"));
-  unknown.architecture = 990;
+  unknown.architecture = 35;  // Older than any that NVRTC has.
   const std::string file = folder.write("gpu.json", core::describe(unknown, "A test."));
 
   const program_result result = explain_in_a_new_process(file);
@@ -100,7 +100,7 @@ TEST_CASE("when a compile fails a precompiled kernel is planned, with one warnin
   CHECK(count_of(result.output, "warning") == 1);
   CHECK_THAT(message_of([&] { return wn::plan(wn::context::described(file), line, {.pin = "staged"}); },
                         wn::errc::compile_failed),
-             ContainsSubstring("sm_990"));
+             ContainsSubstring("sm_35"));
 }
 
 }  // namespace

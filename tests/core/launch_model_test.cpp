@@ -40,7 +40,8 @@ TEST_CASE("the model charges for too few blocks and for too few bytes in flight"
                                                         .threads = 128,
                                                         .shared_bytes = shared_bytes,
                                                         .pieces = pieces,
-                                                        .counts = {.bytes = bytes / static_cast<double>(pieces)},
+                                                        .counts = {.bytes = bytes / static_cast<double>(pieces),
+                                                                   .events = {{"launch.serial_step", 1}}},
                                                         .memory_bytes = bytes});
   };
   const double good = estimate(100000, 0);
@@ -55,7 +56,7 @@ TEST_CASE("an SM holds just its share of a small grid that overlaps the launch b
     core::launch_spec spec{.source = wn::kernels::instance{nullptr, 32, 2048},
                            .threads = 64,
                            .pieces = blocks,
-                           .counts = {.round_trips = round_trips},
+                           .counts = {.events = {{"launch.serial_step", round_trips}}},
                            .dependent_launch = overlaps};
     core::spread_evenly(device(gpu), spec);
     return core::resident_blocks(device(gpu), core::resources_of(spec));

@@ -185,9 +185,8 @@ TEST_CASE("a sample of every specialised gemm kernel compiles for each architect
   }
 
   std::vector<core::kernel_binary> binaries(sample.size());
-  wn::tuning::in_parallel(sample.size(),
-                          [&](std::size_t i) { binaries[i] = core::compile(sample[i], device.architecture); });
-  for (const core::kernel_binary& binary : binaries) CHECK((!binary.cubin.empty() && binary.registers > 0));
+  wn::tuning::in_parallel(sample.size(), [&](std::size_t i) { binaries[i] = core::compile(sample[i], device.code()); });
+  for (const core::kernel_binary& binary : binaries) CHECK((!binary.code.empty() && binary.registers > 0));
   CHECK(core::join(solvers, " ") == (architecture < 80    ? "large staged"
                                      : architecture < 100 ? "large large_wide mma staged"
                                                           : "large mma staged"));

@@ -104,7 +104,20 @@ cudaError_t cudaSetDevice(int device) { return start(selected = device), cudaSuc
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 cudaError_t cudaDeviceSynchronize() { return use(nullptr); }
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return use(nullptr); }
-cudaError_t cudaMalloc(void** memory, size_t) { return make(memory); }
+cudaError_t cudaMalloc(void** memory, size_t) { return ++state().allocations, make(memory); }
+cudaError_t cudaMemGetInfo(size_t* free, size_t* all) { return *free = *all = size_t{80} << 30U, cudaSuccess; }
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps*) {
+  return state().has_pools ? make(pool) : cudaErrorNotSupported;
+}
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr, void*) { return use(pool); }
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) { return use(pool); }
+cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus* status) {
+  return *status = cudaStreamCaptureStatusNone, cudaSuccess;
+}
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) { return make(event); }
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) { return use(event); }
+cudaError_t cudaEventDestroy(cudaEvent_t event) { return use(event); }
+cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t event, unsigned) { return ++state().event_waits, use(event); }
 cudaError_t cudaFree(void* memory) { return use(memory); }
 cudaError_t cudaLibraryUnload(cudaLibrary_t library) { return use(library); }
 cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t, const char*) { return make(kernel); }
@@ -118,7 +131,8 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** address, u
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* card, int) {
   const warpnest::core::device_info like =
       warpnest::core::read_device_file(WARPNEST_SOURCE_DIR "/configs/devices/h100.json");
-  *card = {.name = "Mock"};
+  *card = {};
+  state().name.copy(card->name, sizeof card->name - 1);
   card->major = state().architecture / 10;
   card->multiProcessorCount = like.sm_count;
   card->maxThreadsPerMultiProcessor = like.threads_per_sm;
@@ -133,8 +147,9 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* card, int) {
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
   *value = which == cudaDevAttrPageableMemoryAccess               ? static_cast<int>(state().reaches_pageable_memory)
+           : which == cudaDevAttrMemoryPoolsSupported             ? static_cast<int>(state().has_pools)
            : which == cudaDevAttrSingleToDoublePrecisionPerfRatio ? 2
-                                                                  : 2000000;  // A clock in kHz.
+                                                                  : state().clock_khz;
   return cudaSuccess;
 }
 
@@ -146,8 +161,9 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* memory, const void* 
   return use(pointer);
 }
 
-cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void*, cudaJitOption*, void**, unsigned,
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption*, void**, unsigned,
                                 cudaLibraryOption*, void**, unsigned) {
+  state().last_loaded = static_cast<const char*>(code);
   return make(library);
 }
 
@@ -158,6 +174,10 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int, size_t) {
   return *blocks = 2, use(kernel);
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t*) {
+  return *clusters = static_cast<int>(state().fits_clusters), use(kernel);
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void**) {

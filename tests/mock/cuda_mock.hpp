@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <vector>
 
 namespace test::mock {
@@ -18,11 +19,15 @@ struct launch {
 
 struct machine {
   std::array<gpu_state, 2> gpus{};
+  std::string name = "Mock";
   int architecture = 90;
+  int clock_khz = 2000000;  ///< Of the SMs and of the memory.
+  bool has_pools = true, fits_clusters = true;
   int kernels_compiled_for = 90;  ///< The architecture of every kernel's PTX.
   bool reaches_pageable_memory = false;
   std::vector<launch> launches;
-  int vendor_calls = 0;
+  std::string last_loaded;  ///< A kernel's code, up to its first NUL.
+  int vendor_calls = 0, allocations = 0, event_waits = 0;
   int stale_uses = 0;  ///< Of memory, kernels and cuBLAS handles whose context has gone.
 };
 

@@ -3,10 +3,8 @@
 namespace warpnest::ops::launch {
 namespace {
 
-/// The caller's kernel is unknown, so these guess at a simple streaming loop over two arrays of doubles.
+/// The caller's kernel is unknown, so this guesses at a simple streaming loop over two arrays of doubles.
 constexpr double bytes_per_item = 16;
-constexpr double instructions_per_item = 20;
-constexpr double instructions_per_thread = 30;
 /// Kernels often count their threads in an int.
 constexpr index_t most_grid_threads = 1 << 30;
 
@@ -80,10 +78,9 @@ core::launch_spec launch_of(const problem& task, const core::device_info& device
 
 core::block_counts counts_of(const problem& task, const core::device_info& /*device*/, const core::launch_spec& spec) {
   const auto steps = static_cast<double>(ceil_div<index_t>(task.items, spec.pieces * spec.threads));
-  return {
-      .bytes = spec.memory_bytes / static_cast<double>(spec.pieces),
-      .instructions = ceil_div(spec.threads, warp_lanes) * (instructions_per_thread + steps * instructions_per_item),
-      .round_trips = steps};
+  const double warps = ceil_div(spec.threads, warp_lanes);
+  return {.bytes = spec.memory_bytes / static_cast<double>(spec.pieces),
+          .events = {{"launch.warp", warps}, {"launch.item", warps * steps}, {"launch.serial_step", steps}}};
 }
 
 std::vector<launch_parameters> propose(const problem& task, const core::device_info& device) {

@@ -18,10 +18,8 @@ kernels::operator_shape operator_shape_of(const form& f) {
   return shape;
 }
 
-core::recipe shaped_launch(const form& f, core::specialisation kernel, int threads, int shared_bytes, index_t blocks,
-                           double memory_factor) {
-  const core::launch_spec spec{std::move(kernel),         threads, shared_bytes, blocks, false, {},
-                               f.bytes() * memory_factor, true};
+core::recipe shaped_launch(const form& f, core::specialisation kernel, int threads, int shared_bytes, index_t blocks) {
+  const core::launch_spec spec{std::move(kernel), threads, shared_bytes, blocks, false, {}, f.bytes(), true};
   return core::real_types::dispatch(f.type, [&]<class T>(T) { return core::single_launch<T>(f, spec); });
 }
 

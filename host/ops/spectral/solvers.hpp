@@ -18,9 +18,8 @@ bool fits_shape(const form& f, int most_points);
 
 kernels::operator_shape operator_shape_of(const form& f);
 
-/// The recipe for one launch of a specialised kernel. `memory_factor` scales the traffic of `f.bytes()`.
-core::recipe shaped_launch(const form& f, core::specialisation kernel, int threads, int shared_bytes, index_t blocks,
-                           double memory_factor = 1);
+/// The recipe for one launch of a specialised kernel.
+core::recipe shaped_launch(const form& f, core::specialisation kernel, int threads, int shared_bytes, index_t blocks);
 
 /// The L1 cache's cycles for a warp's accesses to all the fields at 32 points, given those for a contiguous field.
 double field_cycles(const form& f, double contiguous);

@@ -27,9 +27,16 @@ template <bool Wide>
 core::block_counts counts_of(const problem& task, const core::device_info& /*device*/) {
   const int width = width_of<Wide>(task);
   const kernels::loop_nest packs = core::collapse(task.nest(), width);
-  const double warps = static_cast<double>(update_threads) / warp_lanes;
+  const double warps = static_cast<double>(update_threads) / warp_lanes,
+               accesses = warps * kernels::update_unroll(width);
   return {.bytes = task.work().bytes / static_cast<double>(blocks_of(packs, width)),
-          .instructions = warps * (50 + kernels::update_unroll(width) * (16 + 3 * width + 24 * packs.divisions))};
+          .unit = core::unit_of(task.type()),
+          .products = task.is_fill() ? 0 : accesses * width * warp_lanes,
+          .events = {{"update.block", 1},
+                     {"update.warp", warps},
+                     {"update.access", accesses},
+                     {"update.element", accesses * width},
+                     {"update.division", accesses * packs.divisions}}};
 }
 
 template <bool Wide>

@@ -18,9 +18,14 @@ core::block_counts counts_of(const form& f, const core::device_info& /*device*/)
     lines +=
         std::clamp(std::abs(static_cast<double>(f.loops.front().stride[input])) * f.element_bytes() / 4, 1.0, 32.0);
   return {.bytes = std::max(f.bytes() / static_cast<double>(std::max<index_t>(blocks_of(f), 1)), 16 * warps * lines),
-          .instructions = warps * (100 + 60.0 * static_cast<double>(f.loops.size()) + 90 * terms),
-          .access_cycles = warps * terms * (4 + lines),
-          .round_trips = 1 + terms / 2};
+          .unit = core::unit_of(f.type),
+          .products = threads * terms,
+          .events = {{"contract.plain.block", 1},
+                     {"contract.plain.warp", warps},
+                     {"contract.plain.loop", warps * static_cast<double>(f.loops.size())},
+                     {"contract.plain.term", warps * terms},
+                     {"contract.plain.line", warps * terms * lines},
+                     {"contract.plain.serial_term", terms}}};
 }
 
 core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {

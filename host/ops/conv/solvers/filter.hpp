@@ -22,7 +22,7 @@ struct filter_transform {
     const kernels::instance kernel = kernels::conv_instances::filter(tile);
     if (!f.kept) {
       steps.launches.push_back(transform_launch(kernel, ceil_div<index_t>(threads, kernels::conv_threads),
-                                                (tile + 2) * (tile + 2) + 9, 100));
+                                                (tile + 2) * (tile + 2) + 9, {"conv.transform.filter", 1}));
       return;
     }
     const auto fill = [self = *this, kernel, threads](const core::constant_data& from, void* memory,
@@ -41,8 +41,9 @@ struct filter_transform {
   }
 
   /// The launch of a filter, input or output transform, in which a thread reads and writes `values` numbers in all.
+  /// `more` is a warp's further work.
   static core::launch_spec transform_launch(const kernels::instance& kernel, index_t blocks, double values,
-                                            double extra_instructions) {
+                                            core::event_count more) {
     constexpr double warps = 1.0 * kernels::conv_threads / warp_lanes;
     const double moved = kernels::conv_threads * values * sizeof(float);
     return {kernel,
@@ -50,10 +51,11 @@ struct filter_transform {
             0,
             blocks,
             false,
-            {.bytes = 1.5 * moved,
-             .instructions = warps * (64 + 17 * values + extra_instructions),
-             .access_cycles = warps * 6.2 * values,
-             .round_trips = 0.57},
+            {.products = 4 * kernels::conv_threads * values,  // About that, in each of the three transforms.
+             .events = {{"conv.transform.block", 1},
+                        {"conv.transform.warp", warps},
+                        {"conv.transform.value", warps * values},
+                        {more.event, warps * more.times}}},
             moved * static_cast<double>(blocks)};
   }
 

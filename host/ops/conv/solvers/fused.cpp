@@ -11,15 +11,6 @@ namespace {
 
 using kernels::fused_side;
 
-/// The cycles of a block, measured on an H100. Nothing else runs on its SM meanwhile.
-double block_cycles(const form& f, const core::device_info& device, const kernels::fused_shape& s) {
-  const double products = 1.0 * kernels::fused_stage * fused_side / device.fp32_lanes_per_sm;
-  const double loads = has_channels_fastest(f.sizes.x) ? 20000 : s.width > 1 ? 3100 : 4100;
-  const double chunks = 1.0 * s.channels / kernels::fused_chunk;
-  return chunks * 1.5 * products + (chunks + std::ceil(chunks)) / 2 * loads +
-         (has_channels_fastest(f.sizes.y) ? 28000 : 7500);
-}
-
 bool is_legal(const form& f, const core::device_info& /*device*/) {
   return f.method == conv_method::f4x4 && f.has_int_offsets() && f.sizes.channels * f.sizes.filters <= 1 << 24 &&
          filter_transform(f, 4).workspace_bytes() <= f.workspace_limit;
@@ -46,10 +37,17 @@ index_t blocks_of(const form& f, const kernels::fused_shape& s) {
   return ceil_div<index_t>(f.sizes.batch * s.tiles_of_image(), fused_side) * ceil_div(s.filters, fused_side);
 }
 
+/// Nothing else runs on an SM beside a block, and a block's phases do not overlap.
 core::block_counts counts_of(const form& f, const core::device_info& device) {
   const kernels::fused_shape s = shape_of(f);
-  return {.lasting_cycles =
-              std::ceil(static_cast<double>(blocks_of(f, s)) / device.sm_count) * block_cycles(f, device, s)};
+  const double blocks = std::ceil(static_cast<double>(blocks_of(f, s)) / device.sm_count);
+  const double chunks = 1.0 * s.channels / kernels::fused_chunk;
+  return {.events = {{"conv.fused.product", blocks * chunks * kernels::fused_stage * fused_side},
+                     {has_channels_fastest(f.sizes.x) ? "conv.fused.strided_load"
+                      : s.width > 1                   ? "conv.fused.vector_load"
+                                                      : "conv.fused.scalar_load",
+                      blocks * (chunks + std::ceil(chunks)) / 2},
+                     {has_channels_fastest(f.sizes.y) ? "conv.fused.strided_store" : "conv.fused.store", blocks}}};
 }
 
 std::optional<core::recipe> recipe_of(const form& f, const core::device_info& /*device*/) {
@@ -62,7 +60,8 @@ std::optional<core::recipe> recipe_of(const form& f, const core::device_info& /*
                                   .threads = kernels::fused_threads,
                                   .shared_bytes = 3 * kernels::fused_stage * static_cast<int>(sizeof(float)),
                                   .pieces = blocks_of(f, s),
-                                  .memory_bytes = f.bytes()}},
+                                  .memory_bytes = f.bytes(),
+                                  .persistent = true}},
                     .enqueue =
                         [filter](std::span<const core::launch> launches, const core::call& args) {
                           launches[0](kernels::fused_args{filter.f.bind(args), filter.enqueue(launches, args)},

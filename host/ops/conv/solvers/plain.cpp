@@ -7,10 +7,13 @@ constexpr int threads = kernels::conv_threads;
 
 core::block_counts counts_of(const form& f, const core::device_info& /*device*/) {
   const double terms = 9.0 * static_cast<double>(f.sizes.channels), warps = 1.0 * threads / warp_lanes;
-  return {.bytes = threads * (4 + 2 * terms),
-          .instructions = warps * (600 + 8 * terms),
-          .access_cycles = warps * terms * (has_channels_fastest(f.sizes.x) ? 33 : 3),
-          .round_trips = 9 + terms / 8};
+  return {.bytes = threads * 4,
+          .products = threads * terms,
+          .events = {{"conv.plain.block", 1},
+                     {"conv.plain.warp", warps},
+                     {"conv.plain.term", warps * terms},
+                     {"conv.plain.strided_term", has_channels_fastest(f.sizes.x) ? warps * terms : 0},
+                     {"conv.plain.serial_term", terms}}};
 }
 
 core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {

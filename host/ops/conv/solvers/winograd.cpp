@@ -125,7 +125,7 @@ core::recipe recipe_of(const form& f, const pieces& cut, core::solution product)
 
   const double values = cut.points + cut.tile * cut.tile;
   core::recipe made{.launches = {filter_transform::transform_launch(
-                        conv_instances::input(cut.tile), ceil_div<index_t>(run.input.count, threads), values, 0)},
+                        conv_instances::input(cut.tile), ceil_div<index_t>(run.input.count, threads), values, {})},
                     .workspace_bytes = cut.end + product.steps.workspace_bytes,
                     .order = formatted("F({}x{}, 3x3) in {}{} of {} tiles, with products by {}", cut.tile, cut.tile,
                                        cut.count, cut.count == 1 ? " piece" : " pieces", cut.tiles, product.name())};
@@ -133,7 +133,7 @@ core::recipe recipe_of(const form& f, const pieces& cut, core::solution product)
   made.launches.push_back(filter_transform::transform_launch(
       conv_instances::output(cut.tile, by_channels),
       by_channels ? ceil_div<index_t>(run.output.count, threads) : blocks_of_channel * g.filters, values,
-      by_channels ? 0 : 20 * cut.tile * cut.tile));
+      {"conv.transform.transposed_output", by_channels ? 0.0 : cut.tile * cut.tile}));
   for (core::launch_spec& each : made.launches) each.repeats = cut.count;
   cut.filter.add_to(made);
   made.enqueue = std::move(run);

@@ -1,5 +1,6 @@
 /// The solver that calls cuFFT. It transforms one axis at a time, in a layout where the lines that are all zero
 /// padding, or that the crop would drop, lie at the end of an array and can be left out of the batch.
+#include <cmath>
 #include <mutex>
 
 #include "host/ops/field/solvers.hpp"
@@ -92,25 +93,33 @@ class transforms {
   std::optional<transform> columns_, columns_back_, rows_, rows_back_, layers_;
 };
 
-/// The estimated time of the forward and inverse FFTs along every axis.
-double transform_microseconds(const fourier_form& f, const arrays& at, const core::device_info& device) {
+/// The forward and inverse FFTs along every axis.
+std::vector<core::vendor_kernel> count_transforms(const fourier_form& f, const arrays& at,
+                                                  const core::device_info& device) {
   const std::array<index_t, 3> numbers{at.turned_layer * f.length[layer_axis], at.row * f.length[row_axis],
                                        at.row * f.grid.cells[row_axis]};
-  double total = 0;
+  std::vector<core::vendor_kernel> all;
   for (int axis = 0; axis < 3; ++axis) {
+    if (f.length[axis] == 1) continue;
     const int factor = largest_factor(f.length[axis]);
-    const double slowness = (factor > 7 ? 3 : factor > 2 ? 1.1 : 1) * (axis == column_axis ? 1.4 : 1.9);
-    if (f.length[axis] > 1)
-      total += 2 * (3 + slowness * core::transfer_microseconds(
-                                       device, 2.0 * static_cast<double>(numbers[axis] * at.complex_bytes)));
+    const auto count = static_cast<double>(numbers[axis]);
+    const bool is_strided = axis != column_axis;
+    // A radix-2 butterfly takes six fused multiply-adds for its two numbers.
+    core::block_counts one{.unit = core::unit_of(f.grid.type),
+                           .products = 3 * count * std::log2(static_cast<double>(f.length[axis])) / device.sm_count,
+                           .events = {{is_strided ? "cufft.strided_traffic" : "cufft.contiguous_traffic", 1}}};
+    if (factor > 7) one.add(is_strided ? "cufft.strided_large_prime" : "cufft.contiguous_large_prime");
+    if (factor > 2 && factor <= 7) one.add(is_strided ? "cufft.strided_mixed_radix" : "cufft.contiguous_mixed_radix");
+    all.insert(all.end(), 2, {one, 2 * count * static_cast<double>(at.complex_bytes)});
   }
-  return total;
+  return all;
 }
 
 core::launch_spec pass_over(const form& f, const kernels::instance& kernel, index_t points) {
   const double bytes = static_cast<double>(points) * f.components() * f.element_bytes() + f.array_bytes() / 2;
   const index_t pieces = ceil_div<index_t>(points, threads);
-  return {kernel, threads, 0, pieces, true, {.bytes = bytes / static_cast<double>(pieces), .instructions = 1000},
+  return {kernel, threads, 0,
+          pieces, true,    {.bytes = bytes / static_cast<double>(pieces), .events = {{"field.pass.block", 1}}},
           bytes};
 }
 
@@ -140,7 +149,7 @@ core::recipe recipe_of(const form& /*grid*/, const core::device_info& device, co
                      pass_over(f.grid, kernels::field_instances<T>::crop(), f.grid.count())},
         .enqueue = enqueue,
         .workspace_bytes = static_cast<std::size_t>(at.first_bytes + at.second_bytes),
-        .vendor_microseconds = transform_microseconds(f, at, device),
+        .vendor_kernels = count_transforms(f, at, device),
         .prepare = [plans] { return plans->prepare(); },
         .order = f.description(),
         .derived = {folded_spectra(f, at.turned)}};

@@ -10,12 +10,17 @@ constexpr int threads = kernels::field_threads;
 constexpr double warps = static_cast<double>(threads) / warp_lanes;
 
 /// A block's counts when each of its threads sums `sources` source cells.
-core::block_counts cost_of(const form& f, double sources, double index_instructions) {
+core::block_counts cost_of(const form& f, double sources, std::string_view source_event) {
   const double terms = f.components() * f.components(), loads = terms + f.components() + 1;
   return {.bytes = std::min(f.table_bytes() + f.array_bytes(), threads * sources * loads * f.element_bytes()) / 2,
-          .instructions = warps * (200 + sources * (index_instructions + 9 * loads)),
-          .access_cycles = warps * sources * loads * f.element_bytes() / 3,
-          .round_trips = 1 + sources / 2};
+          .unit = core::unit_of(f.type),
+          .products = threads * sources * terms,
+          .events = {{"field.direct.block", 1},
+                     {"field.direct.warp", warps},
+                     {source_event, warps * sources},
+                     {"field.direct.load", warps * sources * loads},
+                     {"field.direct.load_byte", warps * sources * loads * f.element_bytes()},
+                     {"field.direct.serial_source", sources}}};
 }
 
 template <bool BlockEach>
@@ -35,21 +40,24 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {
 }  // namespace
 
 core::solver plain_solver() {
-  return core::untuned_solver<problem>{
-      .name = "plain",
-      .sort = kernel_sort::plain,
-      .recipe = recipe_of<false>,
-      .counts = [](const form& f, auto& /*device*/) { return cost_of(f, static_cast<double>(f.count()), 30); }};
+  return core::untuned_solver<problem>{.name = "plain",
+                                       .sort = kernel_sort::plain,
+                                       .recipe = recipe_of<false>,
+                                       .counts = [](const form& f, auto& /*device*/) {
+                                         return cost_of(f, static_cast<double>(f.count()), "field.direct.source");
+                                       }};
 }
 
 core::solver block_solver() {
-  return core::untuned_solver<problem>{
-      .name = "block",
-      .sort = kernel_sort::general,
-      .is_legal = [](const form& f, auto& /*device*/) { return f.count() > 0; },
-      .recipe = recipe_of<true>,
-      .counts = [](const form& f,
-                   auto& /*device*/) { return cost_of(f, std::ceil(static_cast<double>(f.count()) / threads), 120); }};
+  return core::untuned_solver<problem>{.name = "block",
+                                       .sort = kernel_sort::general,
+                                       .is_legal = [](const form& f, auto& /*device*/) { return f.count() > 0; },
+                                       .recipe = recipe_of<true>,
+                                       .counts =
+                                           [](const form& f, auto& /*device*/) {
+                                             return cost_of(f, std::ceil(static_cast<double>(f.count()) / threads),
+                                                            "field.direct.shared_source");
+                                           }};
 }
 
 }  // namespace warpnest::ops::field

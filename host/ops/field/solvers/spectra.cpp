@@ -199,12 +199,17 @@ multiply_step::multiply_step(const fourier_form& f, const core::device_info& dev
               f.grid.type, [&]<class T>(T) { return kernels::field_instances<T>::multiply(f.grid.components()); }),
           .threads = kernels::field_threads,
           .pieces = pieces,
-          .counts = {.bytes = 1.2 * kernels::field_threads * element *
-                              (steps * (f.grid.symmetry.tables + 4 * components / read_by_neighbours) +
-                               4 * components / split),
-                     .instructions = warps * (220 + steps * 77 * components * components),
-                     .access_cycles = warps * steps * numbers * element / 2.9,
-                     .round_trips = 0.67 + 1.2 * steps},
+          .counts = {.unit = core::unit_of(f.grid.type),
+                     .products = kernels::field_threads * steps * 8 * components * components,
+                     .events = {{"field.multiply.block", 1},
+                                {"field.multiply.serial_step", steps},
+                                {"field.multiply.byte",
+                                 kernels::field_threads * element *
+                                     (steps * (f.grid.symmetry.tables + 4 * components / read_by_neighbours) +
+                                      4 * components / split)},
+                                {"field.multiply.warp", 1.0 * warps},
+                                {"field.multiply.term", warps * steps * components * components},
+                                {"field.multiply.load_byte", warps * steps * numbers * element}}},
           .memory_bytes = static_cast<double>(f.spectra_bytes()) + 2 * spectrum_bytes,
           .dependent_launch = true};
 }

@@ -30,21 +30,34 @@ int registers_needed(const tiled_shape& s, dtype type) {
   return round_up((entries + std::max(s.targets, 4 * (s.targets / 3 + 2))) * core::registers_of(type) + 36, 8);
 }
 
-core::block_counts counts_of(const form& f, const core::device_info& device, const tiled_shape& s) {
+core::block_counts counts_of(const form& f, const core::device_info& /*device*/, const tiled_shape& s) {
   const double warps = static_cast<double>(s.threads()) / warp_lanes, words = f.element_bytes() / 4.0;
   const double rounds = ceil_div(s.rows() * s.segments(), s.slices), products = s.targets * s.sources;
   const double working = s.groups * std::ceil(s.rows() * s.segments() / 32.0), entries = window_entries(s);
   const double source_loads = static_cast<double>(f.count()) * (f.components() + s.scaled);
   const double distances = std::min(s.reach(), s.outputs() + s.cells[column_axis] * 3 / 4);
-  return {
-      .bytes = (source_loads + 0.59 * distances * s.rows()) * f.element_bytes(),
-      .instructions =
-          working * (0.39 * products + 6.8 * entries + s.sources) + source_loads / 1.7 + warps * (46 + 2.4 * s.targets),
-      .access_cycles = words * (working * (0.99 * entries + s.sources) + source_loads / 28 + 1.2 * warps * s.targets),
-      .math_cycles = 4 * std::ceil(working / 4) * products * warp_lanes / core::arithmetic_lanes(device, f.type),
-      .round_trips = 0.44 + rounds * products / 530 + 0.00082 * s.slices + 0.0042 * s.targets + 0.25 * rounds +
-                     (rounds > 1 ? 0.2 : 0) +
-                     0.53 * (rounds + std::ceil(static_cast<double>(f.count()) / s.threads() / (s.targets / 3.0 + 2)))};
+  return {.bytes = source_loads * f.element_bytes(),
+          .unit = core::unit_of(f.type),
+          .products = 4 * std::ceil(working / 4) * products * warp_lanes,
+          .events = {{"field.tiled.block", 1},
+                     {"field.tiled.warp", warps},
+                     {"field.tiled.table_byte", distances * s.rows() * f.element_bytes()},
+                     {"field.tiled.fma", working * products},
+                     {"field.tiled.entry", working * entries},
+                     {"field.tiled.entry_word", working * entries * words},
+                     {"field.tiled.source", working * s.sources},
+                     {"field.tiled.source_word", working * s.sources * words},
+                     {"field.tiled.source_load", source_loads},
+                     {"field.tiled.loaded_word", source_loads * words},
+                     {"field.tiled.target", warps * s.targets},
+                     {"field.tiled.target_word", warps * s.targets * words},
+                     {"field.tiled.serial_fma", rounds * products},
+                     {"field.tiled.slice", 1.0 * s.slices},
+                     {"field.tiled.serial_target", 1.0 * s.targets},
+                     {"field.tiled.round", rounds},
+                     {"field.tiled.several_rounds", rounds > 1 ? 1.0 : 0.0},
+                     {"field.tiled.serial_load",
+                      std::ceil(static_cast<double>(f.count()) / s.threads() / (s.targets / 3.0 + 2))}}};
 }
 
 std::vector<tiled_parameters> propose(const form& f, const core::device_info& device) {

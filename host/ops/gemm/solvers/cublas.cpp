@@ -37,22 +37,28 @@ shared_handle& current_handle() {
   return shared;
 }
 
-/// cuBLAS's time in microseconds. It pads a matrix to tiles of at least 32, and runs large ones close to the peak.
-double estimate(const form& f, const core::device_info& device) {
+/// cuBLAS pads a matrix to tiles of at least 32, and runs large ones close to the peak.
+core::vendor_kernel count_cublas(const form& f, const core::device_info& device) {
   const auto padded = [](index_t extent, index_t tile) { return static_cast<double>(round_up(extent, tile)); };
   const index_t tile = std::min(f.m, f.n) > 32 ? 64 : 32;
   const double tiles =
       static_cast<double>(f.batch) * padded(f.m, tile) * padded(f.n, tile) / static_cast<double>(tile * tile);
-  const bool single = f.type == dtype::f32;
-  const double lanes = f.precision == gemm_precision::tf32 && device.architecture >= 80 ? 4.0 * device.fp32_lanes_per_sm
-                       : single ? 0.75 * device.fp32_lanes_per_sm
-                                : 0.86 * std::max(device.fp64_lanes_per_sm, device.fp64_tensor_lanes_per_sm());
-  const double terms = padded(f.k, 8) + (single ? 32 : 8);
-  const double cycles = std::ceil(tiles / device.sm_count) * static_cast<double>(tile * tile) * terms / lanes;
-  constexpr double most_bytes_per_sm_cycle = 24;  // Even from the L2 cache.
-  const double moving = std::max(core::transfer_microseconds(device, f.bytes()),
-                                 f.bytes() / (most_bytes_per_sm_cycle * device.sm_count * device.clock_mhz));
-  return 3 + std::hypot(cycles / device.clock_mhz, 1.08 * moving);
+  using enum core::arithmetic_unit;
+  const bool single = f.type == dtype::f32,
+             lowered = single && f.precision == gemm_precision::tf32 && device.has(tf32_tensor);
+  const double terms = padded(f.k, 8) + (single ? 32 : 8);  // The epilogue takes as long as those extra terms.
+  const double products = std::ceil(tiles / device.sm_count) * static_cast<double>(tile * tile) * terms;
+  return {{.bytes = f.bytes() / device.sm_count,
+           .unit = lowered                   ? tf32_tensor
+                   : single                  ? fp32
+                   : device.has(fp64_tensor) ? fp64_tensor
+                                             : fp64,
+           .events = {{lowered  ? "cublas.product_tf32"
+                       : single ? "cublas.product_f32"
+                                : "cublas.product_f64",
+                       products},
+                      {"cublas.traffic", 1}}},
+          f.bytes()};
 }
 
 /// With alpha = 0, NaNs in the inputs must not reach c, which cuBLAS does not promise. Nor can it mix host and device
@@ -72,13 +78,12 @@ cublasComputeType_t guarded_arithmetic(const form& f) {
   return usual == CUBLAS_COMPUTE_64F && may_emulate ? CUBLAS_COMPUTE_64F_PEDANTIC : usual;
 }
 
-/// cuBLAS needs a work area for split-K, which pays where the outputs alone cannot fill the GPU. These are the sizes
-/// that NVIDIA recommends.
+/// cuBLAS needs a work area for split-K, which pays where the outputs alone cannot fill the GPU.
 std::size_t work_area_bytes(const form& f, const core::device_info& device) {
   constexpr index_t tile = 128, shortest_split = 256;
   const index_t tiles = f.batch * ceil_div(f.m, tile) * ceil_div(f.n, tile);
   if (f.k < shortest_split || tiles >= index_t{4} * device.sm_count) return 0;
-  return std::size_t{device.architecture >= 90 ? 32U : 4U} << 20;
+  return static_cast<std::size_t>(device.can().cublas_work_mib) << 20;
 }
 
 std::optional<core::recipe> recipe_of(const form& f, const core::device_info& device) {
@@ -99,7 +104,7 @@ std::optional<core::recipe> recipe_of(const form& f, const core::device_info& de
                       .enqueue = enqueue,
                       .workspace_bytes = work_bytes,
                       .accepts = f.type == dtype::f32 ? accepts<float> : accepts<double>,
-                      .vendor_microseconds = estimate(f, device),
+                      .vendor_kernels = {count_cublas(f, device)},
                       .prepare = [shared] {
                         *shared = &current_handle();
                         return std::size_t{0};

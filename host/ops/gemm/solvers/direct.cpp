@@ -22,10 +22,13 @@ core::block_counts count_plain(const form& f, const core::device_info& /*device*
       f.c[0] == 1 ? lines_touched(f, f.a[0]) + lines_touched(f, f.b[0])
                   : lines_touched(f, f.a[1], lanes_along_m) + lines_touched(f, f.b[1], warp_lanes / lanes_along_m);
   const index_t pieces = ceil_div<index_t>(f.outputs(), threads);
-  return {.bytes = f.bytes() / static_cast<double>(std::max<index_t>(pieces, 1)),
-          .instructions = warps * (120 + 8 * k),
-          .access_cycles = warps * k * (2 + lines),
-          .round_trips = 1 + k / 8};
+  // A block of a large product reads its own rows of a and columns of b, which other blocks read again.
+  const double rows = std::clamp<double>(static_cast<double>(f.m), 1, threads);
+  const double reread = f.c[0] != 1 && f.m * f.n > threads ? k * (rows + threads / rows) * f.element_bytes() : 0;
+  return {.bytes = std::max(reread, f.bytes() / static_cast<double>(std::max<index_t>(pieces, 1))),
+          .unit = core::unit_of(f.type),
+          .products = threads * k,
+          .events = {{"gemm.plain.block", 1}, {"gemm.plain.term", k}, {"gemm.plain.line", warps * k * lines}}};
 }
 
 core::block_counts count_block_dot(const form& f, const core::device_info& /*device*/) {
@@ -35,9 +38,11 @@ core::block_counts count_block_dot(const form& f, const core::device_info& /*dev
     return std::min(core::sector_bytes, std::abs(static_cast<double>(stride)) * f.element_bytes());
   };
   return {.bytes = k * (bytes_per_term(f.a[2]) + bytes_per_term(f.b[2])),
-          .instructions = warps * (160 + 8 * steps),
-          .access_cycles = warps * steps * (lines_touched(f, f.a[2]) + lines_touched(f, f.b[2])),
-          .round_trips = 1 + steps / 4};
+          .unit = core::unit_of(f.type),
+          .products = threads * (steps + std::log2(warp_lanes)),  // The sum within each warp follows the terms.
+          .events = {{"gemm.block_dot.block", 1},
+                     {"gemm.block_dot.step", steps},
+                     {"gemm.block_dot.line", warps * steps * (lines_touched(f, f.a[2]) + lines_touched(f, f.b[2]))}}};
 }
 
 template <bool BlockEach>

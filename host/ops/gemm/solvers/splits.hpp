@@ -24,8 +24,9 @@ inline core::launch_spec summing_launch(const form& f, const kernels::instance& 
           .threads = threads,
           .pieces = ceil_div<index_t>(outputs * lanes, threads),
           .counts = {.bytes = threads * terms * f.element_bytes(),
-                     .instructions = 8 * (150 + 4 * terms),
-                     .round_trips = 1 + terms / 4},
+                     .unit = core::unit_of(f.type),
+                     .products = threads * terms,
+                     .events = {{"gemm.sum_splits.block", 1}, {"gemm.sum_splits.term", terms}}},
           .memory_bytes = static_cast<double>(outputs) * splits * f.element_bytes()};
 }
 

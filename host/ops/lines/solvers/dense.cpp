@@ -26,7 +26,7 @@ std::vector<dense_parameters> propose(const form& f, const core::device_info& /*
 bool is_legal(const problem& task, const core::device_info& device, const dense_parameters& p) {
   const form& f = task;
   return task.canonical().size() == 1 && f.lines() > 0 && f.type == dtype::f64 &&
-         device.fp64_tensor_lanes_per_sm() > 0 && f.structure.length <= kernels::most_dense_length &&
+         device.has(core::arithmetic_unit::fp64_tensor) && f.structure.length <= kernels::most_dense_length &&
          p.warps % cycle_of(f) == 0;
 }
 
@@ -42,17 +42,18 @@ std::optional<tile_kernel> shape_of(const form& f, const core::device_info& devi
   return if_resident(f, device, {s, "cuda/lines/dense.cuh", "lines_dense", registers, s.exchange_at, moving});
 }
 
-core::block_counts counts_of(const form& f, const core::device_info& device, const tile_kernel& kernel) {
+core::block_counts counts_of(const form& f, const core::device_info& /*device*/, const tile_kernel& kernel) {
   const int blocks = ceil_div(f.structure.length, 8);
-  const double products = 2.0 * blocks * blocks;
-  core::block_counts cost = kernel.moving;
-  cost.add({.instructions = 110 + 24 * products,
-            .access_cycles = 2.0 * products,
-            .math_cycles = products * 16 * 8 * 4 / device.fp64_tensor_lanes_per_sm()},
-           1.0 * kernel.shape.threads / warp_lanes);
-  cost.round_trips = 1.4 + 0.16 * blocks;
-  cost.bytes *= 1.3;
-  return cost;
+  const double warps = 1.0 * kernel.shape.threads / warp_lanes, instructions = warps * 2 * blocks * blocks;
+  core::block_counts all{.unit = core::arithmetic_unit::fp64_tensor,
+                         .products = instructions * 16 * 8 * 4,
+                         .events = {{"lines.dense.block", 1},
+                                    {"lines.dense.warp", warps},
+                                    {"lines.dense.mma", instructions},
+                                    {"lines.dense.serial_mma", 1.0 * blocks},
+                                    {"lines.dense.copied_byte", kernel.moving.bytes}}};
+  all.add(kernel.moving);
+  return all;
 }
 
 }  // namespace

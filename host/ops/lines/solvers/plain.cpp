@@ -12,9 +12,13 @@ core::recipe plain_sweep(const form& f) {
   const double lines_touched =
       std::clamp(std::abs(static_cast<double>(f.across[0].stride[kernels::line_out])) * 2, 2.0, 32.0);
   const core::block_counts cost{.bytes = threads * length * 6 * f.element_bytes(),
-                                .instructions = warps * (100 * length + 10 * entries),
-                                .access_cycles = warps * (4 * entries + 2 * length * lines_touched),
-                                .round_trips = 2 * length + entries / 8};
+                                .unit = core::unit_of(f.type),
+                                .products = threads * entries,
+                                .events = {{"lines.plain.row", warps * length},
+                                           {"lines.plain.entry", warps * entries},
+                                           {"lines.plain.line", warps * length * lines_touched},
+                                           {"lines.plain.serial_row", length},
+                                           {"lines.plain.serial_entry", entries}}};
   return core::real_types::dispatch(f.type, [&]<class T>(T) {
     return core::recipe{
         .launches = {{kernels::lines_instances<T>::plain(), threads, 0, ceil_div<index_t>(f.lines(), threads), true,

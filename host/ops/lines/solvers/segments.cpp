@@ -69,43 +69,53 @@ double table_cycles(const lines_shape& s, int element_bytes) {
   return core::shared_access_cycles(offsets, 2 * element_bytes) / 2.0;
 }
 
-/// The coefficients were fitted to the times of some 1500 launches on an H100 and an H200.
-core::block_counts counts_of(const form& f, const core::device_info& device, const tile_kernel& kernel) {
+core::block_counts counts_of(const form& f, const core::device_info& /*device*/, const tile_kernel& kernel) {
   const lines_shape& s = kernel.shape;
   const kernels::line_structure& op = s.structure;
   const double warps = static_cast<double>(s.threads) / warp_lanes, passes = s.segments > 1 ? 4 : 2;
   const double products =
       s.segment * (passes * op.width + 1 + 2 * op.border) + 2.0 * op.edge_rows() * op.edge_rows() / s.segments;
   const double table_bytes = 1.0 * s.table_parts_before(4) * op.operators * f.element_bytes();
-  core::block_counts cost{
-      .bytes = table_bytes * (s.table_pitch > 0 ? 1.5 : 1),
-      .round_trips = 1.2 + 0.0047 * passes * s.segment * (s.table_pitch > 0 ? 1 : 3) +
-                     (s.blocks > 1     ? 0.24 * (2 * s.slots() + s.blocks) + 8
-                      : s.segments > 1 ? 0.24 * s.segments
-                                       : 0) +
-                     (op.edge > 0 ? 2.0 + 0.023 * op.edge_rows() * op.edge_rows() / s.segments : 0)};
-  cost.add({.instructions = 1.4 * products + 35,
-            .access_cycles = 1.4 * products * table_cycles(s, f.element_bytes()),
-            .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.type)},
-           warps);
-  cost.add(kernel.moving);
-  if (s.staged != 0) {
-    cost.add({.instructions = 38 + 14.0 * s.segment}, warps);
-    cost.round_trips += 1.5;
+  const bool stages_table = s.table_pitch > 0;
+  core::block_counts all{
+      .bytes = table_bytes,
+      .unit = core::unit_of(f.type),
+      .products = s.threads * products,
+      .events = {{"lines.segments.block", 1},
+                 {"lines.segments.staged_table_byte", stages_table ? table_bytes : 0},
+                 {stages_table ? "lines.segments.serial_row" : "lines.segments.serial_row_of_global_table",
+                  passes * s.segment},
+                 {"lines.segments.carry", s.blocks > 1     ? 2.0 * s.slots() + s.blocks
+                                          : s.segments > 1 ? s.segments
+                                                           : 0},
+                 {"lines.segments.warp", warps},
+                 {"lines.segments.fma", warps * products},
+                 {"lines.segments.table_cycle", warps * products * table_cycles(s, f.element_bytes())}}};
+  if (s.blocks > 1) all.add("lines.segments.cluster");
+  if (op.edge > 0) {
+    all.add("lines.segments.edge");
+    all.add("lines.segments.edge_term", 1.0 * op.edge_rows() * op.edge_rows() / s.segments);
   }
-  return cost;
+  if (s.staged != 0) {
+    all.add("lines.segments.staged_block");
+    all.add("lines.segments.staged_warp", warps);
+    all.add("lines.segments.staged_row", warps * s.segment);
+  }
+  all.add(kernel.moving);
+  return all;
 }
 
 core::block_counts direct_cost(const form& f, const lines_shape& s) {
   const double bytes = filled_share(s, f) * s.lines() * s.structure.length * f.element_bytes() / s.blocks;
-  core::block_counts cost{.cached_bytes = 0.45 * bytes};
+  core::block_counts cost{.events = {{"lines.segments.direct_byte", bytes}}};
   for (const int array : {kernels::line_in, kernels::line_out}) {
     // A warp's access is coalesced only across the adjacent lines of its tile, at one row.
     const double run = std::abs(f.across[0].stride[array]) == 1 ? std::min(s.inner, warp_lanes) * f.element_bytes()
                                                                 : f.element_bytes();
-    cost.add({.bytes = bytes * (1 + 1.4 / run),
-              .instructions = 1.3 * s.segment * s.threads / warp_lanes,
-              .access_cycles = 1.5 * bytes / run * (1 + run / kernels::line_bytes)});
+    cost.add({.bytes = bytes,
+              .events = {{"lines.segments.direct_run", bytes / run},
+                         {"lines.segments.direct_access", 1.0 * s.segment * s.threads / warp_lanes},
+                         {"lines.segments.direct_line", bytes / kernels::line_bytes}}});
   }
   return cost;
 }

@@ -21,14 +21,15 @@ core::boxed_array boxed(const lines_shape& s, const form& f, int array) {
 }
 
 /// Short contiguous runs lower the memory bandwidth, most of all if they end inside a 32-byte sector.
-double memory_bytes(const lines_shape& s, const form& f) {
-  double excess = 0;
+core::block_counts count_traffic(const lines_shape& s, const form& f) {
+  core::block_counts all{.events = {{"lines.tile.traffic", 1}}};
   for (const int array : {kernels::line_in, kernels::line_out}) {
     const core::boxed_array source = boxed(s, f, array);
     const double run = static_cast<double>(core::contiguous_run(core::dense_box(source), source)) * f.element_bytes();
-    excess += (source.stride[0] * f.element_bytes() % 32 == 0 ? 13 : 27) / std::max(16.0, run);
+    all.add(source.stride[0] * f.element_bytes() % 32 == 0 ? "lines.tile.aligned_run" : "lines.tile.unaligned_run",
+            1 / std::max(16.0, run));
   }
-  return f.bytes() * (0.93 + excess);
+  return all;
 }
 
 /// The loop nest over the first elements of the tiles.
@@ -72,8 +73,8 @@ core::block_counts stage_tile(lines_shape& s, const form& f, int accesses, const
     b.footprint = b.offset(b.extent[0] - 1, b.extent[1] - 1, b.extent[2] - 1) + 1 + (b.shifted != 0 ? row : 0);
     if (piece_of(s) == 1 || piece_of(s) == cut_loop(s, f).extent) b.edge_width = 0;
     s.exchange_at = std::max(s.exchange_at, round_up(b.footprint, row));
-    cost.add(core::copy_cost(b, source, s.threads, array == kernels::line_in));
-    cost.add({.instructions = 1, .access_cycles = static_cast<double>(cycles())}, warps * accesses);
+    cost.add(core::copy_cost(b, source, s.threads, array == kernels::line_in).counts());
+    cost.add({.events = {{"lines.tile.access", 1}, {"lines.tile.access_cycle", 1.0 * cycles()}}}, warps * accesses);
   }
   return cost;
 }
@@ -98,7 +99,8 @@ core::recipe tile_recipe(const form& f, const core::device_info& /*device*/, con
                                   .threads = s.threads,
                                   .shared_bytes = kernel.shared_elements * f.element_bytes(),
                                   .pieces = tiles.count * s.blocks,
-                                  .memory_bytes = memory_bytes(s, f),
+                                  .counts = count_traffic(s, f),
+                                  .memory_bytes = f.bytes(),
                                   .dependent_launch = true,
                                   .cluster_blocks = s.blocks}}};
   if (s.staged != 0) {

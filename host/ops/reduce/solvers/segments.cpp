@@ -34,15 +34,20 @@ core::block_counts counts_of(const form& f, const core::device_info& /*device*/,
   const double short_steps = rounds * (1 - long_share) * (0.5 + slowest / (lanes * segment_unroll));
   const double long_steps =
       long_share * (segments + elements * (1 + longest / (mean + 1)) / (2 * segment_unroll * warp_lanes));
-  const double per_load = 8 * f.inputs() + instructions_per_term(f);
+  const double terms = (short_steps + 2 * long_steps) * segment_unroll;
+  const double lines =
+      std::min(warp_lanes / lanes, 1 + warp_lanes / lanes * mean * f.element_bytes() / kernels::line_bytes);
   return {.bytes = f.bytes() / static_cast<double>(g.warps) * warps_per_block,
-          .instructions = warps_per_block * (200 + rounds * (60 + 6 * g.lanes_log2) + long_share * segments * 60 +
-                                             (short_steps + 2 * long_steps) * segment_unroll * per_load),
-          .access_cycles =
-              warps_per_block * short_steps * segment_unroll *
-              std::min(warp_lanes / lanes, 1 + warp_lanes / lanes * mean * f.element_bytes() / kernels::line_bytes),
-
-          .round_trips = 4 + rounds + short_steps + long_steps};
+          .unit = core::unit_of(f.type),
+          .products = reduce_threads * terms,
+          .events = {{"reduce.segments.block", 1},
+                     {"reduce.segments.round", rounds},
+                     {"reduce.segments.shuffle", rounds * g.lanes_log2},
+                     {"reduce.segments.long_segment", long_share * segments},
+                     {"reduce.segments.load", terms * f.inputs()},
+                     {"reduce.segments.term_instruction", terms * instructions_per_term(f)},
+                     {"reduce.segments.line", short_steps * segment_unroll * lines},
+                     {"reduce.segments.serial_step", short_steps + long_steps}}};
 }
 
 /// Without `shares_long`, no segment is shared between warps.
@@ -69,7 +74,7 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const
                               0,
                               blocks,
                               false,
-                              {.instructions = 400, .round_trips = 1 + parts / 128},
+                              {.events = {{"reduce.segments.finish", 1}, {"reduce.segments.finish_part", parts}}},
                               static_cast<double>(steps.workspace_bytes),
                               true});
   }
@@ -113,7 +118,7 @@ core::recipe plain_segments_recipe(const form& f) {
   core::recipe steps = recipe_of(f, {}, cuts);
   steps.launches.front().counts = counts_of(f, {}, cuts);
   // One segment may hold every element, and then a single thread sums them all.
-  steps.launches.front().counts.round_trips += static_cast<double>(f.length()) / segment_unroll;
+  steps.launches.front().counts.add("reduce.segments.serial_step", static_cast<double>(f.length()) / segment_unroll);
   return steps;
 }
 

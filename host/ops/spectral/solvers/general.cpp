@@ -7,26 +7,27 @@ namespace {
 constexpr int threads = kernels::spectral_general_threads;
 
 /// The counts of a block whose threads each do `products` multiply-adds, with two loads for each.
-core::block_counts looped_cost(const form& f, const core::device_info& device, double bytes, double warps,
-                               double products, double loads_in_turn) {
+core::block_counts looped_cost(const form& f, double bytes, double warps, double products, double loads_in_turn) {
   return {.bytes = bytes,
-          .instructions = warps * (150 + 12 * products),
-          .access_cycles = 3 * warps * products,
-          .math_cycles = warps * products * warp_lanes / core::arithmetic_lanes(device, f.type),
-          .round_trips = 1 + loads_in_turn / 16};
+          .unit = core::unit_of(f.type),
+          .products = warps * products * warp_lanes,
+          .events = {{"spectral.general.block", 1},
+                     {"spectral.general.warp", warps},
+                     {"spectral.general.term", warps * products},
+                     {"spectral.general.serial_load", loads_in_turn}}};
 }
 
 index_t plain_blocks(const form& f) {
   return static_cast<index_t>(std::ceil(static_cast<double>(f.elements) * std::pow(f.q, 3) / threads));
 }
 
-core::block_counts count_plain(const form& f, const core::device_info& device) {
+core::block_counts count_plain(const form& f, const core::device_info& /*device*/) {
   const double n = f.n;
   const double products = f.op == spectral_op::interpolate ? n * n * n
                           : f.op == spectral_op::laplacian ? 9 * n * (n + 1)
                                                            : 3 * n;
-  return looped_cost(f, device, f.bytes_of_an_element() / std::pow(f.q, 3) * threads, 1.0 * threads / warp_lanes,
-                     products, products);
+  return looped_cost(f, f.bytes_of_an_element() / std::pow(f.q, 3) * threads, 1.0 * threads / warp_lanes, products,
+                     products);
 }
 
 core::recipe plain_recipe(const form& f, const core::device_info& /*device*/) {
@@ -45,9 +46,9 @@ bool has_room_for_cubes(const form& f, const core::device_info& device) {
   return f.op >= spectral_op::laplacian && f.elements > 0 && cubes_bytes(f) <= device.shared_bytes_per_block;
 }
 
-core::block_counts count_cubes(const form& f, const core::device_info& device) {
+core::block_counts count_cubes(const form& f, const core::device_info& /*device*/) {
   const double points = std::pow(std::max(f.n, f.q), 3), products = f.products_of_an_element() / points;
-  return looped_cost(f, device, f.bytes_of_an_element(), std::max(8.0, points / warp_lanes), products,
+  return looped_cost(f, f.bytes_of_an_element(), std::max(8.0, points / warp_lanes), products,
                      products * std::ceil(points / threads));
 }
 

@@ -67,7 +67,6 @@ int shared_elements(const form& f, const mma_shape& s) {
   return f.op == spectral_op::laplacian ? 2 * s.cube_pitch + scratch : s.cube_pitch;
 }
 
-/// The coefficients were fitted to the times of some 1000 launches on an H100 and an H200.
 core::block_counts counts_of(const form& f, const core::device_info& device, const mma_shape& s) {
   const bool is_laplacian = f.op == spectral_op::laplacian;
   const int points = std::max(f.n, f.q), blocks = ceil_div(points, 8), warps = s.threads / warp_lanes;
@@ -80,21 +79,33 @@ core::block_counts counts_of(const form& f, const core::device_info& device, con
                         (stages_output(f, s) ? 2.0 * (static_cast<double>(f.fields.size()) - f.first_output())
                                              : 0);  // Through shared memory.
   const double pairs = 1.0 * points * blocks * blocks;
-  const double waits = is_laplacian ? 5 + s.one_cube : f.op == spectral_op::sum ? 2 : 1;
-  return {.bytes = f.bytes_of_an_element() * (1 + 1.3 / points + 0.6 * s.one_cube),
-          .cached_bytes = 0.62 * f.bytes_of_an_element(),
-          .instructions =
-              1.0 * (steps + pairs * (passes + static_cast<double>(f.fields.size()))) + 5.7 * products + 44 * warps,
-          .access_cycles = pairs * (0.48 * passes + 0.66 * field_cycles(f, 8)),
-          .math_cycles = steps * (device.architecture >= 90 ? round_up(blocks, 2) : blocks) * 8 * 8 * 4 /
-                         device.fp64_tensor_lanes_per_sm(),
-          .round_trips = 0.26 + (f.op == spectral_op::interpolate ? 0.039 * turns : 0) +
-                         (f.op == spectral_op::gradient ? (blocks > 2 ? 2.4 : 0.74) * turns : 0) +
-                         turns * waits * 0.4 * (is_laplacian && points > 11 ? 1.6 : 1) *
-                             (blocks > 3   ? 5.1
-                              : blocks > 2 ? 0.72
-                                           : 1) +
-                         (stages_output(f, s) ? 0.24 : 0)};
+  // A large Laplacian's geometric factors no longer arrive behind the other waits, which adds three fifths.
+  const double waits = is_laplacian ? (5 + s.one_cube) * (points > 11 ? 1.6 : 1) : f.op == spectral_op::sum ? 2 : 1;
+  const double bytes = f.bytes_of_an_element();
+  core::block_counts all{.bytes = bytes,
+                         .unit = core::arithmetic_unit::fp64_tensor,
+                         .products = steps * round_up(blocks, device.can().fp64_mma_tiles) * 8 * 8 * 4,
+                         .events = {{"spectral.mma.block", 1},
+                                    {"spectral.mma.warp", 1.0 * warps},
+                                    {"spectral.mma.byte", bytes},
+                                    {"spectral.mma.line_edge_byte", bytes / points},
+                                    {"spectral.mma.one_cube_byte", bytes * s.one_cube},
+                                    {"spectral.mma.step", steps},
+                                    {"spectral.mma.plane_product", products},
+                                    {"spectral.mma.shared_pass", pairs * passes},
+                                    {"spectral.mma.field_access", pairs * static_cast<double>(f.fields.size())},
+                                    {"spectral.mma.field_cycle", pairs * field_cycles(f, 8)},
+                                    {blocks > 3   ? "spectral.mma.wait_of_4_tiles"
+                                     : blocks > 2 ? "spectral.mma.wait_of_3_tiles"
+                                                  : "spectral.mma.wait",
+                                     turns * waits},
+                                    {"spectral.mma.turn_byte", f.bytes() * ceil_div(f.n, warps)},
+                                    {"spectral.mma.one_cube_traffic", f.bytes() * s.one_cube}}};
+  if (f.op == spectral_op::interpolate) all.add("spectral.mma.interpolation_turn", turns);
+  if (f.op == spectral_op::gradient)
+    all.add(blocks > 2 ? "spectral.mma.wide_gradient_turn" : "spectral.mma.gradient_turn", turns);
+  if (stages_output(f, s)) all.add("spectral.mma.staged_output");
+  return all;
 }
 
 std::vector<mma_parameters> propose(const form& f, const core::device_info& /*device*/) {
@@ -106,7 +117,7 @@ std::vector<mma_parameters> propose(const form& f, const core::device_info& /*de
 }
 
 bool is_legal(const form& f, const core::device_info& device, const mma_parameters& p) {
-  return fits_shape(f, most_points(f)) && f.type == dtype::f64 && device.fp64_tensor_lanes_per_sm() > 0 &&
+  return fits_shape(f, most_points(f)) && f.type == dtype::f64 && device.has(core::arithmetic_unit::fp64_tensor) &&
          p.warps <= std::max(f.n, f.q);
 }
 
@@ -133,8 +144,7 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const
   core::recipe made = shaped_launch(
       f,
       {"cuda/spectral/mma.cuh", "spectral_mma", f.type, "mma_shape", core::members_of(s), registers_needed(f, warps)},
-      s.threads, shared_elements(f, s) * f.element_bytes(), f.elements,
-      1 + 0.011 * ceil_div(f.n, warps) + 0.15 * s.one_cube);
+      s.threads, shared_elements(f, s) * f.element_bytes(), f.elements);
   made.alignment = s.paired != 0 ? widest_access : 1;
   made.aligned_operands = s.paired << 1;  // The matrix is operand 0.
   return made;

@@ -35,8 +35,7 @@ int shared_bytes(const pencil_shape& s, const form& f) {
   return (s.cubes_at + planes * s.plane_pitch) * f.element_bytes();
 }
 
-/// The coefficients were fitted to the times of some 2000 launches on an H100.
-core::block_counts counts_of(const form& f, const core::device_info& device, const pencil_shape& s) {
+core::block_counts counts_of(const form& f, const core::device_info& /*device*/, const pencil_shape& s) {
   const bool is_laplacian = f.op == spectral_op::laplacian;
   const double n = f.n, q = f.q, words = f.element_bytes() / 4.0, points = n * n * n / warp_lanes;
   const int warps = s.threads / warp_lanes, group = ceil_div(f.n, s.passes);
@@ -50,17 +49,32 @@ core::block_counts counts_of(const form& f, const core::device_info& device, con
   const double products = s.pencils * n * q, packs = q * s.matrix_pitch * words / 4;
   const double batches_of_factors =
       s.passes * std::ceil(group * n * n / s.threads / std::max(3, s.pencils * f.n / kernels::factor_count));
-  const double waits =
-      is_laplacian ? 0.8 * batches_of_factors + 2.3 * s.passes : (f.op == spectral_op::sum ? 0.31 : 0.63) * turns;
-  const double fields_again = is_laplacian ? 2 + 2.0 * (s.passes - 1) / s.passes : 0;
-  return {.bytes = f.bytes_of_an_element() + 1.5 * fields_again * n * n * n * f.element_bytes(),
-          .cached_bytes = 1.5 * f.bytes_of_an_element(),
-          .instructions =
-              all * (products + packs + 3.1 * s.pencils * (n + q)) + points * (is_laplacian ? 47 : 5) + 40 * warps,
-          .access_cycles = all * (1.85 * packs + 0.86 * s.pencils * (n + q) * words) +
-                           points * (0.41 * field_cycles(f, words) + (is_laplacian ? 7.6 : 1) * words),
-          .math_cycles = all * products * warp_lanes / core::arithmetic_lanes(device, f.type),
-          .round_trips = 0.52 + waits + 0.00135 * turns * products * words};
+  const double fields_again = is_laplacian ? 2 + 2.0 * (s.passes - 1) / s.passes : 0,
+               values = all * s.pencils * (n + q);
+  core::block_counts counts{
+      .bytes = f.bytes_of_an_element(),
+      .unit = core::unit_of(f.type),
+      .products = all * products * warp_lanes,
+      .events = {{"spectral.pencils.block", 1},
+                 {"spectral.pencils.warp", 1.0 * warps},
+                 {"spectral.pencils.byte", f.bytes_of_an_element()},
+                 {"spectral.pencils.byte_again", fields_again * n * n * n * f.element_bytes()},
+                 {"spectral.pencils.fma", all * products},
+                 {"spectral.pencils.matrix_read", all * packs},
+                 {"spectral.pencils.pencil_value", values},
+                 {"spectral.pencils.pencil_word", values * words},
+                 {is_laplacian ? "spectral.pencils.laplacian_point" : "spectral.pencils.point", points},
+                 {is_laplacian ? "spectral.pencils.laplacian_word" : "spectral.pencils.word", points * words},
+                 {"spectral.pencils.field_cycle", points * field_cycles(f, words)},
+                 {"spectral.pencils.serial_word", turns * products * words}}};
+  if (is_laplacian) {
+    counts.add("spectral.pencils.factor_batch", batches_of_factors);
+    counts.add("spectral.pencils.laplacian_pass", s.passes);
+  } else {
+    counts.add(f.op == spectral_op::sum ? "spectral.pencils.sum_turn" : "spectral.pencils.turn", turns);
+  }
+  if (f.op == spectral_op::gradient) counts.add("spectral.pencils.gradient_traffic");
+  return counts;
 }
 
 /// Groups of fewer than six planes leave most threads idle, so they are used only to fit an element in shared memory.
@@ -106,7 +120,7 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const
   return shaped_launch(f,
                        {"cuda/spectral/pencils.cuh", "spectral_pencils", f.type, "pencil_shape", core::members_of(s),
                         registers_needed(f, s.pencils)},
-                       s.threads, shared_bytes(s, f), f.elements, f.op == spectral_op::gradient ? 1.05 : 1);
+                       s.threads, shared_bytes(s, f), f.elements);
 }
 
 }  // namespace

@@ -59,8 +59,7 @@ std::pair<double, double> read_cycles(const slab_shape& s, int element_bytes, in
   return {core::shared_access_cycles(along, width * element_bytes), core::shared_access_cycles(across, element_bytes)};
 }
 
-/// The coefficients were fitted to the times of some 1000 launches on an H100 and an H200.
-core::block_counts counts_of(const form& f, const core::device_info& device, const slab_shape& s) {
+core::block_counts counts_of(const form& f, const core::device_info& /*device*/, const slab_shape& s) {
   const double elements =
       static_cast<double>(f.elements) / static_cast<double>(ceil_div<index_t>(f.elements, s.elements));
   const bool is_laplacian = f.op == spectral_op::laplacian;
@@ -74,20 +73,28 @@ core::block_counts counts_of(const form& f, const core::device_info& device, con
   const double fields = static_cast<double>(f.fields.size());
   const double run_bytes = n * ceil_div(f.n, s.rows) * f.element_bytes();
   const double column_again = (n - planes * (f.op == spectral_op::sum ? 1 : 0)) * n * n * f.element_bytes();
+  const double bytes = elements * (f.bytes_of_an_element() * planes / n + (s.plane_groups > 1 ? column_again : 0));
 
-  core::block_counts cost{.bytes = elements *
-                                   (f.bytes_of_an_element() * planes / n + (s.plane_groups > 1 ? column_again : 0)) *
-                                   (1 + 3.4 / run_bytes),
-                          .cached_bytes = 1.3 * elements * planes * n * n * f.element_bytes() * f.first_output(),
-                          .round_trips = 0.25 + (is_laplacian ? 1.1 * n : 0) + 0.11 * planes};
-  cost.add({.instructions = products * (f.type == dtype::f64 ? 1.3 : 1) + 0.66 * sweeps * (n + packs * (1 + s.rows)) +
-                            140 + 0.98 * s.rows * (n + planes * fields),
-            .access_cycles =
-                0.51 * (sweeps * (packs * (s.rows * along + 2) + n * across) + n * (1 + s.rows) * words) +
-                s.rows * (planes * (field_cycles(f, words + 1) + cubes_of(f, s) * words) + (n - planes) * words),
-            .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.type)},
-           warps);
-  return cost;
+  core::block_counts all{
+      .bytes = bytes,
+      .events = {{"spectral.slab.block", 1},
+                 {"spectral.slab.run", bytes / run_bytes},
+                 {"spectral.slab.input_byte", elements * planes * n * n * f.element_bytes() * f.first_output()},
+                 {"spectral.slab.laplacian_wait", is_laplacian ? n : 0},
+                 {"spectral.slab.plane", planes}}};
+  all.add(
+      {.unit = core::unit_of(f.type),
+       .products = products * warp_lanes,
+       .events = {{"spectral.slab.warp", 1},
+                  {f.type == dtype::f64 ? "spectral.slab.fma_f64" : "spectral.slab.fma_f32", products},
+                  {"spectral.slab.read", sweeps * (n + packs * (1 + s.rows))},
+                  {"spectral.slab.global_access", s.rows * (n + planes * fields)},
+                  {"spectral.slab.read_cycle",
+                   sweeps * (packs * (s.rows * along + 2) + n * across) + n * (1 + s.rows) * words},
+                  {"spectral.slab.access_cycle",
+                   s.rows * (planes * (field_cycles(f, words + 1) + cubes_of(f, s) * words) + (n - planes) * words)}}},
+      warps);
+  return all;
 }
 
 std::vector<slab_parameters> propose(const form& f, const core::device_info& device) {

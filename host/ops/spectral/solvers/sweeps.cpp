@@ -51,19 +51,23 @@ class sweeps {
     const double bytes = (form_.mass ? 15.0 : 12.0) * form_.element_bytes();
     core::real_types::dispatch(form_.type, [&]<class T>(T) {
       const auto stride = static_cast<index_t>(second_derivative.at.bytes / sizeof(T));
-      steps_.push_back({{.launches = {{.source = kernels::spectral_instances<T>::fluxes(),
-                                       .threads = threads,
-                                       .pieces = ceil_div<index_t>(points, threads),
-                                       .grid_stride = true,
-                                       .counts = {.bytes = bytes * threads, .instructions = 8.0 * threads},
-                                       .memory_bytes = bytes * static_cast<double>(points)}},
-                         .enqueue =
-                             [f = form_, stride](std::span<const core::launch> launches, const core::call& args) {
-                               const kernels::spectral_args<T> g = f.bind<T>(args);
-                               const kernels::packed_gradient<T> gradient{static_cast<T*>(args.workspace), stride};
-                               launches[0].with_addresses({&g, &gradient}, args.stream);
-                             }},
-                        {}});
+      steps_.push_back(
+          {{.launches = {{.source = kernels::spectral_instances<T>::fluxes(),
+                          .threads = threads,
+                          .pieces = ceil_div<index_t>(points, threads),
+                          .grid_stride = true,
+                          .counts = {.bytes = bytes * threads,
+                                     .unit = core::unit_of(form_.type),
+                                     .products = 9.0 * threads,
+                                     .events = {{"spectral.fluxes.block", 1}, {"spectral.fluxes.point", threads}}},
+                          .memory_bytes = bytes * static_cast<double>(points)}},
+            .enqueue =
+                [f = form_, stride](std::span<const core::launch> launches, const core::call& args) {
+                  const kernels::spectral_args<T> g = f.bind<T>(args);
+                  const kernels::packed_gradient<T> gradient{static_cast<T*>(args.workspace), stride};
+                  launches[0].with_addresses({&g, &gradient}, args.stream);
+                }},
+           {}});
     });
   }
 

@@ -32,32 +32,39 @@ int registers_needed(const contract_shape& s, dtype type) {
   return round_up(std::max(48, values * core::registers_of(type) + addresses), 8);
 }
 
-/// The coefficients here and below were fitted to the times of some 1000 launches on an H100 and an H200.
-core::block_counts step_cost(const form& f, const core::device_info& device, const contract_step& step, double chunks) {
-  const double warps = std::ceil(static_cast<double>(step.places()) / warp_lanes);
+/// One warp's work in a step.
+core::block_counts count_step(const form& f, const contract_step& step, double chunks) {
   const double sums = step.turns(false), terms = step.turns(true) * chunks;
   const double products = terms * (step.factors > 2 ? sums + (step.factors - 2) * std::sqrt(sums) : sums);
-  core::block_counts cost{.instructions = products * (f.type == dtype::f64 ? 0.6 : 1) + 18 * step.loops + sums,
-                          .access_cycles = sums * bank_cycles(step, 0, f.element_bytes()),
-                          .math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.type)};
+  core::block_counts all{
+      .unit = core::unit_of(f.type),
+      .products = products * warp_lanes,
+      .events = {{f.type == dtype::f64 ? "contract.staged.fma_f64" : "contract.staged.fma_f32", products},
+                 {"contract.staged.loop", 1.0 * step.loops},
+                 {"contract.staged.sum", sums},
+                 {"contract.staged.write_cycle", sums * bank_cycles(step, 0, f.element_bytes())}}};
   for (int position = 1; position <= step.factors; ++position) {
-    cost.add({.instructions = 0.7, .access_cycles = 0.78 * bank_cycles(step, position, f.element_bytes())},
-             chunks * accesses_of(step, position));
+    const double reads = chunks * accesses_of(step, position);
+    all.add("contract.staged.read", reads);
+    all.add("contract.staged.read_cycle", reads * bank_cycles(step, position, f.element_bytes()));
   }
-  core::block_counts all;
-  all.add(cost, warps);
   return all;
 }
 
 /// Short contiguous runs and large boxes lower the effective memory bandwidth, and pipelined reads raise it.
-double memory_bytes(const form& f, const staged_layout& laid) {
-  double bytes = 0;
+core::block_counts count_traffic(const form& f, const staged_layout& laid) {
+  core::block_counts all;
   for (int array = 0; array <= f.inputs; ++array) {
     const double run = static_cast<double>(core::contiguous_run(laid.shape.array[array].staged, laid.operands[array])) *
                        f.element_bytes();
-    bytes += f.elements(array) * f.element_bytes() * (1 + std::min(0.5, (array == 0 ? 35 : 20) / run));
+    const double shortest_run = array == 0 ? 70 : 40;  // The L2 cache merges shorter ones from neighbouring blocks.
+    all.add(array == 0 ? "contract.staged.output_run" : "contract.staged.input_run",
+            f.elements(array) * f.element_bytes() / std::max(run, shortest_run));
   }
-  return bytes * (laid.shape.stages > 1 ? 0.889 : 0.974 + 0.0081 * laid.shared_elements * f.element_bytes() / 16384);
+  all.add(laid.shape.stages > 1 ? "contract.staged.pipelined_traffic" : "contract.staged.traffic");
+  if (laid.shape.stages == 1)
+    all.add("contract.staged.traffic_per_16_kib", laid.shared_elements * f.element_bytes() / 16384.0);
+  return all;
 }
 
 /// The form whose output is one partial result of split-K: packed, with the axes in the output's order.
@@ -136,23 +143,31 @@ core::block_counts count_staged(const form& f, const core::device_info& device, 
   const contract_shape& s = laid.shape;
   const double warps = static_cast<double>(s.threads) / warp_lanes;
   const int layers = s.step[s.steps - 1].layers();
-  core::block_counts cost{
-      .instructions = warps * (16 + 6.9 * (s.inputs + s.cuts) + (s.stages > 1 ? 36 * chunks : 0)),
-      .round_trips = (s.stages > 1 ? 1 + 0.36 * chunks / (s.stages - 1)
-                                   : 0.1 + 0.48 * laid.shared_elements * f.element_bytes() / 16384) +
-                     0.55 * s.steps + 0.03 * std::log2(layers)};
-  for (int array = 0; array <= f.inputs; ++array)
-    cost.add(core::copy_cost(s.array[array].staged, laid.operands[array], s.threads, array > 0),
-             array > 0 ? chunks : 1);
-  cost.instructions += 2.0 * cost.cached_bytes / 32;
-  for (const contract_step& step : std::span(s.step, s.steps)) {
-    cost.add(step_cost(f, device, step, chunks));
-    // A thread computes its register tiles one after another, and waits for shared memory at each.
-    cost.round_trips += ceil_div(step.places(), s.threads) * (0.015 + 0.016 * step.turns(true));
+  core::block_counts all{.events = {{"contract.staged.warp", warps},
+                                    {"contract.staged.array_or_cut", warps * (s.inputs + s.cuts)},
+                                    {"contract.staged.step", 1.0 * s.steps},
+                                    {"contract.staged.layer_merge", std::log2(layers)}}};
+  if (s.stages > 1) {
+    all.add("contract.staged.pipeline_start");
+    all.add("contract.staged.pipelined_chunk", warps * chunks);
+    all.add("contract.staged.pipeline_wait", chunks / device.stages_in_flight(s.stages));
+  } else {
+    all.add("contract.staged.block");
+    all.add("contract.staged.wait_per_16_kib", laid.shared_elements * f.element_bytes() / 16384.0);
   }
-  cost.add({.instructions = 2.1, .access_cycles = f.element_bytes() / 4.0},
-           (layers - 1.0) * s.array[0].staged.footprint / warp_lanes);
-  return cost;
+  for (int array = 0; array <= f.inputs; ++array)
+    all.add(core::copy_cost(s.array[array].staged, laid.operands[array], s.threads, array > 0).counts(),
+            array > 0 ? chunks : 1);
+  all.add("contract.staged.cached_sector", all.cached_bytes / core::sector_bytes);
+  for (const contract_step& step : std::span(s.step, s.steps)) {
+    all.add(count_step(f, step, chunks), ceil_div(step.places(), warp_lanes));
+    // A thread computes its register tiles one after another, and waits for shared memory at each.
+    all.add({.events = {{"contract.staged.serial_tile", 1}, {"contract.staged.serial_term", 1.0 * step.turns(true)}}},
+            ceil_div(step.places(), s.threads));
+  }
+  all.add({.events = {{"contract.staged.layer_sum", 1}, {"contract.staged.layer_word", f.element_bytes() / 4.0}}},
+          (layers - 1.0) * s.array[0].staged.footprint / warp_lanes);
+  return all;
 }
 
 std::optional<core::recipe> staged_recipe(const form& f, const core::device_info& device, const staged_grid& grid) {
@@ -171,7 +186,8 @@ std::optional<core::recipe> staged_recipe(const form& f, const core::device_info
                            .threads = shape.threads,
                            .shared_bytes = grid.laid.shared_elements * f.element_bytes(),
                            .pieces = grid.tiles * splits,
-                           .memory_bytes = memory_bytes(f, grid.laid),
+                           .counts = count_traffic(f, grid.laid),
+                           .memory_bytes = f.bytes(),
                            .dependent_launch = true});
   core::real_types::dispatch(f.type, [&]<class T>(T) {
     kernels::contract_staged_args<T> fixed = fixed_arguments<T>(splits > 1 ? partial_sums(f) : f, grid.laid);

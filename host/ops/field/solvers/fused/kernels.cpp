@@ -42,21 +42,29 @@ std::optional<fft_shape> fft_of(const fourier_form& f, const core::device_info& 
 }
 
 /// The counts for one FFT of a block's lines in shared memory.
-core::block_counts fft_cost(const form& f, const core::device_info& device, const fft_shape& s) {
-  core::block_counts cost{.round_trips = 0};
+core::block_counts fft_cost(const form& f, const fft_shape& s) {
+  core::block_counts cost;
   for (int pass = 0; pass < s.passes(); ++pass) {
     const double radix = s.radix[pass], roots = s.span(pass) > 1 ? radix - 1 : 0;
     const double operations =
         radix * std::log2(radix) * (std::has_single_bit(static_cast<unsigned>(s.radix[pass])) ? 1.7 : 3.5) + 4 * roots;
     const int butterflies = s.lines * s.length / s.radix[pass];
-    const double accesses = (pass == 0 ? 1 : 2) * radix + roots / 2, conflicts = s.radix[0] % 8 == 0   ? 0.25
-                                                                                 : s.radix[0] % 4 == 0 ? 1.1
-                                                                                                       : 1.3;
-    cost.add({.instructions = 1.2 * operations + 1.2 * radix + roots + 46,
-              .access_cycles = accesses * conflicts * f.element_bytes() / 2,
-              .math_cycles = operations * warp_lanes / core::arithmetic_lanes(device, f.type)},
+    const double accesses = (pass == 0 ? 1 : 2) * radix + roots / 2;
+    // The first radix decides the bank conflicts of every pass.
+    const std::string_view access = s.radix[0] % 8 == 0   ? "field.fft.byte_of_radix_8"
+                                    : s.radix[0] % 4 == 0 ? "field.fft.byte_of_radix_4"
+                                                          : "field.fft.byte_of_other_radix";
+    cost.add({.unit = core::unit_of(f.type),
+              .products = operations * warp_lanes,
+              .events = {{"field.fft.butterfly", 1},
+                         {"field.fft.operation", operations},
+                         {"field.fft.point", radix},
+                         {"field.fft.root", roots},
+                         {access, accesses * f.element_bytes()}}},
              ceil_div(butterflies, warp_lanes));
-    cost.round_trips += ceil_div(butterflies, s.threads) * (0.29 + operations * f.element_bytes() / 2400);
+    cost.add({.events = {{"field.fft.serial_butterfly", 1},
+                         {"field.fft.serial_operation_byte", operations * f.element_bytes()}}},
+             ceil_div(butterflies, s.threads));
   }
   return cost;
 }
@@ -65,10 +73,16 @@ core::block_counts fft_cost(const form& f, const core::device_info& device, cons
 void add_traffic(core::block_counts& cost, const form& f, const fft_shape& s, double numbers, double run,
                  double in_flight) {
   const double bytes = 2 * numbers * f.element_bytes();
-  cost.add({.bytes = bytes * (1 + 110 / run),
-            .instructions = 3.7 * numbers / warp_lanes,
-            .access_cycles = 0.34 * bytes / std::min<double>(run, kernels::line_bytes) + bytes / kernels::line_bytes});
-  cost.round_trips += in_flight > 0 ? 0.57 * std::ceil(numbers / s.threads / in_flight) : 0.39 * numbers / s.threads;
+  cost.add({.bytes = bytes,
+            .events = {{"field.fft.run", bytes / run},
+                       {"field.fft.number", numbers / warp_lanes},
+                       {"field.fft.line_or_run", bytes / std::min<double>(run, kernels::line_bytes)},
+                       {"field.fft.line", bytes / kernels::line_bytes}}});
+  if (in_flight > 0) {
+    cost.add("field.fft.serial_load", std::ceil(numbers / s.threads / in_flight));
+  } else {
+    cost.add("field.fft.serial_store", numbers / s.threads);
+  }
 }
 
 template <class Shape>
@@ -79,7 +93,7 @@ std::optional<core::launch_spec> launch_of(const form& f, const core::device_inf
   spec.threads = s.fft.threads;
   spec.shared_bytes = s.fft.lines * s.fft.line_pitch * 2 * f.element_bytes();
   spec.dependent_launch = true;
-  spec.counts.round_trips += 0.34;
+  spec.counts.add("field.fft.block");
   s.fft.min_blocks = core::resident_blocks(device, {spec.threads, source.registers, 0, spec.shared_bytes});
   if (s.fft.min_blocks == 0) return std::nullopt;
   // A small grid needs little occupancy, so lower launch bounds leave each thread more registers.
@@ -151,7 +165,7 @@ std::optional<core::launch_spec> rows_launch(const fourier_form& f, const core::
                               static_cast<int>(padded_rows(grid, wanted))};
   const bool is_contiguous = std::abs(grid.strides[inverse ? grid.strides.size() - 1 : 0][column_axis]) == 1;
   const double spectrum = 2.0 * fft->lines * static_cast<double>(f.kept(column_axis));
-  core::block_counts cost = fft_cost(grid, device, *fft);
+  core::block_counts cost = fft_cost(grid, *fft);
   add_traffic(cost, grid, *fft, (1.0 + s.scaled) * fft->lines * fft->cells,
               is_contiguous ? fft->span(0) * grid.element_bytes() : 32,
               inverse ? 0 : (1.0 + s.scaled) * fft->radix[0] / 2);
@@ -192,11 +206,8 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
   const index_t pieces = index_t{blocks} * ceil_div(s.groups, wanted.groups);
   const double cells = 1.0 * fft->lines * fft->cells, points = 1.0 * fft->lines * fft->length;
   const double run = 2.0 * grid.element_bytes() * (fft->across != 0 ? wanted.groups : fft->span(0));
-  core::block_counts cost = fft_cost(grid, device, *fft);
-  if (convolves) {
-    cost.add(core::block_counts(cost));
-    cost.round_trips *= 2;
-  }
+  core::block_counts cost;
+  cost.add(fft_cost(grid, *fft), convolves ? 2 : 1);
   if (job != kernels::inverse_job) add_traffic(cost, grid, *fft, cells, run, fft->radix[0] / 2.0);
   if (job != kernels::forward_job) add_traffic(cost, grid, *fft, cells, run, 0);
   if (!convolves) add_traffic(cost, grid, *fft, points, kernels::line_bytes, job == kernels::inverse_job ? 9 : 0);
@@ -210,18 +221,31 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
     const double items = wanted.groups * static_cast<double>(f.kept(axis)) / blocks, terms = components * components;
     const int at_once = wanted.threads / layers;
     const double rounds = std::ceil(items / at_once);
-    const double steps = layers * std::ceil(items * layers / warp_lanes);
+    const double steps = layers * std::ceil(items * layers / warp_lanes), words = steps * grid.element_bytes() / 4;
     cost.add({.bytes = static_cast<double>(f.planes()) * items * grid.symmetry.tables *
                        std::max<double>(grid.element_bytes(), 32 / std::min<double>(items, at_once)),
-              .instructions = steps * (2.2 * terms + 2 * components + 24.0 / layers),
-              .access_cycles =
-                  steps * (grid.symmetry.tables * 0.33 + (0.95 + 4.0 / layers) * components) * grid.element_bytes() / 4,
-              .math_cycles = steps * 4 * terms * warp_lanes / core::arithmetic_lanes(device, grid.type)});
-    cost.round_trips += layers == 1 ? 0.22 * std::ceil(rounds / 2)
-                                    : rounds * (0.092 + 0.43 * ceil_div(layers, unrolled) + 0.012 * layers * terms);
-    if (blocks > 1) cost.add({.access_cycles = items * layers * (layers + 1) * 4 * (components - 1)});
+              .unit = core::unit_of(grid.type),
+              .products = steps * 4 * terms * warp_lanes,
+              .events = {{"field.convolve.term", steps * terms},
+                         {"field.convolve.component", steps * components},
+                         {"field.convolve.item", steps / layers},
+                         {"field.convolve.table_word", words * grid.symmetry.tables},
+                         {"field.convolve.component_word", words * components},
+                         {"field.convolve.item_word", words * components / layers}}});
+    if (layers == 1) {
+      cost.add("field.convolve.serial_pair", std::ceil(rounds / 2));
+    } else {
+      cost.add({.events = {{"field.convolve.serial_round", 1},
+                           {"field.convolve.serial_layers", 1.0 * ceil_div(layers, unrolled)},
+                           {"field.convolve.serial_term", layers * terms}}},
+               rounds);
+    }
+    if (blocks > 1) cost.add("field.convolve.remote_access", items * layers * (layers + 1) * (components - 1));
     // Short runs of the spectra waste sectors of memory too.
-    memory_bytes += static_cast<double>(f.spectra_bytes()) * std::max(1.0, 31 / (items * grid.element_bytes()));
+    const auto spectra_bytes = static_cast<double>(f.spectra_bytes());
+    memory_bytes += spectra_bytes;
+    cost.add("field.convolve.wasted_spectra_byte",
+             spectra_bytes * std::max(0.0, 31 / (items * grid.element_bytes()) - 1));
     registers = (4 * components + 4 + unrolled * grid.symmetry.tables) * grid.element_bytes() / 4 + 24;
   }
   std::optional<core::launch_spec> spec =

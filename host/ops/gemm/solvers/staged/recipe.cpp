@@ -11,36 +11,35 @@ namespace {
 
 using kernels::gemm_shape;
 
-/// One warp's counts for a chunk of k. The coefficients here and below were fitted with the launch model's constants.
-core::block_counts summing_cost(const form& f, const core::device_info& device, const gemm_shape& s,
-                                const std::array<int, 3>& banks) {
+/// One warp's counts for a chunk of k.
+core::block_counts count_chunk(const form& f, const core::device_info& device, const gemm_shape& s,
+                               const std::array<int, 3>& banks) {
   const double terms = std::ceil(static_cast<double>(s.chunk()) / (s.lanes_k() * s.k_width())) * s.k_width();
   const auto reads = [&](const kernels::gemm_side& side) { return terms * side.tile / side.width(); };
-  double products = terms * s.a.tile * s.b.tile;
-  double math_cycles = products * warp_lanes / core::arithmetic_lanes(device, f.type);
-  if (s.tensor_cores != 0) {
-    // From sm_90 on, an mma instruction computes two 8x8 tiles, so an odd tile takes as long as a pair.
-    products = terms * s.a.tile * (device.architecture >= 90 ? round_up(s.b.tile, 2) : s.b.tile);
-    math_cycles = products * 8 * 8 * 4 / device.fp64_tensor_lanes_per_sm();
-  }
-  const double scalar_slots = f.type == dtype::f64 ? 1.65 : 1;
-  return {.instructions = products * (s.tensor_cores != 0 ? 6 : scalar_slots) + 0.3 * (reads(s.a) + reads(s.b)),
-          .access_cycles = 0.9 * (reads(s.a) * banks[0] + reads(s.b) * banks[1]),
-          .math_cycles = math_cycles};
+  const bool is_mma = s.tensor_cores != 0;
+  // Where an mma instruction computes two 8x8 tiles, an odd tile takes as long as a pair.
+  const double instructions = terms * s.a.tile * round_up(s.b.tile, is_mma ? device.can().fp64_mma_tiles : 1);
+  return {.unit = is_mma ? core::arithmetic_unit::fp64_tensor : core::unit_of(f.type),
+          .products = instructions * (is_mma ? 8 * 8 * 4 : warp_lanes),
+          .events = {{is_mma                 ? "gemm.staged.mma"
+                      : f.type == dtype::f64 ? "gemm.staged.fma_f64"
+                                             : "gemm.staged.fma_f32",
+                      instructions},
+                     {"gemm.staged.read", reads(s.a) + reads(s.b)},
+                     {"gemm.staged.read_cycle", reads(s.a) * banks[0] + reads(s.b) * banks[1]}}};
 }
 
 /// Where the batch is an operand's fastest axis, a block's contiguous runs are only as long as its group of matrices.
-/// Each such short run costs the memory bandwidth of 21 extra bytes.
-double memory_bytes(const form& f, const gemm_shape& s) {
-  double bytes = f.bytes();
+double short_runs(const form& f, const gemm_shape& s) {
+  double runs = 0;
   for (const core::boxed_array& array : boxed_operands(f, s)) {
     if (std::abs(array.stride[0]) != 1 || f.batch <= s.group()) continue;
     const auto spanned = [&](int axis) {
       return array.stride[axis] == 0 ? 1 : static_cast<double>(array.extent[axis]);
     };
-    bytes += 21 * spanned(0) / s.group() * spanned(1) * spanned(2);
+    runs += spanned(0) / s.group() * spanned(1) * spanned(2);
   }
-  return bytes;
+  return runs;
 }
 
 template <class T>
@@ -94,21 +93,26 @@ core::block_counts count_staged(const form& given, const core::device_info& devi
   const double writes = s.a.tile * s.b.tile * (s.tensor_cores != 0 ? 2.0 : 1.0) / s.c_width;
   const double outputs = static_cast<double>(s.c.volume()) / warp_lanes;
 
-  core::block_counts cost{.instructions = warps * (20 + (s.stages > 1 ? 55 * chunks : 0)),
-                          .round_trips = std::ceil(chunks / std::max(1, s.stages - 1))};
-  cost.add(core::copy_cost(s.a.staged, arrays[0], s.threads, true), chunks);
-  cost.add(core::copy_cost(s.b.staged, arrays[1], s.threads, true), chunks);
-  if (f.by_pointers) {
-    cost.round_trips += 1;
-    for (const kernels::box* each : {&s.a.staged, &s.b.staged, &s.c})
-      cost.add({.instructions = s.group() > 1 ? 7.0 : 1.0, .access_cycles = s.group() > 1 ? 1.0 : 0.0},
-               (each == &s.c ? 1 : chunks) * each->volume() / each->width / warp_lanes);
+  core::block_counts all{
+      .events = {{"gemm.staged.warp", warps},
+                 {"gemm.staged.pipelined_chunk", s.stages > 1 ? warps * chunks : 0},
+                 {"gemm.staged.wait", std::ceil(chunks / device.stages_in_flight(s.stages)) + (f.by_pointers ? 1 : 0)},
+                 {"gemm.staged.write", warps * s.rounds * writes},
+                 {"gemm.staged.write_cycle", warps * s.rounds * writes * banks[2]},
+                 {"gemm.staged.output", outputs},
+                 {"gemm.staged.slice", outputs * s.slices},
+                 {"gemm.staged.slice_word", outputs * (s.slices - 1) * f.element_bytes() / 4}}};
+  const std::array boxes{&s.a.staged, &s.b.staged, &s.c};
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    const bool is_input = boxes[i] != &s.c;
+    const double copies = is_input ? chunks : 1;
+    all.add(core::copy_cost(*boxes[i], arrays[i], s.threads, is_input).counts(), copies);
+    if (f.by_pointers)
+      all.add(s.group() > 1 ? "gemm.staged.grouped_pointer_copy" : "gemm.staged.pointer_copy",
+              copies * boxes[i]->volume() / boxes[i]->width / warp_lanes);
   }
-  cost.add(summing_cost(f, device, s, banks), warps * s.rounds * chunks);
-  cost.add({.instructions = 2, .access_cycles = static_cast<double>(banks[2])}, warps * s.rounds * writes);
-  cost.add(core::copy_cost(s.c, arrays[2], s.threads, false));
-  cost.add({.instructions = 2.2 + 5.5 * s.slices, .access_cycles = (s.slices - 1) * f.element_bytes() / 4.0}, outputs);
-  return cost;
+  all.add(count_chunk(f, device, s, banks), warps * s.rounds * chunks);
+  return all;
 }
 
 core::recipe staged_recipe(const form& f, const core::device_info& device, const staged_grid& grid) {
@@ -124,7 +128,8 @@ core::recipe staged_recipe(const form& f, const core::device_info& device, const
                             .threads = shape.threads,
                             .shared_bytes = shape.shared_bytes(f.element_bytes()),
                             .pieces = grid.blocks,
-                            .memory_bytes = memory_bytes(f, shape)});
+                            .counts = {.events = {{"gemm.staged.short_run", short_runs(f, shape)}}},
+                            .memory_bytes = f.bytes()});
   core::real_types::dispatch(f.type, [&]<class T>(T) {
     if (cuts.splits > 1) {
       add_split_sum<T>(steps, f, device, cuts);

@@ -11,7 +11,7 @@ namespace {
 
 template <bool TensorCores>
 bool applies(const form& f, const core::device_info& device) {
-  return !TensorCores || (f.type == dtype::f64 && device.fp64_tensor_lanes_per_sm() > 0);
+  return !TensorCores || (f.type == dtype::f64 && device.has(core::arithmetic_unit::fp64_tensor));
 }
 
 template <bool TensorCores>

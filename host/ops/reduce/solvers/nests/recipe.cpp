@@ -74,13 +74,6 @@ core::launch_spec launch_of(const form& f, const kernels::reduce_kernel& kernel,
   const bool has_fringe =
       g.peeled_length % s.width != 0 || (g.peeled_length > 0 && g.outer.slowest.of[1] % s.width != 0);
   const double fringe_steps = has_fringe ? std::ceil((s.width == 2 ? 1.5 : 4.5) / lanes) / g.splits : 0;
-  const double merge = f.reproducible ? 100 : 2 + 0.65 * per_term;
-
-  // The coefficients were fitted to the times of some 700 launches on an H100.
-  const double step =
-      12 + s.unroll * (s.places * (8.5 * inputs + 0.6 * s.width * per_term) + 24 * g.inner.divisions) + 3.7 * results;
-  const double ends =
-      155 + 40 * fringe_steps + 24 * s.places * g.outer.divisions + results * (28 + (1 + g.lanes_log2) * merge);
   const double loads =
       inputs * s.places * std::min(steps * s.unroll, std::ceil(static_cast<double>(g.inner.count) / lanes / g.splits));
   double sector_bytes = 0, lines = 0;
@@ -95,18 +88,38 @@ core::launch_spec launch_of(const form& f, const kernels::reduce_kernel& kernel,
   const bool block_merge = lanes > (g.lanes_adjacent != 0 ? warp_lanes : 1);
   // Reading a row in short pieces, over several iterations, makes poor use of DRAM bursts.
   const double run_bytes = static_cast<double>(lanes) * s.width * s.unroll * f.element_bytes();
-  const double scatter = g.lanes_adjacent != 0 && steps > 1 ? 0.11 * std::pow(64 / std::max(64.0, run_bytes), 0.75) : 0;
+  const double scatter = g.lanes_adjacent != 0 && steps > 1 ? std::pow(64 / std::max(64.0, run_bytes), 0.75) : 0;
   const double least = is_finish ? 0
                                  : block_bytes(f, static_cast<double>(f.results()) / std::max(1U, g.tiles),
                                                static_cast<double>(f.length()) / g.splits);
+  core::block_counts all{.bytes = std::max(share, least),
+                         .unit = core::unit_of(f.type),
+                         .products = busy_warps * warp_lanes * loads / inputs * s.width,
+                         .events = {{"reduce.nests.line", busy_warps * loads * lines},
+                                    {"reduce.nests.sector_byte_again", is_finish ? 0 : asked_again},
+                                    {"reduce.nests.serial_step", steps},
+                                    {"reduce.nests.serial_fringe", fringe_steps},
+                                    {"reduce.nests.block_merge", block_merge ? results : 0},
+                                    {"reduce.nests.short_burst_byte", scatter * memory_bytes}}};
+  const double merges = results * (1 + g.lanes_log2), places = 1.0 * s.unroll * s.places;
+  all.add({.events = {{"reduce.nests.warp", 1},
+                      {"reduce.nests.fringe", fringe_steps},
+                      {"reduce.nests.place_division", 1.0 * s.places * g.outer.divisions},
+                      {"reduce.nests.result", results},
+                      {f.reproducible ? "reduce.nests.reproducible_merge" : "reduce.nests.merge", merges},
+                      {"reduce.nests.merge_instruction", f.reproducible ? 0 : merges * per_term}}},
+          warps);
+  all.add({.events = {{"reduce.nests.step", 1},
+                      {"reduce.nests.load", places * inputs},
+                      {"reduce.nests.term_instruction", places * s.width * per_term},
+                      {"reduce.nests.term_division", 1.0 * s.unroll * g.inner.divisions},
+                      {"reduce.nests.step_result", results}}},
+          busy_warps * steps);
   return {.source = kernel.code,
           .threads = reduce_threads,
           .pieces = pieces,
-          .counts = {.bytes = std::max(share, least) + (is_finish ? 0 : 0.025 * asked_again),
-                     .instructions = warps * ends + busy_warps * steps * step,
-                     .access_cycles = 0.55 * busy_warps * loads * lines,
-                     .round_trips = 0.3 * steps + 0.4 * fringe_steps + (block_merge ? 0.25 * results : 0)},
-          .memory_bytes = memory_bytes * (1 + scatter),
+          .counts = all,
+          .memory_bytes = memory_bytes,
           .dependent_launch = true};
 }
 

@@ -3,7 +3,7 @@
 #include "host/plan/descriptor.hpp"
 #include "warpnest/context.hpp"
 
-namespace warpnest::bench {
+namespace warpnest::tuning {
 
 /// The measured peak bandwidth and arithmetic throughput of a GPU, which define its roofline.
 struct ceilings {
@@ -26,4 +26,4 @@ struct ceilings {
 
 ceilings measure_ceilings(const context& gpu);
 
-}  // namespace warpnest::bench
+}  // namespace warpnest::tuning

@@ -1,4 +1,7 @@
-#include "benchmarks/ceilings.hpp"
+#include "tuning/ceilings.hpp"
+
+#include <bit>
+
 #include "cuda/common/access.cuh"
 #include "cuda/common/mma.cuh"
 #include "host/plan/context_state.hpp"
@@ -6,7 +9,7 @@
 #include "tuning/timer.hpp"
 #include "warpnest/buffer.hpp"
 
-namespace warpnest::bench {
+namespace warpnest::tuning {
 namespace {
 
 constexpr int threads = 256;
@@ -72,17 +75,20 @@ bool has_matrix_code() {
 }  // namespace
 
 ceilings measure_ceilings(const context& gpu) {
-  const auto owner = tuning::make_stream();
+  const auto owner = core::make_stream();
   cudaStream_t stream = owner.get();
-  const auto time = [stream](const auto& enqueue) { return tuning::time_microseconds(stream, enqueue, 11); };
+  const auto time = [stream](const auto& enqueue) { return time_microseconds(stream, enqueue, 11); };
 
-  constexpr std::size_t count = std::size_t{1} << 25U;
-  constexpr double bytes = count * sizeof(float4);
+  // Two arrays of 512 MiB, or of a quarter of the free memory each.
+  std::size_t free_bytes = 0, all_bytes = 0;
+  core::check(cudaMemGetInfo(&free_bytes, &all_bytes), "asking for the size of the GPU's memory");
+  const std::size_t count = std::bit_floor(std::min(std::size_t{512} << 20U, free_bytes / 4)) / sizeof(float4);
+  const auto bytes = static_cast<double>(count * sizeof(float4));
   buffer<float4> data(gpu, 2 * count);
   buffer<float> never(gpu, 1);
   float4* const from = data.data();
   float4* const to = from + count;
-  tuning::fill_random(from, dtype::f32, 8 * count, 0, stream);
+  fill_random(from, dtype::f32, 8 * count, 0, stream);
 
   ceilings most;
   const double by_runtime = time([&] { cudaMemcpyAsync(to, from, count * sizeof(float4), cudaMemcpyDefault, stream); });
@@ -108,4 +114,4 @@ ceilings measure_ceilings(const context& gpu) {
   return most;
 }
 
-}  // namespace warpnest::bench
+}  // namespace warpnest::tuning

@@ -1,0 +1,17 @@
+# The default architectures: machine code for the GPUs that are present, or else for the main ones. The driver compiles
+# the oldest one's PTX for any other GPU. Specialised kernels always target the GPU in use.
+set(oldest 75)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+  set(oldest 70)
+endif()
+set(machine_code "")
+foreach(present IN LISTS CMAKE_CUDA_ARCHITECTURES_NATIVE)
+  if(present MATCHES "^[0-9]+-real$")
+    list(APPEND machine_code ${present})
+  endif()
+endforeach()
+if(NOT machine_code)
+  set(machine_code ${oldest}-real 75-real 80-real 90-real 100-real 120-real)
+  list(REMOVE_DUPLICATES machine_code)
+endif()
+set(CMAKE_CUDA_ARCHITECTURES ${machine_code} ${oldest}-virtual)

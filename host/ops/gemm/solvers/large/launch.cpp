@@ -1,0 +1,113 @@
+#include "host/ops/gemm/solvers/large/launch.hpp"
+
+#include <cmath>
+
+#include "host/model/launch_model.hpp"
+
+namespace warpnest::ops::gemm {
+namespace {
+
+/// The factor by which a strided access inflates memory traffic. It is capped at two sectors for each element.
+double gap_of(int stride, const form& f) { return std::clamp(std::abs(1.0 * stride), 1.0, 64.0 / f.element_bytes()); }
+
+core::block_counts count_arithmetic(const form& f, const kernels::large_shape& s) {
+  const double products = 1.0 * s.a.block() * s.b.block() * s.chunk;
+  if (s.unit == kernels::fp64_matrices)
+    return {.unit = core::arithmetic_unit::fp64_tensor,
+            .products = products,
+            .events = {{"gemm.large.mma_f64", products / (16 * 8 * 4)}}};
+  if (s.unit != kernels::multiply_adds) {
+    const bool is_split = s.unit == kernels::split_tf32_matrices;
+    return {.unit = core::arithmetic_unit::tf32_tensor,
+            .events = {{is_split ? "gemm.large.mma_tf32x3" : "gemm.large.mma_tf32", products / (16 * 8 * 8)}}};
+  }
+  // Reads along k cause register bank conflicts, and a long unrolled loop outgrows the instruction cache.
+  const int sums = s.a.spread.tile * s.b.spread.tile, loop = sums * s.chunk;
+  core::block_counts all{.unit = core::unit_of(f.type),
+                         .products = products,
+                         .events = {{"gemm.large.fma", products / warp_lanes},
+                                    {"gemm.large.fma_loop", 1},
+                                    {s.chunk > 8 ? "gemm.large.read_along_k" : "gemm.large.short_read_along_k",
+                                     1.0 * s.a.along_k + s.b.along_k}}};
+  if (sums >= 128) all.add("gemm.large.large_tile");
+  if (loop >= 2048) all.add(loop >= 4096 ? "gemm.large.loop_of_4096" : "gemm.large.loop_of_2048");
+  return all;
+}
+
+/// One block's work on a chunk of k.
+core::block_counts count_chunk(const form& f, const kernels::large_shape& s) {
+  const double warps = static_cast<double>(s.threads()) / warp_lanes, words = f.element_bytes() / 4.0;
+  const bool matrices = s.unit != kernels::multiply_adds;
+  // The FP64 tensor-core kernel has too few warps to hide its copies, its shared-memory reads and the barrier.
+  const bool is_exposed = s.unit == kernels::fp64_matrices;
+  core::block_counts all = count_arithmetic(f, s);
+  all.add("gemm.large.warp_step", warps);
+  if (is_exposed) all.add("gemm.large.exposed_barrier", warps);
+  for (const kernels::large_side& side : {s.a, s.b}) {
+    const double values = warps * side.spread.tile * s.chunk / (matrices ? 4 : 1);
+    const double reads = values / (side.along_k != 0 ? side.depth : side.spread.group);
+    const double copies = 1.0 * side.block() * s.chunk / side.copy_width / warp_lanes;
+    const double gap = gap_of(side.copies_along_k != 0 ? side.k_stride : side.row_stride, f);
+    const double read_cycles = std::max(reads, values * words / (matrices ? 1 : 2));
+    const double copy_cycles =
+        copies * std::max(side.turns() ? 4 : 1.5 * side.copy_width * words, gap > 1 ? gap * words : 0);
+    all.add({.bytes = std::min(side.block(), side.extent) * s.chunk * f.element_bytes() * gap,
+             .events = {{"gemm.large.read", reads},
+                        {"gemm.large.read_cycle", read_cycles},
+                        {side.ragged() ? "gemm.large.ragged_copy" : "gemm.large.copy", copies},
+                        {"gemm.large.copy_cycle", copy_cycles},
+                        {"gemm.large.tf32_conversion", s.unit > kernels::fp64_matrices ? values : 0},
+                        {"gemm.large.exposed_access_cycle", is_exposed ? read_cycles + copy_cycles : 0},
+                        {"gemm.large.exposed_narrow_copy", is_exposed && side.copy_width == 1 ? copies : 0}}});
+  }
+  return all;
+}
+
+/// The work outside the main loop, for an SM that computes this many tiles.
+core::block_counts count_tiles(const form& f, const kernels::large_shape& s, double tiles) {
+  const double words = 1.0 * s.a.block() * s.b.block() * gap_of(s.c_row_stride, f) * f.element_bytes() / 4;
+  core::block_counts all{.events = {{"gemm.large.start", 1},
+                                    {"gemm.large.warp_epilogue", tiles * s.threads() / warp_lanes},
+                                    {s.gathers()     ? "gemm.large.gathered_word"
+                                     : s.c_width > 1 ? "gemm.large.vector_word"
+                                                     : "gemm.large.scalar_word",
+                                     tiles * words}}};
+  if (s.k % s.chunk != 0) all.add("gemm.large.ragged_k_element", tiles * (s.a.block() + s.b.block()) * s.chunk);
+  // Tiles are read in short contiguous runs, which lowers the memory bandwidth, most of all if not sector-aligned.
+  if (s.a.turns() && f.n < 4 * index_t{s.a.block()}) {
+    all.add("gemm.large.turned_traffic");
+  } else if (s.unit != kernels::multiply_adds) {
+    all.add("gemm.large.tensor_traffic");
+  }
+  if (s.c_width * f.element_bytes() != widest_access && s.unit <= kernels::fp64_matrices)
+    all.add("gemm.large.unaligned_byte", f.bytes());
+  return all;
+}
+
+}  // namespace
+
+core::launch_spec large_launch(const form& f, const core::device_info& device, const kernels::large_shape& s,
+                               const schedule& plan) {
+  const core::specialisation source{
+      "cuda/gemm/large.cuh", "gemm_large",        f.type,
+      "large_shape",         core::members_of(s), std::min(core::max_registers, registers_needed(s, f.type))};
+  core::launch_spec spec{.source = source,
+                         .threads = s.threads(),
+                         .shared_bytes = s.stages * s.stage_elements() * f.element_bytes(),
+                         .memory_bytes = f.bytes(),
+                         .persistent = true,
+                         .loop = {.step = count_chunk(f, s), .stages = s.stages}};
+  reschedule(spec, f, device, s, plan);
+  return spec;
+}
+
+void reschedule(core::launch_spec& spec, const form& f, const core::device_info& device, const kernels::large_shape& s,
+                const schedule& plan) {
+  const auto on_busiest = [&](index_t units) { return std::ceil(static_cast<double>(units) / device.sm_count); };
+  const double whole = on_busiest(plan.whole), parts = on_busiest(plan.split * plan.splits);
+  spec.pieces = plan.grid;
+  spec.counts = count_tiles(f, s, whole + parts);
+  spec.loop.steps = whole * s.chunks() + parts * ceil_div(s.chunks(), plan.splits);
+}
+
+}  // namespace warpnest::ops::gemm
