@@ -1,12 +1,14 @@
-# The default architectures: machine code for the GPUs that are present, or else for the main ones. The driver compiles
-# the oldest one's PTX for any other GPU. Specialised kernels always target the GPU in use.
+# The default architectures: machine code for the GPUs that are present and that nvcc knows, or else for the main ones.
+# The driver compiles the oldest one's PTX for any other GPU. Specialised kernels always target the GPU in use.
 set(oldest 75)
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
   set(oldest 70)
 endif()
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
 set(machine_code "")
 foreach(present IN LISTS CMAKE_CUDA_ARCHITECTURES_NATIVE)
-  if(present MATCHES "^[0-9]+-real$")
+  string(REPLACE "-real" "" number "${present}")
+  if(number GREATER_EQUAL oldest AND known MATCHES "sm_${number}\n")
     list(APPEND machine_code ${present})
   endif()
 endforeach()

@@ -35,7 +35,9 @@ core::device_info with_ceilings(core::device_info device, const campaign_options
     const auto lanes = [per_tflops = device.fp32_lanes_per_sm / fp32](double tflops) {
       return tflops > 0 ? 1 << std::max(0L, std::lround(std::log2(tflops * per_tflops))) : 0;
     };
-    model->lanes = {lanes(fp64), lanes(fp64_tensor)};
+    // A build for an older architecture has only its slower mma instructions, but specialised kernels have them all.
+    const int known_gain = device.fp64_tensor_lanes_per_sm / device.fp64_lanes_per_sm;
+    model->lanes = {lanes(fp64), std::max(lanes(fp64_tensor), known_gain * lanes(fp64))};
     model->machine.sustained_share_of_peak = bandwidth / device.memory_gb_per_s;
   });
   if (!end.cause.empty()) throw std::runtime_error("could not measure the GPU's ceilings: " + end.cause);
@@ -71,7 +73,8 @@ void fit_and_save(const json& results, core::device_info device, const std::file
     return;
   }
   core::replace_file(path, core::format_model(*model), true);
-  std::cout << formatted("It is saved in {}, and every later plan for this GPU uses it\n", path.string());
+  std::cout << formatted("It is saved in {}, for every later plan that takes its tables from that folder\n",
+                         path.string());
 }
 
 }  // namespace

@@ -41,7 +41,8 @@ struct machine_costs {
   double loop_bytes_per_sm_cycle, loop_latency_cycles, loop_stall_warps, loop_stall_of_a_lone_block;
 };
 
-/// Multiply-adds per cycle and SM that `warpnest-tune --fit` measured. 0 leaves the device's own figure.
+/// Multiply-adds per cycle and SM that `warpnest-tune --fit` measured. 0 leaves the device's own figure. They change
+/// estimates, and never which kernels are legal.
 struct measured_lanes {
   int fp64 = 0, fp64_tensor = 0;
 };

@@ -97,6 +97,9 @@ device_info played_by(const device_info& real, device_info older) {
     refuse("WARPNEST_AS_GPU names {}, whose architecture is newer or whose shared memory is larger than that of {}",
            quote(older.name), real.name);
   }
+  if (older.can().early_trigger && !real.can().early_trigger)
+    refuse("WARPNEST_AS_GPU names {}, whose kernels let the next one start too early for {}", quote(older.name),
+           real.name);
   older.name = formatted("{}, played by {}", older.name, real.name);
   older.is_played = true;
   return older;

@@ -118,7 +118,7 @@ double persistent_cycles(const device_info& device, const launch_spec& spec) {
   constexpr double pipelined_sharpness = 6;
   const machine_costs& m = device.model->machine;
   const cost step = device.model->cost_of(loop.step), rest = device.model->cost_of(spec.counts);
-  const double blocks = std::ceil(static_cast<double>(spec.pieces) / device.sm_count);
+  const double blocks = std::max(1.0, std::ceil(static_cast<double>(spec.pieces) / device.sm_count));
   const double warps = blocks * spec.threads / warp_lanes;
   const double arithmetic = step.cycles + std::max(math_cycles(device, loop.step, step),
                                                    step.instructions * step.instruction_factor / schedulers_per_sm);

@@ -36,7 +36,7 @@ std::optional<solution> usable(const table_index::match& found, const problem& t
     if (method != nullptr && !allowed(*method)) return std::nullopt;
     const auto was_missed = [&](const solver& each) { return each.sort == kernel_sort::specialised && allowed(each); };
     if (found.entry->precompiled_only && std::ranges::any_of(task.op().solvers, was_missed)) return std::nullopt;
-    if (found.exact) return solution_of(*found.entry, task, device);
+    if (found.exact && device.fits_clusters) return solution_of(*found.entry, task, device);
     const parameters values = parameters_of(*found.entry, task.op());
     return assess(task, device, *method, values);
   } catch (const error& cause) {

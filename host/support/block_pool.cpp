@@ -11,13 +11,14 @@ namespace warpnest::core {
 struct block_pool::block {
   cuda_context gpu;
   std::size_t bytes = 0;
+  unsigned long long capture = 0;
   void* memory = nullptr;
   cudaEvent_t last_use = nullptr;
   bool is_lent = true;
 
-  static std::shared_ptr<block> make(const cuda_context& gpu, std::size_t bytes) {
+  static std::shared_ptr<block> make(const cuda_context& gpu, std::size_t bytes, unsigned long long capture) {
     const relaxed_capture_scope relaxed;
-    std::shared_ptr<block> made(new block{gpu, bytes}, [](block* gone) {
+    std::shared_ptr<block> made(new block{gpu, bytes, capture}, [](block* gone) {
       gone->gpu.release([gone] {
         cudaFree(gone->memory);
         if (gone->last_use != nullptr) cudaEventDestroy(gone->last_use);
@@ -31,41 +32,47 @@ struct block_pool::block {
 };
 
 void* block_pool::borrow(std::size_t bytes, cudaStream_t stream) {
-  if (is_capturing(stream)) {
-    const std::shared_ptr<block> own = block::make(gpu_, bytes);
-    keep_with_graph(stream, {own});
-    return own->memory;
-  }
+  const unsigned long long capture = capture_id(stream);
   const std::scoped_lock lock(mutex_);
-  for (const std::shared_ptr<block>& each : blocks_) {
-    if (each->is_lent || each->bytes < bytes) continue;
+  std::erase_if(all_, [](const auto& each) { return each.expired(); });
+  for (const std::weak_ptr<block>& weak : all_) {
+    const std::shared_ptr<block> each = weak.lock();
+    if (!each || each->capture != capture || each->is_lent || each->bytes < bytes) continue;
     check(cudaStreamWaitEvent(stream, each->last_use), "borrowing a workspace");
     each->is_lent = true;
     return each->memory;
   }
   // A larger block takes the place of the idle ones. Rounding up keeps that rare while sizes grow.
   constexpr std::size_t coarsest = std::size_t{16} << 20;
-  std::erase_if(blocks_, [](const auto& each) { return !each->is_lent; });
+  if (capture == 0) std::erase_if(kept_, [](const auto& each) { return !each->is_lent; });
   const std::size_t rounded = bytes < coarsest ? std::bit_ceil(bytes) : (bytes + coarsest - 1) / coarsest * coarsest;
-  return blocks_.emplace_back(block::make(gpu_, rounded))->memory;
+  const std::shared_ptr<block> made = block::make(gpu_, rounded, capture);
+  all_.push_back(made);
+  if (capture == 0) {
+    kept_.push_back(made);
+  } else {
+    keep_with_graph(stream, {made});
+  }
+  return made->memory;
 }
 
 void block_pool::give_back(void* memory, cudaStream_t stream) {
   const std::scoped_lock lock(mutex_);
-  for (const std::shared_ptr<block>& each : blocks_) {
-    if (each->memory == memory) each->is_lent = cudaEventRecord(each->last_use, stream) != cudaSuccess;
+  for (const std::weak_ptr<block>& weak : all_) {
+    const std::shared_ptr<block> each = weak.lock();
+    if (each && each->memory == memory) each->is_lent = cudaEventRecord(each->last_use, stream) != cudaSuccess;
   }
 }
 
 void block_pool::trim() {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(blocks_, [](const auto& each) { return !each->is_lent; });
+  std::erase_if(kept_, [](const auto& each) { return !each->is_lent; });
 }
 
 std::size_t block_pool::reserved_bytes() const {
   const std::scoped_lock lock(mutex_);
   std::size_t all = 0;
-  for (const std::shared_ptr<block>& each : blocks_) all += each->bytes;
+  for (const std::shared_ptr<block>& each : kept_) all += each->bytes;
   return all;
 }
 

@@ -17,7 +17,7 @@ class block_pool {
  public:
   explicit block_pool(const cuda_context& gpu) : gpu_(gpu) {}
 
-  /// A captured run gets a block of its own, which its graph keeps.
+  /// The runs of one capture share blocks of their own, which its graph keeps.
   [[nodiscard]] void* borrow(std::size_t bytes, cudaStream_t stream);
   void give_back(void* memory, cudaStream_t stream);
   /// Frees the blocks that are not lent, which waits for the GPU.
@@ -29,7 +29,8 @@ class block_pool {
 
   cuda_context gpu_;
   mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<block>> blocks_;
+  std::vector<std::shared_ptr<block>> kept_;
+  std::vector<std::weak_ptr<block>> all_;  ///< Those, and the graphs'.
 };
 
 }  // namespace warpnest::core

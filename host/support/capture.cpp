@@ -68,6 +68,8 @@ bool is_capturing(cudaStream_t stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
+unsigned long long capture_id(cudaStream_t stream) { return capture_of(stream).id; }
+
 void keep_with_graph(cudaStream_t stream, const std::vector<std::shared_ptr<const void>>& needed) {
   const capture found = capture_of(stream);
   if (found.graph == nullptr) return;

@@ -9,6 +9,8 @@
 namespace warpnest::core {
 
 bool is_capturing(cudaStream_t stream);
+/// Unique within this process. 0 unless a valid capture is under way.
+unsigned long long capture_id(cudaStream_t stream);
 
 /// Keeps these alive until the graph that the stream is being captured into is destroyed, with every copy of it and
 /// every executable graph made from it, and their launches have ended.

@@ -117,6 +117,21 @@ TEST_CASE("a GPU with little FP64 is charged for the arithmetic of every kernel"
   }
 }
 
+TEST_CASE("an empty batch leaves a persistent kernel legal") {
+  const auto task = wn::ops::parse_problem("conv type=f32 batch=0 c=64 h=16 w=16 k=64");
+  CHECK(core::pinned_solution(*task, core::read_device_file(device_file("h100")), "fused").microseconds > 0);
+}
+
+TEST_CASE("measured rates never make a table's kernel illegal") {
+  const temporary_folder folder;
+  folder.write("nvidia-h100-80gb-hbm3-132sm.model.json",
+               R"({"model_format": 1, "source": "", "fp64_lanes_per_sm": 2, "fp64_tensor_lanes_per_sm": 2})");
+  const auto all =
+      wn::candidates(described("h100", {.config_dir = folder.path()}), "gemm type=f32 m=1024 n=1024 k=1024");
+  CHECK(!all.front().name.starts_with("large_wide"));
+  CHECK(std::ranges::any_of(all, [](const wn::candidate& each) { return each.name.starts_with("large_wide"); }));
+}
+
 TEST_CASE("tf32x3 goes to the tensor cores only where they are faster than three times the FP32 units") {
   const auto choice = [](const char* gpu_name) {
     return wn::candidates(described(gpu_name, {.allow_vendor = false}),

@@ -114,6 +114,14 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) { return use(pool); }
 cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus* status) {
   return *status = cudaStreamCaptureStatusNone, cudaSuccess;
 }
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long*,
+                                     cudaGraph_t*, const cudaGraphNode_t**,
+#if CUDART_VERSION >= 13000
+                                     const cudaGraphEdgeData**,
+#endif
+                                     size_t*) {
+  return cudaStreamIsCapturing(stream, status);
+}
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) { return make(event); }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) { return use(event); }
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return use(event); }

@@ -73,6 +73,9 @@ TEST_CASE("WARPNEST_AS_GPU loads an older GPU's PTX, within that GPU's limits") 
 
   const scoped_variable newer("WARPNEST_AS_GPU", device_file("b200"));
   CHECK_THAT(message_of([] { wn::context(); }), ContainsSubstring("newer"));
+  mock::state().architecture = 100;
+  const scoped_variable hopper("WARPNEST_AS_GPU", device_file("h100"));
+  CHECK_THAT(message_of([] { wn::context(); }), ContainsSubstring("too early"));
 }
 
 }  // namespace

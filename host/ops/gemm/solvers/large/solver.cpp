@@ -20,7 +20,7 @@ enum class method { multiply_adds, matrices, widened };
 std::optional<gemm_unit> unit_for(const form& f, const core::device_info& device, method way) {
   if (way == method::multiply_adds) return kernels::multiply_adds;
   if (way == method::widened) {
-    const bool gains = f.type == dtype::f32 && device.lanes(fp64_tensor) >= device.lanes(fp32);
+    const bool gains = f.type == dtype::f32 && device.fp64_tensor_lanes_per_sm >= device.fp32_lanes_per_sm;
     return gains ? std::optional(kernels::fp64_matrices) : std::nullopt;
   }
   if (f.type == dtype::f64) return device.has(fp64_tensor) ? std::optional(kernels::fp64_matrices) : std::nullopt;
