@@ -11,7 +11,12 @@ if(WARPNEST_TEST_TAG)
     endif()
   endforeach()
 endif()
-warpnest_executable(warpnest-tests SOURCES ${sources} LIBRARIES warpnest::tuning Catch2::Catch2 CUDA::cublas)
+add_library(warpnest_catch INTERFACE)
+target_link_libraries(warpnest_catch INTERFACE Catch2::Catch2)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22) # It warns of Catch2's __COUNTER__.
+  target_compile_options(warpnest_catch INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-c2y-extensions>)
+endif()
+warpnest_executable(warpnest-tests SOURCES ${sources} LIBRARIES warpnest::tuning warpnest_catch CUDA::cublas)
 target_precompile_headers(warpnest-tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/support.hpp>")
 target_compile_options(warpnest-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 # Optimising the tests' own code takes longer than it saves in running them.
@@ -43,7 +48,7 @@ catch_discover_tests(warpnest-tests PROPERTIES SKIP_RETURN_CODE 4)
 
 # The mock's functions take the place of CUDA's, so its tests have a program of their own.
 warpnest_executable(warpnest-mock-tests SOURCES mock/cuda_mock.cpp mock/machines_test.cpp mock/other_gpus_test.cpp support/main.cpp
-                    support/process.cpp LIBRARIES warpnest::tuning Catch2::Catch2 CUDA::cublas)
+                    support/process.cpp LIBRARIES warpnest::tuning warpnest_catch CUDA::cublas)
 
 enable_language(C)
 warpnest_executable(warpnest-c-tests SOURCES c_program_test.c LIBRARIES warpnest::warpnest)
