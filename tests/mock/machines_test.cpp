@@ -75,7 +75,11 @@ TEST_CASE("every candidate enqueues the launches that its recipe lists") {
   const std::string path = source_path(GENERATE("tests/volta.txt", "benchmarks/workloads/demo.txt"));
   for (const auto& [line, task] : wn::tuning::parse_workload(core::read_file(path), path)) {
     const std::vector<core::constant_use> constants = task->sample_constants(wn::context::reference());
-    const core::call args{{.alpha = core::one_of(task->type())}, {}, constants};
+    void* memory = nullptr;  // No kernel runs, but recipes work out addresses from it.
+    cudaMalloc(&memory, 1);
+    core::call args{{.alpha = core::one_of(task->type()), .workspace = memory}, {}, constants};
+    args.data.fill(memory);
+    args.derived.fill(memory);
     for (const core::solution& each : core::ranked_solutions(*task, device)) {
       if (each.steps.prepare) continue;  // It calls cuBLAS or cuFFT.
       INFO(line << " with " << each.name());
