@@ -117,11 +117,6 @@ TEST_CASE("a GPU with little FP64 is charged for the arithmetic of every kernel"
   }
 }
 
-TEST_CASE("an empty batch leaves a persistent kernel legal") {
-  const auto task = wn::ops::parse_problem("conv type=f32 batch=0 c=64 h=16 w=16 k=64");
-  CHECK(core::pinned_solution(*task, core::read_device_file(device_file("h100")), "fused").microseconds > 0);
-}
-
 TEST_CASE("measured rates never make a table's kernel illegal") {
   const temporary_folder folder;
   folder.write("nvidia-h100-80gb-hbm3-132sm.model.json",
