@@ -66,7 +66,7 @@ require_linters() {
     exit 1
   fi
   clang_flags=("--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")" --sysroot=/ "--target=$(g++ -dumpmachine)"
-    -Wno-deprecated-declarations -Wno-c2y-extensions) # For g++ 12's own stable_sort, and Catch2's __COUNTER__.
+    -Wno-deprecated-declarations) # g++ 12's own stable_sort uses one.
 }
 
 # Runs a command with its output in a log, whose end it shows on a failure.

@@ -92,7 +92,7 @@ device_info query_device(int device) {
   return found;
 }
 
-device_info played_by(const device_info& real, device_info older) {
+device_info emulated_on(const device_info& real, device_info older) {
   if (older.architecture > real.architecture || older.shared_bytes_per_block > real.shared_bytes_per_block) {
     refuse("WARPNEST_AS_GPU names {}, whose architecture is newer or whose shared memory is larger than that of {}",
            quote(older.name), real.name);
@@ -100,8 +100,8 @@ device_info played_by(const device_info& real, device_info older) {
   if (older.can().early_trigger && !real.can().early_trigger)
     refuse("WARPNEST_AS_GPU names {}, whose kernels let the next one start too early for {}", quote(older.name),
            real.name);
-  older.name = formatted("{}, played by {}", older.name, real.name);
-  older.is_played = true;
+  older.name = formatted("{}, emulated on {}", older.name, real.name);
+  older.is_emulated = true;
   return older;
 }
 

@@ -35,10 +35,10 @@ struct device_info {
   double clock_mhz = 0;
   double memory_gb_per_s = 0;  ///< The theoretical peak bandwidth.
   std::shared_ptr<const coefficients> model = general_model();
-  bool is_played = false;     ///< See `played_by`.
+  bool is_emulated = false;   ///< See `emulated_on`.
   bool fits_clusters = true;  ///< False in a partition of the GPU that is too small for one.
 
-  [[nodiscard]] code_target code() const { return {architecture, is_played}; }
+  [[nodiscard]] code_target code() const { return {architecture, is_emulated}; }
   [[nodiscard]] const capabilities& can() const { return capabilities_of(architecture); }
   /// The multiply-adds per cycle of one SM. 0 for a unit that it lacks.
   [[nodiscard]] int lanes(arithmetic_unit unit) const;
@@ -51,7 +51,7 @@ struct device_info {
 
 device_info query_device(int device);
 /// An older GPU whose code the real one runs, as PTX. Refuses a GPU that can do more than the real one.
-device_info played_by(const device_info& real, device_info older);
+device_info emulated_on(const device_info& real, device_info older);
 device_info parse_device(std::string_view text, const std::string& origin);
 device_info read_device_file(const std::filesystem::path& path);
 /// The text of a device file.

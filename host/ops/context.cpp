@@ -27,7 +27,7 @@ std::shared_ptr<core::context_state> make_state(context_kind kind, core::cuda_co
                                                 const context_options& options) {
   core::settings settings = core::read_settings(options);
   if (kind == context_kind::gpu && !settings.as_gpu.empty())
-    device = core::played_by(device, core::read_device_file(settings.as_gpu));
+    device = core::emulated_on(device, core::read_device_file(settings.as_gpu));
   if (kind != context_kind::reference) device.model = core::model_for(device, settings.config_dir);
   return std::make_shared<core::context_state>(
       std::make_shared<const core::runtime>(kind, cuda, std::move(device), std::move(settings), ops::operations()));

@@ -5,6 +5,7 @@
 
 #include "host/support/capture.hpp"
 #include "host/support/cuda.hpp"
+#include "warpnest/detail/portable.hpp"
 
 namespace warpnest::core {
 
@@ -45,7 +46,7 @@ void* block_pool::borrow(std::size_t bytes, cudaStream_t stream) {
   // A larger block takes the place of the idle ones. Rounding up keeps that rare while sizes grow.
   constexpr std::size_t coarsest = std::size_t{16} << 20;
   if (capture == 0) std::erase_if(kept_, [](const auto& each) { return !each->is_lent; });
-  const std::size_t rounded = bytes < coarsest ? std::bit_ceil(bytes) : (bytes + coarsest - 1) / coarsest * coarsest;
+  const std::size_t rounded = bytes < coarsest ? std::bit_ceil(bytes) : kernels::round_up(bytes, coarsest);
   const std::shared_ptr<block> made = block::make(gpu_, rounded, capture);
   all_.push_back(made);
   if (capture == 0) {
