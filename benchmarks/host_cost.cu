@@ -1,10 +1,12 @@
-/// Measures the host's overhead: the time to plan, and the time to enqueue compared with a bare kernel launch.
+/// Measures the host's overhead: the time to plan, to enqueue compared with a bare launch, and to meet a new size.
 /// Run it twice on one WARPNEST_CACHE_DIR that starts empty, to see planning with a cold cache and with a warm one.
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <functional>
 #include <vector>
 
+#include "host/jit/loaded_kernels.hpp"
 #include "tuning/timer.hpp"
 #include "warpnest/warpnest.hpp"
 
@@ -79,6 +81,52 @@ void time_enqueueing(const wn::context& gpu) {
   }
 }
 
+/// Times one-calls whose count is new on each call, and then the same calls again.
+void time_new_counts(const wn::context& gpu) {
+  constexpr wn::index_t first = 70000, counts = 200, step = 37, elements = 64 * (first + counts * step);
+  const auto owner = wn::tuning::make_stream();
+  cudaStream_t stream = owner.get();
+  const wn::buffer<double> in(gpu, std::vector<double>(elements, 1.0));
+  wn::buffer<double> out(gpu, elements);
+  using count = wn::index_t;
+  const std::vector<std::pair<const char*, std::function<void(count)>>> forms{
+      {"the batch of a GEMM",
+       [&](count n) { wn::gemm(gpu, in.view(n, 5, 5), in.view(n, 5, 5), out.view(n, 5, 5), {.stream = stream}); }},
+      {"the batch of eij,ej->ei",
+       [&](count n) {
+         wn::contract(gpu, "eij,ej->ei", {in.view(n, 6, 6), in.view(n, 6)}, out.view(n, 6), {.stream = stream});
+       }},
+      {"the batch of eqa,eq,eqb->eab",
+       [&](count n) {
+         wn::contract(gpu, "eqa,eq,eqb->eab", {in.view(n, 8, 4), in.view(n, 8), in.view(n, 8, 4)}, out.view(n, 4, 4),
+                      {.stream = stream});
+       }},
+      {"the long axis of a transpose",
+       [&](count n) { wn::contract(gpu, "ij->ji", {in.view(n, 48)}, out.view(48, n), {.stream = stream}); }},
+      {"the length of a sum",
+       [&](count n) { wn::sum(gpu, in.view(50 * n), wn::view{out.data(), wn::layout()}, {.stream = stream}); }},
+      {"the length of an axpby",
+       [&](count n) { wn::axpby(gpu, in.view(n), out.view(n), {.beta = 0, .stream = stream}); }},
+      {"the elements of a spectral sum", [&](count n) {
+         const auto field = in.view(n, 4, 4, 4);
+         wn::spectral::sum(gpu, in.view(4, 4), field, field, field, out.view(n, 4, 4, 4), {stream});
+       }}};
+  for (const auto& form : forms) {
+    const std::size_t kernels = wn::core::loaded_kernel_count();
+    std::array<std::vector<double>, 2> passes;
+    for (std::vector<double>& samples : passes) {
+      for (count i = 0; i < counts; ++i) {
+        if (i % 50 == 0) gpu.wait();
+        samples.push_back(microseconds([&] { form.second(first + i * step); }));
+      }
+    }
+    const double known = wn::tuning::median(passes[1]);
+    std::printf("a new size adds %5.1f us to %4.1f, and %ld sizes load %zu kernels: %s\n",
+                wn::tuning::median(passes[0]) - known, known, counts, wn::core::loaded_kernel_count() - kernels,
+                form.first);
+  }
+}
+
 }  // namespace
 
 int main() {
@@ -87,6 +135,7 @@ int main() {
     gpu.wait();  // Initialises CUDA before anything is timed.
     time_planning(gpu);
     time_enqueueing(gpu);
+    time_new_counts(gpu);
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "warpnest-host-cost: %s\n", failure.what());
     return 1;

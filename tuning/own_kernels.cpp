@@ -134,7 +134,7 @@ std::vector<tuned_kernel> tune_each(const context& gpu, callers_work& work, cons
     const core::table_entry& entry = result.entries.back();
     core::merge_into_table(table, rt.device, *task, result.entries);
     rt.read_tables();
-    gpu.state().kept.drop_if([&](const core::plan_state& kept) { return &kept.task().op() == &task->op(); });
+    gpu.state().forget(task->op());
     tuned.push_back({entry.problem, result.winner, entry.microseconds, entry.model_microseconds});
   }
   if (tuned.empty())

@@ -27,6 +27,8 @@ struct specialisation {
   std::string_view shape;
   std::vector<int> constants;
   int registers;  ///< The most per thread that its `__launch_bounds__` allow.
+
+  bool operator==(const specialisation&) const = default;
 };
 
 /// The members of a struct of ints.

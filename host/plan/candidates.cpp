@@ -58,13 +58,25 @@ double estimate_microseconds(const device_info& device, const recipe& steps, dou
   return std::max(all, floor + slope_below_floor * all);
 }
 
-std::optional<solution> assess(const problem& task, const device_info& device, const solver& method,
-                               parameters values) {
-  std::optional<recipe> steps = method.recipe_for(task, device, values);
+std::optional<solution> priced(const problem& task, const device_info& device, const solver& method, parameters values,
+                               std::optional<recipe> steps) {
   if (!steps) return std::nullopt;
   const double microseconds = estimate_microseconds(device, *steps, floor_microseconds(device, task.work()));
   if (!std::isfinite(microseconds)) return std::nullopt;
   return solution{&method, std::move(values), std::move(*steps), microseconds};
+}
+
+std::optional<solution> assess(const problem& task, const device_info& device, const solver& method,
+                               parameters values) {
+  std::optional<recipe> steps = method.recipe_for(task, device, values);
+  return priced(task, device, method, std::move(values), std::move(steps));
+}
+
+resizer resizer_of(const solution& chosen, const problem& task, const device_info& device) {
+  if (chosen.solver->resizer_for) return chosen.solver->resizer_for(task, device, chosen.values);
+  return [method = chosen.solver, values = chosen.values](const problem& other, const device_info& same) {
+    return method->recipe_for(other, same, values);
+  };
 }
 
 std::vector<solution> ranked_solutions(const problem& task, const device_info& device, const solver_filter& allowed) {

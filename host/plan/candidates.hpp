@@ -34,8 +34,15 @@ double floor_microseconds(const device_info& device, const least_work& work);
 /// The time of all of a recipe's kernels, but no less than the floor. Infinite if a launch is illegal.
 double estimate_microseconds(const device_info& device, const recipe& steps, double floor);
 
+/// The solution that has this recipe. Nothing if there is none, or one of its launches is illegal.
+std::optional<solution> priced(const problem& task, const device_info& device, const solver& method, parameters values,
+                               std::optional<recipe> steps);
+
 /// Builds a solver's recipe for these values and estimates its time. Returns nothing if the values are illegal.
 std::optional<solution> assess(const problem& task, const device_info& device, const solver& method, parameters values);
+
+/// Carries one of a problem's solutions over to other run-time sizes.
+resizer resizer_of(const solution& chosen, const problem& task, const device_info& device);
 
 using solver_filter = std::function<bool(const solver&)>;
 

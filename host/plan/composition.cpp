@@ -20,6 +20,14 @@ void add_needs(recipe& whole, const step& one) {
   if (part.prepare) whole.prepare = part.prepare;
 }
 
+std::optional<solution> favourite(const problem& task, const device_info& device, bool specialised) {
+  std::vector<solution> ranking = ranked_solutions(task, device, [specialised](const solver& method) {
+    return method.sort != kernel_sort::vendor && (specialised || method.sort != kernel_sort::specialised);
+  });
+  if (ranking.empty()) return std::nullopt;
+  return std::move(ranking.front());
+}
+
 }  // namespace
 
 recipe in_sequence(std::vector<step> steps, dtype type, std::size_t passed_bytes) {
@@ -61,12 +69,27 @@ recipe unscaled(recipe scaled, dtype type, bool adds) {
   return scaled;
 }
 
-std::optional<recipe> favourite_recipe(const problem& task, const device_info& device, bool specialised) {
-  std::vector<solution> ranking = ranked_solutions(task, device, [specialised](const solver& method) {
-    return method.sort != kernel_sort::vendor && (specialised || method.sort != kernel_sort::specialised);
+step_planner favourites(const device_info& device, bool specialised) {
+  return [&device, specialised](const problem& part) -> std::optional<recipe> {
+    std::optional<solution> best = favourite(part, device, specialised);
+    if (!best) return std::nullopt;
+    return std::move(best->steps);
+  };
+}
+
+resizer with_same_steps(const problem& task, const device_info& device, bool specialised, const composer& compose) {
+  std::vector<resizer> steps;
+  compose(task, device, [&](const problem& part) -> std::optional<recipe> {
+    std::optional<solution> best = favourite(part, device, specialised);
+    if (!best) return std::nullopt;
+    steps.push_back(resizer_of(*best, part, device));
+    return std::move(best->steps);
   });
-  if (ranking.empty()) return std::nullopt;
-  return std::move(ranking.front().steps);
+  return [steps, compose](const problem& other, const device_info& same) {
+    std::size_t next = 0;
+    return compose(other, same,
+                   [&](const problem& part) { return next < steps.size() ? steps[next++](part, same) : std::nullopt; });
+  };
 }
 
 std::vector<solver> precompiled(std::vector<solver> solvers) {
@@ -78,6 +101,7 @@ solver borrowed(std::string name, const solver& original,
                 const std::function<std::optional<translation>(const problem&)>& translate) {
   solver lent = original;
   lent.name = std::move(name);
+  lent.resizer_for = nullptr;
   lent.propose = [original, translate](const problem& task, const device_info& device) {
     const std::optional<translation> other = translate(task);
     return other ? original.propose(*other->task, device) : std::vector<parameters>{};

@@ -28,8 +28,17 @@ recipe in_sequence(std::vector<step> steps, dtype type, std::size_t passed_bytes
 /// The recipe with an alpha of 1, whatever the call has, and a beta of 1 if it `adds` or else 0.
 recipe unscaled(recipe scaled, dtype type, bool adds = false);
 
-/// The recipe that the launch model ranks first, vendor solvers aside. Without `specialised`, it needs no JIT.
-std::optional<recipe> favourite_recipe(const problem& task, const device_info& device, bool specialised);
+/// Gives the recipe of a step that is a problem of its own.
+using step_planner = std::function<std::optional<recipe>(const problem&)>;
+
+/// Takes the solution that the launch model ranks first, vendor solvers aside. Without `specialised`, it needs no JIT.
+step_planner favourites(const device_info& device, bool specialised);
+
+/// Makes a whole problem's recipe, given a planner for its steps.
+using composer = std::function<std::optional<recipe>(const problem&, const device_info&, const step_planner&)>;
+
+/// The resizer that keeps the `favourites` that the steps have in this problem.
+resizer with_same_steps(const problem& task, const device_info& device, bool specialised, const composer& compose);
 
 /// A problem restated as one of another operation, and where that one finds its operands.
 struct translation {

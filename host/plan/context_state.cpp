@@ -29,14 +29,14 @@ void check_constants(const runtime& rt, const detail::request& call, dtype type)
 }
 
 /// A request's key in the plan cache. The string is thread-local and reused, so that a cache hit allocates nothing.
-const std::string& key_of(const detail::request& call, std::string_view pin) {
-  constexpr std::size_t most_numbers = 4 + std::tuple_size_v<detail::option_list> + max_operands * (2 + 2 * max_rank);
+const std::string& key_of(const detail::request& call, one_call_terms terms) {
+  constexpr std::size_t most_numbers = 5 + std::tuple_size_v<detail::option_list> + max_operands * (2 + 2 * max_rank);
   std::array<index_t, most_numbers> numbers;  // NOLINT(*-member-init): only what is written is read.
   index_t* next = numbers.data();
   const auto add = [&next](auto... values) { ((*next++ = static_cast<index_t>(values)), ...); };
   const detail::operand_list& operands = call.operands;
   add(reinterpret_cast<std::intptr_t>(&call.op), alignment_of(call.op, operands), call.constants.size(),
-      call.text.size());
+      call.text.size(), terms.has_own_workspace);
   for (std::size_t i = 0; i < call.op.options.size(); ++i) add(call.options[i].value);
   for (std::size_t i = 0; i < call.op.operands.size(); ++i) add(operands.counts[i]);
   for (const detail::any_view& view : std::span(operands.views).first(operands.size)) {
@@ -47,7 +47,7 @@ const std::string& key_of(const detail::request& call, std::string_view pin) {
   thread_local std::string key;
   key.assign(reinterpret_cast<const char*>(numbers.data()), (next - numbers.data()) * sizeof(index_t));
   for (const constant_use& each : call.constants) key.append(bytes_of(each.axis)).append(each.data->structure);
-  return key.append(call.text).append(pin);
+  return key.append(call.text).append(terms.pin);
 }
 
 }  // namespace
@@ -67,16 +67,55 @@ shared_plan context_state::plan(const detail::request& call, std::optional<detai
                                             call.constants);
 }
 
-shared_plan context_state::kept_plan(const detail::request& call,
-                                     const std::function<std::shared_ptr<const problem>()>& make_problem,
-                                     std::string_view pin) {
+shared_plan context_state::kept_plan(const detail::request& call, const problem_maker& make_problem,
+                                     one_call_terms terms) {
   check_constants(*runtime, call, call.operands.views[0].type);
-  if (const plan_override::source* tuner = plan_override::current(); tuner != nullptr && pin.empty()) {
-    if (shared_plan candidate = (*tuner)(*runtime, make_problem())) return candidate;
+  if (const plan_override::source* tuner = plan_override::current(); tuner != nullptr && terms.pin.empty()) {
+    if (shared_plan candidate = (*tuner)(*runtime, make_problem(call))) return candidate;
   }
-  if (shared_plan found = kept.find(key_of(call, pin))) return found;
-  const shared_plan made = plan(make_problem(), {.pin = std::string(pin)});
-  return kept.add(key_of(call, pin), made);
+  if (shared_plan found = kept.find(key_of(call, terms))) return found;
+  const std::string key = key_of(call, terms);
+  if (shared_plan found = resized.find(key)) return found;
+
+  std::shared_ptr<const problem> task = make_problem(call);
+  const run_time_sizes sizes(call);
+  if (sizes.places().empty() || !terms.pin.empty() || task->is_empty() || runtime->kind == context_kind::reference)
+    return kept.add(key, plan(std::move(task), {.pin = std::string(terms.pin)}));
+  const auto [family, is_new] = family_of(call, sizes, make_problem);
+  const size_family* const shared = terms.has_own_workspace ? nullptr : family.get();
+  return (is_new ? kept : resized).add(key, std::make_shared<const plan_state>(runtime, std::move(task), shared));
+}
+
+std::pair<std::shared_ptr<const size_family>, bool> context_state::family_of(const detail::request& call,
+                                                                             const run_time_sizes& sizes,
+                                                                             const problem_maker& make_problem,
+                                                                             index_t octave) try {
+  resized_request sample(call);
+  sizes.move(sample, within_octave::middle, octave);
+  const std::string key = key_of(sample.call, {.pin = sizes.places()});
+  if (auto found = families_.find(key)) return {std::move(found), false};
+
+  const auto problem_at = [&](within_octave position) {
+    sizes.move(sample, position, octave);
+    return make_problem(sample.call);
+  };
+  const auto large = [&]() -> std::shared_ptr<const size_family> {
+    sizes.move(sample, within_octave::middle, sizes.large_octave());
+    if (key_of(sample.call, {.pin = sizes.places()}) == key) return nullptr;
+    return family_of(call, sizes, make_problem, sizes.large_octave()).first;
+  };
+  const size_family::samples samples{problem_at(within_octave::lowest), problem_at(within_octave::middle),
+                                     problem_at(within_octave::highest)};
+  return {families_.add(key, std::make_shared<const size_family>(*runtime, samples, large)), true};
+} catch (const error&) {
+  return {};  // The call itself is valid, and is planned on its own.
+}
+
+void context_state::forget(const operation& op) {
+  const auto is_of_op = [&](const plan_state& each) { return &each.task().op() == &op; };
+  kept.drop_if(is_of_op);
+  resized.drop_if(is_of_op);
+  families_.drop_if([](const size_family& /*any*/) { return true; });
 }
 
 }  // namespace warpnest::core

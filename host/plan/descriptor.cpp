@@ -53,6 +53,11 @@ void check_options(const operation& op, const detail::option_list& given) {
   }
 }
 
+bool counts_towards_alignment(alignment_rule rule, const layout& shape, bool by_pointers) {
+  if (rule == alignment_rule::ignored || by_pointers) return false;
+  return rule == alignment_rule::counts || (shape.rank() > 0 && shape.stride(shape.rank() - 1) == 1);
+}
+
 }  // namespace
 
 std::string operand_spec::name_of(std::size_t member) const {
@@ -65,15 +70,25 @@ const solver* operation::find_solver(std::string_view wanted) const {
   return found == solvers.end() ? nullptr : &*found;
 }
 
+unsigned operands_of_known_alignment(const specification& given) {
+  unsigned bits = 0;
+  for (std::size_t slot = 0, next = 0; slot < given.op->operands.size(); ++slot) {
+    for (const std::size_t end = next + given.counts[slot]; next < end; ++next) {
+      const operand& each = given.operands[next];
+      if (counts_towards_alignment(given.op->operands[slot].alignment, each.shape, each.by_pointers))
+        bits |= 1U << next;
+    }
+  }
+  return bits;
+}
+
 int alignment_of(const operation& op, const detail::operand_list& given) {
   std::uintptr_t bits = kernels::widest_access;
   for (std::size_t slot = 0, next = 0; slot < op.operands.size(); ++slot) {
     const alignment_rule rule = op.operands[slot].alignment;
     for (const std::size_t end = std::min(next + given.counts[slot], given.size); next < end; ++next) {
       const detail::any_view& view = given.views[next];
-      const int last = view.shape->rank() - 1;
-      if (rule == alignment_rule::ignored || view.by_pointers) continue;
-      if (rule == alignment_rule::counts || (last >= 0 && view.shape->stride(last) == 1))
+      if (counts_towards_alignment(rule, *view.shape, view.by_pointers))
         bits |= reinterpret_cast<std::uintptr_t>(view.data);
     }
   }

@@ -41,6 +41,7 @@ struct option_spec {
   std::string_view key;                   ///< Its key in a problem line. Empty if the operation parses it itself.
   std::vector<std::string_view> choices;  ///< The names of its values, if it is an enumeration.
   index_t by_default = 0;
+  bool is_run_time_size = false;  ///< See `operation::run_time_size`.
 };
 
 /// A scalar argument of each run. The first is passed in a call's `alpha`, and the second in its `beta`.
@@ -67,6 +68,9 @@ struct operation {
   std::vector<solver> solvers;
   /// Whether its kernels are compiled into the caller's program. A problem line then gives only a table key.
   bool is_callers_own = false;
+  /// Given a valid request, the size behind an axis of one of its views if programs often change that from call to
+  /// call, or else 0. One-calls that differ only in such sizes share a choice of kernel.
+  index_t (*run_time_size)(const detail::request&, std::size_t view, int axis) = nullptr;
 
   /// Null if there is none of that name.
   [[nodiscard]] const solver* find_solver(std::string_view wanted) const;
@@ -77,6 +81,20 @@ template <class Problem>
 std::shared_ptr<const problem> construct(specification given, const detail::request& /*call*/) {
   return std::make_shared<const Problem>(std::move(given));
 }
+
+/// The `run_time_size` of an operation whose kernels have no extent compiled in.
+inline index_t every_extent(const detail::request& call, std::size_t view, int axis) {
+  return call.operands.views[view].shape->extent(axis);
+}
+
+/// The `run_time_size` of an operation whose batches are the views of this rank.
+template <int Rank>
+index_t batch_count(const detail::request& call, std::size_t view, int axis) {
+  return axis == 0 && call.operands.views[view].shape->rank() == Rank ? every_extent(call, view, axis) : 0;
+}
+
+/// A bit for each operand whose address counts towards a problem's alignment.
+unsigned operands_of_known_alignment(const specification& given);
 
 /// The common alignment in bytes, at most `widest_access`, of the operands that their `alignment_rule` includes.
 int alignment_of(const operation& op, const detail::operand_list& given);

@@ -33,10 +33,10 @@ line_reader::line_reader(const operation& op, const problem_line& line, std::vec
 
   elements_ = {line.type(op.types), line.alignment()};
   for (std::size_t i = 0; i < op.options.size(); ++i) {
-    const auto& [name, key, choices, by_default] = op.options[i];
-    call_.options[i] = key.empty() || !line.has(key) ? by_default
-                       : choices.empty()             ? line.count(key)
-                                                     : static_cast<index_t>(line.choice(key, choices));
+    const option_spec& spec = op.options[i];
+    call_.options[i] = spec.key.empty() || !line.has(spec.key) ? spec.by_default
+                       : spec.choices.empty() ? line.count(spec.key)
+                                              : static_cast<index_t>(line.choice(spec.key, spec.choices));
   }
 }
 

@@ -49,7 +49,8 @@ void plan::run(const detail::operand_list& operands, const detail::any_options& 
 
 void detail::run(const context& ctx, const request& call, const any_options& options) {
   const core::shared_plan kept =
-      ctx.state().kept_plan(call, [&call] { return call.op.from_call(core::specify(call), call); });
+      ctx.state().kept_plan(call, [](const request& sized) { return sized.op.from_call(core::specify(sized), sized); },
+                            {.has_own_workspace = options.workspace != nullptr});
   core::call args = kept->bind(call.operands, options);
   args.constants = call.constants;
   kept->run(args);

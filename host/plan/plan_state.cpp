@@ -27,11 +27,24 @@ choice pinned_choice(const runtime& rt, const problem& task, const std::string& 
   return {std::move(pinned), chooser::pinned, "the caller asked for it"};
 }
 
-/// Refuses a recipe that the current GPU could not hold even if it were empty.
-void check_size(const plan_report& report, std::size_t workspace_bytes) {
+std::optional<choice> family_choice(const runtime& rt, const problem& task, const problem_key& key,
+                                    const size_family* family) {
+  if (family == nullptr) return std::nullopt;
+  const auto tables = rt.tables();
+  const std::vector<table_index::match> entries = tables->lookup(task.op().name, key);
+  return !entries.empty() && entries.front().exact ? std::nullopt : family->choice_for(task, rt.device);
+}
+
+/// Whether every call that has the problem's alignment, as its one-calls do, is aligned enough for a recipe.
+bool is_aligned_for(const problem& task, const recipe& steps) {
+  const unsigned unknown = ((1U << task.operands().size()) - 1) & ~operands_of_known_alignment(task.given());
+  return steps.alignment <= task.alignment() && (steps.aligned_operands & unknown) == 0;
+}
+
+/// Refuses a recipe that the GPU could not hold even if it were empty.
+void check_size(const runtime& rt, const plan_report& report, std::size_t workspace_bytes) {
   if (workspace_bytes + report.constant_bytes == 0) return;
-  std::size_t free_bytes = 0, all_bytes = 0;
-  check(cudaMemGetInfo(&free_bytes, &all_bytes), "asking for the size of the GPU's memory");
+  const std::size_t all_bytes = rt.memory_bytes();
   if (workspace_bytes + report.constant_bytes <= all_bytes) return;
   throw_error(errc::out_of_memory, "\"{}\" needs {} bytes of workspace and {} of constants with {}, but {} has {}",
               report.problem, workspace_bytes, report.constant_bytes, report.kernel.name, report.device, all_bytes);
@@ -40,10 +53,10 @@ void check_size(const plan_report& report, std::size_t workspace_bytes) {
 }  // namespace
 
 plan_state::plan_state(std::shared_ptr<const runtime> rt, std::shared_ptr<const problem> task,
-                       const plan_options& options, std::vector<constant_use> constants)
+                       const plan_options& options, std::vector<constant_use> constants, const size_family* family)
     : rt_(std::move(rt)),
       task_(std::move(task)),
-      built_(build(*rt_, *task_, options)),
+      built_(build(*rt_, *task_, options, family)),
       checker_(*rt_, *task_, built_.report.workspace_bytes),
       is_empty_(task_->is_empty()),
       constants_(std::move(constants)) {
@@ -52,10 +65,12 @@ plan_state::plan_state(std::shared_ptr<const runtime> rt, std::shared_ptr<const 
   if (!rt_->options.record_file.empty() && !is_empty_) record(rt_->options.record_file, report().problem);
 }
 
-plan_state::built plan_state::build(const runtime& rt, const problem& task, const plan_options& options) {
+plan_state::built plan_state::build(const runtime& rt, const problem& task, const plan_options& options,
+                                    const size_family* family) {
   built result;
   plan_report& report = result.report;
-  report.problem = task.key().line;
+  const problem_key key = task.key();
+  report.problem = key.line;
   report.device = rt.device.name;
   const std::string label = "planning " + report.problem;
   const profiler_range range(label);
@@ -79,7 +94,7 @@ plan_state::built plan_state::build(const runtime& rt, const problem& task, cons
     report.reason = std::move(made.reason);
     report.constant_bytes = 0;
     for (const derived_array& each : made.chosen.steps.derived) report.constant_bytes += each.bytes;
-    if (rt.kind == context_kind::gpu) check_size(report, made.chosen.steps.workspace_bytes);
+    if (rt.kind == context_kind::gpu) check_size(rt, report, made.chosen.steps.workspace_bytes);
     return &result.first.emplace(rt, std::move(made.chosen.steps));
   };
   settings rules = rt.options;
@@ -87,6 +102,8 @@ plan_state::built plan_state::build(const runtime& rt, const problem& task, cons
   const auto adopt_pin_or_best = [&] {
     if (!options.pin.empty()) return adopt(pinned_choice(rt, task, options.pin, allowed_by(rules)));
     try {
+      if (auto shared = family_choice(rt, task, key, family); shared && allowed_by(rules)(*shared->chosen.solver))
+        return adopt(std::move(*shared));
       return adopt(choose(task, rt.device, *rt.tables(), allowed_by(rules)));
     } catch (const no_room_for_cluster&) {
       device_info partition = rt.device;
@@ -109,7 +126,8 @@ plan_state::built plan_state::build(const runtime& rt, const problem& task, cons
   report.launches = first->reports;
   report.workspace_bytes = first->steps.workspace_bytes;
 
-  if (first->steps.alignment > 1 || first->steps.accepts != nullptr) {
+  if (first->steps.accepts != nullptr ||
+      (first->steps.alignment > 1 && (family == nullptr || !is_aligned_for(task, first->steps)))) {
     solution fallback = choose_fallback(task, rt.device, report.workspace_bytes > 0);
     report.workspace_bytes = std::max(report.workspace_bytes, fallback.steps.workspace_bytes);
     report.fallback = fallback.name();

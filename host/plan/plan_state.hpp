@@ -6,7 +6,7 @@
 
 #include "host/plan/call_checker.hpp"
 #include "host/plan/program.hpp"
-#include "host/plan/selection.hpp"
+#include "host/plan/size_family.hpp"
 
 namespace warpnest::core {
 
@@ -15,13 +15,19 @@ class plan_state : public std::enable_shared_from_this<plan_state> {
  public:
   /// A plan keeps its constant data for all runs. It builds the derived arrays now, so that the first run need not.
   plan_state(std::shared_ptr<const runtime> rt, std::shared_ptr<const problem> task, const plan_options& options,
-             std::vector<constant_use> constants = {});
+             std::vector<constant_use> constants = {})
+      : plan_state(std::move(rt), std::move(task), options, std::move(constants), nullptr) {}
+  /// For a one-call. It takes the family's choice, if there is one and no table has the problem itself.
+  plan_state(std::shared_ptr<const runtime> rt, std::shared_ptr<const problem> task, const size_family* family)
+      : plan_state(std::move(rt), std::move(task), {}, {}, family) {}
 
   [[nodiscard]] call bind(const detail::operand_list& operands, const detail::any_options& options) const {
     return checker_.bind(operands, options);
   }
   /// The call's operands must have the problem's layouts, as `bind` checks.
   void run(call args) const;
+  /// The first choice, or the fallback if that cannot take the call. The reference context has neither.
+  [[nodiscard]] const program& program_for(const call& args) const;
 
   [[nodiscard]] const plan_report& report() const { return built_.report; }
   [[nodiscard]] const runtime& rt() const { return *rt_; }
@@ -34,9 +40,11 @@ class plan_state : public std::enable_shared_from_this<plan_state> {
     std::optional<program> fallback;
   };
 
-  static built build(const runtime& rt, const problem& task, const plan_options& options);
+  plan_state(std::shared_ptr<const runtime> rt, std::shared_ptr<const problem> task, const plan_options& options,
+             std::vector<constant_use> constants, const size_family* family);
+
+  static built build(const runtime& rt, const problem& task, const plan_options& options, const size_family* family);
   void derive_from_constants() const;
-  [[nodiscard]] const program& program_for(const call& args) const;
 
   std::shared_ptr<const runtime> rt_;
   std::shared_ptr<const problem> task_;

@@ -8,14 +8,6 @@
 namespace warpnest::core {
 namespace {
 
-struct resolved_kernel {
-  const void* function;
-  block_resources block;
-  int resident;
-  /// The architecture that its source was compiled for, which decides what `wait_for_previous_kernel` does on any GPU.
-  int compiled_for = 0;
-};
-
 resolved_kernel resolve_on_gpu(const runtime& rt, const launch_spec& spec, std::vector<loaded_kernel>& held) {
   const auto* precompiled = std::get_if<kernels::instance>(&spec.source);
   const void* function = precompiled != nullptr
@@ -35,8 +27,11 @@ resolved_kernel resolve_on_gpu(const runtime& rt, const launch_spec& spec, std::
   int resident = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, spec.threads, spec.shared_bytes),
         "asking for a kernel's occupancy");
-  return {
-      function, {spec.threads, attributes.numRegs, static_bytes, spec.shared_bytes}, resident, attributes.ptxVersion};
+  return {function,
+          precompiled != nullptr ? nullptr : held.back(),
+          {spec.threads, attributes.numRegs, static_bytes, spec.shared_bytes},
+          resident,
+          attributes.ptxVersion};
 }
 
 resolved_kernel resolve_described(const runtime& rt, const launch_spec& spec) {
@@ -46,7 +41,33 @@ resolved_kernel resolve_described(const runtime& rt, const launch_spec& spec) {
     if (binary.registers > 0) block.registers = binary.registers;
     block.static_shared_bytes = binary.static_shared_bytes;
   }
-  return {nullptr, block, resident_blocks(rt.device, block)};
+  return {nullptr, {}, block, resident_blocks(rt.device, block)};
+}
+
+std::string key_of(const launch_spec& spec) {
+  std::string key = std::string(bytes_of(spec.threads)).append(bytes_of(spec.shared_bytes));
+  const auto* source = std::get_if<specialisation>(&spec.source);
+  if (source == nullptr) return key.append(bytes_of(std::get<kernels::instance>(spec.source).function));
+  return key.append(source->kernel)
+      .append(bytes_of(source->type))
+      .append(reinterpret_cast<const char*>(source->constants.data()), source->constants.size() * sizeof(int));
+}
+
+resolved_kernel resolve(const runtime& rt, const launch_spec& spec, std::vector<loaded_kernel>& held) {
+  const bool live = rt.kind == context_kind::gpu;
+  const std::string key = key_of(spec);
+  if (const auto known = rt.resolved.find(key)) {
+    if (!live || std::holds_alternative<kernels::instance>(spec.source)) return *known;
+    if (loaded_kernel loaded = known->loaded.lock()) {
+      held.push_back(std::move(loaded));
+      return *known;
+    }
+    rt.resolved.drop_if([&](const resolved_kernel& each) { return &each == known.get(); });
+  }
+  const auto made =
+      std::make_shared<const resolved_kernel>(live ? resolve_on_gpu(rt, spec, held) : resolve_described(rt, spec));
+  rt.resolved.add(key, made);
+  return *made;
 }
 
 }  // namespace
@@ -56,8 +77,7 @@ program::program(const runtime& rt, recipe from) : steps(std::move(from)) {
   const device_info& device = rt.device;
   for (launch_spec& spec : steps.launches) {
     spread_evenly(device, spec);
-    const auto [function, block, resident, compiled_for] =
-        live ? resolve_on_gpu(rt, spec, loaded) : resolve_described(rt, spec);
+    const auto [function, owner, block, resident, compiled_for] = resolve(rt, spec, loaded);
     if (resident == 0) throw_error(errc::compile_failed, "a compiled kernel does not fit an SM of {}", device.name);
     const index_t grid = grid_of(device, spec, resident);
     launches.push_back(

@@ -28,6 +28,15 @@ workspace_pool& runtime::pool() const {
   return *pool_;
 }
 
+std::size_t runtime::memory_bytes() const {
+  if (memory_bytes_ == 0) {
+    std::size_t free_bytes = 0, all_bytes = 0;
+    check(cudaMemGetInfo(&free_bytes, &all_bytes), "asking for the size of the GPU's memory");
+    memory_bytes_ = all_bytes;
+  }
+  return memory_bytes_;
+}
+
 void runtime::require_runnable(std::string_view doing) const {
   if (kind != context_kind::described) return;
   throw_error(errc::no_device, "cannot {}: this context only describes {}", doing, device.name);

@@ -14,6 +14,9 @@ namespace warpnest::core {
 /// Values for a solver's parameters, in its order.
 using parameters = std::vector<int>;
 
+/// Makes the recipe of one choice of kernels for a problem whose run-time sizes differ. Nothing if they do not suit it.
+using resizer = std::function<std::optional<recipe>(const problem&, const device_info&)>;
+
 /// A type-erased solver, as the planner and the tuner see it. Operations declare one of the typed forms below.
 struct solver {
   std::string name;
@@ -23,6 +26,8 @@ struct solver {
   std::function<std::vector<parameters>(const problem&, const device_info&)> propose;
   /// Must accept any values, since tuning tables and pins supply them. Returns nothing if they are illegal.
   std::function<std::optional<recipe>(const problem&, const device_info&, const parameters&)> recipe_for;
+  /// Only for a solver whose `recipe_for` searches, or fits its kernel to a run-time size. It gets legal values.
+  std::function<resizer(const problem&, const device_info&, const parameters&)> resizer_for;
 };
 
 /// The revision of a solver that runs other solvers. It rises whenever one of theirs does. When you remove a solver
@@ -41,7 +46,8 @@ struct parameter {
 };
 
 /// A solver with tuned parameters. Its hooks run in the order of their declarations, and each sees only values that
-/// passed the earlier ones. `is_legal` and `counts` are optional, and so is `shape` if `Shape` is `Parameters`.
+/// passed the earlier ones. `is_legal`, `counts` and `resizer` are optional, and so is `shape` if `Shape` is
+/// `Parameters`.
 template <class Problem, class Parameters, class Shape = Parameters>
 struct tuned_solver {
   template <class Result, class... More>
@@ -57,6 +63,7 @@ struct tuned_solver {
   hook<std::optional<Shape>, Parameters> shape;  ///< The kernel's constants. Nothing if a block does not fit an SM.
   hook<std::optional<core::recipe>, Shape> recipe;
   hook<block_counts, Shape> counts;  ///< The work per block of the first launch. `recipe` sets any others'.
+  hook<core::resizer, Parameters> resizer;
 
   operator solver() const {
     const auto self = std::make_shared<const tuned_solver>(*this);
@@ -67,6 +74,11 @@ struct tuned_solver {
                   std::bind_front(&tuned_solver::proposals, self),
                   std::bind_front(&tuned_solver::recipe_for, self)};
     for (const parameter<Parameters>& each : parameters) erased.parameter_names.push_back(each.name);
+    if (resizer) {
+      erased.resizer_for = [self](const problem& task, const device_info& device, const core::parameters& values) {
+        return self->resizer(static_cast<const Problem&>(task), device, self->typed(values));
+      };
+    }
     return erased;
   }
 
@@ -79,14 +91,19 @@ struct tuned_solver {
     return all;
   }
 
+  [[nodiscard]] Parameters typed(const core::parameters& values) const {
+    Parameters p{};
+    for (std::size_t i = 0; i < parameters.size(); ++i) p.*parameters[i].member = values[i];
+    return p;
+  }
+
   [[nodiscard]] std::optional<core::recipe> recipe_for(const problem& any, const device_info& device,
                                                        const core::parameters& values) const {
     const auto& task = static_cast<const Problem&>(any);
-    Parameters p{};
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       if (values[i] < parameters[i].least || values[i] > parameters[i].most) return std::nullopt;
-      p.*parameters[i].member = values[i];
     }
+    const Parameters p = typed(values);
     if (is_legal && !is_legal(task, device, p)) return std::nullopt;
     std::optional<Shape> shaped;
     if constexpr (std::is_same_v<Shape, Parameters>) shaped = p;

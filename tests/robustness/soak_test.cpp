@@ -127,7 +127,7 @@ TEST_CASE("random calls on many threads and streams are right, in flat memory an
   CHECK(wrong_calls(ctx, 2, 500) == 0);
 
   CHECK(ctx.state().kept.size() == core::most_kept_plans);
-  CHECK(core::loaded_kernel_count() <= core::most_kept_plans + core::most_kept_kernels);
+  CHECK(core::loaded_kernel_count() <= core::most_kept_plans + core::most_resized_plans + core::most_kept_kernels);
   CHECK(heap_mib() - heap < 1 + heap / 10);
   CHECK(free_on_gpu - free_gpu_mib() < 16);
 }
@@ -174,8 +174,8 @@ TEST_CASE("kernels that no plan holds are unloaded, but never under a graph or a
     }
   }
   for (std::future<void>& thread : threads) thread.get();
-  wn::buffer<double> scratch(ctx, 2000);
-  for (index_t count = 1; count <= 2000; ++count) wn::fill(ctx, 0.0, scratch.view(count));
+  wn::buffer<double> scratch(ctx, capacity);
+  for (index_t i = 0; i < 2000; ++i) wn::fill(ctx, 0.0, scratch.view(1 + i % 15, 1 + i / 15 % 15, 1 + i / 225));
   const std::size_t loaded = core::loaded_kernel_count();
   CHECK(loaded <= held_before + core::most_kept_kernels + 2);
 

@@ -214,6 +214,16 @@ class scenario {
   core::call args_;
 };
 
+/// All of them, or with `WARPNEST_TEST_SAMPLE=N` about one in N, and never none.
+std::vector<std::string> sample_of(std::vector<std::string> pins, const std::string& line) {
+  const char* const every = std::getenv("WARPNEST_TEST_SAMPLE");
+  if (every == nullptr) return pins;
+  std::seed_seq seed(line.begin(), line.end());
+  std::ranges::shuffle(pins, std::mt19937(seed));
+  pins.resize(1 + (pins.size() - 1) / std::max(1UL, std::stoul(every)));
+  return pins;
+}
+
 }  // namespace
 
 std::vector<index_t> offsets_of(const wn::layout& shape) {
@@ -229,28 +239,34 @@ std::vector<index_t> offsets_of(const wn::layout& shape) {
 }
 
 void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::problem>& task,
-                      const std::vector<std::string>& pins, double error_factor, rounding measure) {
+                      const std::vector<std::string>& candidates, double error_factor, rounding measure) {
   INFO(task->key().line);
-  REQUIRE(!pins.empty());
+  REQUIRE(!candidates.empty());
+  const std::vector<std::string> pins = sample_of(candidates, task->key().line);
   std::vector<std::shared_ptr<const core::plan_state>> plans(pins.size());
   wn::tuning::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = gpu.state().plan(task, {.pin = pins[i]}); });
+  check_plans(gpu, plans, error_factor, measure);
+}
 
+void check_plans(const wn::context& gpu, const std::vector<core::shared_plan>& plans, double error_factor,
+                 rounding measure) {
+  const core::problem& task = plans.at(0)->task();
   std::mt19937 generator(7);
   const auto real = [&] { return std::uniform_real_distribution<double>(-1, 1)(generator); };
   const auto integer = [&] { return std::uniform_int_distribution<int>(-4, 4)(generator); };
   const auto poison = [] { return nan; };
-  scenario on_reals(gpu, *task, make_arrays(*task, real, poison), {1, 0, false, false, error_factor, measure});
-  scenario on_one_nan(gpu, *task, with_one_nan(*task, make_arrays(*task, real, real)),
+  scenario on_reals(gpu, task, make_arrays(task, real, poison), {1, 0, false, false, error_factor, measure});
+  scenario on_one_nan(gpu, task, with_one_nan(task, make_arrays(task, real, real)),
                       {1, 0, false, false, error_factor, measure});
-  scenario on_integers_in_a_graph(gpu, *task, make_arrays(*task, integer, integer),
+  scenario on_integers_in_a_graph(gpu, task, make_arrays(task, integer, integer),
                                   {2, -3, false, true, measure.on_integers ? error_factor : 0, measure});
-  scenario with_zero_alpha(gpu, *task, make_arrays(*task, poison, integer), {0, 5, true, false, 0, measure});
-  for (std::size_t i = 0; i < pins.size(); ++i) {
-    INFO(pins[i]);
-    CHECK(on_reals.wrong_elements(*plans[i]) == 0);
-    CHECK(on_one_nan.wrong_elements(*plans[i]) == 0);
-    CHECK(on_integers_in_a_graph.wrong_elements(*plans[i]) == 0);
-    CHECK(with_zero_alpha.wrong_elements(*plans[i]) == 0);
+  scenario with_zero_alpha(gpu, task, make_arrays(task, poison, integer), {0, 5, true, false, 0, measure});
+  for (const core::shared_plan& plan : plans) {
+    INFO(plan->report().kernel.name);
+    CHECK(on_reals.wrong_elements(*plan) == 0);
+    CHECK(on_one_nan.wrong_elements(*plan) == 0);
+    CHECK(on_integers_in_a_graph.wrong_elements(*plan) == 0);
+    CHECK(with_zero_alpha.wrong_elements(*plan) == 0);
   }
 }
 

@@ -26,7 +26,11 @@ struct rounding {
 /// - under graph capture, on small integers with an alpha and a beta, exactly;
 /// - with a device alpha of 0, on inputs of NaN, exactly. An operation without an alpha must give NaN.
 void check_candidates(const warpnest::context& gpu, const std::shared_ptr<const warpnest::core::problem>& task,
-                      const std::vector<std::string>& pins, double error_factor, rounding measure = {});
+                      const std::vector<std::string>& candidates, double error_factor, rounding measure = {});
+
+/// The same checks, for plans of one problem.
+void check_plans(const warpnest::context& gpu, const std::vector<warpnest::core::shared_plan>& plans,
+                 double error_factor, rounding measure = {});
 
 /// Checks a problem's candidates, and those of a larger one, too slow to check at its size, that are legal for it.
 void check_with_those_of(const std::string& line, const std::string& larger, double error_factor);

@@ -64,6 +64,24 @@ std::vector<core::solver> solvers() {
   return all;
 }
 
+/// Kernels gain from knowing the extents of a product, so with several inputs only a leading batch index counts, and
+/// one that is far longer than the rest. With one input, every long index does.
+index_t run_time_size(const detail::request& call, std::size_t view, int axis) {
+  const index_t extent = core::every_extent(call, view, axis);
+  if (call.operands.counts[0] == 1) return extent >= 64 ? extent : 0;
+  const layout& first = *call.operands.views[0].shape;
+  if (first.rank() > 0 && extent == first.extent(0) && std::ranges::count(call.text, call.text.front()) >= 3)
+    return extent;
+  for (const detail::any_view& each : std::span(call.operands.views).first(call.operands.size)) {
+    int rivals = 0;
+    for (int other = 0; other < each.shape->rank(); ++other) {
+      if (each.shape->extent(other) > extent / 4) rivals += each.shape->extent(other) == extent ? 1 : 2;
+    }
+    if (rivals > 1) return 0;
+  }
+  return extent;
+}
+
 }  // namespace
 
 core::problem_key problem::key() const {
@@ -115,6 +133,7 @@ const warpnest::core::operation& warpnest::detail::contract_operation() {
         return std::make_shared<const problem>(std::move(given), call.text);
       },
       .from_line = from_line,
-      .solvers = solvers()};
+      .solvers = solvers(),
+      .run_time_size = run_time_size};
   return op;
 }

@@ -28,8 +28,9 @@ launch_config detail::launch_for(const context& ctx, const void* kernel, index_t
                       options.shared_bytes_per_thread},
                      {},
                      options.name};
-  const core::shared_plan kept =
-      state.kept_plan(call, [&] { return ops::launch::make_problem(inspect(*state.runtime, kernel), items, options); });
+  const core::shared_plan kept = state.kept_plan(call, [&](const request& sized) {
+    return ops::launch::make_problem(inspect(*state.runtime, kernel), sized.options[1].value, options);
+  });
   const launch_report& chosen = kept->report().launches.front();
   return {static_cast<unsigned>(chosen.grid), static_cast<unsigned>(chosen.block),
           static_cast<std::size_t>(options.shared_bytes + options.shared_bytes_per_thread * chosen.block),

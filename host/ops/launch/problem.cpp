@@ -121,7 +121,11 @@ const warpnest::core::operation& warpnest::detail::launch_operation() {
   using P = launch_parameters;
   static const core::operation op{
       .name = "launch",
-      .options = {{"kernel"}, {"items"}, {"block"}, {"shared_bytes"}, {"shared_bytes_per_thread"}},
+      .options = {{"kernel"},
+                  {.name = "items", .is_run_time_size = true},
+                  {"block"},
+                  {"shared_bytes"},
+                  {"shared_bytes_per_thread"}},
       .from_line = from_line,
       .solvers = {core::tuned_solver<problem, P, core::launch_spec>{
           .name = "grid_stride",

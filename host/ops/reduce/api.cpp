@@ -28,8 +28,13 @@ void detail::reduce_custom(const context& ctx, const kernels::custom_reduction& 
                {},
                options.name};
   if (code.result_bytes > 0) call.operands.add(any_view(out, dtype::byte, bytes));
-  const auto make_problem = [&] { return ops::reduce::custom_problem(code, loops, options.name); };
-  ctx.state().kept_plan(call, make_problem, options.pin)->run({{.stream = options.stream}, {out}, {}, &objects});
+  const auto make_problem = [&](const request& sized) {
+    return ops::reduce::custom_problem(code, {sized.options[1].value, sized.options[2].value, loops.results_adjacent},
+                                       options.name);
+  };
+  ctx.state()
+      .kept_plan(call, make_problem, {.pin = options.pin})
+      ->run({{.stream = options.stream}, {out}, {}, &objects});
 }
 
 index_t detail::count_iterations(const char* which, const index_t* extents, int rank) {

@@ -77,7 +77,10 @@ std::shared_ptr<const core::problem> custom_problem(const kernels::custom_reduct
 const warpnest::core::operation& warpnest::detail::nest_operation() {
   using namespace ops::reduce;
   static const core::operation op{.name = "nest",
-                                  .options = {{"kernels"}, {"results"}, {"terms"}, {"results_adjacent"}},
+                                  .options = {{"kernels"},
+                                              {.name = "results", .is_run_time_size = true},
+                                              {.name = "terms", .is_run_time_size = true},
+                                              {"results_adjacent"}},
                                   .from_line = parse_nest,
                                   .solvers = {brief_solver(), strided_solver(), plain_solver()},
                                   .is_callers_own = true};

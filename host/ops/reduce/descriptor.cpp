@@ -85,6 +85,12 @@ std::shared_ptr<const core::problem> from_line(const core::operation& op, const 
   return std::make_shared<const problem>(reader.specify());
 }
 
+/// There is one more offset than there are segments.
+index_t run_time_size(const detail::request& call, std::size_t view, int axis) {
+  const bool is_offsets = call.operands.counts[1] == 1 && view == call.operands.counts[0];
+  return core::every_extent(call, view, axis) - (is_offsets ? 1 : 0);
+}
+
 core::operation describe(reduce_op op) {
   constexpr auto ignored = core::alignment_rule::ignored;
   const std::string_view name = op_names[static_cast<std::size_t>(op)];
@@ -112,7 +118,8 @@ core::operation describe(reduce_op op) {
           .from_call = core::construct<problem>,
           .from_line = from_line,
           .solvers = {along_solver(), across_solver(), brief_solver(), pairs_solver(), strided_solver(),
-                      segments_solver(), plain_solver()}};
+                      segments_solver(), plain_solver()},
+          .run_time_size = run_time_size};
 }
 
 }  // namespace

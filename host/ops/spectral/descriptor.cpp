@@ -75,7 +75,8 @@ core::operation describe(spectral_op op) {
           .from_call = core::construct<problem>,
           .from_line = from_line,
           .solvers = {slab_solver(), mma_solver(), pencils_solver(), chained_solver(), sweeps_solver(), cubes_solver(),
-                      plain_solver()}};
+                      plain_solver()},
+          .run_time_size = core::batch_count<4>};
 }
 
 }  // namespace

@@ -43,7 +43,8 @@ const warpnest::core::operation& warpnest::detail::fill_operation() {
                                   .factors = {{"alpha", 0}},
                                   .from_call = core::construct<problem>,
                                   .from_line = from_line,
-                                  .solvers = solvers()};
+                                  .solvers = solvers(),
+                                  .run_time_size = core::every_extent};
   return op;
 }
 
@@ -56,6 +57,7 @@ const warpnest::core::operation& warpnest::detail::axpby_operation() {
       .factors = {{"alpha", 1}, {"beta", 1}},
       .from_call = core::construct<problem>,
       .from_line = from_line,
-      .solvers = solvers()};
+      .solvers = solvers(),
+      .run_time_size = core::every_extent};
   return op;
 }

@@ -16,8 +16,8 @@ constexpr double most_elements = 0x1p48;
 /// Builds the recipe of an order, step by step.
 class sequence {
  public:
-  sequence(const form& f, const core::device_info& device, bool specialised)
-      : form_(f), device_(device), specialised_(specialised) {
+  sequence(const form& f, const core::step_planner& plan_step, bool specialised)
+      : form_(f), plan_step_(plan_step), specialised_(specialised) {
     for (int array = 0; array <= f.inputs; ++array) {
       arrays_[array].at = {f.operand_of(array)};
       for (const loop& one : f.loops) arrays_[array].strides.push_back(one.stride[array]);
@@ -41,7 +41,7 @@ class sequence {
     // Precompiled steps ask for no alignment, so that they can be a plan's fallback.
     const form part(form_.type, static_cast<int>(step.factors.size()),
                     specialised_ ? form_.alignment : form_.element_bytes(), loops);
-    std::optional<core::recipe> best = core::favourite_recipe(problem(part), device_, specialised_);
+    std::optional<core::recipe> best = plan_step_(problem(part));
     failed_ = !best;
     if (!best) return;
     core::step& added = steps_.emplace_back(core::step{std::move(*best), {}});
@@ -74,7 +74,7 @@ class sequence {
   }
 
   const form& form_;
-  const core::device_info& device_;
+  const core::step_planner& plan_step_;
   bool specialised_;
   std::map<int, stored> arrays_;
   arena workspace_;
@@ -83,14 +83,11 @@ class sequence {
   bool failed_ = false;
 };
 
-bool has_several_steps(const problem& task, const core::device_info& /*device*/) {
-  return !task.canonical().is_trivial() && task.cheapest().size() > 1;
-}
-
 template <bool Specialised>
-std::optional<core::recipe> pairwise_recipe(const problem& task, const core::device_info& device) {
+std::optional<core::recipe> pairwise_recipe(const problem& task, const core::step_planner& plan_step) {
   const form& f = task;
-  sequence steps(f, device, Specialised);
+  if (f.is_trivial() || task.cheapest().size() < 2) return std::nullopt;
+  sequence steps(f, plan_step, Specialised);
   for (const order_step& step : task.cheapest()) steps.add(step, f.by_pace(step.kept));
   return steps.recipe(spelt(f, task.cheapest()));
 }
@@ -132,15 +129,17 @@ class gemm_axes {
 };
 
 /// The transposes pay off only if the multiply-adds far outnumber the elements.
-bool is_worth_transposing(const problem& task, const core::device_info& /*device*/) {
+bool is_worth_transposing(const problem& task) {
   const form& f = task;
   return !task.as_gemm() && gemm_axes(f).is_product() && f.count(f.all()) * f.element_bytes() > 4 * f.bytes();
 }
 
 /// Transpose-transpose-GEMM-transpose (TTGT): permutes each operand that is not already a strided batch of matrices.
-std::optional<core::recipe> transposed_recipe(const form& f, const core::device_info& device) {
+std::optional<core::recipe> transposed_recipe(const problem& task, const core::step_planner& plan_step) {
+  if (!is_worth_transposing(task)) return std::nullopt;
+  const form& f = task;
   const gemm_axes axes(f);
-  sequence steps(f, device, true);
+  sequence steps(f, plan_step, true);
   order_step product = fused_order(f).front();
   std::string words;
   for (int& input : product.factors) {
@@ -156,22 +155,30 @@ std::optional<core::recipe> transposed_recipe(const form& f, const core::device_
   return steps.recipe(words + (product.result != 0 ? "multiply matrices, then permute into out" : "multiply matrices"));
 }
 
+core::solver solver_of(std::string_view name, bool specialised, std::span<const core::solver> nested,
+                       std::optional<core::recipe> (*compose)(const problem&, const core::step_planner&)) {
+  core::solver method = core::untuned_solver<problem>{
+      .name = name,
+      .sort = specialised ? kernel_sort::specialised : kernel_sort::general,
+      .nested = nested,
+      .recipe = [=](auto& task, auto& device) { return compose(task, core::favourites(device, specialised)); }};
+  method.resizer_for = [=](auto& task, auto& device, auto& /*no parameters*/) {
+    return core::with_same_steps(task, device, specialised, [compose](auto& other, auto& /*device*/, auto& plan_step) {
+      return compose(static_cast<const problem&>(other), plan_step);
+    });
+  };
+  return method;
+}
+
 }  // namespace
 
 core::solver pairwise_solver(bool specialised, std::span<const core::solver> nested) {
-  return core::untuned_solver<problem>{.name = specialised ? "pairwise" : "pairwise_general",
-                                       .sort = specialised ? kernel_sort::specialised : kernel_sort::general,
-                                       .nested = nested,
-                                       .is_legal = has_several_steps,
-                                       .recipe = specialised ? pairwise_recipe<true> : pairwise_recipe<false>};
+  return specialised ? solver_of("pairwise", true, nested, pairwise_recipe<true>)
+                     : solver_of("pairwise_general", false, nested, pairwise_recipe<false>);
 }
 
 core::solver transposed_solver(std::span<const core::solver> nested) {
-  return core::untuned_solver<problem>{.name = "transposed",
-                                       .sort = kernel_sort::specialised,
-                                       .nested = nested,
-                                       .is_legal = is_worth_transposing,
-                                       .recipe = transposed_recipe};
+  return solver_of("transposed", true, nested, transposed_recipe);
 }
 
 }  // namespace warpnest::ops::contract

@@ -39,7 +39,7 @@ class sweeps {
     // The problem's alignment holds for neither the matrix nor a field with gaps.
     const contract_problem sum{
         std::string(subscripts), {task_.operands()[0].shape, from.shape}, to.shape, form_.element_bytes()};
-    std::optional<core::recipe> best = core::favourite_recipe(contract::problem(form_.type, sum), device_, true);
+    std::optional<core::recipe> best = core::favourites(device_, true)(contract::problem(form_.type, sum));
     failed_ = failed_ || !best;
     if (best) steps_.push_back({core::unscaled(std::move(*best), form_.type, adds), {{0}, from.at, to.at}});
   }

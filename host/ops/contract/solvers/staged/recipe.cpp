@@ -76,7 +76,7 @@ form partial_sums(form f) {
   return f;
 }
 
-std::optional<core::recipe> with_final_sum(core::recipe first, const form& f, const core::device_info& device,
+std::optional<core::recipe> with_final_sum(core::recipe first, const form& f, const core::step_planner& plan_sum,
                                            index_t splits, index_t split_stride) {
   const form partial = partial_sums(f);
   std::vector<loop> loops{{splits, {0, split_stride}, "", 1}};
@@ -87,8 +87,7 @@ std::optional<core::recipe> with_final_sum(core::recipe first, const form& f, co
   }
   for (int input = 0; input < f.inputs; ++input) partials.operands.push_back({input});
   partials.operands.emplace_back();
-  std::optional<core::recipe> last =
-      core::favourite_recipe(problem(form(f.type, 1, f.alignment, loops)), device, false);
+  std::optional<core::recipe> last = plan_sum(problem(form(f.type, 1, f.alignment, loops)));
   if (!last) return std::nullopt;
   return core::in_sequence({partials, {std::move(*last), {{}, {f.inputs}}}}, f.type,
                            splits * split_stride * f.element_bytes());
@@ -109,14 +108,16 @@ kernels::contract_staged_args<T> fixed_arguments(const form& f, const staged_lay
   return args;
 }
 
-}  // namespace
+form written(const form& f, const staged_parameters& p) { return p.waves > 0 ? partial_sums(f) : f; }
 
-std::optional<staged_grid> grid_of(const form& f, const order& steps, const core::device_info& device,
-                                   const staged_parameters& p) {
-  const form written = p.waves > 0 ? partial_sums(f) : f;
+std::optional<staged_layout> layout_for(const form& f, const order& steps, const staged_parameters& p) {
   const std::optional<per_loop> box = choose_box(f, steps, p);
   const std::optional<blocking> chosen = box ? choose_lanes(f, steps, p, *box) : std::nullopt;
-  std::optional<staged_layout> laid = chosen ? lay_out(written, steps, *chosen, p.stages) : std::nullopt;
+  return chosen ? lay_out(written(f, p), steps, *chosen, p.stages) : std::nullopt;
+}
+
+std::optional<staged_grid> grid_over(const form& f, std::optional<staged_layout> laid, const core::device_info& device,
+                                     const staged_parameters& p) {
   if (!laid) return std::nullopt;
 
   contract_shape& shape = laid->shape;
@@ -135,6 +136,13 @@ std::optional<staged_grid> grid_of(const form& f, const order& steps, const core
   }
   return staged_grid{std::move(*laid), registers, static_cast<index_t>(tiles), static_cast<index_t>(chunks),
                      static_cast<index_t>(chunks_each)};
+}
+
+}  // namespace
+
+std::optional<staged_grid> grid_of(const form& f, const order& steps, const core::device_info& device,
+                                   const staged_parameters& p) {
+  return grid_over(f, layout_for(f, steps, p), device, p);
 }
 
 core::block_counts count_staged(const form& f, const core::device_info& device, const staged_grid& grid) {
@@ -170,7 +178,7 @@ core::block_counts count_staged(const form& f, const core::device_info& device, 
   return all;
 }
 
-std::optional<core::recipe> staged_recipe(const form& f, const core::device_info& device, const staged_grid& grid) {
+std::optional<core::recipe> staged_recipe(const form& f, const staged_grid& grid, const core::step_planner& plan_sum) {
   const contract_shape& shape = grid.laid.shape;
   const index_t splits = ceil_div(grid.chunks, grid.chunks_each);
   const index_t split_stride = splits > 1 ? round_up<index_t>(static_cast<index_t>(f.outputs()), 4) : 0;
@@ -202,7 +210,22 @@ std::optional<core::recipe> staged_recipe(const form& f, const core::device_info
       launches[0](g, args.stream);
     };
   });
-  return splits > 1 ? with_final_sum(std::move(made), f, device, splits, split_stride) : made;
+  return splits > 1 ? with_final_sum(std::move(made), f, plan_sum, splits, split_stride) : std::move(made);
+}
+
+core::resizer staged_resizer(const problem& task, const order& steps, const core::device_info& device,
+                             const staged_parameters& p) {
+  const auto compose = [laid = layout_for(task, steps, p), original = written(task, p), p](
+                           const core::problem& other, const core::device_info& same,
+                           const core::step_planner& plan_sum) {
+    const form& f = static_cast<const problem&>(other);
+    const std::optional<staged_grid> grid =
+        laid && !f.is_trivial() ? grid_over(f, laid_over(*laid, original, written(f, p)), same, p) : std::nullopt;
+    std::optional<core::recipe> made = grid ? staged_recipe(f, *grid, plan_sum) : std::nullopt;
+    if (grid && made) made->launches.front().counts.add(count_staged(f, same, *grid));
+    return made;
+  };
+  return core::with_same_steps(task, device, false, compose);
 }
 
 }  // namespace warpnest::ops::contract

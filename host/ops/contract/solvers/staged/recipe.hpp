@@ -1,8 +1,11 @@
 #pragma once
 
 #include "host/ops/contract/solvers/staged/shape.hpp"
+#include "host/plan/composition.hpp"
 
 namespace warpnest::ops::contract {
+
+class problem;
 
 /// An instance of `contract_staged`, and how its grid covers a problem.
 struct staged_grid {
@@ -16,6 +19,11 @@ std::optional<staged_grid> grid_of(const form& f, const order& steps, const core
                                    const staged_parameters& p);
 
 core::block_counts count_staged(const form& f, const core::device_info& device, const staged_grid& grid);
-std::optional<core::recipe> staged_recipe(const form& f, const core::device_info& device, const staged_grid& grid);
+/// `plan_sum` plans the final sum of split-K.
+std::optional<core::recipe> staged_recipe(const form& f, const staged_grid& grid, const core::step_planner& plan_sum);
+
+/// Keeps the blocking, which `grid_of` would fit to each new extent.
+core::resizer staged_resizer(const problem& task, const order& steps, const core::device_info& device,
+                             const staged_parameters& p);
 
 }  // namespace warpnest::ops::contract

@@ -35,6 +35,7 @@ class shape_builder {
       : form_(f), steps_(steps), chosen_(chosen), width_(widest_access / f.element_bytes()) {
     made_.shape = {
         .threads = chosen.threads, .inputs = f.inputs, .steps = static_cast<int>(steps.size()), .stages = stages};
+    made_.box = chosen.box;
     for (int input = 1; input <= f.inputs; ++input) hold(input);
     for (const order_step& step : steps) hold(step.result);
   }
@@ -188,6 +189,7 @@ class shape_builder {
     if (std::ranges::count(staged.cut, 0) == deep_box::axes) held.box.edge_width = 0;
     staged.staged = held.box;
     made_.operands.push_back(held.source);
+    made_.axis_loops.push_back(held.loops);
   }
 
   void place_arrays() {
@@ -219,7 +221,51 @@ class shape_builder {
   staged_layout made_{};
 };
 
+/// Whether the kernel's tiling of a loop holds for another extent.
+bool covers(const staged_layout& laid, int loop_number, index_t extent) {
+  const int piece = laid.box[loop_number];
+  const auto cut = std::ranges::find(laid.cut_loops, loop_number);
+  if (cut == laid.cut_loops.end()) return extent == piece;
+  const auto checks_bounds = [number = 1 + (cut - laid.cut_loops.begin())](const kernels::staged_array& each) {
+    return std::ranges::count(each.cut, number) > 0;
+  };
+  return extent % piece == 0 || std::ranges::any_of(laid.shape.array, checks_bounds);
+}
+
+/// Whether a box's copies may be as wide as they are, and may take it for contiguous if they do.
+bool copies_suit(const deep_box& box, const core::deep_boxed_array& array) {
+  deep_box allowed = box;
+  core::set_widths(allowed, array);
+  return (box.packed == 0 || core::contiguous_run(box, array) == box.volume()) &&
+         (box.shifted != 0 || box.width <= allowed.width) && box.edge_width <= allowed.edge_width;
+}
+
 }  // namespace
+
+std::optional<staged_layout> laid_over(staged_layout laid, const form& original, const form& other) {
+  if (other.type != original.type || other.inputs != original.inputs || other.loops.size() != original.loops.size())
+    return std::nullopt;
+  for (int i = 0; i < std::ssize(other.loops); ++i) {
+    if (!covers(laid, i, other.loops[i].extent)) return std::nullopt;
+  }
+  for (int array = 0; array <= other.inputs; ++array) {
+    core::deep_boxed_array& source = laid.operands[array];
+    source.alignment = other.alignment;
+    source.other_strides = 0;
+    for (std::size_t i = 0; i < other.loops.size(); ++i) {
+      const index_t stride = other.loops[i].stride[array];
+      if ((stride == 0) != (original.loops[i].stride[array] == 0)) return std::nullopt;
+      if (laid.box[i] == 1) source.other_strides |= stride;
+    }
+    for (std::size_t axis = 0; axis < laid.axis_loops[array].size(); ++axis) {
+      const loop& one = other.loops[laid.axis_loops[array][axis]];
+      source.extent[axis] = one.extent;
+      source.stride[axis] = one.stride[array];
+    }
+    if (!copies_suit(laid.shape.array[array].staged, source)) return std::nullopt;
+  }
+  return laid;
+}
 
 std::optional<staged_layout> lay_out(const form& f, const order& steps, const blocking& chosen, int stages) {
   if (std::ssize(steps) > kernels::most_steps) return std::nullopt;

@@ -67,9 +67,13 @@ std::vector<staged_parameters> propose_chained(const problem& task, const core::
   return found.list();
 }
 
+std::optional<core::recipe> fused_recipe(const form& f, const core::device_info& device, const staged_grid& grid) {
+  return staged_recipe(f, grid, core::favourites(device, false));
+}
+
 std::optional<core::recipe> chained_recipe(const problem& task, const core::device_info& device,
                                            const staged_grid& grid) {
-  std::optional<core::recipe> made = staged_recipe(task, device, grid);
+  std::optional<core::recipe> made = fused_recipe(task, device, grid);
   if (made) made->order = spelt(task, task.cheapest());
   return made;
 }
@@ -95,25 +99,29 @@ using solver = core::tuned_solver<problem, staged_parameters, staged_grid>;
 }  // namespace
 
 core::solver staged_solver(std::span<const core::solver> nested) {
-  return solver{.name = "staged",
-                .nested = nested,
-                .parameters = first_parameters(5),
-                .propose = propose_staged,
-                .is_legal = is_legal,
-                .shape = [](auto& f, auto& device, auto& p) { return grid_of(f, fused_order(f), device, p); },
-                .recipe = staged_recipe,
-                .counts = count_staged};
+  return solver{
+      .name = "staged",
+      .nested = nested,
+      .parameters = first_parameters(5),
+      .propose = propose_staged,
+      .is_legal = is_legal,
+      .shape = [](auto& f, auto& device, auto& p) { return grid_of(f, fused_order(f), device, p); },
+      .recipe = fused_recipe,
+      .counts = count_staged,
+      .resizer = [](auto& task, auto& device, auto& p) { return staged_resizer(task, fused_order(task), device, p); }};
 }
 
 core::solver chained_solver() {
-  return solver{.name = "chained",
-                .parameters = first_parameters(3),
-                .propose = propose_chained,
-                .is_legal = [](auto& task, auto& device,
-                               auto& p) { return task.cheapest().size() > 1 && is_legal(task, device, p); },
-                .shape = [](auto& task, auto& device, auto& p) { return grid_of(task, task.cheapest(), device, p); },
-                .recipe = chained_recipe,
-                .counts = count_staged};
+  return solver{
+      .name = "chained",
+      .parameters = first_parameters(3),
+      .propose = propose_chained,
+      .is_legal = [](auto& task, auto& device,
+                     auto& p) { return task.cheapest().size() > 1 && is_legal(task, device, p); },
+      .shape = [](auto& task, auto& device, auto& p) { return grid_of(task, task.cheapest(), device, p); },
+      .recipe = chained_recipe,
+      .counts = count_staged,
+      .resizer = [](auto& task, auto& device, auto& p) { return staged_resizer(task, task.cheapest(), device, p); }};
 }
 
 }  // namespace warpnest::ops::contract
