@@ -69,6 +69,12 @@ require_linters() {
     -Wno-deprecated-declarations) # g++ 12's own stable_sort uses one.
 }
 
+# Installs the last toolkit that compiles for Volta in .deps/cuda-12.9.
+require_cuda_12() {
+  [[ -x .deps/cuda-12.9/bin/nvcc ]] ||
+    conda_install .deps/cuda-12.9 cuda-version=12.9 cuda-nvcc cuda-cudart-dev cuda-nvrtc-dev cuda-nvtx-dev libcublas-dev libcufft-dev
+}
+
 # Runs a command with its output in a log, whose end it shows on a failure.
 logged() {
   local log=$1

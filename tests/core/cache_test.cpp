@@ -62,6 +62,17 @@ TEST_CASE("16 processes can start on one empty cache", "[threads]") {
   CHECK(cache.files().size() == 2);
 }
 
+TEST_CASE("threads can compile into one empty cache", "[threads]") {
+  const temporary_folder cache;
+  const wn::context ctx = described("a100", {.cache_dir = cache.path()});
+  std::vector<std::future<std::string>> threads;
+  for (const std::string& each : {line, line, std::string("gemm type=f32 m=2 n=2 k=2 batch=1e6")})
+    threads.push_back(std::async(std::launch::async, [&ctx, each] { return wn::plan(ctx, each).explain(); }));
+  CHECK(threads[0].get() == threads[1].get());
+  CHECK_THAT(threads[2].get(), ContainsSubstring("(specialised)"));
+  CHECK(cache.files().size() == 2);
+}
+
 TEST_CASE("without a home that can be written, planning works with one warning") {
   const scoped_variable home("HOME", GENERATE(as<std::optional<std::string>>{}, std::nullopt, "/dev/null/home"));
   const scoped_variable cache("WARPNEST_CACHE_DIR", std::nullopt), xdg_cache("XDG_CACHE_HOME", std::nullopt);

@@ -158,7 +158,7 @@ TEST_CASE("with the batch on the fastest axis, the model does not choose the sho
   CHECK_THAT(ranking.front().name, !ContainsSubstring("group=1,") && !ContainsSubstring("group=2,"));
 }
 
-TEST_CASE("a sample of every specialised gemm kernel compiles for each architecture", "[threads]") {
+TEST_CASE("a sample of every specialised gemm kernel compiles for each architecture") {
   const auto [file, architecture] =
       GENERATE(table<std::string, int>({{"t4", 75}, {"a100", 80}, {"h100", 90}, {"l40", 120}}));
   core::device_info device = core::read_device_file(device_file(file));

@@ -144,9 +144,10 @@ TEST_CASE("a table past a limit is refused where it passes it, before the rest t
       {"[],", R"({"entries": [[)", "more values than the limit of 1024"},
       {"0,", R"({"entries": [)", "malformed than the limit of 1000"},
   }));
-  std::string text = around;
+  std::string text = around, pieces;
+  for (int i = 0; i < 4096; ++i) pieces += piece;
   text.reserve(core::max_file_bytes);
-  while (text.size() + piece.size() <= core::max_file_bytes) text += piece;
+  while (text.size() + pieces.size() <= core::max_file_bytes) text += pieces;
   const auto peak_kib = [] {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);

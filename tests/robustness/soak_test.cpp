@@ -25,9 +25,9 @@ class random_caller {
       : ctx_(ctx),
         random_(seed),
         ones_(ctx, std::vector<double>(capacity, 1)),
-        out_(ctx, capacity),
+        out_(ctx, std::vector<double>(capacity, nan)),
         float_ones_(ctx, std::vector<float>(capacity, 1)),
-        float_out_(ctx, capacity),
+        float_out_(ctx, std::vector<float>(capacity, static_cast<float>(nan))),
         stream_(ctx.kind() == wn::context_kind::gpu ? core::make_stream()
                                                     : core::cuda_owner<cudaStream_t>(nullptr, cudaStreamDestroy)) {}
 
@@ -35,7 +35,6 @@ class random_caller {
   bool call() {
     cudaStream_t stream = stream_.get();
     const index_t batch = up_to(200), m = up_to(8), n = up_to(8), k = up_to(8);
-    wn::fill(ctx_, nan, out_.view(capacity), {stream});
     switch (up_to(10)) {
       case 1:
         wn::sum(ctx_, ones_.view(m, 10 * batch), out_.view(m), {.axes = {1}, .stream = stream});
@@ -61,7 +60,6 @@ class random_caller {
         return all_are(out_, m * 2 * n, m * 2 * n);
       }
       case 6:
-        wn::fill(ctx_, static_cast<float>(nan), float_out_.view(capacity), {stream});
         wn::conv(ctx_, float_ones_.view(m, 2, n + 2, k + 2), float_ones_.view(3, 2, 3, 3), float_out_.view(m, 3, n, k),
                  {.stream = stream});
         return all_are(float_out_, m * 3 * n * k, 18);
@@ -74,8 +72,9 @@ class random_caller {
  private:
   index_t up_to(index_t most) { return 1 + static_cast<index_t>(random_() % most); }
 
+  /// It also poisons the results again, for the next call.
   template <class T>
-  bool all_are(const wn::buffer<T>& results, index_t count, index_t expected) {
+  bool all_are(wn::buffer<T>& results, index_t count, index_t expected) {
     std::vector<T> values(count);
     if (stream_) {
       cudaMemcpyAsync(values.data(), results.data(), count * sizeof(T), cudaMemcpyDefault, stream_.get());
@@ -83,6 +82,7 @@ class random_caller {
     } else {
       std::copy_n(results.data(), count, values.data());
     }
+    wn::fill(ctx_, static_cast<T>(nan), results.view(count), {stream_.get()});
     return std::ranges::all_of(values, [&](T value) { return std::abs(value - static_cast<T>(expected)) < 1e-3; });
   }
 

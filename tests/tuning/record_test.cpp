@@ -32,8 +32,7 @@ TEST_CASE("a recording has each distinct problem once, with its strides, after w
         "fill type=f64 n=7\r\n# Mine\nfill type=f64 n=70\naxpby type=f64 shape=3x4 x_strides=65,1 align=8\n");
 }
 
-TEST_CASE("16 processes and 8 threads record into one file, and no line is lost, torn or doubled",
-          "[threads][threads]") {
+TEST_CASE("16 processes and 8 threads record into one file, and no line is lost, torn or doubled", "[threads]") {
   const temporary_folder folder;
   const std::string path = folder.path() / "new" / "w.txt";
   const scoped_variable record("WARPNEST_RECORD", path);
