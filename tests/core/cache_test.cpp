@@ -18,12 +18,12 @@ program_result explain_in_a_new_process(const std::string& file = device_file("a
 
 TEST_CASE("a compiled kernel is reused, whatever the batch") {
   const temporary_folder cache;
-  const wn::context ctx = described("a100", {.cache_dir = cache.path()});
-  const wn::plan first(ctx, line);
+  const wn::plan first(described("a100", {.cache_dir = cache.path()}), line);
   REQUIRE(cache.files().size() == 1);
   const auto written = std::filesystem::last_write_time(cache.files()[0]);
 
-  const wn::plan second(ctx, "gemm type=f32 m=6 n=5 k=4 batch=777777", {.pin = first.report().kernel.name});
+  const wn::plan second(described("a100", {.cache_dir = cache.path()}), "gemm type=f32 m=6 n=5 k=4 batch=777777",
+                        {.pin = first.report().kernel.name});
 
   REQUIRE(cache.files().size() == 1);
   CHECK(std::filesystem::last_write_time(cache.files()[0]) == written);
@@ -32,8 +32,8 @@ TEST_CASE("a compiled kernel is reused, whatever the batch") {
 
 TEST_CASE("a damaged cache entry is compiled again") {
   const temporary_folder cache;
-  const wn::context ctx = described("a100", {.cache_dir = cache.path()});
-  const std::string explanation = wn::plan(ctx, line).explain();
+  const auto explain_anew = [&] { return wn::plan(described("a100", {.cache_dir = cache.path()}), line).explain(); };
+  const std::string explanation = explain_anew();
   const auto path = cache.files().at(0);
   const std::string good = core::read_file(path);
   std::string changed = good;
@@ -41,7 +41,7 @@ TEST_CASE("a damaged cache entry is compiled again") {
 
   for (const std::string& damaged : {changed, good.substr(0, good.size() / 2), std::string()}) {
     core::replace_file(path, damaged);
-    CHECK(wn::plan(ctx, line).explain() == explanation);
+    CHECK(explain_anew() == explanation);
     CHECK(core::read_file(path) != damaged);
     CHECK(core::read_file(path).size() == good.size());
   }
