@@ -59,6 +59,7 @@ plan_state::plan_state(std::shared_ptr<const runtime> rt, std::shared_ptr<const 
       built_(build(*rt_, *task_, options, family)),
       checker_(*rt_, *task_, built_.report.workspace_bytes),
       is_empty_(task_->is_empty()),
+      allows_vendor_(options.allow_vendor),
       constants_(std::move(constants)) {
   if (rt_->kind == context_kind::gpu && !constants_.empty()) derive_from_constants();
   if (rt_->options.log_plans) std::cerr << explain(report());
@@ -66,7 +67,7 @@ plan_state::plan_state(std::shared_ptr<const runtime> rt, std::shared_ptr<const 
 }
 
 plan_state::built plan_state::build(const runtime& rt, const problem& task, const plan_options& options,
-                                    const size_family* family) {
+                                    const size_family* family, bool may_cluster) {
   built result;
   plan_report& report = result.report;
   const problem_key key = task.key();
@@ -99,16 +100,20 @@ plan_state::built plan_state::build(const runtime& rt, const problem& task, cons
   };
   settings rules = rt.options;
   rules.allow_vendor = rules.allow_vendor && options.allow_vendor;
+  const auto for_partition = [&] {
+    device_info partition = rt.device;
+    partition.fits_clusters = false;
+    return choose(task, partition, *rt.tables(), allowed_by(rules));
+  };
   const auto adopt_pin_or_best = [&] {
     if (!options.pin.empty()) return adopt(pinned_choice(rt, task, options.pin, allowed_by(rules)));
     try {
+      if (!may_cluster) return adopt(for_partition());
       if (auto shared = family_choice(rt, task, key, family); shared && allowed_by(rules)(*shared->chosen.solver))
         return adopt(std::move(*shared));
       return adopt(choose(task, rt.device, *rt.tables(), allowed_by(rules)));
     } catch (const no_room_for_cluster&) {
-      device_info partition = rt.device;
-      partition.fits_clusters = false;
-      return adopt(choose(task, partition, *rt.tables(), allowed_by(rules)));
+      return adopt(for_partition());
     }
   };
   const program* first = nullptr;
@@ -134,6 +139,14 @@ plan_state::built plan_state::build(const runtime& rt, const problem& task, cons
     result.fallback.emplace(rt, std::move(fallback.steps));
   }
   return result;
+}
+
+const plan_state::built& plan_state::without_clusters() const {
+  const std::scoped_lock lock(mutex_);
+  if (!without_clusters_)
+    without_clusters_ =
+        std::make_unique<const built>(build(*rt_, *task_, {.allow_vendor = allows_vendor_}, nullptr, false));
+  return *without_clusters_;
 }
 
 void plan_state::derive_from_constants() const {
@@ -166,7 +179,9 @@ void plan_state::run(call args) const {
     for (const constant_use& each : args.constants) needed.push_back(each.data);
     keep_with_graph(args.stream, needed);
   }
-  const program& chosen = program_for(args);
+  const bool has_room = program_for(args).has_room_on(args.stream);
+  if (!has_room) args.workspace = nullptr;  // The caller sized it for another kernel.
+  const program& chosen = (has_room ? built_ : without_clusters()).program_for(args);
   std::optional<workspace_loan> loan;
   if (chosen.steps.workspace_bytes > 0 && args.workspace == nullptr) {
     args.workspace = loan.emplace(rt_->pool(), chosen.steps.workspace_bytes, args.stream).memory();
@@ -175,14 +190,14 @@ void plan_state::run(call args) const {
 }
 
 // NOLINTBEGIN(bugprone-unchecked-optional-access): a GPU's plan has a first program, and a fallback if that needs one.
-const program& plan_state::program_for(const call& args) const {
-  const recipe& steps = built_.first->steps;
+const program& plan_state::built::program_for(const call& args) const {
+  const recipe& steps = first->steps;
   std::uintptr_t address_bits = 0;
   for (std::size_t i = 0; i < max_operands; ++i) {
     if ((steps.aligned_operands >> i & 1U) != 0) address_bits |= reinterpret_cast<std::uintptr_t>(args.data[i]);
   }
   const bool fits = (address_bits & (steps.alignment - 1)) == 0 && (steps.accepts == nullptr || steps.accepts(args));
-  return fits ? *built_.first : *built_.fallback;
+  return fits ? *first : *fallback;
 }
 // NOLINTEND(bugprone-unchecked-optional-access)
 

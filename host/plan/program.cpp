@@ -102,6 +102,12 @@ program::program(const runtime& rt, recipe from) : steps(std::move(from)) {
   if (live && steps.workspace_bytes > 0) static_cast<void>(rt.pool());
 }
 
+bool program::has_room_on(cudaStream_t stream) const {
+  return std::ranges::all_of(launches, [stream](const launch& each) {
+    return each.cluster_blocks == 1 || holds_in_context_of(stream, [&each] { return each.has_room_for_cluster(); });
+  });
+}
+
 void program::derive(call& args) const {
   for (std::size_t i = 0; i < steps.derived.size(); ++i)
     args.derived.at(i) = args.constant<constant_data>().derived(steps.derived[i]);

@@ -17,6 +17,9 @@ struct program {
   /// On a GPU, the device must be current. Throws `errc::compile_failed` if a kernel does not compile, load or fit.
   program(const runtime& rt, recipe from);
 
+  /// False for a stream of a partition of the GPU that is too small for its clusters.
+  [[nodiscard]] bool has_room_on(cudaStream_t stream) const;
+
   /// Finds the derived arrays of a call's constant data, and makes those that are missing.
   void derive(call& args) const;
   void enqueue(call& args) const {

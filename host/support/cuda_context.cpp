@@ -23,6 +23,7 @@ struct driver_functions {
   decltype(&cuDevicePrimaryCtxRetain) retain_primary =
       driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
   decltype(&cuCtxGetCurrent) get_current = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  CUresult (*of_stream)(CUstream, CUcontext*) = driver_function<CUresult(CUstream, CUcontext*)>("cuStreamGetCtx");
   decltype(&cuCtxGetId) get_id = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
   decltype(&cuCtxPushCurrent) push = driver_function<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
   decltype(&cuCtxPopCurrent) pop = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
@@ -79,6 +80,15 @@ void cuda_context::release(const std::function<void()>& free) const noexcept {
     free();
   }
   pop_context();
+}
+
+bool holds_in_context_of(CUstream_st* stream, const std::function<bool()>& question) {
+  CUcontext current = nullptr, own = nullptr;
+  if (stream == nullptr || driver().of_stream(stream, &own) != CUDA_SUCCESS) return true;
+  if (driver().get_current(&current) == CUDA_SUCCESS && current == own) return true;
+  check_driver(driver().push(own), "selecting a stream's context");
+  const std::shared_ptr<void> restore(nullptr, [](void* /*unused*/) { pop_context(); });
+  return question();
 }
 
 device_scope::device_scope(const cuda_context& gpu) {

@@ -7,6 +7,7 @@
 #include <functional>
 
 struct CUctx_st;
+struct CUstream_st;
 
 namespace warpnest::core {
 
@@ -35,6 +36,10 @@ class cuda_context {
   CUctx_st* handle_ = nullptr;
   unsigned long long id_ = 0;
 };
+
+/// For a stream of another context than the current one, such as a green context, asks with that context current.
+/// For any other stream the answer is true.
+bool holds_in_context_of(CUstream_st* stream, const std::function<bool()>& question);
 
 /// Makes a GPU current for a scope. Throws `errc::no_device` if it has been reset.
 class device_scope {

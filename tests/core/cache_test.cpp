@@ -1,6 +1,6 @@
 #include <future>
 
-#include "host/model/device.hpp"
+#include "host/jit/compiler.hpp"
 #include "host/support/files.hpp"
 #include "tests/support/support.hpp"
 
@@ -28,6 +28,11 @@ TEST_CASE("a compiled kernel is reused, whatever the batch") {
   REQUIRE(cache.files().size() == 1);
   CHECK(std::filesystem::last_write_time(cache.files()[0]) == written);
   CHECK(second.report().launches[0].registers == first.report().launches[0].registers);
+}
+
+TEST_CASE("a kernel's key has the name and size of NVRTC's library, which tell its patch releases apart") {
+  const std::string key = core::binary_key({"header.cuh", "kernel", wn::dtype::f32, "shape", {1}, 32}, {80, false});
+  CHECK_THAT(key, Catch::Matchers::Matches(R"(.*libnvrtc[^,]*,\d{7,10} .*)"));
 }
 
 TEST_CASE("a damaged cache entry is compiled again") {

@@ -30,8 +30,11 @@ unsigned long long last_id = 0;
 std::vector<int> pushed;
 int selected = 0;
 
-int current() { return pushed.empty() ? selected : pushed.back(); }
-CUcontext handle_of(int device) { return reinterpret_cast<CUcontext>(&state().gpus[device]); }
+/// The green context is on GPU 0.
+constexpr int green = 2;
+
+int current() { return pushed.empty() ? selected : pushed.back() % green; }
+CUcontext handle_of(int device) { return reinterpret_cast<CUcontext>(state().gpus.data() + device); }
 int device_of(CUcontext handle) { return static_cast<int>(reinterpret_cast<gpu_state*>(handle) - state().gpus.data()); }
 
 void start(int device) {
@@ -68,6 +71,9 @@ void* driver_function(std::string_view name) {
       {"cuDevicePrimaryCtxRetain",
        address_of([](CUcontext* made, CUdevice card) { return start(card), *made = handle_of(card), CUDA_SUCCESS; })},
       {"cuCtxGetCurrent", address_of([](CUcontext* found) { return *found = handle_of(current()), CUDA_SUCCESS; })},
+      {"cuStreamGetCtx", address_of([](CUstream stream, CUcontext* found) {
+         return *found = handle_of(stream == small_partition_stream() ? green : current()), CUDA_SUCCESS;
+       })},
       {"cuCtxGetId", address_of([](CUcontext handle, unsigned long long* id) {
          const gpu_state& gpu = state().gpus[device_of(handle)];
          *id = gpu.context_id;
@@ -85,6 +91,8 @@ machine& state() {
   static auto& one = *new machine;
   return one;
 }
+
+cudaStream_t small_partition_stream() { return reinterpret_cast<cudaStream_t>(&last_id); }
 
 void restart() {
   state() = {};
@@ -126,6 +134,10 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) { return make
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) { return use(event); }
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return use(event); }
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t event, unsigned) { return ++state().event_waits, use(event); }
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) { return make(stream); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return use(stream); }
+cudaError_t cudaStreamDestroy(cudaStream_t stream) { return use(stream); }
+cudaError_t cudaMemcpyAsync(void* target, const void*, size_t, cudaMemcpyKind, cudaStream_t) { return use(target); }
 cudaError_t cudaFree(void* memory) { return use(memory); }
 cudaError_t cudaLibraryUnload(cudaLibrary_t library) { return use(library); }
 cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t, const char*) { return make(kernel); }
@@ -185,11 +197,16 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
 }
 
 cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t*) {
-  return *clusters = static_cast<int>(state().fits_clusters), use(kernel);
+  *clusters = static_cast<int>(state().fits_clusters && (pushed.empty() || pushed.back() != green));
+  return use(kernel);
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void**) {
-  state().launches.push_back({current(), config->numAttrs > 0});
+  const auto has = [config](cudaLaunchAttributeID id) {
+    return std::ranges::count(config->attrs, config->attrs + config->numAttrs, id, &cudaLaunchAttribute::id) > 0;
+  };
+  state().launches.push_back(
+      {current(), has(cudaLaunchAttributeProgrammaticStreamSerialization), has(cudaLaunchAttributeClusterDimension)});
   return use(kernel);
 }
 

@@ -1,6 +1,8 @@
 /// A stand-in for the CUDA runtime with two GPUs that run nothing. A program that links it never reaches a real one.
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include <array>
 #include <string>
 #include <vector>
@@ -14,7 +16,7 @@ struct gpu_state {
 
 struct launch {
   int device;
-  bool has_early_start;
+  bool has_early_start, has_clusters;
 };
 
 struct machine {
@@ -30,6 +32,9 @@ struct machine {
   int vendor_calls = 0, allocations = 0, event_waits = 0;
   int stale_uses = 0;  ///< Of memory, kernels and cuBLAS handles whose context has gone.
 };
+
+/// A stream of a green context that is too small for any cluster.
+cudaStream_t small_partition_stream();
 
 machine& state();
 /// As a new process would find it.

@@ -57,6 +57,20 @@ TEST_CASE("a partition too small for a cluster gets the best specialised kernel 
   CHECK(warnings.text().empty());
 }
 
+TEST_CASE("a plan does without its clusters on just the streams that have no room for them") {
+  mock::restart();
+  const wn::context ctx;
+  const std::vector<double> band(2430, 1);
+  const wn::line_operator<double> identity(ctx, {{{band.data(), wn::row_major(2430, 1)}}});
+  const wn::layout shape = wn::row_major(4, 2430, 16);
+  const wn::lines_plan<double> plan(ctx, {{identity, 1}}, {shape, shape});
+  wn::buffer<double> state(ctx, shape.size());
+  for (cudaStream_t stream : {cudaStream_t{}, mock::small_partition_stream(), cudaStreamPerThread}) {
+    plan(state.view(shape), state.view(shape), {.stream = stream});
+    CHECK(mock::state().launches.back().has_clusters == (stream != mock::small_partition_stream()));
+  }
+}
+
 TEST_CASE("WARPNEST_AS_GPU loads an older GPU's PTX, within that GPU's limits") {
   mock::restart();
   const scoped_variable as("WARPNEST_AS_GPU", device_file("t4"));

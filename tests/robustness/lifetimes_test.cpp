@@ -131,5 +131,24 @@ TEST_CASE("an idle context keeps little workspace memory, and none after trim", 
   CHECK(pool.reserved_bytes() == 0);
 }
 
+TEST_CASE("without memory pools, a graph's workspace is its own for as long as it lives", "[gpu]") {
+  const wn::context ctx = gpu();
+  wn::core::block_pool pool(ctx.state().runtime->cuda);
+  const auto stream = wn::core::make_stream();
+  const auto borrow_and_clear = [&] {
+    void* const memory = pool.borrow(4096, stream.get());
+    cudaMemsetAsync(memory, 0, 4096, stream.get());
+    pool.give_back(memory, stream.get());
+    return memory;
+  };
+  std::vector<void*> captured;
+  const auto graph = wn::tuning::capture(stream.get(), [&] { captured = {borrow_and_clear(), borrow_and_clear()}; });
+  CHECK(captured[0] == captured[1]);
+  CHECK(borrow_and_clear() != captured[0]);
+  pool.trim();
+  REQUIRE(cudaGraphLaunch(graph.get(), stream.get()) == cudaSuccess);
+  CHECK(cudaStreamSynchronize(stream.get()) == cudaSuccess);
+}
+
 }  // namespace
 }  // namespace test
