@@ -91,7 +91,7 @@ build_variant() {
   local folder=$1 targets=$2 flags=$3
   shift 3
   find_build_options
-  logged "$folder/configure.log" cmake -S . -B "$folder" "${build_options[@]}" "-DCMAKE_CXX_FLAGS_RELEASE=$flags" "$@"
+  logged "$folder/configure.log" cmake -S . -B "$folder" "${build_options[@]}" -DCMAKE_UNITY_BUILD=ON "-DCMAKE_CXX_FLAGS_RELEASE=$flags" "$@"
   # shellcheck disable=SC2086 # There may be several targets.
   logged "$folder/build.log" cmake --build "$folder" --parallel "$(nproc)" --target $targets
 }

@@ -17,6 +17,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_G
   target_compile_options(warpnest_catch INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-c2y-extensions>)
 endif()
 warpnest_executable(warpnest-tests SOURCES ${sources} LIBRARIES warpnest::tuning warpnest_catch CUDA::cublas)
+warpnest_unity_groups(warpnest-tests)
+set_target_properties(warpnest-tests PROPERTIES UNITY_BUILD ON)
 target_precompile_headers(warpnest-tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/support.hpp>")
 target_compile_options(warpnest-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 # Optimising the tests' own code takes longer than it saves in running them.

@@ -5,6 +5,7 @@ add_library(warpnest_tuning
 add_library(warpnest::tuning ALIAS warpnest_tuning)
 warpnest_configure(warpnest_tuning)
 warpnest_precompile_headers(warpnest_tuning)
+warpnest_unity_groups(warpnest_tuning)
 file(GLOB workloads CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/default-workload*.txt)
 warpnest_embed(warpnest_tuning embedded_workloads ${workloads})
 warpnest_embed(warpnest_tuning embedded_fit_workload ${PROJECT_SOURCE_DIR}/configs/fit-workload.txt)

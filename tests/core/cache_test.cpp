@@ -9,16 +9,16 @@ namespace {
 
 namespace core = wn::core;
 
-const std::string line = "gemm type=f32 m=6 n=5 k=4 batch=1e6";
+const std::string small_product = "gemm type=f32 m=6 n=5 k=4 batch=1e6";
 
 program_result explain_in_a_new_process(const std::string& file = device_file("a100")) {
   return run_program("warpnest-tune",
-                     {"--explain", "--device-file", file, line, "gemm type=f32 m=7 n=5 k=4 batch=1e6"});
+                     {"--explain", "--device-file", file, small_product, "gemm type=f32 m=7 n=5 k=4 batch=1e6"});
 }
 
 TEST_CASE("a compiled kernel is reused, whatever the batch") {
   const temporary_folder cache;
-  const wn::plan first(described("a100", {.cache_dir = cache.path()}), line);
+  const wn::plan first(described("a100", {.cache_dir = cache.path()}), small_product);
   REQUIRE(cache.files().size() == 1);
   const auto written = std::filesystem::last_write_time(cache.files()[0]);
 
@@ -37,7 +37,9 @@ TEST_CASE("a kernel's key has the name and size of NVRTC's library, which tell i
 
 TEST_CASE("a damaged cache entry is compiled again") {
   const temporary_folder cache;
-  const auto explain_anew = [&] { return wn::plan(described("a100", {.cache_dir = cache.path()}), line).explain(); };
+  const auto explain_anew = [&] {
+    return wn::plan(described("a100", {.cache_dir = cache.path()}), small_product).explain();
+  };
   const std::string explanation = explain_anew();
   const auto path = cache.files().at(0);
   const std::string good = core::read_file(path);
@@ -71,7 +73,7 @@ TEST_CASE("threads can compile into one empty cache", "[threads]") {
   const temporary_folder cache;
   const wn::context ctx = described("a100", {.cache_dir = cache.path()});
   std::vector<std::future<std::string>> threads;
-  for (const std::string& each : {line, line, std::string("gemm type=f32 m=2 n=2 k=2 batch=1e6")})
+  for (const std::string& each : {small_product, small_product, std::string("gemm type=f32 m=2 n=2 k=2 batch=1e6")})
     threads.push_back(std::async(std::launch::async, [&ctx, each] { return wn::plan(ctx, each).explain(); }));
   CHECK(threads[0].get() == threads[1].get());
   CHECK_THAT(threads[2].get(), ContainsSubstring("(specialised)"));
@@ -96,7 +98,7 @@ TEST_CASE("with a full home, planning works with one warning and leaves nothing 
   const program_result result =
       run_program("/bin/sh", {"-c", R"((trap '' XFSZ; ulimit -f 0; TMPDIR=/dev/null "$0" "$@") 2>&1 | cat)",
                               program_folder() / "warpnest-tune", "--explain", "--device-file", device_file("a100"),
-                              line, "gemm type=f32 m=7 n=5 k=4 batch=1e6"});
+                              small_product, "gemm type=f32 m=7 n=5 k=4 batch=1e6"});
   CHECK(count_of(result.output, "(specialised)") == 2);
   CHECK(count_of(result.output, "warning") == 1);
   CHECK(cache.files().empty());
@@ -114,7 +116,7 @@ TEST_CASE("when a compile fails a precompiled kernel is planned, with one warnin
   CHECK(count_of(result.output, "did not compile") == 2);
   CHECK(count_of(result.output, "(specialised)") == 0);
   CHECK(count_of(result.output, "warning") == 1);
-  CHECK_THAT(message_of([&] { return wn::plan(wn::context::described(file), line, {.pin = "staged"}); },
+  CHECK_THAT(message_of([&] { return wn::plan(wn::context::described(file), small_product, {.pin = "staged"}); },
                         wn::errc::compile_failed),
              ContainsSubstring("sm_35"));
 }

@@ -15,8 +15,6 @@ using wn::parity;
 using wn::row_major;
 using values = std::vector<double>;
 
-auto near(const values& expected, double margin) { return Catch::Matchers::Approx(expected).epsilon(0).margin(margin); }
-
 values random_values(std::size_t count) {
   std::mt19937 generator(count);
   values all(count);

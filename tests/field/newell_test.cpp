@@ -23,10 +23,6 @@ std::vector<double> prism_factors(index_t nx, index_t ny, index_t nz) {
   return mean;
 }
 
-auto near(const std::vector<double>& expected, double margin) {
-  return Catch::Matchers::Approx(expected).epsilon(0).margin(margin);
-}
-
 TEST_CASE("Newell's tensor has the known values for unit cubes") {
   CHECK_THAT(components(wn::newell_tensor({0, 0, 0})), near({1.0 / 3, 0, 0, 1.0 / 3, 0, 1.0 / 3}, 1e-15));
   CHECK_THAT(wn::newell_tensor({1, 0, 0}).xx, WithinAbs(-0.1350171805444953, 1e-15));

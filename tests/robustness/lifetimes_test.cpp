@@ -9,7 +9,7 @@ namespace test {
 namespace {
 
 using wn::row_major;
-using values = std::vector<float>;
+using floats = std::vector<float>;
 
 /// An operation on constant data, from 16x16 ones to 16x16 results whose middle one is known.
 struct constant_user {
@@ -43,8 +43,8 @@ bool has_middle(const wn::buffer<float>& out, float expected) {
 TEST_CASE("a graph keeps the tables, the filter or the operator that it captured", "[gpu]") {
   const wn::context ctx = gpu();
   const constant_user user = GENERATE(constant_users());
-  const values ones(256, 1), fives(256, 5);
-  wn::buffer<float> in(ctx, ones), out(ctx, values(256)), other(ctx, values(256));
+  const floats ones(256, 1), fives(256, 5);
+  wn::buffer<float> in(ctx, ones), out(ctx, floats(256)), other(ctx, floats(256));
   const auto stream = wn::tuning::make_stream();
   const auto graph = wn::tuning::capture(
       stream.get(), [&] { user.enqueue(wn::context(), ones.data(), in.data(), out.data(), stream.get()); });
@@ -57,8 +57,8 @@ TEST_CASE("a graph keeps the tables, the filter or the operator that it captured
 
 TEST_CASE("constant data lives as long as the last copy of a graph, and no longer", "[gpu]") {
   const wn::context ctx = gpu();
-  const values ones(256, 1);
-  wn::buffer<float> in(ctx, ones), out(ctx, values(256));
+  const floats ones(256, 1);
+  wn::buffer<float> in(ctx, ones), out(ctx, floats(256));
   const auto stream = wn::tuning::make_stream();
   std::weak_ptr<const void> watched;
   cudaGraph_t graph = nullptr, copy = nullptr;
@@ -80,8 +80,8 @@ TEST_CASE("constant data lives as long as the last copy of a graph, and no longe
 TEST_CASE("a thread may make and drop constant data while another captures", "[gpu]") {
   const wn::context ctx = gpu();
   const constant_user user = GENERATE(constant_users());
-  const values ones(256, 1);
-  wn::buffer<float> in(ctx, ones), out(ctx, values(256)), filled(ctx, values(1));
+  const floats ones(256, 1);
+  wn::buffer<float> in(ctx, ones), out(ctx, floats(256)), filled(ctx, floats(1));
   const float* const source = GENERATE(false, true) ? in.data() : ones.data();
   cudaStream_t blocking = nullptr;
   REQUIRE(cudaStreamCreate(&blocking) == cudaSuccess);
@@ -91,7 +91,7 @@ TEST_CASE("a thread may make and drop constant data while another captures", "[g
     wn::fill(ctx, 3, filled.view(1), {.stream = blocking});
   });
   REQUIRE(cudaGraphLaunch(graph.get(), blocking) == cudaSuccess);
-  CHECK(filled.download() == values{3});
+  CHECK(filled.download() == floats{3});
   CHECK(has_middle(out, user.middle));
   cudaStreamDestroy(blocking);
 }
@@ -99,7 +99,7 @@ TEST_CASE("a thread may make and drop constant data while another captures", "[g
 TEST_CASE("constant data from GPU memory has the values that earlier work on any stream gives it", "[gpu]") {
   const wn::context ctx = gpu();
   const constant_user user = GENERATE(constant_users());
-  wn::buffer<float> in(ctx, values(256, 1)), source(ctx, values(256)), out(ctx, values(256));
+  wn::buffer<float> in(ctx, floats(256, 1)), source(ctx, floats(256)), out(ctx, floats(256));
   const auto stream = wn::tuning::make_stream();
   wn::fill(ctx, 7, source.view(256), {.stream = stream.get()});
   wn::tuning::hold_stream(stream.get(), 200000);
@@ -113,7 +113,7 @@ TEST_CASE("an idle context keeps little workspace memory, and none after trim", 
   const wn::conv_problem p{row_major(32, 256, 56, 56), row_major(256, 256, 3, 3), row_major(32, 256, 56, 56), 1};
   const wn::conv_plan<float> plan(ctx, p, {.pin = "winograd_staged"});
   REQUIRE(plan.workspace_bytes() > 2 * wn::core::idle_pool_bytes);
-  wn::buffer<float> x(ctx, values(p.x.size())), w(ctx, values(p.w.size())), y(ctx, p.y.size());
+  wn::buffer<float> x(ctx, floats(p.x.size())), w(ctx, floats(p.w.size())), y(ctx, p.y.size());
   std::vector<wn::tuning::cuda_owner<cudaStream_t>> streams;
   while (streams.size() < 8) streams.push_back(wn::tuning::make_stream());
   const auto run_all = [&] {

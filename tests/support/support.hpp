@@ -5,6 +5,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <catch2/matchers/catch_matchers_vector.hpp>
 #include <limits>
 #include <string>
 #include <thread>
@@ -51,6 +52,10 @@ inline wn::context described(const std::string& name, const wn::context_options&
 }
 
 inline wn::buffer<double> upload(const wn::context& ctx, const std::vector<double>& values) { return {ctx, values}; }
+
+inline auto near(const std::vector<double>& expected, double margin) {
+  return Catch::Matchers::Approx(expected).epsilon(0).margin(margin);
+}
 
 /// Whether something that another thread does comes true within ten seconds.
 template <class Condition>

@@ -1,12 +1,12 @@
-#include <nlohmann/json.hpp>
 
+#include "host/support/json.hpp"
 #include "tests/support/support.hpp"
 #include "tuning/workload.hpp"
 
 namespace test {
 namespace {
 
-using nlohmann::json;
+using wn::core::json;
 
 program_result sweep(std::vector<std::string> arguments = {}) {
   arguments.insert(arguments.begin(), {"python3", source_path("scripts/sweep.py")});
