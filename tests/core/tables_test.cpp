@@ -10,7 +10,7 @@ namespace {
 namespace core = wn::core;
 using core::json;
 
-const std::string product = "gemm type=f32 m=30 n=30 k=30 batch=100000 trans=nn";
+const std::string tuned_line = "gemm type=f32 m=30 n=30 k=30 batch=100000 trans=nn";
 
 json entry(const std::string& problem, const std::string& kernel, const json& parameters = json::object(),
            double time = 100) {
@@ -36,10 +36,10 @@ wn::plan_report plan_with(const temporary_folder& folder, const std::string& pro
 TEST_CASE("a table's entry wins over the model, and a pin over the entry") {
   const temporary_folder folder;
   folder.write("t4.json", table_of({tiled("GEMM type=f32 k=30 n=30 m=30 batch=1e5", 8)}));
-  CHECK(plan_with(folder, product).kernel.name == "tiled:size=8,blocks_per_sm=0");
-  CHECK(plan_with(folder, product).chosen_by == wn::chooser::table);
-  CHECK(plan_with(folder, product, {.pin = "plain"}).kernel.name == "plain");
-  CHECK(wn::plan(described("t4", {.use_tables = false, .config_dir = folder.path()}), product).report().chosen_by ==
+  CHECK(plan_with(folder, tuned_line).kernel.name == "tiled:size=8,blocks_per_sm=0");
+  CHECK(plan_with(folder, tuned_line).chosen_by == wn::chooser::table);
+  CHECK(plan_with(folder, tuned_line, {.pin = "plain"}).kernel.name == "plain");
+  CHECK(wn::plan(described("t4", {.use_tables = false, .config_dir = folder.path()}), tuned_line).report().chosen_by ==
         wn::chooser::model);
 }
 
@@ -49,25 +49,25 @@ TEST_CASE("an entry serves near problems and GPUs of its architecture, and no ot
     return to_string(plan_with(folder, problem, {.allow_vendor = false}).chosen_by);
   };
   using namespace std::string_literals;
-  folder.write("t4.json", table_of({tiled(product, 32)}));
+  folder.write("t4.json", table_of({tiled(tuned_line, 32)}));
   CHECK(chosen_by("gemm type=f32 m=30 n=30 k=30 batch=170000") == "nearest"s);
   CHECK(chosen_by("gemm type=f32 m=31 n=30 k=30 batch=100000") == "nearest"s);
   CHECK(chosen_by("gemm type=f32 m=60 n=15 k=30 batch=100000") == "model"s);
   CHECK(chosen_by("gemm type=f32 m=30 n=30 k=30 batch=10") == "model"s);
   CHECK(chosen_by("gemm type=f64 m=30 n=30 k=30 batch=100000") == "model"s);
 
-  folder.write("t4.json", table_of({tiled(product, 32)}, "Another Turing"));
-  CHECK(chosen_by(product) == "nearest"s);
-  folder.write("t4.json", table_of({tiled(product, 32)}, "An Ampere", 86));
-  CHECK(chosen_by(product) == "model"s);
-  folder.write("t4.json", table_of({entry(product, "plain")}));
+  folder.write("t4.json", table_of({tiled(tuned_line, 32)}, "Another Turing"));
+  CHECK(chosen_by(tuned_line) == "nearest"s);
+  folder.write("t4.json", table_of({tiled(tuned_line, 32)}, "An Ampere", 86));
+  CHECK(chosen_by(tuned_line) == "model"s);
+  folder.write("t4.json", table_of({entry(tuned_line, "plain")}));
   CHECK(chosen_by("gemm type=f32 m=30 n=30 k=30 batch=170000") == "model"s);
 }
 
 TEST_CASE("an entry that beat the model's choice serves near problems, though the model ranks it lower") {
   const temporary_folder folder;
   const auto chosen_with = [&](double microseconds) {
-    json measured = tiled(product, 16);
+    json measured = tiled(tuned_line, 16);
     measured["microseconds"] = microseconds;
     folder.write("t4.json", table_of({measured}));
     return plan_with(folder, "gemm type=f32 m=30 n=30 k=30 batch=170000", {.allow_vendor = false}).kernel.name;
@@ -78,21 +78,21 @@ TEST_CASE("an entry that beat the model's choice serves near problems, though th
 
 TEST_CASE("a table gives our own best kernel to a caller who forbids the vendor's") {
   const temporary_folder folder;
-  folder.write("t4.json", table_of({tiled(product, 8), entry(product, "cublas", json::object(), 50)}));
-  CHECK(plan_with(folder, product).kernel.name == "cublas");
-  CHECK(plan_with(folder, product, {.allow_vendor = false}).kernel.name == "tiled:size=8,blocks_per_sm=0");
+  folder.write("t4.json", table_of({tiled(tuned_line, 8), entry(tuned_line, "cublas", json::object(), 50)}));
+  CHECK(plan_with(folder, tuned_line).kernel.name == "cublas");
+  CHECK(plan_with(folder, tuned_line, {.allow_vendor = false}).kernel.name == "tiled:size=8,blocks_per_sm=0");
 }
 
 TEST_CASE("a bad entry is skipped with one warning that names it, and the others are used") {
-  json stale = tiled(product, 8), mistyped = tiled(product, 8);
+  json stale = tiled(tuned_line, 8), mistyped = tiled(tuned_line, 8);
   stale["revision"] = 0;
   mistyped["parameters"]["size"] = "8";
   const json too_large{{"group", 64},  {"tile_m", 1},  {"tile_n", 1}, {"slices", 1}, {"pad", 0},
                        {"block_m", 0}, {"block_n", 0}, {"chunk", 0},  {"stages", 1}, {"blocks_per_sm", 0}};
   const auto [bad, cause] = GENERATE_COPY(table<std::string, std::string>({
-      {entry(product, "gone").dump(), "there is no kernel \"gone\""},
-      {entry(product, "staged", too_large).dump(), "not legal on Tesla T4"},
-      {entry(product, "tiled", {{"size", 8}}).dump(), "blocks_per_sm is missing"},
+      {entry(tuned_line, "gone").dump(), "there is no kernel \"gone\""},
+      {entry(tuned_line, "staged", too_large).dump(), "not legal on Tesla T4"},
+      {entry(tuned_line, "tiled", {{"size", 8}}).dump(), "blocks_per_sm is missing"},
       {entry("gemm type=f32 m=x", "plain").dump(), "m is \"x\""},
       {stale.dump(), "revision 0 of tiled"},
       {mistyped.dump(), ":1: skipping an entry: \"size\" is of type string"},
@@ -100,10 +100,10 @@ TEST_CASE("a bad entry is skipped with one warning that names it, and the others
   }));
   const temporary_folder folder;
   const std::string path =
-      folder.write("t4.json", table_of({json::parse(bad), entry(product, "plain", json::object(), 900)}));
+      folder.write("t4.json", table_of({json::parse(bad), entry(tuned_line, "plain", json::object(), 900)}));
   const captured_warnings warnings;
   for (int i = 0; i < 2; ++i)
-    CHECK(wn::plan(described("t4", {.config_dir = folder.path()}), product).report().kernel.name == "plain");
+    CHECK(wn::plan(described("t4", {.config_dir = folder.path()}), tuned_line).report().kernel.name == "plain");
   CHECK_THAT(warnings.text(), ContainsSubstring(path) && ContainsSubstring(cause));
   CHECK(count_of(warnings.text(), "warning") == 1);
 }
@@ -114,10 +114,10 @@ TEST_CASE("a file that is no table is named, left alone, and never merged into")
   const temporary_folder folder;
   const std::string path = folder.write("t4.json", text);
   const captured_warnings warnings;
-  CHECK(plan_with(folder, product).chosen_by == wn::chooser::model);
+  CHECK(plan_with(folder, tuned_line).chosen_by == wn::chooser::model);
   CHECK_THAT(warnings.text(), ContainsSubstring(path) && ContainsSubstring(cause));
   const auto merging = [&] {
-    core::merge_into_table(path, core::read_device_file(device_file("t4")), *wn::ops::parse_problem(product), {});
+    core::merge_into_table(path, core::read_device_file(device_file("t4")), *wn::ops::parse_problem(tuned_line), {});
   };
   CHECK_THAT(message_of(merging, wn::errc::bad_file), ContainsSubstring(cause));
   CHECK(core::read_file(path) == text);
@@ -128,31 +128,31 @@ TEST_CASE("merging replaces a problem's entry and keeps everything else") {
   const core::device_info t4 = core::read_device_file(device_file("t4"));
   const auto path = core::table_path(folder.path(), t4);
   CHECK(path.filename() == "tesla-t4-40sm.json");
-  const json::array_t kept{tiled("gemm type=f32 m=2 n=2 k=2", 8), entry(product, "gone"), entry("later n=1", "x"),
+  const json::array_t kept{tiled("gemm type=f32 m=2 n=2 k=2", 8), entry(tuned_line, "gone"), entry("later n=1", "x"),
                            "junk"};
   json before = json::parse(table_of(kept));
-  before["entries"].push_back(tiled(product, 8));
+  before["entries"].push_back(tiled(tuned_line, 8));
   before["note"] = "mine";
   core::replace_file(path, before.dump());
 
-  core::merge_into_table(path, t4, *wn::ops::parse_problem(product), {{product, "plain", 1, {}, 100, 200}});
+  core::merge_into_table(path, t4, *wn::ops::parse_problem(tuned_line), {{tuned_line, "plain", 1, {}, 100, 200}});
 
   json::array_t expected = kept;
-  expected.push_back(entry(product, "plain"));
+  expected.push_back(entry(tuned_line, "plain"));
   const json after = json::parse(core::read_file(path));
   CHECK(after["entries"] == json(expected));
   CHECK(after["note"] == "mine");
   const captured_warnings of_the_junk;
-  CHECK(plan_with(folder, product).kernel.name == "plain");
+  CHECK(plan_with(folder, tuned_line).kernel.name == "plain");
 }
 
 TEST_CASE("merging keeps the entry of a kernel that was not tried") {
   const temporary_folder folder;
-  const auto path = folder.write("t4.json", table_of({tiled(product, 8)}));
-  core::merge_into_table(path, core::read_device_file(device_file("t4")), *wn::ops::parse_problem(product),
-                         {{product, "plain", 1, {}, 900, 900}},
+  const auto path = folder.write("t4.json", table_of({tiled(tuned_line, 8)}));
+  core::merge_into_table(path, core::read_device_file(device_file("t4")), *wn::ops::parse_problem(tuned_line),
+                         {{tuned_line, "plain", 1, {}, 900, 900}},
                          [](const core::solver& method) { return method.name == "plain"; });
-  CHECK(plan_with(folder, product).kernel.name == "tiled:size=8,blocks_per_sm=0");
+  CHECK(plan_with(folder, tuned_line).kernel.name == "tiled:size=8,blocks_per_sm=0");
 }
 
 TEST_CASE("the built-in table covers the H100's benchmarks, and the user's own wins over it") {
