@@ -71,6 +71,7 @@ cuda_context::cuda_context(int device) : device_(device) {
 
 cuda_context cuda_context::current() { return cuda_context(current_device()); }
 
+// NOLINTBEGIN(bugprone-exception-escape): `driver` can throw only at its first call, which the constructor made.
 bool cuda_context::is_alive() const noexcept { return has_id(handle_, id_); }
 
 void cuda_context::release(const std::function<void()>& free) const noexcept {
@@ -81,6 +82,7 @@ void cuda_context::release(const std::function<void()>& free) const noexcept {
   }
   pop_context();
 }
+// NOLINTEND(bugprone-exception-escape)
 
 bool holds_in_context_of(CUstream_st* stream, const std::function<bool()>& question) {
   CUcontext current = nullptr, own = nullptr;
@@ -103,7 +105,7 @@ device_scope::device_scope(const cuda_context& gpu) {
   pushed_ = true;
 }
 
-device_scope::~device_scope() {
+device_scope::~device_scope() {  // NOLINT(bugprone-exception-escape): the constructor has loaded the driver.
   if (pushed_) pop_context();
 }
 

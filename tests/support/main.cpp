@@ -18,7 +18,7 @@ struct failure_listener : Catch::EventListenerBase {
 
 CATCH_REGISTER_LISTENER(failure_listener)
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): it then fails every test, as it should.
   // The tests must neither depend on the user's tables and settings nor fill the user's cache.
   const test::temporary_folder no_tables;
   const test::scoped_variable config("WARPNEST_CONFIG_DIR", no_tables.path().string());
