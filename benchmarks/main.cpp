@@ -30,6 +30,7 @@ json to_json(const tuning::ceilings& most) {
           {"fp64_tflops", rounded(most.fp64_tflops)},
           {"fp64_matrix_tflops", rounded(most.fp64_matrix_tflops)},
           {"tf32_tflops", rounded(most.tf32_tflops)},
+          {"f16_tflops", rounded(most.f16_tflops)},
           {"empty_kernel_microseconds", rounded(most.empty_kernel_microseconds)}};
 }
 
@@ -50,9 +51,9 @@ json to_json(const std::string& line, const result& measured, double floor) {
 void print(const std::string& device, const tuning::ceilings& most) {
   std::cout << formatted(
       "{}: copy {:.0f} GB/s, read {:.0f} GB/s, FP32 {:.1f} TFLOP/s, FP64 {:.1f}, FP64 matrix {:.1f}, TF32 {:.1f}, "
-      "empty kernel {:.2f} us\n",
+      "FP16 {:.1f}, empty kernel {:.2f} us\n",
       device, most.copy_gb_per_s, most.read_gb_per_s, most.fp32_tflops, most.fp64_tflops, most.fp64_matrix_tflops,
-      most.tf32_tflops, most.empty_kernel_microseconds);
+      most.tf32_tflops, most.f16_tflops, most.empty_kernel_microseconds);
 }
 
 void print(const timing& row, double floor, const std::string& remark) {

@@ -3,6 +3,7 @@
 
 import math
 import random
+import re
 import sys
 from collections.abc import Callable
 
@@ -95,14 +96,23 @@ def conv() -> str:
     return f"conv type=f32 batch={batch} c={c} h={h} w={h} k={k} padding={random.randint(0, 1)}{layout}"
 
 
+def other_types() -> str:
+    """A complex or 16-bit problem, or a batch of unequal sizes."""
+    if random.random() < 0.25:
+        most, terms = size(6, 40), random.choice([1, 1, size(2, 16)])
+        return f"gemm {real_type()} sizes={size(2, most)}..{most} batch={count_for(most**2)} terms={terms}"
+    line = random.choice([gemm, gemm, contract])()
+    return re.sub(r"type=\w+", f"type={random.choice(['c64', 'c128', 'f16', 'bf16'])}", line)
+
+
 def main() -> None:
     if len(sys.argv) != 3 or not all(word.isdigit() for word in sys.argv[1:]):
         sys.exit(__doc__)
     random.seed(int(sys.argv[1]))
     makers: list[Callable[[], str]] = [gemm, reduce, contract, spectral, lines, field, conv]
-    for _ in range(int(sys.argv[2])):
-        for make in makers:
-            print(make())
+    rounds = [[make() for make in makers] for _ in range(int(sys.argv[2]))]
+    for problems in rounds:
+        print(*problems, other_types(), sep="\n")
 
 
 if __name__ == "__main__":

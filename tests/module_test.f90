@@ -12,6 +12,8 @@ program module_test
   call wn_create_reference_context(host)
   if (command_argument_count() > 0) call wn_axpby(host, whole(3), too_short)
   call products()
+  call complex_numbers()
+  call unequal_sizes()
   call sections()
   call reductions()
   call locations()
@@ -73,13 +75,51 @@ contains
     call check('gemm takes the arguments of BLAS', all([(c(:, :, i) == matmul(a(:, :, i), b(:, :, 2)), i=1, 2)]))
     call wn_gemm(host, 'T', 'n', 4, 4, 3, 1.0_dp, a, 3, 0, a(1, 1, 2), 3, 0, 0.0_dp, square, 4, 0, 1)
     call check('and its letters', all(square == matmul(transpose(a(:, :, 1)), a(:, :, 2))))
-    call wn_gemm(host, 'N', 'x', 4, 4, 3, 1.0_dp, a, 3, 0, a, 3, 0, 0.0_dp, square, 4, 0, 1, stat)
+    call wn_gemm(host, 'N', 'x', 3, 4, 3, 1.0_dp, a, 3, 0, a, 3, 0, 0.0_dp, square, 4, 0, 1, stat)
     call check_refused('trans_b is 120')
     y = 1
     call wn_contract(host, 'ije,je->ie  ', a, x, y, beta=1.0_dp)
     call check('subscripts follow Fortran''s indices', all([(y(:, i) == matmul(a(:, :, i), x(:, i)) + 1, i=1, 2)]))
     call wn_contract(host, 'ij,kj', x, x, square)
     call check('an implicit output is alphabetical', all(square == matmul(x, transpose(x))))
+  end subroutine
+
+  subroutine complex_numbers()
+    complex(dp) :: a(3, 4), b(3, 2), c(4, 2), x(12)
+    complex(sp) :: single(12)
+    real(dp) :: deep(2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3), turned(3, 2)
+    a = reshape(cmplx(whole(12), 0, dp), shape(a))
+    a = a + (0, 1)*a**2
+    b = reshape(cmplx(whole(6), -1, dp), shape(b))
+    call wn_fill(host, (1.0_dp, 2.0_dp), c)
+    call wn_gemm(host, a, b, c, trans_a='C', alpha=(0.0_dp, 1.0_dp), beta=(2.0_dp, 0.0_dp))
+    call check('C conjugates', all(c == (0, 1)*matmul(conjg(transpose(a)), b) + (2, 4)))
+    call wn_gemm(host, a, b, c, trans_a='T')
+    call check('T does not', all(c == matmul(transpose(a), b)))
+    call wn_gemm(host, 'C', 'N', 4, 2, 3, (1.0_dp, 0.0_dp), a, 3, 0, b, 3, 0, (0.0_dp, 0.0_dp), c, 4, 0, 1)
+    call check('C conjugates with explicit sizes', all(c == matmul(conjg(transpose(a)), b)))
+    call wn_contract(host, 'ki,kj->ij', [wn_view_of(a), wn_conjugated(wn_view_of(b))], wn_view_of(c))
+    call check('a view can be conjugated', all(c == matmul(transpose(a), conjg(b))))
+    call check('a complex dot is dot_product', wn_dot_and_wait(host, a(:, 1), b(:, 2)) == dot_product(a(:, 1), b(:, 2)))
+    call check('a complex norm is real', abs(wn_norm2_and_wait(host, b) - norm2(abs(b))) < 1d-13)
+    x = reshape(a, [12])/3
+    call wn_axpby(host, x, single, beta=(0.0_dp, 0.0_dp))
+    call check('axpby converts between kinds', all(single == cmplx(x, kind=sp)))
+    deep = reshape(whole(6), shape(deep))
+    call wn_contract(host, 'abcdefghijklmno->oa', deep, turned)
+    call check('an array may have 15 dimensions', all(turned == transpose(reshape(deep, [2, 3]))))
+  end subroutine
+
+  subroutine unequal_sizes()
+    type(wn_unequal_batch) :: batch
+    real(dp) :: a(5, 5), c(5, 5)
+    a = reshape(whole(25), shape(a))
+    c = 1
+    ! The first two rows of c, from two blocks of columns of a.
+    call wn_create(batch, host, [wn_gemm_product(2, 5, 1, 0, 5, 0, 5, 0, 5), wn_gemm_product(2, 5, 4, 5, 5, 1, 5, 0, 5)])
+    call wn_gemm(host, batch, a, a, c, beta=1.0_dp)
+    call check('products of unequal sizes', all(c(:2, :) == 1 + matmul(a(:2, :), a)) .and. all(c(3:, :) == 1))
+    call wn_destroy(batch)
   end subroutine
 
   subroutine sections()

@@ -48,13 +48,16 @@ __global__ void multiply_add(T factor, T term, float* never) {
 template <class T>
 __global__ void multiply_matrices([[maybe_unused]] T factor, [[maybe_unused]] float* never) {
 #if __CUDA_ARCH__ >= 800
-  T value[chains][2] = {};
+  kernels::accumulator<T> value[chains][2] = {};
   const T a = factor * threadIdx.x;
 #pragma unroll 4
   for (int step = 0; step < chain_length; ++step) {
     for (int i = 0; i < chains; i += 2) {
       if constexpr (std::is_same_v<T, double>) {
         kernels::mma_16x8x4(value[i], value[i + 1], a, factor, a);
+      } else if constexpr (kernels::is_narrow<T>) {
+        const T terms[3] = {a, factor, a};
+        kernels::mma_16x8x8(value[i], value[i + 1], terms, terms + 1, terms);
       } else {
         kernels::mma_16x8x8(value[i], value[i + 1], {a, factor}, {factor, a}, {a, a});
       }
@@ -108,6 +111,9 @@ ceilings measure_ceilings(const context& gpu) {
                               time([&] { multiply_matrices<<<grid, threads, 0, stream>>>(0.3, never.data()); }) / 1e6;
     most.tf32_tflops = 2 * terms_per_lane * flops /
                        time([&] { multiply_matrices<<<grid, threads, 0, stream>>>(0.3F, never.data()); }) / 1e6;
+    const kernels::float16 small = 0.3F;
+    most.f16_tflops = 2 * terms_per_lane * flops /
+                      time([&] { multiply_matrices<<<grid, threads, 0, stream>>>(small, never.data()); }) / 1e6;
   }
   most.empty_kernel_microseconds = time([&] { empty<<<1, 1, 0, stream>>>(); });
   core::check(cudaGetLastError(), "measuring the GPU's ceilings");

@@ -22,7 +22,7 @@ __global__ void random_values(T* data, index_t count, std::uint64_t seed) {
     bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9ULL;
     bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebULL;
     const double uniform = static_cast<double>((bits ^ (bits >> 31U)) >> 11U) * 0x1p-52 - 1;
-    data[i] = static_cast<T>(std::is_integral_v<T> ? 101 * uniform : uniform);
+    data[i] = kernels::converted<T>(std::is_integral_v<T> ? 101 * uniform : uniform);
   }
 }
 
@@ -35,6 +35,21 @@ __device__ bool is_poison(T value) {
   return all;
 }
 
+/// A result is right if it is within the tolerance, or is the right value as its type rounds that. A 16-bit one may be
+/// the rounding of any sum within the tolerance.
+template <class T>
+__device__ bool is_close(T found, double right, double tolerance) {
+  const auto as_stored = [](double exact) { return kernels::converted<double>(kernels::converted<T>(exact)); };
+  const auto value = kernels::converted<double>(found);
+  if constexpr (kernels::is_narrow<T>) {
+    return value >= as_stored(right - tolerance) && value <= as_stored(right + tolerance);
+  } else if constexpr (std::is_same_v<T, std::int32_t>) {
+    return found == static_cast<std::int32_t>(static_cast<std::int64_t>(right));  // Their sums wrap around.
+  } else {
+    return value == as_stored(right) || fabs(value - right) <= tolerance;
+  }
+}
+
 template <class T>
 __global__ void count_mismatches(const T* data, core::expectation expected, index_t count, double leniency,
                                  mismatches* found) {
@@ -42,13 +57,7 @@ __global__ void count_mismatches(const T* data, core::expectation expected, inde
   for (index_t i = global_thread(); i < count; i += grid_threads()) {
     const T value = data[i];
     const double tolerance = expected.tolerance[i];
-    // Integer sums wrap around on overflow.
-    const auto right = std::is_same_v<T, std::int32_t>
-                           ? static_cast<std::int32_t>(static_cast<std::int64_t>(expected.value[i]))
-                           : expected.value[i];
-    const bool close =
-        static_cast<double>(value) == right || fabs(static_cast<double>(value) - right) <= leniency * tolerance;
-    if (!isnan(tolerance) && !close) ++mine.wrong;
+    if (!isnan(tolerance) && !is_close(value, expected.value[i], leniency * tolerance)) ++mine.wrong;
     if (isnan(tolerance) && !is_poison(value)) ++mine.strays;
   }
   if (mine.wrong > 0) atomicAdd(&found->wrong, mine.wrong);
@@ -58,7 +67,8 @@ __global__ void count_mismatches(const T* data, core::expectation expected, inde
 }  // namespace
 
 void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cudaStream_t stream) {
-  core::number_types::dispatch(type, [&]<class T>(T) {
+  count *= core::parts_in(type);
+  core::ordered_types::dispatch(core::part_of(type), [&]<class T>(T) {
     random_values<<<grid_for(count), threads, 0, stream>>>(static_cast<T*>(data), count, seed);
   });
   core::check(cudaGetLastError(), "making random data");
@@ -66,7 +76,8 @@ void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cuda
 
 void compare(const void* data, dtype type, core::expectation expected, index_t count, double leniency,
              mismatches* found, cudaStream_t stream) {
-  core::number_types::dispatch(type, [&]<class T>(T) {
+  count *= core::parts_in(type);
+  core::ordered_types::dispatch(core::part_of(type), [&]<class T>(T) {
     count_mismatches<<<grid_for(count), threads, 0, stream>>>(static_cast<const T*>(data), expected, count, leniency,
                                                               found);
   });

@@ -20,6 +20,7 @@ struct mismatches {
 void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cudaStream_t stream);
 
 /// Adds to `found`, on the device. A NaN tolerance marks an element outside the output. `leniency` scales the others.
+/// The parts of a complex element are counted apart.
 void compare(const void* data, dtype type, core::expectation expected, index_t count, double leniency,
              mismatches* found, cudaStream_t stream);
 

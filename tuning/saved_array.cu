@@ -51,28 +51,30 @@ __global__ void copy_elements(const __grid_constant__ strided_elements array, st
   }
 }
 
+/// Compares each part of a floating-point type, which are of type `T`.
 template <class T>
-__device__ bool is_close(const std::byte* found, const std::byte* wanted, double epsilon, double typical_size) {
-  const double x = *reinterpret_cast<const T*>(found), y = *reinterpret_cast<const T*>(wanted);
-  if (!isfinite(y)) return x == y || (isnan(x) && isnan(y));
-  return fabs(x - y) <= rounding_allowance * epsilon * fmax(fabs(y), typical_size);
-}
-
-__global__ void find_difference(const __grid_constant__ strided_elements array, const std::byte* expected, dtype type,
-                                double typical_size, int* differs) {
-  for (index_t i = global_thread(); i < array.nest.count; i += grid_threads()) {
-    const std::byte *found = array.at(i), *wanted = expected + i * array.element_bytes;
-    bool is_same = true;
-    if (type == dtype::f32) {
-      is_same = is_close<float>(found, wanted, 0x1p-23, typical_size);
-    } else if (type == dtype::f64) {
-      is_same = is_close<double>(found, wanted, 0x1p-52, typical_size);
-    } else {
-      for (index_t byte = 0; byte < array.element_bytes; ++byte) is_same = is_same && found[byte] == wanted[byte];
-    }
-    if (!is_same) *differs = 1;
+__global__ void find_rounded_difference(const __grid_constant__ strided_elements array, const T* expected,
+                                        double allowance, double typical_size, int* differs) {
+  const index_t parts = array.element_bytes / sizeof(T);
+  for (index_t i = global_thread(); i < array.nest.count * parts; i += grid_threads()) {
+    const auto x = kernels::converted<double>(reinterpret_cast<const T*>(array.at(i / parts))[i % parts]);
+    const auto y = kernels::converted<double>(expected[i]);
+    const bool is_close =
+        isfinite(y) ? fabs(x - y) <= allowance * fmax(fabs(y), typical_size) : x == y || (isnan(x) && isnan(y));
+    if (!is_close) *differs = 1;
   }
 }
+
+__global__ void find_difference(const __grid_constant__ strided_elements array, const std::byte* expected,
+                                int* differs) {
+  for (index_t i = global_thread(); i < array.nest.count; i += grid_threads()) {
+    for (index_t byte = 0; byte < array.element_bytes; ++byte) {
+      if (array.at(i)[byte] != expected[i * array.element_bytes + byte]) *differs = 1;
+    }
+  }
+}
+
+using part_types = core::type_list<float, double, core::float16, core::bfloat16>;
 
 std::size_t bytes_of(const written_array& array) {
   return core::checked_product(array.shape.size(), static_cast<index_t>(array.element_bytes));
@@ -84,7 +86,8 @@ double median_size(const std::vector<std::byte>& bytes) {
   const std::size_t count = bytes.size() / sizeof(T), samples = std::min(count, most_samples);
   std::vector<double> sizes;
   for (std::size_t i = 0; i < samples; ++i) {
-    const double size = std::abs(reinterpret_cast<const T*>(bytes.data())[i * count / samples]);
+    const double size =
+        std::abs(kernels::converted<double>(reinterpret_cast<const T*>(bytes.data())[i * count / samples]));
     sizes.push_back(std::isfinite(size) ? size : 0);
   }
   std::ranges::sort(sizes);
@@ -102,15 +105,25 @@ void saved_array::restore() { copy(before_.data(), true); }
 
 void saved_array::keep_as_expected() {
   copy(expected_.data(), false);
-  if (core::is_real(array_.type))
-    typical_size_ =
-        core::real_types::dispatch(array_.type, [&]<class T>(T) { return median_size<T>(expected_.download()); });
+  if (core::is_inexact(array_.type))
+    typical_size_ = part_types::dispatch(core::part_of(array_.type),
+                                         [&]<class T>(T) { return median_size<T>(expected_.download()); });
 }
 
 bool saved_array::is_as_expected() {
   const strided_elements array(array_);
   differs_.upload({0});
-  find_difference<<<array.grid(), threads>>>(array, expected_.data(), array_.type, typical_size_, differs_.data());
+  if (core::is_inexact(array_.type)) {
+    // A 16-bit result may also round the other way.
+    const double allowance = rounding_allowance * core::sum_epsilon(array_.type) +
+                             (core::is_narrow(array_.type) ? core::traits_of(array_.type).epsilon : 0);
+    part_types::dispatch(core::part_of(array_.type), [&]<class T>(T) {
+      find_rounded_difference<<<array.grid(), threads>>>(array, reinterpret_cast<const T*>(expected_.data()), allowance,
+                                                         typical_size_, differs_.data());
+    });
+  } else {
+    find_difference<<<array.grid(), threads>>>(array, expected_.data(), differs_.data());
+  }
   core::check(cudaGetLastError(), "comparing a candidate's result");
   return differs_.download().front() == 0;
 }

@@ -13,7 +13,7 @@ void upload_indices(const std::vector<index_t>& indices, const core::operand& op
                     cudaStream_t stream) {
   if (indices.empty()) return;
   const core::offset_range range = core::range_of(operand.shape);
-  core::number_types::dispatch(operand.type, [&]<class T>(T) {
+  core::type_list<std::int32_t, std::int64_t>::dispatch(operand.type, [&]<class T>(T) {
     std::vector<T> memory(range.size());
     for (index_t i = 0; i < std::ssize(indices); ++i)
       memory[i * operand.shape.stride(0) - range.begin] = static_cast<T>(indices[i]);
@@ -38,7 +38,7 @@ trial::trial(const context& gpu, const core::problem& task)
   constants_ = task.sample_constants(gpu);
   args_.constants = constants_;
   args_.stream = stream();
-  args_.alpha = core::one_of(task.type());
+  args_.alpha = core::one_of(task.given().factor_type());
 
   std::vector<core::expectation> expectations;
   const std::vector<core::operand>& operands = task.operands();
@@ -66,11 +66,12 @@ trial::trial(const context& gpu, const core::problem& task)
       upload_indices(task.sample_indices(index), operand, args_.data[index], stream());
       continue;
     }
+    const int parts = core::parts_in(operand.type);
     output& out = outputs_.emplace_back(
-        output{operand.type, begin, count, buffer<double>(gpu, count), buffer<double>(gpu, count)});
-    poison(out.value.data(), count * sizeof(double));
-    poison(out.tolerance.data(), count * sizeof(double));
-    expectations.push_back({out.value.data() + origin, out.tolerance.data() + origin});
+        output{operand.type, begin, count, buffer<double>(gpu, parts * count), buffer<double>(gpu, parts * count)});
+    poison(out.value.data(), out.value.size() * sizeof(double));
+    poison(out.tolerance.data(), out.tolerance.size() * sizeof(double));
+    expectations.push_back({out.value.data() + parts * origin, out.tolerance.data() + parts * origin});
   }
   task.enqueue_expected(args_, expectations);
   gpu.wait();

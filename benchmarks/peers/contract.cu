@@ -88,8 +88,8 @@ peer loop_peer(const ops::contract::form& f, const core::call& args, bool packed
 std::vector<peer> contract_peers(const context& /*gpu*/, const core::problem& task, const core::call& args) {
   const ops::contract::form& f = dynamic_cast<const ops::contract::problem&>(task).canonical();
   const auto kept = std::ranges::count_if(f.loops, &ops::contract::loop::is_kept);
-  if (f.is_trivial() || f.inputs > most_inputs || kept > most_kept || std::ssize(f.loops) - kept > most_summed ||
-      !fits_ints(task) || f.terms() > std::numeric_limits<int>::max()) {
+  if (!core::real_types::has(f.type) || f.is_trivial() || f.inputs > most_inputs || kept > most_kept ||
+      std::ssize(f.loops) - kept > most_summed || !fits_ints(task) || f.terms() > std::numeric_limits<int>::max()) {
     return {};
   }
   const layout& out = task.operands().back().shape;

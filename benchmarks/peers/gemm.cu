@@ -18,8 +18,12 @@ __global__ void loop(kernels::gemm_args<T> g) {
   if (p >= g.batch) return;
   const T* __restrict__ a = g.at(g.a, p, i, 0);
   const T* __restrict__ b = g.at(g.b, p, j, 0);
-  T sum = 0;
-  for (index_t l = 0; l < g.k; ++l) sum += a[l * g.a.stride[2]] * b[l * g.b.stride[2]];
+  using number = kernels::accumulator<T>;
+  number sum{};
+  for (index_t l = 0; l < g.k; ++l) {
+    sum += kernels::conjugate_if<number>(g.conjugate_a, a[l * g.a.stride[2]]) *
+           kernels::conjugate_if<number>(g.conjugate_b, b[l * g.b.stride[2]]);
+  }
   *g.at(g.c, p, i, j) = sum;
 }
 
@@ -31,11 +35,13 @@ void enqueue_loop(const ops::gemm::form& f, const core::call& args) {
 }
 
 std::vector<peer> gemm_peers(const context& gpu, const core::problem& task, const core::call& args) {
-  const ops::gemm::form f = dynamic_cast<const ops::gemm::problem&>(task).canonical();
+  const auto* const uniform = dynamic_cast<const ops::gemm::problem*>(&task);
+  if (uniform == nullptr) return {};
+  const ops::gemm::form f = uniform->canonical();
   std::vector<peer> peers;
   if (f.outputs() == 0) return peers;
   peers.push_back(
-      {"loop", [f, args] { core::real_types::dispatch(f.type, [&]<class T>(T) { enqueue_loop<T>(f, args); }); }});
+      {"loop", [f, args] { core::inexact_types::dispatch(f.type, [&]<class T>(T) { enqueue_loop<T>(f, args); }); }});
   if (const auto product = ops::gemm::cublas_call::of(f)) {
     const auto handle = std::make_shared<cublas_handle>(gpu, args.stream);
     peers.push_back({"cublas", [handle, product = *product, args, f] {

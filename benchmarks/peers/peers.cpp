@@ -1,5 +1,6 @@
 #include "benchmarks/peers/peers.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <map>
 
@@ -16,19 +17,22 @@ bool fits_ints(const core::problem& task) {
 namespace {
 
 auto& sources() {
-  static std::map<std::string_view, decltype(&peers_for)> by_operation;
+  static std::multimap<std::string_view, decltype(&peers_for)> by_operation;
   return by_operation;
 }
 
 }  // namespace
 
 peer_source::peer_source(std::string_view operation, decltype(&peers_for) find) noexcept {
-  sources()[operation] = find;
+  sources().emplace(operation, find);
 }
 
 std::vector<peer> peers_for(const context& gpu, const core::problem& task, const core::call& args) {
-  const auto found = sources().find(task.op().name);
-  return found == sources().end() ? std::vector<peer>{} : found->second(gpu, task, args);
+  std::vector<peer> all;
+  for (const auto& [operation, find] : sources()) {
+    if (operation == task.op().name) std::ranges::move(find(gpu, task, args), std::back_inserter(all));
+  }
+  return all;
 }
 
 }  // namespace warpnest::bench

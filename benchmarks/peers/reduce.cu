@@ -110,17 +110,19 @@ void add_sum_peers(std::vector<peer>& peers, const context& gpu, const form& f, 
   }
 }
 
-template <class T>
 peer cublas_peer(const context& gpu, const form& f, const core::call& args) {
   const auto handle = std::make_shared<cublas_handle>(gpu, args.stream);
   ops::gemm::check_cublas(cublasSetPointerMode(handle->get(), CUBLAS_POINTER_MODE_DEVICE));
-  return {
-      "cublas", [handle, args, n = static_cast<int>(f.length()), dot = f.op == reduce_op::dot] {
-        constexpr cudaDataType type = std::is_same_v<T, float> ? CUDA_R_32F : CUDA_R_64F;
-        ops::gemm::check_cublas(
-            dot ? cublasDotEx(handle->get(), n, args.data[0], type, 1, args.data[1], type, 1, args.data[2], type, type)
-                : cublasNrm2Ex(handle->get(), n, args.data[0], type, 1, args.data[1], type, type));
-      }};
+  return {"cublas", [handle, args, f, n = static_cast<int>(f.length())] {
+            using ops::gemm::cuda_type_of;
+            const cudaDataType in = cuda_type_of(f.type), out = cuda_type_of(f.out_type),
+                               sums = cuda_type_of(core::accumulator_of(f.out_type));
+            const auto dot = f.conjugated == 0 ? cublasDotEx : cublasDotcEx;
+            ops::gemm::check_cublas(
+                f.op == reduce_op::dot
+                    ? dot(handle->get(), n, args.data[0], in, 1, args.data[1], in, 1, args.data[2], out, sums)
+                    : cublasNrm2Ex(handle->get(), n, args.data[0], in, 1, args.data[1], out, sums));
+          }};
 }
 
 template <class T>
@@ -136,7 +138,6 @@ std::vector<peer> typed_peers(const context& gpu, const form& f, const core::cal
   if (!f.outer.empty()) return peers;
 
   const int n = static_cast<int>(f.length());
-  if (f.op == reduce_op::dot || f.op == reduce_op::norm2) peers.push_back(cublas_peer<T>(gpu, f, args));
   if (f.op == reduce_op::max) {
     peers.push_back(cub_peer(gpu, [=](void* storage, std::size_t& bytes) {
       return cub::DeviceReduce::Max(storage, bytes, x, static_cast<T*>(args.data[1]), n, args.stream);
@@ -159,8 +160,15 @@ std::vector<peer> reduce_peers(const context& gpu, const core::problem& task, co
   const bool packed =
       task.key().line.find("_strides") == std::string::npos && f.outer.size() <= 1 && f.inner.size() == 1;
   const auto fits_int = [](index_t count) { return count > 0 && count <= std::numeric_limits<int>::max(); };
-  if (!packed || !core::is_real(f.type) || !fits_int(f.length()) || !fits_int(f.results())) return {};
-  return core::real_types::dispatch(f.type, [&]<class T>(T) { return typed_peers<T>(gpu, f, args); });
+  if (!packed || !core::is_inexact(f.type) || !fits_int(f.length()) || !fits_int(f.results())) return {};
+  std::vector<peer> peers;
+  if (core::real_types::has(f.type))
+    peers = core::real_types::dispatch(f.type, [&]<class T>(T) { return typed_peers<T>(gpu, f, args); });
+  // cuBLAS conjugates at most the first input, and gives a 16-bit result for 16-bit inputs.
+  const bool suits_cublas =
+      f.outer.empty() && f.conjugated <= 1 && core::is_narrow(f.type) == core::is_narrow(f.out_type);
+  if (suits_cublas && (f.op == reduce_op::dot || f.op == reduce_op::norm2)) peers.push_back(cublas_peer(gpu, f, args));
+  return peers;
 }
 
 const peer_source source("reduce", reduce_peers);

@@ -31,7 +31,8 @@ def microseconds(call: Callable[[], object]) -> float:
 
 
 def time_problem(words: dict[str, str]) -> float:
-    dtype = {"f32": torch.float32, "f64": torch.float64}[words["type"]]
+    names = {"f32": "float32", "f64": "float64", "c64": "complex64", "c128": "complex128", "f16": "float16"}
+    dtype = getattr(torch, (names | {"bf16": "bfloat16"})[words["type"]])
     shapes = [[int(float(words[index])) for index in term] for term in words["spec"].split("->")[0].split(",")]
     operands = [torch.rand(shape, device="cuda", dtype=dtype) - 0.5 for shape in shapes]
     return microseconds(lambda: torch.einsum(words["spec"], *operands).contiguous())

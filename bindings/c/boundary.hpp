@@ -1,7 +1,8 @@
 /// The core of the C API: opaque handles, exceptions as status codes, and C's views and options as a `request`.
 #pragma once
 
-#include <deque>
+#include <forward_list>
+#include <memory_resource>
 #include <mutex>
 #include <span>
 
@@ -82,11 +83,16 @@ inline bool is_given(const wn_view& optional) { return optional.data != nullptr 
 /// Turns C's views into the library's, and keeps the layouts that those point to.
 class view_reader {
  public:
+  view_reader() {}  // NOLINT(*-member-init, *-use-equals-default): `room_` needs no zeros.
+
   detail::any_view read(const wn_view& given, bool by_pointers = false);
   std::vector<detail::any_view> read(std::span<const wn_view> given, bool by_pointers = false);
 
  private:
-  std::deque<layout> layouts_;
+  /// The layouts of a usual call fit here, and cost no allocation.
+  std::array<std::byte, 8 * sizeof(layout)> room_;
+  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
+  std::pmr::forward_list<layout> layouts_{&memory_};
 };
 
 /// Throws if a scalar such as alpha was written as a bare number other than 0.

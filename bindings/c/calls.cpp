@@ -46,9 +46,13 @@ detail::operand_list operands_of(const core::operation& op, const wn_options& op
   detail::operand_list all;
   for (const core::operand_spec& spec : op.operands) {
     const auto* member = find_member(view_members, spec.name);
-    all.add(reader.read(
-        member != nullptr ? std::span(&(options.**member), is_given(options.**member) ? 1 : 0) : next(all.declared),
-        options.by_pointers != 0));
+    const std::span given =
+        member != nullptr ? std::span(&(options.**member), is_given(options.**member) ? 1 : 0) : next(all.declared);
+    std::array<detail::any_view, core::max_operands> views;
+    for (std::size_t i = 0; i < given.size() && i < views.size(); ++i)
+      views[i] = reader.read(given[i], options.by_pointers != 0);
+    all.add(std::span(views).first(std::min(given.size(), views.size())));
+    all.counts[all.declared - 1] = given.size();
   }
   return all;
 }
@@ -82,6 +86,7 @@ detail::request request_of(const arguments& given, const wn_options& options, vi
     const auto* value = find_member(number_members, given.op.options[i].name);
     call.options[i] = value != nullptr && (*value)(options) != 0 ? (*value)(options) : given.op.options[i].by_default;
   }
+  if (options.axis_mask < 0) call.options[0] = static_cast<unsigned>(options.axis_mask);  // Bit 31 is the last axis.
   if (given.first_option) call.options[0] = *given.first_option;
   return call;
 }
@@ -115,7 +120,7 @@ void run(const wn_plan& plan, std::span<const wn_view> views, const wn_options& 
   });
   if (taken != views.size())
     core::refuse("{}: {} operands came, but the plan is for {}", task.op().title, views.size(), taken);
-  plan.state->run(plan.state->bind(operands, run_options_of(task.op(), task.type(), options)));
+  plan.state->run(plan.state->bind(operands, run_options_of(task.op(), task.given().factor_type(), options)));
 }
 
 }  // namespace
@@ -127,7 +132,9 @@ void enqueue(const wn_context* context, const arguments& given, const wn_options
   view_reader reader;
   const detail::request call = request_of(given, options, reader);
   if (call.operands.size == 0) core::refuse("{}: no array came", given.op.title);
-  detail::run(context_of(context), call, run_options_of(given.op, call.operands.views[0].type, options));
+  const dtype factors =
+      core::factor_type_of(call.operands.views[0].type, call.operands.views[call.operands.size - 1].type);
+  detail::run(context_of(context), call, run_options_of(given.op, factors, options));
 }
 
 wn_plan* make_plan(const wn_context* context, const arguments& given, const wn_options* chosen) {
@@ -137,7 +144,8 @@ wn_plan* make_plan(const wn_context* context, const arguments& given, const wn_o
   const plan_options planning{options.pin != nullptr ? options.pin : "", options.no_vendor == 0};
   view_reader reader;
   const core::shared_plan state = context_of(context).state().plan(request_of(given, options, reader), {}, planning);
-  run_options_of(given.op, state->task().type(), options);  // Rejects an invalid scalar now, not at the first run.
+  run_options_of(given.op, state->task().given().factor_type(),
+                 options);  // Rejects an invalid scalar now, not at the first run.
   return new wn_plan{state, options, planning.pin, core::explain(state->report()), {}, {}};
 }
 

@@ -35,8 +35,9 @@ wn_status wn_reduce_and_wait(const wn_context* context, int op, const wn_view* i
     if (result == nullptr) core::refuse("reduce: result is a null pointer");
     if (!is_whole(options))
       core::refuse("reduce: the form that waits reduces whole views, and takes neither axes nor segments");
-    const dtype type = op >= WN_ARGMIN || all.empty() ? dtype::i64 : type_of(all.front().type);
-    std::int64_t value = 0;  // The reference context writes here directly, and `result` may alias an input.
+    const dtype input = all.empty() ? dtype::i64 : type_of(all.front().type);
+    const dtype type = core::accumulator_of(reduction(op).operands.back().allowed_types(input).front());
+    core::c128 value{};  // The reference context writes here directly, and `result` may alias an input.
     detail::wait_for_result(
         context_of(context), stream_for(context, options), &value, core::size_of(type),
         [&](void* out) { enqueue(context, {reduction(op), {all, wn_view{out, c_type_of(type)}}}, options); });

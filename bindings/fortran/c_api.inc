@@ -5,15 +5,17 @@ module warpnest_c
 
   type, bind(c) :: wn_scalar
     private
-    integer(c_int64_t) :: opaque(5) = 0
+    integer(c_int64_t) :: opaque(6) = 0
   end type
 
 #include "generated/c_api.inc"
 
   interface wn_real; procedure c_real; end interface
+  interface wn_complex; procedure c_complex; end interface
   interface wn_integer; procedure c_integer; end interface
   interface wn_scalar_at; procedure c_scalar_at; end interface
   interface wn_ratio; procedure c_ratio; end interface
+  interface wn_conjugated; procedure c_conjugated; end interface
 
   interface
     integer(c_size_t) function c_strlen(text) bind(c, name='strlen')

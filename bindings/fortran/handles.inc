@@ -23,11 +23,16 @@ module warpnest_handles
     type(c_ptr) :: handle = c_null_ptr
   end type
 
+  type, bind(c) :: wn_unequal_batch
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
   interface wn_create
-    module procedure create_context
+    module procedure create_context, create_unequal_batch
   end interface
   interface wn_destroy
-    module procedure destroy_context, destroy_line_operator, destroy_field_tables, destroy_conv_filter
+    module procedure destroy_context, destroy_line_operator, destroy_field_tables, destroy_conv_filter, &
+      destroy_unequal_batch
   end interface
   interface wn_set_stream
     module procedure set_stream, set_stream_from_integer
@@ -129,6 +134,26 @@ contains
     real(c_double), intent(in) :: cell(3)
     integer(c_int), intent(out), optional :: stat
     call finish(c_create_demag_tables(context%handle, element_type, int(cells, c_int64_t), cell, tables%handle), stat)
+  end subroutine
+
+  subroutine create_unequal_batch(batch, context, products, trans_a, trans_b, stat)
+    type(wn_unequal_batch), intent(out) :: batch
+    type(wn_context), intent(in) :: context
+    type(wn_gemm_product), intent(in) :: products(:)
+    character, intent(in), optional :: trans_a, trans_b
+    integer(c_int), intent(out), optional :: stat
+    integer(c_signed_char) :: letters(2)
+    letters = ichar('N', c_signed_char)
+    if (present(trans_a)) letters(1) = ichar(trans_a, c_signed_char)
+    if (present(trans_b)) letters(2) = ichar(trans_b, c_signed_char)
+    call finish(c_create_unequal_batch(context%handle, products, size(products, kind=c_int64_t), letters(1), &
+                                       letters(2), batch%handle), stat)
+  end subroutine
+
+  subroutine destroy_unequal_batch(object)
+    type(wn_unequal_batch), intent(inout) :: object
+    call c_destroy_unequal_batch(object%handle)
+    object = wn_unequal_batch()
   end subroutine
 
   subroutine destroy_context(object)

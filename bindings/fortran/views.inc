@@ -17,7 +17,7 @@ contains
     reversed%strides(:view%rank) = view%strides(view%rank:1:-1)
   end function
 
-  ! From (row, column, batch), with the letter of BLAS that may transpose it.
+  ! From (row, column, batch), with the letter of BLAS that may transpose and conjugate it.
   function as_batch(view, trans) result(batch)
     type(wn_view), intent(in) :: view
     character, intent(in), optional :: trans
@@ -25,6 +25,7 @@ contains
     batch = reversed(view)
     if (view%rank < 2 .or. view%rank > wn_max_rank) return
     if (present(trans)) then
+      if (scan(trans, 'Cc') > 0) batch = wn_conjugated(batch)
       if (scan(trans, 'TtCc') > 0) return
     end if
     batch%extents(view%rank - 1:view%rank) = view%extents(:2)
@@ -54,7 +55,7 @@ contains
     if (view%rank < least_rank .or. view%rank > wn_max_rank) return
     step = view%strides(view%rank)*merge(4, 8, view%element_type == wn_f32)
     slices = [(wn_view(transfer(transfer(view%data, step) + i*step, c_null_ptr), view%element_type, view%rank - 1, &
-                       view%extents, view%strides, view%broadcasts), i=0, int(view%extents(view%rank)) - 1)]
+                       view%extents, view%strides, view%broadcasts, 0), i=0, int(view%extents(view%rank)) - 1)]
   end function
 
   function c_options(context, options)

@@ -1,29 +1,57 @@
 /// Vectorised loads and stores, `cp.async` and L2 prefetches.
 #pragma once
 
-#include "warpnest/detail/portable.hpp"
+#include "cuda/common/numbers.hpp"
 
 namespace warpnest::kernels {
 
-/// Adjacent elements that one vectorised load or store moves, like `float4`.
+/// Adjacent elements that one vectorised load or store moves, like `float4`. A pack of over 16 bytes takes several.
 template <class T, int Width>
-struct alignas(sizeof(T) * Width) pack {
+struct alignas(lesser<int>(sizeof(T) * Width, widest_access)) pack {
   T item[Width];
 };
 
+/// The built-in type of this size. A pack of 16-bit numbers moves as that, or the compiler would split its access.
+template <int Bytes>
+using raw_bits = either<Bytes == 2, unsigned short, either<Bytes == 4, unsigned, either<Bytes == 8, uint2, uint4>>>;
+
+template <class To, class From>
+__device__ To with_same_bits(const From& value) {
+  static_assert(sizeof(To) == sizeof(From));
+  To result;
+  memcpy(static_cast<void*>(&result), &value, sizeof result);
+  return result;
+}
+
 template <int Width, class T>
 __device__ pack<T, Width> load_pack(const T* address) {
-  return *reinterpret_cast<const pack<T, Width>*>(address);
+  if constexpr (is_narrow<T>) {
+    const auto bits = *reinterpret_cast<const raw_bits<Width * sizeof(T)>*>(address);
+    return with_same_bits<pack<T, Width>>(bits);
+  } else {
+    return *reinterpret_cast<const pack<T, Width>*>(address);
+  }
 }
 
 template <int Width, class T>
 __device__ void store_pack(T* address, const pack<T, Width>& value) {
-  *reinterpret_cast<pack<T, Width>*>(address) = value;
+  if constexpr (is_narrow<T>) {
+    using bits = raw_bits<Width * sizeof(T)>;
+    *reinterpret_cast<bits*>(address) = with_same_bits<bits>(value);
+  } else {
+    *reinterpret_cast<pack<T, Width>*>(address) = value;
+  }
 }
 
 template <class T>
 __device__ bool is_aligned(const T* address, int width) {
   return (reinterpret_cast<index_t>(address) & (width * sizeof(T) - 1)) == 0;
+}
+
+template <int Width, class T>
+__device__ int elements_to_next_pack(const T* address) {
+  const auto element = reinterpret_cast<unsigned long long>(address) / sizeof(T);
+  return static_cast<int>((Width - element % Width) % Width);
 }
 
 /// Returns the same global address, but hides from the compiler how it was computed. The compiler then keeps it in a
@@ -41,16 +69,31 @@ __device__ T* dynamic_shared() {
   return reinterpret_cast<T*>(dynamic_shared_bytes);
 }
 
-/// Starts a `cp.async` from global to shared memory, which writes zeros if not `present`. Before sm_80 the copy is
-/// synchronous. `ReadsAhead` prefetches the surrounding 256 bytes into the L2 cache, for short runs that later copies
-/// continue.
+/// Copies from global to shared memory through registers, and writes zeros if not `present`. The read-only path tells
+/// the compiler that stores cannot change the source, so it keeps many loads in flight.
+template <int Width, class T>
+__device__ void copy_now(T* shared, const T* global, bool present) {
+  using unit = either<is_narrow<T> || is_complex<T>, raw_bits<Width * sizeof(T)>, T>;
+  constexpr int units = Width * sizeof(T) / sizeof(unit);
+  pack<unit, units> value{};
+  if (present) {
+    for (int i = 0; i < units; ++i) value.item[i] = __ldg(reinterpret_cast<const unit*>(global) + i);
+  }
+  store_pack(reinterpret_cast<unit*>(shared), value);
+}
+
+/// Starts a `cp.async` from global to shared memory, which writes zeros if not `present`. Before sm_80, and for 2
+/// bytes, the copy is synchronous. `ReadsAhead` prefetches the surrounding 256 bytes into the L2 cache, for short runs
+/// that later copies continue.
 template <int Width, bool ReadsAhead = false, class T>
 __device__ void copy_async(T* shared, const T* global, bool present) {
 #if __CUDA_ARCH__ >= 800
   constexpr int bytes = Width * sizeof(T);
-  const auto target = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  const int read = present ? bytes : 0;
-  if constexpr (ReadsAhead && bytes == 16) {
+  [[maybe_unused]] const auto target = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  [[maybe_unused]] const int read = present ? bytes : 0;
+  if constexpr (bytes < 4) {
+    copy_now<Width>(shared, global, present);
+  } else if constexpr (ReadsAhead && bytes == 16) {
     asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;" ::"r"(target), "l"(global), "r"(read)
                  : "memory");
   } else if constexpr (ReadsAhead) {
@@ -64,12 +107,7 @@ __device__ void copy_async(T* shared, const T* global, bool present) {
                  : "memory");
   }
 #else
-  pack<T, Width> value{};
-  if (present) {
-    // The read-only path tells the compiler that stores cannot change these, so it keeps many loads in flight.
-    for (int i = 0; i < Width; ++i) value.item[i] = __ldg(global + i);
-  }
-  store_pack(shared, value);
+  copy_now<Width>(shared, global, present);
 #endif
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "cuda/common/numbers.hpp"
+
 namespace warpnest::kernels {
 
 /// A compensated dot product (TwoSum and TwoProduct), which is accurate to about one ulp of a double at any length. It
@@ -19,6 +21,54 @@ struct exact_sum {
   }
 
   [[nodiscard]] __device__ double value() const { return high + low; }
+
+  __device__ void merge(const exact_sum& other) {
+    const double both = magnitude + other.magnitude;
+    add(other.high, 1);
+    add(other.low, 1);
+    magnitude = both;
+  }
+};
+
+/// An `exact_sum` for each part of a sum of products of `T`.
+template <class T>
+struct exact_parts {
+  using number = with_parts<T, double>;
+  static constexpr int count = parts_of<T>::count;
+
+  exact_sum part[count];
+
+  static __device__ number widened(T stored, bool conjugated) {
+    return conjugate_if(conjugated, converted<number>(stored));
+  }
+
+  __device__ void add(number x, number y) {
+    if constexpr (is_complex<T>) {
+      part[0].add(x.re, y.re);
+      part[0].add(-x.im, y.im);
+      part[1].add(x.re, y.im);
+      part[1].add(x.im, y.re);
+    } else {
+      part[0].add(x, y);
+    }
+  }
+
+  __device__ void merge(const exact_parts& other) {
+    for (int i = 0; i < count; ++i) part[i].merge(other.part[i]);
+  }
+
+  /// The sum of the absolute values of the real products in all parts.
+  [[nodiscard]] __device__ double magnitude() const {
+    return part[0].magnitude + (count > 1 ? part[count - 1].magnitude : 0);
+  }
+
+  /// Writes the expectation of the output at this offset.
+  __device__ void expect(double* values, double* tolerances, index_t offset, double tolerance) const {
+    for (int i = 0; i < count; ++i) {
+      values[count * offset + i] = part[i].value();
+      tolerances[count * offset + i] = tolerance;
+    }
+  }
 };
 
 }  // namespace warpnest::kernels

@@ -4,6 +4,8 @@
 /// accumulators (g, 2 t) and (g, 2 t + 1).
 #pragma once
 
+#include "cuda/common/numbers.hpp"
+
 namespace warpnest::kernels {
 
 __device__ inline void mma_8x8x4(double (&sum)[2], double a, double b) {
@@ -22,6 +24,56 @@ __device__ inline void mma_16x8x4(double (&upper)[2], double (&lower)[2], double
   mma_8x8x4(upper, a_upper, b);
   mma_8x8x4(lower, a_lower, b);
 #endif
+}
+
+/// The complex forms of both, as four real products.
+template <bool HasLower = true>
+__device__ void mma_16x8x4(complex<double> (&upper)[2], complex<double> (&lower)[2], complex<double> a_upper,
+                           complex<double> a_lower, complex<double> b) {
+  const auto add = [&](double complex<double>::* part, double x_upper, double x_lower, double y) {
+    double first[2] = {upper[0].*part, upper[1].*part}, second[2] = {lower[0].*part, lower[1].*part};
+    if constexpr (HasLower) {
+      mma_16x8x4(first, second, x_upper, x_lower, y);
+    } else {
+      mma_8x8x4(first, x_upper, y);
+    }
+    for (int h = 0; h < 2; ++h) {
+      upper[h].*part = first[h];
+      lower[h].*part = second[h];
+    }
+  };
+  add(&complex<double>::re, a_upper.re, a_lower.re, b.re);
+  add(&complex<double>::im, a_upper.re, a_lower.re, b.im);
+  add(&complex<double>::re, a_upper.im, a_lower.im, -b.im);
+  add(&complex<double>::im, a_upper.im, a_lower.im, b.re);
+}
+
+__device__ inline void mma_8x8x4(complex<double> (&sum)[2], complex<double> a, complex<double> b) {
+  complex<double> unused[2] = {};
+  mma_16x8x4<false>(sum, unused, a, {}, b);
+}
+
+/// Two adjacent 16-bit values in one register.
+template <class T>
+__device__ unsigned paired(const T* values) {
+  unsigned both = 0;
+  asm("mov.b32 %0, {%1, %2};" : "=r"(both) : "h"(values[0].bits), "h"(values[1].bits));
+  return both;
+}
+
+/// The 16-bit forms of `mma_16x8x4`, with two values of k from each lane. The products are exact. The tensor core adds
+/// them in FP32, and truncates its sums instead of rounding them.
+__device__ inline void mma_16x8x8(float (&upper)[2], float (&lower)[2], const float16* a_upper, const float16* a_lower,
+                                  const float16* b) {
+  asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+               : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1])
+               : "r"(paired(a_upper)), "r"(paired(a_lower)), "r"(paired(b)));
+}
+__device__ inline void mma_16x8x8(float (&upper)[2], float (&lower)[2], const bfloat16* a_upper,
+                                  const bfloat16* a_lower, const bfloat16* b) {
+  asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+               : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1])
+               : "r"(paired(a_upper)), "r"(paired(a_lower)), "r"(paired(b)));
 }
 
 /// Rounds to the 11 significant bits of TF32.

@@ -9,43 +9,58 @@
 namespace warpnest::kernels {
 
 /// A load policy is applied to each input element as it enters a register. `cp.async` copies the stored bits unchanged.
-template <class T>
+/// `Conjugated` has a bit for each input. A kernel whose inputs may differ in that reads each through `of_input`.
+template <class T, unsigned Conjugated = 0>
 struct plain_load {
-  static WARPNEST_HD accumulator<T> from(T stored) { return stored; }
+  template <int Input>
+  using of_input = plain_load<T, (Conjugated >> Input & 1U)>;
+
+  static WARPNEST_HD accumulator<T> from(T stored) { return conjugate_if<accumulator<T>>(Conjugated != 0, stored); }
+};
+
+/// The load policy of values that stay as they are stored, as the 16-bit operands of tensor cores do.
+template <class T>
+struct raw_load {
+  static WARPNEST_HD T from(T stored) { return stored; }
 };
 
 /// The store policy for `alpha * sum + beta * old`, by the rules of BLAS: a factor of 0 discards its operand, even a
-/// NaN.
-template <class T>
+/// NaN. It computes in `Sum`, which the factors have too, and rounds once to `T`.
+template <class T, class Sum = accumulator<T>>
 class scaled_store {
  public:
-  using sum_type = accumulator<T>;
+  using sum_type = Sum;
 
   /// Reads the arguments' `alpha` and `beta`, which may be in device memory. Without any terms, alpha counts as 0.
   template <class Args>
   __device__ explicit scaled_store(const Args& args, bool has_terms = true)
-      : alpha_(has_terms ? args.alpha.get() : T{0}), beta_(args.beta.get()) {}
+      : alpha_(has_terms ? args.alpha.get() : sum_type{}), beta_(args.beta.get()) {}
 
   /// The epilogue of the split-K reduction, whose partial sums are already scaled by alpha.
   [[nodiscard]] __device__ scaled_store after_split() const {
     scaled_store rest = *this;
-    rest.alpha_ = 1;
+    rest.alpha_ = sum_type{1};
     return rest;
   }
 
-  [[nodiscard]] __device__ bool reads_inputs() const { return alpha_ != 0; }
-  [[nodiscard]] __device__ bool reads_output() const { return beta_ != 0; }
+  [[nodiscard]] __device__ sum_type alpha() const { return alpha_; }
+  [[nodiscard]] __device__ bool reads_inputs() const { return alpha_ != sum_type{}; }
+  [[nodiscard]] __device__ bool reads_output() const { return beta_ != sum_type{}; }
 
   /// The value to store when beta is 0.
   /// `SkippedInputs` saves a select in a kernel whose sums are 0 unless `reads_inputs`.
   template <bool SkippedInputs = false>
   [[nodiscard]] __device__ T value(sum_type sum) const {
-    return scaled<SkippedInputs>(sum);
+    return converted<T>(scaled<SkippedInputs>(sum));
   }
   /// The value to store for any beta. `old` is the previous output, and must be 0 unless `reads_output`.
   template <bool SkippedInputs = false>
   [[nodiscard]] __device__ T value(sum_type sum, T old) const {
-    return fma(beta_, sum_type{old}, scaled<SkippedInputs>(sum));
+    if constexpr (is_complex<T>) {
+      return converted<T>(scaled_by(beta_, converted<sum_type>(old)) + scaled<SkippedInputs>(sum));
+    } else {
+      return converted<T>(fma(beta_, converted<sum_type>(old), scaled<SkippedInputs>(sum)));
+    }
   }
 
   __device__ void store(T* out, sum_type sum) const { *out = reads_output() ? value(sum, *out) : value(sum); }
@@ -53,7 +68,7 @@ class scaled_store {
  private:
   template <bool SkippedInputs>
   [[nodiscard]] __device__ sum_type scaled(sum_type sum) const {
-    return SkippedInputs || reads_inputs() ? alpha_ * sum : sum_type{0};
+    return SkippedInputs || reads_inputs() ? scaled_by(alpha_, sum) : sum_type{};
   }
 
   sum_type alpha_, beta_;

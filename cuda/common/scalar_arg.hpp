@@ -1,6 +1,6 @@
 #pragma once
 
-#include "warpnest/detail/portable.hpp"
+#include "cuda/common/numbers.hpp"
 
 namespace warpnest::kernels {
 
@@ -13,8 +13,12 @@ struct scalar_arg {
 
   [[nodiscard]] WARPNEST_HD T get() const {
     if (pointer == nullptr) return value;
-    return value * (divisor == nullptr ? *pointer : *pointer / *divisor);
+    return scaled_by(value, divisor == nullptr ? *pointer : *pointer / *divisor);
   }
 };
+
+/// An alpha or a beta for arrays of `T`.
+template <class T>
+using factor_arg = scalar_arg<accumulator<T>>;
 
 }  // namespace warpnest::kernels

@@ -36,16 +36,17 @@ __device__ pack<T, Width> sum_layers(const T* shared) {
 }
 
 /// Adds up `Layers` copies of a box at `shared`, which already includes `shift_of`, and writes the sum to the array
-/// through the store policy.
+/// through the store policy. The copies are in the accumulator type.
 template <auto Box, int Threads, int Layers, class T, class Window, class Store>
 __device__ void stage_out(const Window& to, const T* shared, const Store& epilogue) {
   for_each_walk<Box, Threads>(to, [&]<class Walk>(Walk) {
     // A few passes are unrolled together, so that their loads of the old output overlap.
+    using stored = typename Window::element;
     constexpr int width = Walk::width;
     constexpr int depth = lesser<int>(lesser(Walk::passes, Walk::unrolled), 64 / greater<int>(8, width * sizeof(T)));
 #pragma unroll 1
     for (int first = 0; first < Walk::passes; first += depth) {
-      pack<T, width> old[depth] = {};
+      pack<stored, width> old[depth] = {};
       if (epilogue.reads_output()) {
 #pragma unroll
         for (int d = 0; d < depth; ++d) {
@@ -57,8 +58,9 @@ __device__ void stage_out(const Window& to, const T* shared, const Store& epilog
       for (int d = 0; d < depth; ++d) {
         const walk_step at = Walk::step(first + d, to);
         if (!at.in_array) continue;
-        pack<T, width> value = sum_layers<width, Layers, Box.footprint>(shared + at.shared);
-        for (int i = 0; i < width; ++i) value.item[i] = epilogue.value(value.item[i], old[d].item[i]);
+        const pack<T, width> sum = sum_layers<width, Layers, Box.footprint>(shared + at.shared);
+        pack<stored, width> value;
+        for (int i = 0; i < width; ++i) value.item[i] = epilogue.value(sum.item[i], old[d].item[i]);
         store_pack(to.address(at), value);
       }
     }

@@ -25,6 +25,8 @@ thin_side(index_t, Terms, Offset) -> thin_side<Terms, Offset>;
 ///   columns 1, 3, ...  t4   t5   t6   t7   t4   t5     t6     t7
 template <thin_shape Shape, class Load, class T, class Rows, class Columns, class Store>
 __device__ void thin_product(const Rows& rows, const Columns& columns, T* out, const Store& epilogue) {
+  using load_row = typename Load::template of_input<0>;
+  using load_column = typename Load::template of_input<1>;
   constexpr thin_shape s = Shape;
   constexpr int wide = widest_access / sizeof(T), pitch = s.pitch(sizeof(T)), packs = s.held / s.width;
   T* const staged = dynamic_shared<T>();
@@ -40,7 +42,7 @@ __device__ void thin_product(const Rows& rows, const Columns& columns, T* out, c
     const int there = row < rows.left ? row : 0;
     const auto term = rows.terms(there + i % s.width);
 #pragma unroll
-    for (int l = 0; l < s.terms; ++l) held[i][l] = epilogue.reads_inputs() ? Load::from(term(l)) : T{0};
+    for (int l = 0; l < s.terms; ++l) held[i][l] = epilogue.reads_inputs() ? load_row::from(term(l)) : accumulator<T>{};
     first[i / s.width] = row < rows.left ? out + rows.offset(there) : nullptr;
   }
   // Stage each column's terms and output offset in shared memory.
@@ -51,7 +53,7 @@ __device__ void thin_product(const Rows& rows, const Columns& columns, T* out, c
     for (int l = 0; l < s.terms; l += wide) {
       pack<T, wide> some;
 #pragma unroll
-      for (int w = 0; w < wide; ++w) some.item[w] = l + w < s.terms && epilogue.reads_inputs() ? term(l + w) : T{0};
+      for (int w = 0; w < wide; ++w) some.item[w] = l + w < s.terms && epilogue.reads_inputs() ? term(l + w) : T{};
       store_pack(staged + j * pitch + l, some);
     }
     offsets[j] = columns.offset(j);
@@ -68,7 +70,8 @@ __device__ void thin_product(const Rows& rows, const Columns& columns, T* out, c
 #pragma unroll
       for (int w = 0; w < wide * s.held; ++w) {
         if (l + w / s.held < s.terms)
-          sum[w % s.held] = fma(held[w % s.held][l + w / s.held], Load::from(some.item[w / s.held]), sum[w % s.held]);
+          sum[w % s.held] =
+              fma(held[w % s.held][l + w / s.held], load_column::from(some.item[w / s.held]), sum[w % s.held]);
       }
     }
 #pragma unroll

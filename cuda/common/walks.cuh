@@ -18,6 +18,8 @@ struct walk_step {
 /// Where a box lies in its array.
 template <class T, int Axes = 3>
 struct window {
+  using element = T;
+
   T* corner;
   index_t stride[Axes];
   int limit[Axes];  ///< How much of each extent is inside the array.

@@ -28,9 +28,10 @@ struct contract_place {
 template <class T>
 struct contract_args {
   T* data[contract_arrays];
-  scalar_arg<T> alpha, beta;
+  factor_arg<T> alpha, beta;
   index_t outputs, terms;
   int inputs, kept, loops;
+  unsigned conjugated;                 ///< A bit for each input.
   contract_loop loop[contract_loops];  ///< The `kept` (output) loops, then the summed ones, each fastest first.
 
   [[nodiscard]] WARPNEST_HD contract_place place_of(index_t output) const {
@@ -54,23 +55,23 @@ struct contract_args {
     }
   }
 
-  /// The product of all inputs except the first. Without a load policy it uses their stored values.
-  template <class Number, class... Load>
-  [[nodiscard]] WARPNEST_HD Number cofactor(const contract_place& place) const {
-    Number product = 1;
+  /// An input's factor in a term. `read` makes a number of the element at an address.
+  template <class Read>
+  [[nodiscard]] WARPNEST_HD auto factor(int input, const contract_place& place, const Read& read) const {
+    return conjugate_if((conjugated >> (input - 1) & 1U) != 0, read(data[input] + place.of[input]));
+  }
+
+  /// The product of all inputs except the first, or 1 if there are none.
+  template <class Read>
+  [[nodiscard]] WARPNEST_HD auto cofactor(const contract_place& place, const Read& read) const {
+    decltype(read(data[0])) product{1};
     for (int i = 2; i < contract_arrays; ++i) {
-      if (i <= inputs) product *= loaded(data[i][place.of[i]], Load{}...);
+      if (i <= inputs) product = i == 2 ? factor(i, place, read) : product * factor(i, place, read);
     }
     return product;
   }
 
  private:
-  static WARPNEST_HD T loaded(T stored) { return stored; }
-  template <class Load>
-  static WARPNEST_HD auto loaded(T stored, Load /*policy*/) {
-    return Load::from(stored);
-  }
-
   WARPNEST_HD index_t take_digit(index_t& number, int level) const {
     const index_t whole = number;
     number = loop[level].extent.quotient(whole);

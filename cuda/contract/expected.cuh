@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cub/util_type.cuh>
+
 #include "cuda/common/exact_sum.cuh"
 #include "cuda/contract/args.hpp"
 
@@ -10,7 +12,7 @@ namespace warpnest::kernels {
 template <class T>
 __global__ void __launch_bounds__(contract_plain_threads)
     contract_expected(const __grid_constant__ contract_args<T> g, contract_expectation to) {
-  __shared__ double parts[contract_plain_threads][3];
+  __shared__ cub::Uninitialized<exact_parts<T>[contract_plain_threads]> shares;
   const int lanes = to.block_each ? contract_plain_threads : 1;
   const int lane = static_cast<int>(threadIdx.x) % lanes;
   const index_t output = global_thread() / lanes;
@@ -18,24 +20,17 @@ __global__ void __launch_bounds__(contract_plain_threads)
 
   const contract_place origin = g.place_of(output);
   const auto share = ceil_div<index_t>(g.terms, lanes);
-  exact_sum sum;
+  const auto read = [](const T* element) { return exact_parts<T>::widened(*element, false); };
+  exact_parts<T> sum;
   g.for_each_term(origin, lane * share, lesser(g.terms, (lane + 1) * share),
-                  [&](const contract_place& at) { sum.add(g.data[1][at.of[1]], g.template cofactor<double>(at)); });
-  double magnitude = sum.magnitude;
+                  [&](const contract_place& at) { sum.add(g.factor(1, at, read), g.cofactor(at, read)); });
   if (to.block_each) {
-    parts[lane][0] = sum.high;
-    parts[lane][1] = sum.low;
-    parts[lane][2] = sum.magnitude;
+    shares.Alias()[lane] = sum;
     __syncthreads();
     if (lane > 0) return;
-    for (int other = 1; other < lanes; ++other) {
-      sum.add(parts[other][0], 1);
-      sum.add(parts[other][1], 1);
-      magnitude += parts[other][2];
-    }
+    for (int other = 1; other < lanes; ++other) sum.merge(shares.Alias()[other]);
   }
-  to.value[origin.of[0]] = sum.value();
-  to.tolerance[origin.of[0]] = to.relative_tolerance * magnitude;
+  sum.expect(to.value, to.tolerance, origin.of[0], to.relative_tolerance * sum.magnitude());
 }
 
 }  // namespace warpnest::kernels

@@ -15,5 +15,9 @@ instance contract_instances<T>::expected() {
 
 template struct contract_instances<float>;
 template struct contract_instances<double>;
+template struct contract_instances<complex<float>>;
+template struct contract_instances<complex<double>>;
+template struct contract_instances<float16>;
+template struct contract_instances<bfloat16>;
 
 }  // namespace warpnest::kernels

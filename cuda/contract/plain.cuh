@@ -14,7 +14,10 @@ __global__ void __maxnreg__(contract_plain_registers) contract_plain(const __gri
     const contract_place origin = g.place_of(output);
     accumulator<T> sum{};
     g.for_each_term(origin, 0, epilogue.reads_inputs() ? g.terms : 0, [&](const contract_place& at) {
-      sum = fma(Load::from(g.data[1][at.of[1]]), g.template cofactor<accumulator<T>, Load>(at), sum);
+      const auto read = [](const T* element) { return Load::from(*element); };
+      // A complex 1 would turn the other part of an infinity into NaN.
+      const bool is_alone = is_complex<T> && g.inputs == 1;
+      sum = is_alone ? sum + g.factor(1, at, read) : fma(g.factor(1, at, read), g.cofactor(at, read), sum);
     });
     epilogue.store(g.data[0] + origin.of[0], sum);
   }

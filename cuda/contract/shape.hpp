@@ -75,7 +75,8 @@ struct contract_shape {
   int stage_elements;
   int kept_cuts, cuts;  ///< The tiled loops: first those divided among blocks, then those divided into chunks.
   int piece[most_cuts];
-  int base[contract_arrays + most_steps];  ///< Where each array starts in shared memory.
+  /// Where each array starts in shared memory, counted in its own elements. Those of results are accumulators.
+  int base[contract_arrays + most_steps];
   staged_array array[contract_arrays];
   contract_step step[most_steps];
 };
@@ -89,7 +90,7 @@ struct contract_cut {
 template <class T>
 struct contract_staged_args {
   T* data[contract_arrays];
-  scalar_arg<T> alpha, beta;
+  factor_arg<T> alpha, beta;
   unsigned chunks, chunks_per_split;
   index_t split_stride;  ///< The stride between the partial results of split-K.
   contract_cut cut[most_cuts];

@@ -62,13 +62,13 @@ __device__ void stream_step(T* shared, const int* origin, contract_cursor<T, Sha
 /// Adds up the layers of partial sums, by a tree reduction in shared memory while they are many, and writes the total
 /// to the output through the store policy.
 template <deep_box Box, int Threads, int Layers, class T, class Store>
-__device__ void fold_and_store(const window<T, deep_box::axes>& out, T* result, const Store& epilogue) {
+__device__ void fold_and_store(const window<T, deep_box::axes>& out, accumulator<T>* result, const Store& epilogue) {
   if constexpr (Layers <= layers_per_fold) {
     stage_out<Box, Threads, Layers>(out, result, epilogue);
   } else {
     constexpr int fewer = ceil_div(Layers, layers_per_fold), span = fewer * Box.footprint;
     for (int i = static_cast<int>(threadIdx.x); i < span; i += Threads) {
-      T sum = result[i];
+      accumulator<T> sum = result[i];
 #pragma unroll
       for (int layer = 1; layer < layers_per_fold; ++layer) {
         if (i + layer * span < Layers * Box.footprint) sum += result[i + layer * span];
@@ -139,7 +139,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
   }
   // Epilogue: add up the layers and store the output.
   fold_and_store<Shape::value.array[0].staged, Shape::value.threads, Shape::value.step[steps - 1].layers()>(
-      out, shared + origin[0], epilogue);
+      out, dynamic_shared<accumulator<T>>() + origin[0], epilogue);
 }
 
 }  // namespace warpnest::kernels

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/common/numbers.hpp"
+#include "cuda/common/policies.cuh"
 #include "cuda/common/unrolled.cuh"
 #include "cuda/contract/shape.hpp"
 
@@ -41,14 +41,16 @@ class step_tile {
   template <class Cursor>
   __device__ void accumulate(const T* shared, const int* origin, const Cursor& chunk) {
     addresses first{};
-    for_each_constant<0, factors>([&]<int I> { first.of[I] = shared + origin[array_at<1 + I>] + offset_[1 + I]; });
+    for_each_constant<0, factors>([&]<int I> {
+      first.of[I] = reinterpret_cast<const held<I>*>(shared) + origin[array_at<1 + I>] + offset_[1 + I];
+    });
     sum_over<loops - 1>(first, chunk);
   }
 
   /// Writes the accumulators to shared memory, except the duplicates from an overlapping last iteration.
   __device__ void stash(T* shared, const int* origin) const {
     constexpr tile_offsets<sums> apart(Shape::value.step[Step]);
-    T* const first = shared + origin[array_at<0>] + offset_[0];
+    auto* const first = reinterpret_cast<accumulator<T>*>(shared) + origin[array_at<0>] + offset_[0];
 #pragma unroll
     for (int sum = 0; sum < sums; ++sum) {
       bool is_repeat = false;
@@ -70,9 +72,23 @@ class step_tile {
   template <int I>
   static constexpr int array_at = Shape::value.step[Step].array[I];
 
+  /// The type of a factor in shared memory. The result of an earlier step is not rounded.
+  template <int I>
+  using held = either<(array_at<1 + I> < contract_arrays), T, accumulator<T>>;
+
   struct addresses {
-    const T* of[factors];
+    const void* of[factors];
   };
+
+  template <int I>
+  static __device__ accumulator<T> factor(const addresses& at, int offset) {
+    const held<I> value = static_cast<const held<I>*>(at.of[I])[offset];
+    if constexpr (array_at<1 + I> < contract_arrays) {
+      return Load::template of_input<array_at<1 + I> - 1>::from(value);
+    } else {
+      return value;
+    }
+  }
 
   /// Runs the summed loops from this level inwards.
   template <int Level, class Cursor>
@@ -99,10 +115,22 @@ class step_tile {
 
   template <int Level, class Cursor>
   __device__ void take_turn(int turn, addresses at, const Cursor& chunk) {
-    constexpr step_loop loop = loop_at<Level>;
-#pragma unroll
-    for (int i = 0; i < factors; ++i) at.of[i] += turn * loop.lanes * loop.pitch[1 + i];
+    for_each_constant<0, factors>([&]<int I> {
+      constexpr int lanes = loop_at<Level>.lanes, pitch = loop_at<Level>.pitch[1 + I];
+      at.of[I] = static_cast<const held<I>*>(at.of[I]) + turn * lanes * pitch;
+    });
     sum_over<Level - 1>(at, chunk);
+  }
+
+  /// The product of the first `Count` factors.
+  template <int Count>
+  static __device__ accumulator<T> product_of(const addresses& at, const int (&offsets)[contract_arrays]) {
+    if constexpr (Count <= 1) {
+      return factor<0>(at, offsets[1]);
+    } else {
+      const accumulator<T> earlier = product_of<Count - 1>(at, offsets);
+      return earlier * factor<Count - 1>(at, offsets[Count]);
+    }
   }
 
   __device__ void add_term(const addresses& at) {
@@ -110,11 +138,14 @@ class step_tile {
     constexpr bool is_only_term = Shape::value.stages == 1 && Shape::value.step[Step].turns(true) == 1;
 #pragma unroll
     for (int sum = 0; sum < sums; ++sum) {
-      accumulator<T> product = 1;
-#pragma unroll
-      for (int i = 0; i + 1 < factors; ++i) product *= Load::from(at.of[i][apart.of[sum][1 + i]]);
-      const auto last = Load::from(at.of[factors - 1][apart.of[sum][factors]]);
-      sum_[sum] = is_only_term ? product * last : fma(product, last, sum_[sum]);
+      const int (&offsets)[contract_arrays] = apart.of[sum];
+      const accumulator<T> product = product_of<factors - 1>(at, offsets);
+      const accumulator<T> last = factor<factors - 1>(at, offsets[factors]);
+      if constexpr (factors == 1) {
+        sum_[sum] = is_only_term ? last : last + sum_[sum];
+      } else {
+        sum_[sum] = is_only_term ? product * last : fma(product, last, sum_[sum]);
+      }
     }
   }
 

@@ -1,8 +1,8 @@
 /// Converts tables to the layouts that the kernels read. These run once for a plan, so their speed hardly matters.
 #pragma once
 
+#include "cuda/common/complex.hpp"
 #include "cuda/field/args.hpp"
-#include "cuda/field/complex.cuh"
 
 namespace warpnest::kernels {
 

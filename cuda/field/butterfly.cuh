@@ -1,8 +1,8 @@
 /// Short FFTs in registers, with compile-time twiddle factors.
 #pragma once
 
+#include "cuda/common/complex.hpp"
 #include "cuda/common/unrolled.cuh"
-#include "cuda/field/complex.cuh"
 
 namespace warpnest::kernels {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cuda/common/complex.hpp"
 #include "cuda/field/args.hpp"
-#include "cuda/field/complex.cuh"
 
 namespace warpnest::kernels {
 

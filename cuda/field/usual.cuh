@@ -2,8 +2,8 @@
 /// the paths that exploit it.
 #pragma once
 
+#include "cuda/common/complex.hpp"
 #include "cuda/field/args.hpp"
-#include "cuda/field/complex.cuh"
 
 namespace warpnest::kernels {
 

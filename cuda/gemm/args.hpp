@@ -14,9 +14,11 @@ struct gemm_args {
   strided<const T> b;
   strided<T> c;
   index_t batch, m, n, k;
-  scalar_arg<T> alpha;
-  scalar_arg<T> beta;
+  factor_arg<T> alpha;
+  factor_arg<T> beta;
   bool by_pointers;  ///< Whether the `data` of each operand is an array of pointers to its matrices.
+  /// For the precompiled kernels. The others have them in their load policy.
+  bool conjugate_a, conjugate_b;
 
   /// An element of a, b or c.
   template <class U>
@@ -43,7 +45,7 @@ struct gemm_staged_args {
 template <class T>
 struct gemm_splits_args {
   gemm_args<T> gemm;
-  const T* partial;
+  const accumulator<T>* partial;
   index_t split_stride;
   int splits;
   int lanes;  ///< Threads per output: a power of two, up to a warp.
@@ -95,10 +97,15 @@ inline constexpr int gemm_simple_registers = 64;
 template <class T>
 struct gemm_instances {
   static instance plain();
-  static instance block_dot();
   static instance sum_splits();
-  static instance sum_tiles();
   static instance expected();
+};
+
+/// These are for `float` and `double` alone.
+template <class T>
+struct real_gemm_instances {
+  static instance block_dot();
+  static instance sum_tiles();
   /// `gemm_staged` with `general_shape(size, a_along_k, b_along_k)`.
   static instance tiled(int size, bool a_along_k, bool b_along_k);
 };

@@ -13,11 +13,11 @@ __global__ void __maxnreg__(gemm_simple_registers) gemm_expected(gemm_expected_a
   const gemm_args<T>& g = args.gemm;
   for (index_t number = global_thread(); number < output_count(g); number += grid_threads()) {
     const auto [p, i, j] = nth_output(g, number);
-    exact_sum sum;
-    for (index_t l = 0; l < g.k; ++l) sum.add(*g.at(g.a, p, i, l), *g.at(g.b, p, j, l));
-    const index_t offset = g.at(g.c, p, i, j) - g.at(g.c, 0, 0, 0);
-    args.value[offset] = sum.value();
-    args.tolerance[offset] = args.relative_tolerance * sum.magnitude;
+    exact_parts<T> sum;
+    for (index_t l = 0; l < g.k; ++l)
+      sum.add(sum.widened(*g.at(g.a, p, i, l), g.conjugate_a), sum.widened(*g.at(g.b, p, j, l), g.conjugate_b));
+    sum.expect(args.value, args.tolerance, g.at(g.c, p, i, j) - g.at(g.c, 0, 0, 0),
+               args.relative_tolerance * sum.magnitude());
   }
 }
 

@@ -30,7 +30,7 @@ instance gemm_instances<T>::plain() {
 }
 
 template <class T>
-instance gemm_instances<T>::block_dot() {
+instance real_gemm_instances<T>::block_dot() {
   return instance_of(gemm_block_dot<T>, gemm_simple_registers, sizeof(typename gemm_block_sum<T>::TempStorage));
 }
 
@@ -40,7 +40,7 @@ instance gemm_instances<T>::sum_splits() {
 }
 
 template <class T>
-instance gemm_instances<T>::sum_tiles() {
+instance real_gemm_instances<T>::sum_tiles() {
   return instance_of(gemm_sum_tiles<T>, gemm_simple_registers);
 }
 
@@ -50,7 +50,7 @@ instance gemm_instances<T>::expected() {
 }
 
 template <class T>
-instance gemm_instances<T>::tiled(int size, bool a_along_k, bool b_along_k) {
+instance real_gemm_instances<T>::tiled(int size, bool a_along_k, bool b_along_k) {
   if (size == general_sizes[0]) return tiled_of_size<T, general_sizes[0]>(a_along_k, b_along_k);
   if (size == general_sizes[1]) return tiled_of_size<T, general_sizes[1]>(a_along_k, b_along_k);
   return tiled_of_size<T, general_sizes[2]>(a_along_k, b_along_k);
@@ -58,5 +58,11 @@ instance gemm_instances<T>::tiled(int size, bool a_along_k, bool b_along_k) {
 
 template struct gemm_instances<float>;
 template struct gemm_instances<double>;
+template struct gemm_instances<complex<float>>;
+template struct gemm_instances<complex<double>>;
+template struct gemm_instances<float16>;
+template struct gemm_instances<bfloat16>;
+template struct real_gemm_instances<float>;
+template struct real_gemm_instances<double>;
 
 }  // namespace warpnest::kernels

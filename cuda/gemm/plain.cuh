@@ -15,8 +15,10 @@ __global__ void __maxnreg__(gemm_simple_registers) gemm_plain(gemm_args<T> g) {
   for (index_t number = global_thread(); number < output_count(g); number += grid_threads()) {
     const auto [p, i, j] = nth_output(g, number);
     accumulator<T> sum{};
-    for (index_t l = 0; l < terms; ++l)
-      sum = fma(Load::from(*g.at(g.a, p, i, l)), Load::from(*g.at(g.b, p, j, l)), sum);
+    for (index_t l = 0; l < terms; ++l) {
+      sum = fma(conjugate_if(g.conjugate_a, Load::from(*g.at(g.a, p, i, l))),
+                conjugate_if(g.conjugate_b, Load::from(*g.at(g.b, p, j, l))), sum);
+    }
     epilogue.store(g.at(g.c, p, i, j), sum);
   }
 }

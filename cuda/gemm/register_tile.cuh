@@ -2,7 +2,7 @@
 
 #include "cuda/common/access.cuh"
 #include "cuda/common/mma.cuh"
-#include "cuda/common/numbers.hpp"
+#include "cuda/common/policies.cuh"
 #include "cuda/gemm/shape.hpp"
 
 namespace warpnest::kernels {
@@ -10,7 +10,9 @@ namespace warpnest::kernels {
 /// One thread's rows of an input, for `Terms` adjacent values of k.
 template <class T, gemm_side Side, int Terms, class Load>
 struct fragment {
-  accumulator<T> value[Side.tile][Terms];
+  using number = decltype(Load::from(T{}));
+
+  number value[Side.tile][Terms];
 
   /// Loads from shared memory. `first` points to the thread's first row at its first k.
   __device__ explicit fragment(const T* first) {
@@ -32,7 +34,7 @@ struct fragment {
 #pragma unroll
     for (auto& row : value) {
 #pragma unroll
-      for (int l = 0; l < Terms; ++l) row[l] = l < count ? row[l] : T{0};
+      for (int l = 0; l < Terms; ++l) row[l] = l < count ? row[l] : number{};
     }
   }
 };
@@ -65,12 +67,12 @@ class register_tile {
   }
 
   /// Writes the accumulators to this slice's copy of the tile of c in shared memory.
-  __device__ void stash(T* shared, gemm_place place) const {
+  __device__ void stash(accumulator<T>* shared, gemm_place place) const {
     constexpr gemm_shape s = Shape::value;
     constexpr bool rows_fit = s.a.lanes * s.a.tile == s.c.extent[1],
                    columns_fit = s.b.lanes * s.b.tile == s.c.extent[2];
     const int first_row = s.a.row(s.result_lane_m(place), 0), first_column = s.b.row(place.lane_n, 0);
-    T* const first = shared + place.slice * s.c.footprint + s.c.offset(place.problem, first_row, first_column);
+    auto* const first = shared + place.slice * s.c.footprint + s.c.offset(place.problem, first_row, first_column);
 #pragma unroll
     for (int j = 0; j < s.b.tile; ++j) {
 #pragma unroll
@@ -78,7 +80,7 @@ class register_tile {
 #pragma unroll
         for (int h = 0; h < held; ++h) {
           const int row = s.a.row(h, i), column = s.b.row(0, j);
-          pack<T, s.c_width> value;
+          pack<accumulator<T>, s.c_width> value;
 #pragma unroll
           for (int w = 0; w < s.c_width; ++w) value.item[w] = sum_[i + w][j][h];
           if ((rows_fit || first_row < s.c.extent[1] - row) && (columns_fit || first_column < s.c.extent[2] - column)) {
@@ -91,23 +93,35 @@ class register_tile {
 
  private:
   static constexpr int held = Shape::value.tensor_cores ? 2 : 1;
+  static constexpr bool takes_16_bits = is_narrow<T> && Shape::value.tensor_cores != 0;
+  template <int Input>
+  using load = either<takes_16_bits, raw_load<T>, typename Load::template of_input<Input>>;
 
   /// One step along k. In a `Partial` step only the first `terms` exist.
   template <bool Partial>
   __device__ void multiply(const T* a_first, const T* b_first, int terms) {
     constexpr gemm_shape s = Shape::value;
-    fragment<T, s.a, s.k_width(), Load> a(a_first);
-    fragment<T, s.b, s.k_width(), Load> b(b_first);
+    fragment<T, s.a, s.k_width(), load<0>> a(a_first);
+    fragment<T, s.b, s.k_width(), load<1>> b(b_first);
     if constexpr (Partial && s.tensor_cores) {
       a.keep_terms(terms);
       b.keep_terms(terms);
     }
 #pragma unroll
-    for (int l = 0; l < s.k_width(); ++l) {
+    for (int l = 0; l < s.k_width(); l += greater(1, s.tensor_cores)) {
 #pragma unroll
       for (int i = 0; i < s.a.tile; ++i) {
-        if constexpr (s.tensor_cores) {
-          // The MMA computes the transposed product, so that a lane's two accumulators are adjacent along m, as in c.
+        // The MMA computes the transposed product, so that a lane's two accumulators are adjacent along m, as in c.
+        if constexpr (takes_16_bits) {
+          // There is no instruction for one 8x8 tile, so an odd one is computed twice.
+#pragma unroll
+          for (int j = 0; j < s.b.tile; j += 2) {
+            const int next = lesser(j + 1, s.b.tile - 1);
+            float unused[2] = {};
+            mma_16x8x8(sum_[i][j], next > j ? sum_[i][next] : unused, b.value[j] + l, b.value[next] + l,
+                       a.value[i] + l);
+          }
+        } else if constexpr (s.tensor_cores) {
 #pragma unroll
           for (int j = 0; j + 1 < s.b.tile; j += 2) {
             mma_16x8x4(sum_[i][j], sum_[i][j + 1], b.value[j][l], b.value[j + 1][l], a.value[i][l]);

@@ -35,7 +35,7 @@ struct gemm_shape {
   int slices;               ///< Sliced-K: sets of threads in the block that each sum a part of k.
   int rounds;               ///< Problems of the group that a thread takes in turn. Above 1 only for the very smallest.
   int stages;               ///< Chunks of k in shared memory at once. At 1, a single chunk is all of k.
-  int tensor_cores;         ///< Whether the products run on tensor cores instead of FMAs.
+  int tensor_cores;         ///< The values of k that a lane gives to one MMA instruction, or 0 for FMAs.
   int cut_m, cut_n, cut_k;  ///< Whether that axis is divided among blocks. `cut_k` is split-K.
   int threads;
   int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
@@ -43,7 +43,9 @@ struct gemm_shape {
 
   [[nodiscard]] WARPNEST_HD constexpr int group() const { return c.extent[0]; }
   [[nodiscard]] WARPNEST_HD constexpr int chunk() const { return a.staged.extent[2]; }
-  [[nodiscard]] WARPNEST_HD constexpr int k_width() const { return greater(a.k_width, b.k_width); }
+  [[nodiscard]] WARPNEST_HD constexpr int k_width() const {
+    return greater(greater(a.k_width, b.k_width), tensor_cores);
+  }
   /// The threads that split k. An MMA instruction spreads k over four lanes of a warp.
   [[nodiscard]] WARPNEST_HD constexpr int lanes_k() const { return tensor_cores != 0 ? 4 * slices : slices; }
   [[nodiscard]] WARPNEST_HD constexpr int slice_threads() const {
@@ -51,14 +53,14 @@ struct gemm_shape {
   }
   [[nodiscard]] WARPNEST_HD constexpr int workers() const { return slice_threads() * slices * group() / rounds; }
   [[nodiscard]] WARPNEST_HD constexpr int stage_elements() const { return a.staged.footprint + b.staged.footprint; }
-  /// The results reuse the shared memory of the inputs.
-  [[nodiscard]] WARPNEST_HD constexpr int shared_elements() const {
-    return greater(stages * stage_elements(), slices * c.footprint);
+  /// The results, which are accumulators, reuse the shared memory of the inputs.
+  [[nodiscard]] WARPNEST_HD constexpr int tile_bytes(int element_bytes, int sum_bytes) const {
+    return greater(stages * stage_elements() * element_bytes, slices * c.footprint * sum_bytes);
   }
 
   /// For a batch by pointers, the group's pointers to a, b and c are stored after the elements.
-  [[nodiscard]] WARPNEST_HD constexpr int shared_bytes(int element_bytes) const {
-    return shared_elements() * element_bytes + (by_pointers != 0 ? 3 * group() * 8 : 0);
+  [[nodiscard]] WARPNEST_HD constexpr int shared_bytes(int element_bytes, int sum_bytes) const {
+    return tile_bytes(element_bytes, sum_bytes) + (by_pointers != 0 ? 3 * group() * 8 : 0);
   }
 
   /// The lane along m of a thread's first accumulator. With tensor cores, a lane accumulates other rows than it loads.

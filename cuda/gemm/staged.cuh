@@ -53,8 +53,8 @@ class gemm_windows {
 
  private:
   static __device__ T** pointers(int array) {
-    constexpr int elements = Shape::value.shared_elements(), group = Shape::value.group();
-    return reinterpret_cast<T**>(dynamic_shared<T>() + elements) + array * group;
+    constexpr int bytes = Shape::value.tile_bytes(sizeof(T), sizeof(accumulator<T>)), group = Shape::value.group();
+    return reinterpret_cast<T**>(dynamic_shared<char>() + bytes) + array * group;
   }
 
   index_t problem_, problems_;
@@ -70,6 +70,10 @@ __device__ index_t take_digit(unsigned& number, unsigned count) {
   return digit;
 }
 
+/// The type that `gemm_staged` writes. The partial results of split-K are not rounded to 16 bits.
+template <class T, class Shape>
+using staged_output = either<Shape::value.cut_k != 0, accumulator<T>, T>;
+
 /// c = alpha a b + beta c, for a group of whole small problems or for one tile of a larger one.
 /// The block copies its inputs into shared memory with `cp.async`, all at once or as a multistage pipeline over chunks
 /// of k. Each thread accumulates a register tile, and the results go back through shared memory, so every global access
@@ -84,7 +88,7 @@ __device__ index_t take_digit(unsigned& number, unsigned count) {
 ///   row 1        t1  t3  t1  t3
 ///   row 2        t0  t2  t0  t2
 ///   row 3        t1  t3  t1  t3
-template <class T, class Shape, class Load = plain_load<T>, class Store = scaled_store<T>>
+template <class T, class Shape, class Load = plain_load<T>, class Store = scaled_store<staged_output<T, Shape>>>
 __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks) gemm_staged(gemm_staged_args<T> args) {
   constexpr gemm_shape s = Shape::value;
   const gemm_args<T>& g = args.gemm;
@@ -161,9 +165,11 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
   }
 
   // Epilogue: the register tiles overwrite the inputs in shared memory, and the block adds up the slices and stores c.
-  auto out = windows.template of<s.c>(g.c, 2, row, column, rows, columns);
+  using stored = staged_output<T, Shape>;
+  const strided<stored> output{reinterpret_cast<stored*>(g.c.data), {g.c.stride[0], g.c.stride[1], g.c.stride[2]}};
+  auto out = windows.template of<s.c>(output, 2, row, column, rows, columns);
   out.corner += split * args.cuts.split_stride;
-  T* const c = shared + shift_of<s.c>(out);
+  auto* const c = dynamic_shared<accumulator<T>>() + shift_of<s.c>(out);
   for_my_tiles([c](const auto& tile, gemm_place place) { tile.stash(c, place); });
   __syncthreads();
   stage_out<s.c, s.threads, s.slices>(out, c, epilogue);

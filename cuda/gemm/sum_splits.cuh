@@ -6,6 +6,16 @@
 
 namespace warpnest::kernels {
 
+/// The value of the lane whose number differs from this one's by the bits of `distance`.
+template <class T>
+__device__ T from_partner(T value, int distance) {
+  if constexpr (is_complex<T>) {
+    return {from_partner(value.re, distance), from_partner(value.im, distance)};
+  } else {
+    return __shfl_xor_sync(~0U, value, distance);
+  }
+}
+
 /// The sum of `count` numbers `stride` apart, reduced by `lanes` adjacent threads in a deterministic order. Every lane
 /// of the warp must call it, because it shuffles.
 template <class T>
@@ -13,7 +23,7 @@ __device__ accumulator<T> sum_of_parts(const T* first, index_t stride, int count
   accumulator<T> sum{};
 #pragma unroll 4
   for (int part = static_cast<int>(threadIdx.x) % lanes; part < count; part += lanes) sum += first[part * stride];
-  for (int distance = lanes / 2; distance > 0; distance /= 2) sum += __shfl_xor_sync(~0U, sum, distance);
+  for (int distance = lanes / 2; distance > 0; distance /= 2) sum += from_partner(sum, distance);
   return sum;
 }
 

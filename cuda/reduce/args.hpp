@@ -1,6 +1,7 @@
 /// The precompiled reductions, and the arguments that only they take.
 #pragma once
 
+#include "cuda/common/dtypes.hpp"
 #include "cuda/common/scalar_arg.hpp"
 #include "warpnest/detail/reduce_args.hpp"
 
@@ -24,6 +25,19 @@ struct sum_scaling {
 /// Every reduction kernel takes its geometry, these, and its reducer's settings.
 struct reduce_inputs {
   const void* data[3];
+};
+
+/// What the kernels for complex and 16-bit inputs take in place of that. An input that does not exist is null.
+struct converted_inputs : reduce_inputs {
+  unsigned conjugated;  ///< A bit for each input.
+  int is_bfloat16;      ///< One compiled kernel serves both 16-bit types.
+};
+
+/// The first setting of a reducer of 16-bit inputs. It fills 8 bytes, so that the other settings follow at any
+/// alignment.
+struct narrow_result {
+  dtype type;
+  int unused;
 };
 
 /// The arguments of a segmented reduction. As in merge-path load balancing, each element and each end of a segment is
@@ -68,7 +82,7 @@ struct reducer_kernels {
 struct reduce_expected_args {
   loop_nest outer, inner;
   segment_geometry segments;
-  reduce_inputs inputs;
+  converted_inputs inputs;
   int input_count;
   reduce_family family;
   extremum_mode mode;
@@ -81,7 +95,20 @@ struct reduce_expected_args {
 template <class T>
 struct reduce_instances {
   static reducer_kernels of(reduce_family family, int inputs, bool reproducible);
-  /// A block of 1024 threads for each result, or a smaller block with a result for each thread.
+};
+
+/// The same for complex inputs with parts of type `T`, and for 16-bit ones.
+template <class T>
+struct complex_reduce_instances {
+  static reducer_kernels of(reduce_family family, int inputs, bool reproducible);
+};
+reducer_kernels narrow_reduce_instances(reduce_family family, int inputs, bool reproducible);
+
+inline constexpr int reduce_expected_threads = 512;
+
+template <class T>
+struct reduce_checker {
+  /// A block of `reduce_expected_threads` for each result, or a smaller block with a result for each thread.
   static instance expected();
 };
 

@@ -32,8 +32,7 @@ struct array_source : reduce_inputs {
   /// The number of elements from `at` to the next aligned pack. The host ensures that it is the same for all inputs.
   template <int Width>
   [[nodiscard]] __device__ int to_next_pack(const offsets& at) const {
-    const auto element = reinterpret_cast<std::uintptr_t>(static_cast<const T*>(data[0]) + at.of[1]) / sizeof(T);
-    return static_cast<int>((Width - element % Width) % Width);
+    return elements_to_next_pack<Width>(static_cast<const T*>(data[0]) + at.of[1]);
   }
 };
 

@@ -2,13 +2,29 @@
 #pragma once
 
 #include "cuda/reduce/array_source.cuh"
-#include "cuda/reduce/expected.cuh"
 #include "cuda/reduce/extremum.cuh"
 #include "cuda/reduce/norm.cuh"
 #include "cuda/reduce/scaled_sum.cuh"
 #include "cuda/reduce/segments.cuh"
 
 namespace warpnest::kernels {
+
+template <class Source, class Reducer, int Registers, int Unroll>
+void add_segments(reducer_kernels& all) {
+  void (*const kernel)(segment_geometry, Source, Reducer) = reduce_segments<Registers, Unroll, Source, Reducer>;
+  all.segments = instance_of(kernel, Registers);
+}
+
+/// The kernels that merge partial results, which do not depend on the inputs.
+template <class OverNests, class OverSegments, int SegmentRegisters>
+void add_second_passes(reducer_kernels& all) {
+  using partial = typename OverNests::partial;
+  void (*const kernel)(segment_geometry, reduce_inputs, OverSegments) = finish_segments<SegmentRegisters, OverSegments>;
+  all.finish = instantiate_finish<OverNests>();
+  all.finish_segments = instance_of(kernel, SegmentRegisters);
+  all.partial_bytes = sizeof(partial);
+  all.carry_bytes = sizeof(segment_carry<partial>);
+}
 
 /// Every schedule keeps about 64 bytes of loads in flight per thread. A reducer with a large state gets only the
 /// schedules with one result per thread.
@@ -39,15 +55,8 @@ reducer_kernels instantiate_reducer() {
   }
   if constexpr (sizeof(partial) == sizeof(T) && Inputs == 1)
     all.pairs = instantiate_reduce<source, over_nests, 80, 1, 0, 2, width + 2>();
-  all.finish = instantiate_finish<over_nests>();
-  constexpr int segment_registers = heavy ? 128 : 80;
-  void (*const segments)(segment_geometry, source, Reducer) =
-      reduce_segments<segment_registers, narrow_unroll, source, Reducer>;
-  void (*const finish)(segment_geometry, reduce_inputs, Reducer) = finish_segments<segment_registers, Reducer>;
-  all.segments = instance_of(segments, segment_registers);
-  all.finish_segments = instance_of(finish, segment_registers);
-  all.partial_bytes = sizeof(partial);
-  all.carry_bytes = sizeof(segment_carry<partial>);
+  add_second_passes<over_nests, Reducer, heavy ? 128 : 80>(all);
+  add_segments<source, Reducer, heavy ? 128 : 80, narrow_unroll>(all);
   return all;
 }
 
@@ -71,9 +80,7 @@ reducer_kernels reduce_instances<T>::of(reduce_family family, int inputs, [[mayb
   return instantiate_sum<T, sum_reducer<T>>(inputs);
 }
 
-template <class T>
-instance reduce_instances<T>::expected() {
-  return instance_of(reduce_expected<T>, 64);
-}
+extern template struct reduce_instances<float>;
+extern template struct reduce_instances<double>;
 
 }  // namespace warpnest::kernels

@@ -7,14 +7,18 @@
 namespace warpnest::kernels {
 
 /// A sum with the epilogue `alpha * sum + beta * out`, for the other operations that reuse the reduction kernels.
-template <class T, class Store = scaled_store<T>>
-struct scaled_sum_reducer : sum_reducer<T>, sum_scaling<T> {
-  __device__ void store(void* out, index_t offset, T total) const {
-    T* const result = static_cast<T*>(out) + offset;
+template <class T, class Sum = sum_reducer<T>>
+struct scaled_sum_reducer : Sum, sum_scaling<T> {
+  __device__ void store(void* out, index_t offset, const typename Sum::partial& total) const {
+    store_as(static_cast<T*>(out) + offset, this->finish(total));
+  }
+
+  template <class Out>
+  __device__ void store_as(Out* result, T total) const {
     if (this->applies == 0) {
       *result = total;
     } else {
-      Store(*this).store(result, total);
+      scaled_store<Out>(*this).store(result, total);
     }
   }
 };

@@ -65,7 +65,6 @@ __global__ void __maxnreg__(Registers)
   const int lane = static_cast<int>(threadIdx.x) % warp_lanes, lanes = 1 << g.lanes_log2;
   wait_for_previous_kernel();
   if (warp >= g.warps) return;
-  auto* const out = static_cast<typename Reducer::result*>(g.out);
   auto* const carries = static_cast<segment_carry<partial>*>(g.carries);
   if (lane == 0 && carries != nullptr) carries[warp].segment = -1;
 
@@ -83,7 +82,7 @@ __global__ void __maxnreg__(Registers)
     partial group[1] = {reduce_range<segment_unroll>(g, source, reducer, begin, begin, is_mine ? end : begin,
                                                      lane & (lanes - 1), g.lanes_log2)};
     merge_groups(reducer, group, lanes);
-    if (is_mine && leads) out[s * g.stride.of[0]] = reducer.finish(group[0]);
+    if (is_mine && leads) store_result(reducer, g.out, s * g.stride.of[0], group[0]);
 
     // The whole warp takes the long segments one by one, and stores a result or a carry.
     for (unsigned waiting = __ballot_sync(~0U, is_long && leads); waiting != 0; waiting &= waiting - 1) {
@@ -101,7 +100,7 @@ __global__ void __maxnreg__(Registers)
         carries[warp].segment = t;
         carries[warp].last_warp = (t_end - 1 + t) / g.span;
       } else {
-        out[t * g.stride.of[0]] = reducer.finish(part);
+        store_result(reducer, g.out, t * g.stride.of[0], part);
       }
     }
   }
@@ -133,8 +132,7 @@ __global__ void __maxnreg__(Registers)
   }
   // Reduce over the warp, and store.
   const auto total = merge_warp(reducer, reducer.settle(state));
-  if (lane == 0)
-    static_cast<typename Reducer::result*>(g.out)[carries[warp].segment * g.stride.of[0]] = reducer.finish(total);
+  if (lane == 0) store_result(reducer, g.out, carries[warp].segment * g.stride.of[0], total);
 }
 
 }  // namespace warpnest::kernels

@@ -6,7 +6,7 @@ namespace warpnest::kernels {
 
 /// Turns the results of argmin or argmax into subscripts that count from 1, in place.
 struct subscript_args {
-  static constexpr int most_axes = 8;
+  static constexpr int most_axes = 32;
 
   index_t* places;
   index_t count;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda/common/dtypes.hpp"
 #include "cuda/common/scalar_arg.hpp"
 #include "warpnest/detail/loop_nest.hpp"
 
@@ -13,21 +14,23 @@ WARPNEST_HD constexpr int update_unroll(int width) { return width == 1 ? 4 : 2; 
 
 /// Array 0 of the loop nest is y, and array 1 is x. The nest iterates over packs, and `tail` single elements follow the
 /// last one.
-template <class T>
+template <class Factor>
 struct update_args {
   loop_nest nest;
   int tail;
-  const T* x;
-  T* y;
-  scalar_arg<T> alpha;  ///< For a fill, the value.
-  scalar_arg<T> beta;
+  bool conjugate_x;
+  const void* x;
+  void* y;
+  scalar_arg<Factor> alpha;  ///< For a fill, the value.
+  scalar_arg<Factor> beta;
 };
 
-template <class T>
+/// In these, `wide` moves 16 bytes of the wider type at a time.
+template <class Y>
 struct update_instances {
-  /// `wide` moves 16 bytes at a time.
-  static instance update(bool is_fill, bool wide);
-  /// Takes `update_expected_args`.
+  static instance fill(bool wide);
+  static instance axpby(dtype x, bool wide);
+  /// Takes `update_expected_args`. `Y` stands for the type of x here.
   static instance expected();
 };
 
@@ -35,6 +38,7 @@ template <class T>
 struct update_expected_args {
   loop_nest nest;
   const T* x;  ///< Null for a fill.
+  bool conjugate_x;
   double* value;
   double* tolerance;
 };

@@ -7,7 +7,8 @@ namespace warpnest::core {
 void refuse_type(std::string_view what, dtype type, const std::vector<dtype>& allowed) {
   std::vector<std::string_view> names;
   for (const dtype each : allowed) names.push_back(name_of(each));
-  refuse("{} is {}, but must be {}", what, name_of(type), join(names, " or "));
+  const std::string choice = names.size() > 2 ? "one of " + join(names, ", ") : join(names, " or ");
+  refuse("{} is {}, but must be {}", what, name_of(type), choice);
 }
 
 detail::any_scalar one_of(dtype type) {
@@ -16,7 +17,7 @@ detail::any_scalar one_of(dtype type) {
 
 bool is_host_zero(dtype type, const detail::any_scalar& scalar) {
   return scalar.pointer == nullptr &&
-         number_types::dispatch(type, [&]<class T>(T) { return typed<T>(scalar).value == 0; });
+         number_types::dispatch(type, [&]<class T>(T) { return typed<T>(scalar).value == kernels::accumulator<T>{}; });
 }
 
 }  // namespace warpnest::core

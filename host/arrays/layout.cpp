@@ -26,13 +26,13 @@ layout::layout(std::initializer_list<index_t> extents, std::initializer_list<ind
 layout::layout(const std::vector<index_t>& extents, const std::vector<index_t>& strides)
     : layout(checked_rank(extents.size(), strides.size()), extents.data(), strides.data()) {}
 
+// NOLINTNEXTLINE(*-member-init): the loop sets the axes that exist.
 layout::layout(int rank, const index_t* extents, const index_t* strides) : rank_(rank) {
   if (rank < 0) core::refuse("layout: the rank is {}, but cannot be negative", rank);
   checked_rank(rank, rank);
   for (int axis = 0; axis < rank; ++axis) {
     if (extents[axis] < 0) core::refuse("layout: axis {} has extent {}, which is negative", axis, extents[axis]);
-    extents_[axis] = extents[axis];
-    strides_[axis] = strides[axis];
+    axes_[axis] = {extents[axis], strides[axis]};
     if (extents[axis] == 0) size_ = 0;
   }
   for (int axis = 0; axis < rank; ++axis) size_ = core::checked_product(size_, extents[axis]);
@@ -46,8 +46,7 @@ void layout::refuse_axis(int axis) const {
 layout layout::transposed() const {
   if (rank_ < 2) core::refuse("layout: transposing needs two axes, but the rank is {}", rank_);
   layout result = *this;
-  std::swap(result.extents_[rank_ - 1], result.extents_[rank_ - 2]);
-  std::swap(result.strides_[rank_ - 1], result.strides_[rank_ - 2]);
+  std::swap(result.axes_[rank_ - 1], result.axes_[rank_ - 2]);
   return result;
 }
 
@@ -58,10 +57,7 @@ layout layout::permuted(const std::vector<int>& order) const {
     core::refuse("layout: the order {{{}}} must name each of {} axes once, from 0", core::join(order, ", "), rank_);
   }
   layout result = *this;
-  for (const int axis : axes) {
-    result.extents_[axis] = extent(order[axis]);
-    result.strides_[axis] = stride(order[axis]);
-  }
+  for (const int axis : axes) result.axes_[axis] = axes_[order[axis]];
   return result;
 }
 
@@ -73,18 +69,19 @@ layout layout::sliced(int axis, index_t begin, index_t end, index_t step) const 
     core::refuse("layout: the slice from {} to {} in steps of {} does not lie in axis {}, whose extent is {}", begin,
                  end, step, axis, length);
   }
-  auto extents = extents_;
-  auto strides = strides_;
-  extents[axis] = begin == end ? 0 : (end - begin + (forwards ? -1 : 1)) / step + 1;
-  if (extents[axis] > 1) strides[axis] = core::checked_product(strides[axis], step);
-  return {rank_, extents.data(), strides.data()};
+  layout result = *this;
+  axis_steps& part = result.axes_[axis];
+  part.extent = begin == end ? 0 : (end - begin + (forwards ? -1 : 1)) / step + 1;
+  if (part.extent > 1) part.stride = core::checked_product(part.stride, step);
+  result.size_ = size_ == 0 ? 0 : size_ / length * part.extent;
+  return result;
 }
 
 bool operator==(const layout& x, const layout& y) noexcept {
   if (x.rank_ != y.rank_) return false;
   for (int axis = 0; axis < x.rank_; ++axis) {
-    if (x.extents_[axis] != y.extents_[axis]) return false;
-    if (x.strides_[axis] != y.strides_[axis] && x.extents_[axis] > 1 && x.size_ > 0) return false;
+    if (x.axes_[axis].extent != y.axes_[axis].extent) return false;
+    if (x.axes_[axis].stride != y.axes_[axis].stride && x.axes_[axis].extent > 1 && x.size_ > 0) return false;
   }
   return true;
 }
@@ -99,7 +96,7 @@ std::string to_string(const layout& shape) {
 
 layout detail::packed(const index_t* extents, std::size_t rank, bool first_is_fastest) {
   const int axes = checked_rank(rank, rank);
-  std::array<index_t, max_rank> strides{};
+  std::array<index_t, max_rank> strides;  // NOLINT(*-member-init): only what is written is read.
   index_t stride = 1;
   for (int i = 0; i < axes; ++i) {
     const int axis = first_is_fastest ? i : axes - 1 - i;

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "host/arrays/geometry.hpp"
+#include "host/support/text.hpp"
 
 namespace warpnest::core {
 namespace {
@@ -35,6 +36,11 @@ loops simplified(loops given, int leading) {
     } else {
       merged.push_back(one);
     }
+  }
+  if (std::ssize(merged) > kernels::nest_loops) {
+    throw_error(errc::limit_exceeded,
+                "{} axes are left after merging those that are contiguous, and the limit is {} except in contract",
+                merged.size(), kernels::nest_loops);
   }
   return merged;
 }

@@ -37,7 +37,7 @@ bool continues(const Loop& faster, const Loop& slower) {
 index_t pace(const loop& one, int leading);
 
 /// Drops loops of extent 1, sorts the rest by `pace`, and merges neighbours for which `continues` holds.
-/// A nest with no iterations becomes one loop of extent 0.
+/// A nest with no iterations becomes one loop of extent 0. Throws if more loops are left than a `loop_nest` holds.
 loops simplified(loops given, int leading);
 
 index_t count_of(const loops& nest);

@@ -26,8 +26,11 @@ std::string instantiation(const specialisation& source) {
   constexpr std::string_view in = "warpnest::kernels::";
   std::vector<int> constants = source.constants;
   while (constants.size() > 1 && constants.back() == 0) constants.pop_back();  // Omitted members default to 0.
-  return formatted("{}{}<{}, {}constant<{}{},{}>>", in, source.kernel, traits_of(source.type).cpp_name, in, in,
-                   source.shape, join(constants, ","));
+  const std::string_view type = traits_of(source.type).cpp_name;
+  const std::string load =
+      source.conjugated != 0 ? formatted(", {}plain_load<{}, {}>", in, type, source.conjugated) : "";
+  return formatted("{}{}<{}, {}constant<{}{},{}>{}>", in, source.kernel, type, in, in, source.shape,
+                   join(constants, ","), load);
 }
 
 int nvrtc_version() {

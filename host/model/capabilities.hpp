@@ -9,7 +9,7 @@ namespace warpnest::core {
 struct capabilities {
   int architecture;  ///< The first that this row is for. It holds up to the next row.
   int fp32_lanes;    ///< Multiply-adds per cycle and SM.
-  int tf32_lanes;    ///< The same on tensor cores, or 0.
+  int tf32_lanes;    ///< The same on tensor cores, or 0. With 16-bit inputs they do twice as many.
   /// The 8x8 tiles that one FP64 `mma` instruction computes, or 0 if there is none.
   int fp64_mma_tiles;
   /// The rate of FP64 `mma` over that of FP64 multiply-adds, on those of its GPUs that are built for FP64.

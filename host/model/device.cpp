@@ -54,6 +54,8 @@ int device_info::lanes(arithmetic_unit unit) const {
                                                                       : fp64_tensor_lanes_per_sm;
     case arithmetic_unit::tf32_tensor:
       return can().tf32_lanes;
+    case arithmetic_unit::f16_tensor:
+      return 2 * can().tf32_lanes;
     default:
       return fp32_lanes_per_sm;
   }

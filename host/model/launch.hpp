@@ -26,7 +26,8 @@ struct specialisation {
   dtype type;
   std::string_view shape;
   std::vector<int> constants;
-  int registers;  ///< The most per thread that its `__launch_bounds__` allow.
+  int registers;            ///< The most per thread that its `__launch_bounds__` allow.
+  unsigned conjugated = 0;  ///< A bit for each input. If any is set, a third template argument is the load policy.
 
   bool operator==(const specialisation&) const = default;
 };

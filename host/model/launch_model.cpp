@@ -187,7 +187,12 @@ double estimate_microseconds(const device_info& device, const launch_spec& spec)
 }
 
 int shared_access_cycles(const std::array<int, warp_lanes>& offsets, int bytes) {
-  constexpr int row_bytes = kernels::line_bytes;
+  constexpr int row_bytes = kernels::line_bytes, word_bytes = 4;
+  if (bytes < word_bytes) {
+    std::array<int, warp_lanes> words = offsets;
+    for (int& offset : words) offset &= -word_bytes;
+    return shared_access_cycles(words, word_bytes);
+  }
   const auto lanes_pair_up = [&](int distance) {
     for (int lane = 0; lane < warp_lanes; ++lane) {
       if (offsets[lane] != offsets[lane ^ distance]) return false;

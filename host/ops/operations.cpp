@@ -24,6 +24,7 @@ const ops::operation_list& ops::operations() {
       for (int i = 0; i <= static_cast<int>(last); ++i) add(descriptor(static_cast<Variant>(i)));
     };
     add(detail::gemm_operation());
+    add(detail::unequal_gemm_operation());
     add_up_to(reduce_op::argmax, detail::reduce_operation);
     add(detail::contract_operation());
     add_up_to(detail::spectral_op::interpolate, detail::spectral_operation);

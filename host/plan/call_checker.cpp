@@ -59,15 +59,21 @@ call_checker::separation::separation(const std::vector<region>& all, std::size_t
 
 call_checker::call_checker(const runtime& rt, const problem& task, std::size_t workspace_bytes)
     : rt_(rt), task_(task), operands_(task.operands()) {
+  // A GPU loads a complex element whole, but on the host it may be aligned only as its parts are.
+  const auto alignment_for = [&](dtype type) {
+    return size_of(rt.kind == context_kind::reference ? part_of(type) : type);
+  };
+  regions_.reserve(operands_.size() + most_regions - max_operands);
   for (const operand& each : operands_) {
     const int bytes = each.by_pointers ? static_cast<int>(sizeof(void*)) : size_of(each.type);
     const layout shape = each.by_pointers && each.shape.size() > 0 ? row_major(each.shape.extent(0)) : each.shape;
     checked_product(range_of(shape).size(), bytes);
-    regions_.push_back({each.name, shape, bytes, bytes, each.is_output()});
+    regions_.push_back(
+        {each.name, shape, bytes, each.by_pointers ? bytes : alignment_for(each.type), each.is_output()});
   }
-  const int scalar_bytes = size_of(task.type());
+  const dtype factor = task.given().factor_type();
   for (const char* name : {"alpha", "alpha", "beta", "beta"})
-    regions_.push_back({name, layout(), scalar_bytes, scalar_bytes, false});
+    regions_.push_back({name, layout(), size_of(factor), alignment_for(factor), false});
   regions_.push_back({"the workspace", row_major(workspace_bytes), 1, workspace_alignment, true});
 
   for (std::size_t mine = 0; mine < regions_.size(); ++mine) {
@@ -102,6 +108,10 @@ call call_checker::bind(const detail::operand_list& given, const detail::any_opt
     if (view.type != planned.type || *view.shape != planned.shape) {
       refuse("{}: {} is {} {}, but the plan is for {} {}", op.title, planned.name, name_of(view.type),
              to_string(*view.shape), name_of(planned.type), to_string(planned.shape));
+    }
+    if (view.conjugated != planned.conjugated) {
+      refuse("{}: {} is {}conjugated, but the plan is for one that is{}", op.title, planned.name,
+             view.conjugated ? "" : "not ", view.conjugated ? " not" : "");
     }
     args.data[i] = const_cast<void*>(view.data);
   }

@@ -49,7 +49,7 @@ std::byte* pack_into(std::byte* target, const context& ctx, const detail::any_vi
   loops nest;
   for (int axis = given.shape->rank() - 1; axis >= 0; --axis)
     nest.push_back({given.shape->extent(axis), {given.shape->stride(axis)}});
-  return number_types::dispatch(given.type, [&]<class T>(T) {
+  return real_types::dispatch(given.type, [&]<class T>(T) {
     T* next = reinterpret_cast<T*>(target);
     for_each_place(nest, [&](const kernels::offsets& at) { *next++ = readable.data<T>()[at.of[0]]; });
     return reinterpret_cast<std::byte*>(next);

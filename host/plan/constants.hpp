@@ -73,7 +73,7 @@ class constant_data {
   [[nodiscard]] const void* derived(const derived_array& wanted) const;
 
   const context owner;
-  const dtype type;
+  const dtype type;           ///< `byte` if it goes with arrays of any type.
   std::string structure;      ///< Its part of a plan's cache key. The values themselves come with each call.
   bool has_host_copy = true;  ///< Whether the reference context can read it.
 

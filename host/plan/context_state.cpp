@@ -23,7 +23,7 @@ void check_constants(const runtime& rt, const detail::request& call, dtype type)
       fault(formatted("was made before GPU {} was reset; make it again", rt.cuda.device()));
     if (rt.kind == context_kind::reference && !each.data->has_host_copy)
       fault("is in GPU memory, but the reference context works on host memory");
-    if (each.data->type != type && call.operands.size > 0)
+    if (each.data->type != dtype::byte && each.data->type != type && call.operands.size > 0)
       fault(formatted("is {}, but the arrays are {}", name_of(each.data->type), name_of(type)));
   }
 }
@@ -41,7 +41,8 @@ const std::string& key_of(const detail::request& call, one_call_terms terms) {
   for (std::size_t i = 0; i < call.op.operands.size(); ++i) add(operands.counts[i]);
   for (const detail::any_view& view : std::span(operands.views).first(operands.size)) {
     const layout& shape = *view.shape;
-    add(static_cast<int>(view.type) << 8 | shape.rank() << 1 | static_cast<int>(view.by_pointers));
+    add(static_cast<int>(view.type) << 8 | shape.rank() << 2 | static_cast<int>(view.conjugated) << 1 |
+        static_cast<int>(view.by_pointers));
     for (int axis = 0; axis < shape.rank(); ++axis) add(shape.extent(axis), shape.stride(axis));
   }
   thread_local std::string key;

@@ -17,14 +17,13 @@ void check_count(const operation& op, const operand_spec& spec, std::size_t coun
     refuse("{}: {} {} came, but it takes {}", op.title, count, spec.name, spec.least);
 }
 
-void check_type(const specification& made, const operand& each) {
+void check_type(const specification& made, const operand_spec& spec, const operand& each) {
   const operation& op = *made.op;
-  const std::vector<dtype> allowed = each.holds == content::positions ? std::vector{dtype::i64}
-                                     : each.holds == content::offsets ? std::vector{dtype::i32, dtype::i64}
-                                     : &each == made.operands.data()  ? op.types
-                                                                      : std::vector{made.type};
+  const std::vector<dtype> allowed = &each == made.operands.data() ? op.types : spec.allowed_types(made.type);
   if (std::ranges::count(allowed, each.type) == 0)
     refuse_type(formatted("{}: {}", op.title, each.name), each.type, allowed);
+  if (each.conjugated && each.is_output())
+    refuse("{}: the output {} is conjugated, but only an input can be", op.title, each.name);
 }
 
 void check_layout(const operation& op, const operand_spec& spec, const operand& each, const operand& first) {
@@ -63,6 +62,12 @@ bool counts_towards_alignment(alignment_rule rule, const layout& shape, bool by_
 std::string operand_spec::name_of(std::size_t member) const {
   if (!members.empty()) return std::string(members[member]);
   return most == 1 ? std::string(name) : formatted("{}[{}]", name, member);
+}
+
+std::vector<dtype> operand_spec::allowed_types(dtype first) const {
+  if (holds == content::positions) return {dtype::i64};
+  if (holds == content::offsets) return {dtype::i64, dtype::i32};
+  return types_with != nullptr ? types_with(first) : std::vector{first};
 }
 
 const solver* operation::find_solver(std::string_view wanted) const {
@@ -104,23 +109,26 @@ specification specify(const detail::request& call, std::optional<detail::element
     const operand_spec& spec = op.operands[slot];
     for (std::size_t member = 0; member < given.counts[slot]; ++member) {
       const detail::any_view& view = given.views[made.operands.size()];
-      const dtype implied = spec.holds == content::values ? made.type : dtype::i64;
-      operand& each =
-          made.operands.emplace_back(operand{spec.name_of(member), view.type == dtype::byte ? implied : view.type,
-                                             *view.shape, spec.access, spec.holds, view.by_pointers});
+      const dtype type = view.type == dtype::byte ? spec.allowed_types(made.type).front() : view.type;
+      operand& each = made.operands.emplace_back(
+          operand{spec.name_of(member), type, *view.shape, spec.access, spec.holds, view.by_pointers});
+      each.conjugated = view.conjugated && is_complex(type);
       // A pointer array's batch stride is unused, so it becomes that of the `pointer_batch` of each run.
       if (const layout& s = *view.shape; view.by_pointers && s.rank() == 3)
         each.shape = detail::batch_of(s.extent(0), {{s.extent(1), s.extent(2)}, {s.stride(1), s.stride(2)}});
-      check_type(made, each);
+      check_type(made, spec, each);
       check_layout(op, spec, each, made.operands.front());
-      if (spec.may_be_first && each.shape == made.operands.front().shape) each.in_place_of = 1;
+      if (spec.may_be_first && type == made.type && each.shape == made.operands.front().shape) each.in_place_of = 1;
     }
   }
   check_options(op, call.options);
   const int alignment = promise ? promise->alignment : alignment_of(op, given);
   if (alignment < 1 || !std::has_single_bit(static_cast<unsigned>(alignment)))
     refuse("{}: the alignment is {}, but must be a power of two", op.title, alignment);
-  made.alignment = std::clamp(alignment, size_of(made.type), kernels::widest_access);
+  int narrowest = size_of(made.type);
+  for (unsigned known = operands_of_known_alignment(made); known != 0; known &= known - 1)
+    narrowest = std::min(narrowest, size_of(made.operands[std::countr_zero(known)].type));
+  made.alignment = std::clamp(alignment, narrowest, kernels::widest_access);
   return made;
 }
 
@@ -133,7 +141,10 @@ const operation& find_operation(const problem_line& line, const operation_list& 
   }
   if (named.empty())
     refuse("there is no operation {}; the operations are {}", quote(line.operation()), join(names, ", "));
-  return *named[variants.front().empty() ? 0 : line.choice("op", variants)];
+  if (!variants.front().empty()) return *named[line.choice("op", variants)];
+  const auto marked = std::ranges::find_if(
+      named, [&](const operation* op) { return !op->distinctive_key.empty() && line.has(op->distinctive_key); });
+  return marked != named.end() ? **marked : *named.front();
 }
 
 std::shared_ptr<const problem> parse(const problem_line& line, const operation_list& known) {

@@ -31,7 +31,11 @@ struct operand_spec {
   bool may_be_first = false;     ///< For an output: whether it may alias the first operand exactly (in place).
   bool may_be_pointers = false;  ///< Whether its batch may be an array of pointers.
   alignment_rule alignment = alignment_rule::counts;
+  /// For values that need not have the type of the first operand: the types that go with that, the usual one first.
+  std::vector<dtype> (*types_with)(dtype first) = nullptr;
 
+  /// The usual one first.
+  [[nodiscard]] std::vector<dtype> allowed_types(dtype first) const;
   [[nodiscard]] std::string name_of(std::size_t member) const;
 };
 
@@ -66,6 +70,8 @@ struct operation {
   std::shared_ptr<const problem> (*from_call)(specification, const detail::request&);
   std::shared_ptr<const problem> (*from_line)(const operation&, const problem_line&);
   std::vector<solver> solvers;
+  /// Where operations share a name and have no `variant`: the key that only this one's lines have.
+  std::string_view distinctive_key;
   /// Whether its kernels are compiled into the caller's program. A problem line then gives only a table key.
   bool is_callers_own = false;
   /// Given a valid request, the size behind an axis of one of its views if programs often change that from call to

@@ -13,6 +13,8 @@ std::vector<std::string> stride_keys(const operand_spec& spec) {
   return keys;
 }
 
+std::string type_key(const operand_spec& spec) { return formatted("{}_type", spec.name); }
+
 }  // namespace
 
 line_reader::line_reader(const operation& op, const problem_line& line, std::vector<std::string_view> own_keys)
@@ -23,9 +25,10 @@ line_reader::line_reader(const operation& op, const problem_line& line, std::vec
   for (const option_spec& spec : op.options) {
     if (!spec.key.empty()) keys.push_back(spec.key);
   }
-  std::deque<std::string> of_strides;
+  std::deque<std::string> of_arrays;
   for (const operand_spec& spec : op.operands) {
-    for (const std::string& key : stride_keys(spec)) keys.emplace_back(of_strides.emplace_back(key));
+    for (const std::string& key : stride_keys(spec)) keys.emplace_back(of_arrays.emplace_back(key));
+    if (spec.types_with != nullptr) keys.emplace_back(of_arrays.emplace_back(type_key(spec)));
   }
   if (std::ranges::count(op.operands, alignment_rule::ignored, &operand_spec::alignment) < std::ssize(op.operands))
     keys.emplace_back("align");
@@ -48,6 +51,8 @@ void line_reader::add(std::vector<layout> usual, dtype type, bool by_pointers) {
     if (i >= usual.size()) refuse("{}: there are {}, but the problem has no {}", call_.op.name, keys[i], spec.name);
     usual[i] = line_.strided(keys[i], extents_of(usual[i]));
   }
+  if (spec.types_with != nullptr && line_.has(type_key(spec)))
+    type = line_.type(spec.types_with(elements_.type), type_key(spec));
   add_as_given(usual, type, by_pointers);
 }
 
@@ -55,6 +60,14 @@ void line_reader::add_as_given(const std::vector<layout>& arrays, dtype type, bo
   std::vector<detail::any_view> views;
   for (const layout& shape : arrays) views.emplace_back(nullptr, type, layouts_.emplace_back(shape), by_pointers);
   call_.operands.add(views);
+}
+
+specification line_reader::specify() const {
+  if (!line_.has("conjugate")) return core::specify(call_, elements_);
+  std::vector<int> inputs;
+  for (const index_t input : line_.integers("conjugate"))
+    inputs.push_back(static_cast<int>(std::clamp<index_t>(input, -1 << 30, 1 << 30)));
+  return core::specify(detail::conjugating(call_, inputs), elements_);
 }
 
 }  // namespace warpnest::core

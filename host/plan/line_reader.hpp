@@ -7,7 +7,8 @@
 namespace warpnest::core {
 
 /// Turns a problem line into a specification. It reads the keys that follow from the descriptor: `op`, `type`, `align`,
-/// each option's, and `NAME_strides` for each named array. The operation reads its own keys, and adds the operands.
+/// each option's, `NAME_strides` for each named array, and `NAME_type` where that may differ. It also reads `conjugate`
+/// for an operation that lists it. The operation reads its other keys, and adds the operands.
 class line_reader {
  public:
   /// Rejects a key that is neither one of those nor in `own_keys`.
@@ -19,7 +20,9 @@ class line_reader {
   void add_as_given(const std::vector<layout>& arrays, dtype type = dtype::byte, bool by_pointers = false);
 
   [[nodiscard]] detail::option_list& options() { return call_.options; }
-  [[nodiscard]] specification specify() const { return core::specify(call_, elements_); }
+  /// Conjugates the array that was added last.
+  void conjugate() { call_.operands.views[call_.operands.size - 1].conjugated = true; }
+  [[nodiscard]] specification specify() const;
 
  private:
   const problem_line& line_;

@@ -1,5 +1,7 @@
 #include "warpnest/plan.hpp"
 
+#include <utility>
+
 #include "host/plan/context_state.hpp"
 #include "host/support/text.hpp"
 
@@ -45,6 +47,17 @@ plan::plan(const context& ctx, const detail::request& call, detail::element_prom
 
 void plan::run(const detail::operand_list& operands, const detail::any_options& options) const {
   state_->run(state_->bind(operands, options));
+}
+
+detail::request detail::conjugating(request call, const std::vector<int>& inputs) {
+  const std::size_t count = std::min(call.operands.counts[0], call.operands.size);
+  for (const int input : inputs) {
+    if (input < 0 || std::cmp_greater_equal(input, count))
+      core::refuse("{}: there is no input {} to conjugate; there are {}, and they count from 0", call.op.title, input,
+                   count);
+    call.operands.views[input].conjugated = true;
+  }
+  return call;
 }
 
 void detail::run(const context& ctx, const request& call, const any_options& options) {

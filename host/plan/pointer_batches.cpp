@@ -22,7 +22,8 @@ void for_each_element(std::string_view op, const operand& batch, const void* poi
   for (index_t i = 0; i < batch.shape.extent(0) && batch.shape.size() > 0; ++i) {
     const auto first = reinterpret_cast<std::uintptr_t>(static_cast<const void* const*>(pointers)[i]);
     if (first == 0) refuse("{}: {}[{}] is a null pointer", op, batch.name, i);
-    if (first % bytes != 0) refuse("{}: {}[{}] must be aligned to {} bytes, and is not", op, batch.name, i, bytes);
+    if (const int alignment = size_of(part_of(batch.type)); first % alignment != 0)
+      refuse("{}: {}[{}] must be aligned to {} bytes, and is not", op, batch.name, i, alignment);
     for_each_place(member, [&](const kernels::offsets& at) { action(element{first + at.of[0] * bytes, i}); });
   }
 }

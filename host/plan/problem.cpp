@@ -5,6 +5,12 @@
 
 namespace warpnest::core {
 
+unsigned specification::conjugated() const {
+  unsigned bits = 0;
+  for (std::size_t i = 0; i < operands.size(); ++i) bits |= operands[i].conjugated ? 1U << i : 0;
+  return bits;
+}
+
 bool problem::is_empty() const {
   const auto has_results = [](const operand& each) { return each.is_output() && each.shape.size() > 0; };
   return !operands().empty() && std::ranges::none_of(operands(), has_results);
@@ -34,6 +40,12 @@ std::string problem::option_word(std::size_t number) const {
   if (option(number) == spec.by_default) return "";
   return spec.choices.empty() ? formatted(" {}={}", spec.key, option(number))
                               : formatted(" {}={}", spec.key, spec.choices[option(number)]);
+}
+
+std::string problem::output_type_word() const {
+  const operand_spec& spec = op().operands.back();
+  const dtype given = operands().back().type;
+  return given == spec.allowed_types(type()).front() ? "" : formatted(" {}_type={}", spec.name, name_of(given));
 }
 
 }  // namespace warpnest::core

@@ -44,6 +44,7 @@ struct operand {
   unsigned in_place_of = 0;
   /// If above 0, this input usually lies in the same array as the previous one, and starts this many elements later.
   index_t after_previous = 0;
+  bool conjugated = false;  ///< Never for a real type.
 
   [[nodiscard]] bool is_output() const { return access != role::in; }
 };
@@ -56,6 +57,14 @@ struct specification {
   std::vector<operand> operands;
   std::array<std::size_t, max_operands> counts{};  ///< The number of arrays in each of the descriptor's operands.
   detail::option_list options{};
+
+  /// A bit for each operand that is conjugated.
+  [[nodiscard]] unsigned conjugated() const;
+  /// The type of alpha and beta.
+  [[nodiscard]] dtype factor_type() const {
+    const bool writes_values = !operands.empty() && operands.back().holds == content::values;
+    return factor_type_of(type, writes_values ? operands.back().type : type);
+  }
 };
 
 /// One run: the address of each operand, in the problem's order, and the options.
@@ -82,6 +91,7 @@ struct least_work {
 };
 
 /// The expected value and the tolerance of each element of an output, in device arrays with that output's strides.
+/// A complex element has two of each. For a 16-bit one, they are those of the sum before it is rounded.
 struct expectation {
   double* value;
   double* tolerance;
@@ -124,6 +134,8 @@ class problem {
   [[nodiscard]] std::string head() const;
   /// An option as " key=value" for a problem line, or an empty string if it has its default value.
   [[nodiscard]] std::string option_word(std::size_t number) const;
+  /// Likewise " NAME_type=f32" for an output whose type is not the usual one.
+  [[nodiscard]] std::string output_type_word() const;
 
   specification given_;
 };

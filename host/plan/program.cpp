@@ -49,7 +49,7 @@ std::string key_of(const launch_spec& spec) {
   const auto* source = std::get_if<specialisation>(&spec.source);
   if (source == nullptr) return key.append(bytes_of(std::get<kernels::instance>(spec.source).function));
   return key.append(source->kernel)
-      .append(bytes_of(source->type))
+      .append(bytes_of(source->type, source->conjugated))
       .append(reinterpret_cast<const char*>(source->constants.data()), source->constants.size() * sizeof(int));
 }
 

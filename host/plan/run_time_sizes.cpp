@@ -11,11 +11,13 @@ namespace warpnest::core {
 namespace {
 
 /// The most elements in a vector access.
-constexpr index_t widest = 4;
+index_t widest_in(const detail::request& call) {
+  return call.operands.size > 0 && is_narrow(call.operands.views[0].type) ? 8 : 4;
+}
 
-/// With `keeps_alignment`, the result is divisible by 2 and by 4 just if the size is. Otherwise it is odd, since a
-/// kernel that suits an odd size suits the others.
-index_t moved(index_t size, within_octave position, index_t octave, bool keeps_alignment) {
+/// With `keeps_alignment`, each power of two up to `widest` divides the result just if it divides the size. Otherwise
+/// the result is odd, since a kernel that suits an odd size suits the others.
+index_t moved(index_t size, within_octave position, index_t octave, index_t widest, bool keeps_alignment) {
   const index_t start = octave > 0 ? octave : static_cast<index_t>(std::bit_floor(static_cast<std::size_t>(size)));
   const std::array<index_t, 3> offsets{widest, start / 2, start};
   return checked_sum(start,
@@ -23,7 +25,7 @@ index_t moved(index_t size, within_octave position, index_t octave, bool keeps_a
 }
 
 layout with_extents(const layout& shape, const std::array<index_t, max_rank>& extents,
-                    const std::array<index_t, max_rank>& sizes) {
+                    const std::array<index_t, max_rank>& sizes, index_t widest) {
   std::array<int, max_rank> axes{};
   std::iota(axes.begin(), axes.end(), 0);
   const std::span by_stride = std::span(axes).first(shape.rank());
@@ -57,11 +59,11 @@ run_time_sizes::run_time_sizes(const detail::request& call) : call_(call) {
       const index_t size = call.op.run_time_size(call, view, axis);
       if (size < least_run_time_size) continue;
       of_axis_[view][axis] = size;
-      places_ += static_cast<char>(view * max_rank + axis);
+      places_ += {static_cast<char>(view), static_cast<char>(axis)};
     }
   }
   for (std::size_t i = 0; i < call.op.options.size(); ++i) {
-    if (is_run_time_option(call, i)) places_ += static_cast<char>(max_operands * max_rank + i);
+    if (is_run_time_option(call, i)) places_ += {static_cast<char>(max_operands), static_cast<char>(i)};
   }
 }
 
@@ -81,18 +83,21 @@ index_t run_time_sizes::large_octave() const {
 }
 
 void run_time_sizes::move(resized_request& into, within_octave position, index_t octave) const {
+  const index_t widest = widest_in(call_);
   for (std::size_t view = 0; view < call_.operands.size; ++view) {
     const layout& shape = *call_.operands.views[view].shape;
     std::array<index_t, max_rank> extents{};
     for (int axis = 0; axis < shape.rank(); ++axis) {
       const index_t size = of_axis_[view][axis];
-      extents[axis] = shape.extent(axis) - size + (size > 0 ? moved(size, position, octave, sets_a_stride(size)) : 0);
+      extents[axis] =
+          shape.extent(axis) - size + (size > 0 ? moved(size, position, octave, widest, sets_a_stride(size)) : 0);
     }
-    into.layouts[view] = with_extents(shape, extents, of_axis_[view]);
+    into.layouts[view] = with_extents(shape, extents, of_axis_[view], widest);
     into.call.operands.views[view].shape = &into.layouts[view];
   }
   for (std::size_t i = 0; i < call_.op.options.size(); ++i) {
-    if (is_run_time_option(call_, i)) into.call.options[i] = moved(call_.options[i].value, position, octave, false);
+    if (is_run_time_option(call_, i))
+      into.call.options[i] = moved(call_.options[i].value, position, octave, widest, false);
   }
 }
 

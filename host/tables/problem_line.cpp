@@ -1,6 +1,7 @@
 #include "host/tables/problem_line.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -146,11 +147,17 @@ layout problem_line::strided(std::string_view key, const std::vector<index_t>& e
 }
 
 int problem_line::alignment() const {
-  return has("align") ? 4 << choice("align", {"4", "8", "16"}) : kernels::widest_access;
+  return has("align") ? 2 << choice("align", {"2", "4", "8", "16"}) : kernels::widest_access;
 }
 
 std::string alignment_word(int alignment) {
   return alignment < kernels::widest_access ? formatted(" align={}", alignment) : "";
+}
+
+std::string conjugation_word(unsigned inputs) {
+  std::vector<int> positions;
+  for (; inputs != 0; inputs &= inputs - 1) positions.push_back(std::countr_zero(inputs));
+  return positions.empty() ? "" : formatted(" conjugate={}", join(positions, ","));
 }
 
 std::string strides_word(std::string_view key, const layout& shape, const layout& usual) {
@@ -186,10 +193,10 @@ bool problem_line::flag(std::string_view key, bool absent) const {
   return *value;
 }
 
-dtype problem_line::type(const std::vector<dtype>& types) const {
+dtype problem_line::type(const std::vector<dtype>& types, std::string_view key) const {
   std::vector<std::string_view> names;
   for (const dtype type : types) names.push_back(name_of(type));
-  return types[choice("type", names)];
+  return types[choice(key, names)];
 }
 
 }  // namespace warpnest::core

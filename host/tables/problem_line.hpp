@@ -32,6 +32,9 @@ std::optional<index_t> parse_integer(std::string_view text);
 /// " align=N" for a problem line, or an empty string for the default.
 std::string alignment_word(int alignment);
 
+/// " conjugate=0,2" for the inputs whose bits are set, or an empty string for none.
+std::string conjugation_word(unsigned inputs);
+
 /// " key=strides" for `problem_line::strided` to read, or an empty string for the `usual` layout.
 std::string strides_word(std::string_view key, const layout& shape, const layout& usual);
 std::string strides_word(std::string_view key, const layout& shape);
@@ -77,8 +80,8 @@ class problem_line {
   }
   /// Yes or no, 1 or 0, true or false, on or off.
   [[nodiscard]] bool flag(std::string_view key, bool absent = false) const;
-  /// The value of `type`, which must be one of `types`.
-  [[nodiscard]] dtype type(const std::vector<dtype>& types) const;
+  /// An element type, which must be one of `types`.
+  [[nodiscard]] dtype type(const std::vector<dtype>& types, std::string_view key = "type") const;
 
  private:
   [[nodiscard]] std::vector<index_t> list(std::string_view key, char separator) const;

@@ -17,8 +17,9 @@ constexpr int most_held_bytes = 640;
 std::vector<thin_parameters> propose_thin(const thin_problem& task) {
   std::vector<thin_parameters> proposals;
   const int most_columns = static_cast<int>(std::min<index_t>(task.columns, 1024));
-  for (const int held : {1, 2, 4}) {
-    if (held < task.widest && 2 * held * task.terms * size_of(task.type) < most_held_bytes / 2) continue;
+  for (const int held : {1, 2, 4, 8}) {
+    if (held > std::max(4, task.widest)) continue;
+    if (held < task.widest && 2 * held * task.terms * 4 * registers_of(task.type) < most_held_bytes / 2) continue;
     const auto across = static_cast<int>(
         std::bit_ceil(static_cast<std::size_t>(std::min<index_t>(ceil_div<index_t>(task.rows, held), 256))));
     for (const int threads : {64, 128, 256}) {
@@ -32,7 +33,7 @@ std::vector<thin_parameters> propose_thin(const thin_problem& task) {
 }
 
 bool is_legal_thin(const thin_problem& task, const thin_parameters& p) {
-  return task.terms >= 1 && task.terms <= most_held_bytes / size_of(task.type) / p.held &&
+  return task.terms >= 1 && task.terms <= most_held_bytes / (4 * registers_of(task.type)) / p.held &&
          p.threads % warp_lanes == 0 && p.threads % p.lanes == 0;
 }
 
@@ -63,7 +64,7 @@ block_counts count_thin(const thin_tiling& tiling) {
   const double warps = static_cast<double>(s.threads) / warp_lanes, products = s.held * s.terms;
   const double columns = static_cast<double>(task.columns) / static_cast<double>(tiles_n);
   const double rows = static_cast<double>(task.rows) / static_cast<double>(tiles_m);
-  const double steps = std::ceil(columns * s.lanes / s.threads), reads = ceil_div(s.terms * words, 4);
+  const double steps = std::ceil(columns * s.lanes / s.threads), reads = ceil_div(s.terms * element_bytes, 16);
   const double longest = std::ceil(std::min<double>(task.columns, s.columns) * s.lanes / s.threads);
   const double run = task.coalesced ? std::min(rows, 1.0 * s.rows()) * element_bytes : element_bytes;
   const double stores = static_cast<double>(s.held) / s.width;
@@ -81,9 +82,9 @@ block_counts count_thin(const thin_tiling& tiling) {
                               {"thin.column_group", column_groups},
                               {"thin.column_term", column_groups * s.terms}}};
   all.add({.unit = unit_of(task.type),
-           .products = products * warp_lanes,
+           .products = products * products_in(task.type) * warp_lanes,
            .events = {{"thin.step", 1},
-                      {"thin.fma", products},
+                      {"thin.fma", products * products_in(task.type)},
                       {"thin.read", reads},
                       {"thin.output", 1.0 * s.held},
                       {"thin.store", stores},

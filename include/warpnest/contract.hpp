@@ -22,13 +22,14 @@ struct contract_problem {
   layout out{};
   /// The pointers' expected alignment in bytes. A run on less aligned pointers is correct, but slower.
   int alignment = 16;
+  std::vector<int> conjugated{};  ///< The positions, from 0, of the inputs that the runs take `conjugated()`.
 };
 
 namespace detail {
 const core::operation& contract_operation();
 
 inline request request_for(const contract_problem& p) {
-  return {contract_operation(), {p.inputs, p.out}, {}, {}, p.subscripts};
+  return conjugating({contract_operation(), {p.inputs, p.out}, {}, {}, p.subscripts}, p.conjugated);
 }
 
 }  // namespace detail
@@ -49,6 +50,12 @@ class contract_plan : public plan {
 
 /// These enqueue a contraction. The first call with these subscripts and layouts plans it, and the context keeps the
 /// plan. Where nothing is summed, an input may be the output itself.
+template <class Out>
+void contract(const context& ctx, std::string_view subscripts, const std::vector<detail::input_for<Out>>& inputs,
+              const Out& out, const scaled_options<detail::element_of<Out>>& options = {}) {
+  detail::run(ctx, {detail::contract_operation(), {inputs, detail::output(view(out))}, {}, {}, subscripts},
+              detail::erased(options));
+}
 inline void contract(const context& ctx, std::string_view subscripts, const std::vector<view<const float>>& inputs,
                      const view<float>& out, const scaled_options<float>& options = {}) {
   detail::run(ctx, {detail::contract_operation(), {inputs, out}, {}, {}, subscripts}, detail::erased(options));

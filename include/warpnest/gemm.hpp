@@ -5,12 +5,11 @@
 
 #include <memory>
 
+#include "warpnest/blas.hpp"
 #include "warpnest/context.hpp"
 #include "warpnest/plan.hpp"
 #include "warpnest/scalar.hpp"
 #include "warpnest/view.hpp"
-
-struct cublasContext;  // What a cublasHandle_t points to.
 
 namespace warpnest {
 
@@ -29,17 +28,28 @@ class pointer_batch {
   /// `matrix` is (row, column).
   pointer_batch(T* const* pointers, index_t count, const warpnest::layout& matrix);
   template <class U, detail::if_same_or_less_const<U, T> = 0>
-  pointer_batch(const pointer_batch<U>& other) : pointers_(other.pointers()), layout_(other.layout()) {}
+  pointer_batch(const pointer_batch<U>& other)
+      : pointers_(other.pointers()), conjugated_(other.conjugated_), layout_(other.layout()) {}
 
   [[nodiscard]] T* const* pointers() const noexcept { return pointers_; }
   /// (batch, row, column), as a `gemm_problem` takes it.
   [[nodiscard]] const warpnest::layout& layout() const noexcept { return layout_; }
+  /// As `view::conjugated`.
+  [[nodiscard]] pointer_batch<const T> conjugated() const {
+    pointer_batch<const T> result = *this;
+    result.conjugated_ = detail::is_complex<T> && !conjugated_;
+    return result;
+  }
   [[nodiscard]] detail::any_view erased() const noexcept {
-    return {static_cast<const void*>(pointers_), dtype_of<T>, layout_, true};
+    return {static_cast<const void*>(pointers_), dtype_of<T>, layout_, true, conjugated_};
   }
 
  private:
+  template <class>
+  friend class pointer_batch;
+
   T* const* pointers_;
+  bool conjugated_ = false;
   warpnest::layout layout_;
 };
 
@@ -53,6 +63,9 @@ struct gemm_problem {
   gemm_precision precision = gemm_precision::strict;
   /// The pointers' expected alignment in bytes. A run on less aligned pointers is correct, but slower.
   int alignment = 16;
+  /// Whether the runs take `a.conjugated()` and `b.conjugated()`.
+  bool conjugate_a = false;
+  bool conjugate_b = false;
 };
 
 /// For the one-call form: the options of `gemm_problem`, then those of `scaled_options`.
@@ -70,8 +83,10 @@ layout batch_of(index_t count, const layout& matrix);
 const core::operation& gemm_operation();
 
 inline request request_for(const gemm_problem& p) {
-  const auto array = [&p](const layout& shape) { return any_view(nullptr, dtype::byte, shape, p.by_pointers); };
-  return {gemm_operation(), {array(p.a), array(p.b), array(p.c)}, {p.precision}};
+  const auto array = [&p](const layout& shape, bool conjugated) {
+    return any_view(nullptr, dtype::byte, shape, p.by_pointers, conjugated);
+  };
+  return {gemm_operation(), {array(p.a, p.conjugate_a), array(p.b, p.conjugate_b), array(p.c, false)}, {p.precision}};
 }
 
 template <class T>
@@ -104,6 +119,17 @@ class gemm_plan : public plan {
 };
 
 /// These enqueue a product. The first call with these layouts plans it, and the context keeps the plan.
+template <class C>
+void gemm(const context& ctx, const detail::input_for<C>& a, const detail::input_for<C>& b, const C& c,
+          const gemm_options<detail::element_of<C>>& options = {}) {
+  detail::gemm(ctx, a, b, detail::output(view(c)), options);
+}
+template <class T>
+void gemm(const context& ctx, const pointer_batch<const typename detail::same<T>::type>& a,
+          const pointer_batch<const typename detail::same<T>::type>& b, const pointer_batch<T>& c,
+          const gemm_options<typename detail::same<T>::type>& options = {}) {
+  detail::gemm(ctx, a.erased(), b.erased(), c.erased(), options);
+}
 inline void gemm(const context& ctx, const view<const float>& a, const view<const float>& b, const view<float>& c,
                  const gemm_options<float>& options = {}) {
   detail::gemm(ctx, a, b, c, options);
@@ -120,43 +146,5 @@ inline void gemm(const context& ctx, const pointer_batch<const double>& a, const
                  const pointer_batch<double>& c, const gemm_options<double>& options = {}) {
   detail::gemm(ctx, a.erased(), b.erased(), c.erased(), options);
 }
-
-/// The first argument of the drop-in replacements for cuBLAS below: a cuBLAS handle, or a context.
-class blas_handle {
- public:
-  /// Follows the handle's stream and pointer mode, on the current device.
-  blas_handle(cublasContext* handle);
-  /// Takes alpha and beta from the host.
-  blas_handle(context ctx, stream_ref stream = nullptr) : ctx_(std::move(ctx)), stream_(stream) {}
-
-  /// Where and how a call with this handle runs.
-  [[nodiscard]] const context& ctx() const noexcept { return ctx_; }
-  [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
-  [[nodiscard]] bool scalars_on_device() const noexcept { return scalars_on_device_; }
-
- private:
-  context ctx_;
-  cudaStream_t stream_ = nullptr;
-  bool scalars_on_device_ = false;
-};
-
-/// cublasSgemmStridedBatched and cublasDgemmStridedBatched, argument for argument, but failures are thrown.
-/// `trans_a` and `trans_b` are cublasOperation_t values, or the letters N, T and C.
-void gemm_strided_batched(const blas_handle& handle, int trans_a, int trans_b, index_t m, index_t n, index_t k,
-                          const float* alpha, const float* a, index_t lda, index_t stride_a, const float* b,
-                          index_t ldb, index_t stride_b, const float* beta, float* c, index_t ldc, index_t stride_c,
-                          index_t batch);
-void gemm_strided_batched(const blas_handle& handle, int trans_a, int trans_b, index_t m, index_t n, index_t k,
-                          const double* alpha, const double* a, index_t lda, index_t stride_a, const double* b,
-                          index_t ldb, index_t stride_b, const double* beta, double* c, index_t ldc, index_t stride_c,
-                          index_t batch);
-
-/// Likewise cublasSgemmBatched and cublasDgemmBatched.
-void gemm_batched(const blas_handle& handle, int trans_a, int trans_b, index_t m, index_t n, index_t k,
-                  const float* alpha, const float* const* a, index_t lda, const float* const* b, index_t ldb,
-                  const float* beta, float* const* c, index_t ldc, index_t batch);
-void gemm_batched(const blas_handle& handle, int trans_a, int trans_b, index_t m, index_t n, index_t k,
-                  const double* alpha, const double* const* a, index_t lda, const double* const* b, index_t ldb,
-                  const double* beta, double* const* c, index_t ldc, index_t batch);
 
 }  // namespace warpnest

@@ -13,23 +13,30 @@ namespace warpnest {
 using index_t = std::int64_t;
 
 /// The most axes that a layout may have.
-inline constexpr int max_rank = 8;
+inline constexpr int max_rank = 32;
 
 /// Where the elements of an array lie: an extent and a stride, counted in elements, for each axis.
 class layout {
  public:
   /// Rank 0: one element.
-  layout() = default;
+  layout() noexcept {}  // NOLINT(*-member-init, *-use-equals-default): see `axes_`.
   /// An extent may be 0, and a stride 0 or negative.
   layout(std::initializer_list<index_t> extents, std::initializer_list<index_t> strides);
   layout(const std::vector<index_t>& extents, const std::vector<index_t>& strides);
   layout(int rank, const index_t* extents, const index_t* strides);
+  layout(const layout& other) noexcept { *this = other; }  // NOLINT(*-member-init)
+  layout& operator=(const layout& other) noexcept {        // NOLINT(*-self-assignment): each member is set to itself.
+    rank_ = other.rank_;
+    size_ = other.size_;
+    for (std::size_t axis = 0; axis < static_cast<std::size_t>(rank_); ++axis) axes_[axis] = other.axes_[axis];
+    return *this;
+  }
 
   /// The number of axes.
   [[nodiscard]] int rank() const noexcept { return rank_; }
   /// These two throw if there is no such axis.
-  [[nodiscard]] index_t extent(int axis) const { return extents_[checked(axis)]; }
-  [[nodiscard]] index_t stride(int axis) const { return strides_[checked(axis)]; }
+  [[nodiscard]] index_t extent(int axis) const { return axes_[checked(axis)].extent; }
+  [[nodiscard]] index_t stride(int axis) const { return axes_[checked(axis)].stride; }
   /// The number of elements.
   [[nodiscard]] index_t size() const noexcept { return size_; }
 
@@ -54,8 +61,11 @@ class layout {
 
   int rank_ = 0;
   index_t size_ = 1;
-  std::array<index_t, max_rank> extents_{};
-  std::array<index_t, max_rank> strides_{};
+  struct axis_steps {
+    index_t extent, stride;
+  };
+  /// Only the first `rank_` are ever written or read, so that a low rank pays nothing for the room.
+  std::array<axis_steps, max_rank> axes_;
 };
 
 /// Such as "1000x8x13 with strides 104,13,1".

@@ -15,7 +15,7 @@ namespace warpnest {
 /// The extents of loops that count from 0, the outermost first, as in `extents{ny, nx}`.
 template <int Rank>
 struct extents {
-  static_assert(Rank <= max_rank, "a nest has at most 8 outer and 8 inner loops");
+  static_assert(Rank <= kernels::nest_loops, "a nest has at most 8 outer and 8 inner loops");
 
   template <class... Integers, class = detail::if_integers<Integers...>>
   explicit extents(Integers... given) : of{static_cast<index_t>(given)...} {

@@ -35,8 +35,8 @@ class axis_set {
   [[nodiscard]] detail::option erased() const noexcept { return is_all() ? detail::option::unset : bits_; }
 
  private:
-  static constexpr int all = -1;
-  int bits_ = all;
+  static constexpr index_t all = -1;
+  index_t bits_ = all;
 };
 
 /// The bounds of the segments of a one-axis input: segment `s` is its elements from `offsets[s]` to before
@@ -73,6 +73,8 @@ struct reduce_problem {
   bool reproducible = false;
   /// The pointers' expected alignment in bytes. A run on less aligned pointers is correct, but may be slower.
   int alignment = 16;
+  std::vector<int> conjugated{};    ///< The positions, from 0, of the inputs that the runs take `conjugated()`.
+  std::optional<dtype> out_type{};  ///< `dtype::f32`, for 16-bit inputs whose results are to be FP32.
 };
 
 /// For a plan's run.
@@ -102,7 +104,9 @@ const core::operation& reduce_operation(reduce_op op);
 
 inline request request_for(const reduce_problem& p) {
   const auto offsets = p.segments ? std::optional(any_view(nullptr, p.offset_type, *p.segments)) : std::nullopt;
-  return {reduce_operation(p.op), {p.inputs, offsets, p.out}, {p.axes.erased(), p.reproducible}};
+  const any_view out(nullptr, p.out_type.value_or(dtype::byte), p.out);
+  return conjugating({reduce_operation(p.op), {p.inputs, offsets, out}, {p.axes.erased(), p.reproducible}},
+                     p.conjugated);
 }
 
 inline void reduce(const context& ctx, reduce_op op, std::initializer_list<any_view> inputs, any_view out,
@@ -115,6 +119,11 @@ inline void reduce(const context& ctx, reduce_op op, std::initializer_list<any_v
 /// Calls `enqueue` with temporary memory for a result, synchronises the stream, and copies the result to the host.
 void wait_for_result(const context& ctx, cudaStream_t stream, void* result, std::size_t bytes,
                      const std::function<void(void*)>& enqueue);
+
+template <class X>
+using total_of = sum_type<element_of<X>>;
+template <class X>
+using magnitude_of = real_type<element_of<X>>;
 
 template <class Result>
 Result reduce_and_wait(const context& ctx, reduce_op op, std::initializer_list<any_view> inputs,
@@ -148,7 +157,8 @@ class reduce_plan : public plan {
 };
 
 // Each reduction has two forms, which take views or mdspans. The first enqueues the work and leaves the result in
-// `out`. The second waits for the stream and returns the result.
+// `out`. The second waits for the stream and returns the result. For 16-bit inputs, `out` has their type or is a
+// `float`, and a returned result is a `float`.
 
 /// The sum of x. Integer overflow wraps around.
 template <class X, class Out>
@@ -157,20 +167,20 @@ void sum(const context& ctx, const X& x, const Out& out, const reduce_options& o
 }
 template <class X>
 auto sum_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
-  return detail::reduce_and_wait<detail::element_of<X>>(ctx, reduce_op::sum, {view(x)}, options);
+  return detail::reduce_and_wait<detail::total_of<X>>(ctx, reduce_op::sum, {view(x)}, options);
 }
 
-/// The sum of x y.
+/// The sum of conj(x) y, as in `cublasZdotc` and `numpy.vdot`. For the sum of x y, pass `x.conjugated()`.
 template <class X, class Y, class Out>
 void dot(const context& ctx, const X& x, const Y& y, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::dot, {view(x), view(y)}, detail::output(view(out)), options);
 }
 template <class X, class Y>
 auto dot_and_wait(const context& ctx, const X& x, const Y& y, const wait_options& options = {}) {
-  return detail::reduce_and_wait<detail::element_of<X>>(ctx, reduce_op::dot, {view(x), view(y)}, options);
+  return detail::reduce_and_wait<detail::total_of<X>>(ctx, reduce_op::dot, {view(x), view(y)}, options);
 }
 
-/// The sum of x y w.
+/// The sum of conj(x) y w.
 template <class X, class Y, class W, class Out>
 void weighted_dot(const context& ctx, const X& x, const Y& y, const W& w, const Out& out,
                   const reduce_options& options = {}) {
@@ -178,18 +188,18 @@ void weighted_dot(const context& ctx, const X& x, const Y& y, const W& w, const 
 }
 template <class X, class Y, class W>
 auto weighted_dot_and_wait(const context& ctx, const X& x, const Y& y, const W& w, const wait_options& options = {}) {
-  return detail::reduce_and_wait<detail::element_of<X>>(ctx, reduce_op::weighted_dot, {view(x), view(y), view(w)},
-                                                        options);
+  return detail::reduce_and_wait<detail::total_of<X>>(ctx, reduce_op::weighted_dot, {view(x), view(y), view(w)},
+                                                      options);
 }
 
-/// The Euclidean norm. It overflows or underflows only if the result does.
+/// The Euclidean norm, which is real. It overflows or underflows only if the result does.
 template <class X, class Out>
 void norm2(const context& ctx, const X& x, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::norm2, {view(x)}, detail::output(view(out)), options);
 }
 template <class X>
 auto norm2_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
-  return detail::reduce_and_wait<detail::element_of<X>>(ctx, reduce_op::norm2, {view(x)}, options);
+  return detail::reduce_and_wait<detail::magnitude_of<X>>(ctx, reduce_op::norm2, {view(x)}, options);
 }
 
 /// The minimum, or NaN if any element is NaN.
@@ -199,7 +209,7 @@ void min(const context& ctx, const X& x, const Out& out, const reduce_options& o
 }
 template <class X>
 auto min_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
-  return detail::reduce_and_wait<detail::element_of<X>>(ctx, reduce_op::min, {view(x)}, options);
+  return detail::reduce_and_wait<detail::total_of<X>>(ctx, reduce_op::min, {view(x)}, options);
 }
 
 /// The maximum, or NaN if any element is NaN.
@@ -209,17 +219,17 @@ void max(const context& ctx, const X& x, const Out& out, const reduce_options& o
 }
 template <class X>
 auto max_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
-  return detail::reduce_and_wait<detail::element_of<X>>(ctx, reduce_op::max, {view(x)}, options);
+  return detail::reduce_and_wait<detail::total_of<X>>(ctx, reduce_op::max, {view(x)}, options);
 }
 
-/// The maximum absolute value, or NaN if any element is NaN.
+/// The maximum absolute value, which is real, or NaN if any element is NaN. It is the one extremum for complex inputs.
 template <class X, class Out>
 void max_abs(const context& ctx, const X& x, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::max_abs, {view(x)}, detail::output(view(out)), options);
 }
 template <class X>
 auto max_abs_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
-  return detail::reduce_and_wait<detail::element_of<X>>(ctx, reduce_op::max_abs, {view(x)}, options);
+  return detail::reduce_and_wait<detail::magnitude_of<X>>(ctx, reduce_op::max_abs, {view(x)}, options);
 }
 
 /// The index of the first minimum, or of the first NaN. It is a row-major index over the reduced axes.

@@ -17,12 +17,7 @@ namespace warpnest::tuning {
 struct written_array {
   template <class T>
   written_array(const view<T>& array)
-      : data(array.data()),
-        shape(array.layout()),
-        element_bytes(sizeof(T)),
-        type(std::is_same_v<T, float>    ? dtype::f32
-             : std::is_same_v<T, double> ? dtype::f64
-                                         : dtype::byte) {}
+      : data(array.data()), shape(array.layout()), element_bytes(sizeof(T)), type(detail::dtype_or_byte<T>) {}
   template <class T>
   written_array(buffer<T>& array) : written_array(array.view(array.size())) {}
 

@@ -6,25 +6,12 @@
 #include <utility>
 #include <vector>
 
+#include "warpnest/dtype.hpp"
 #include "warpnest/layout.hpp"
 
 namespace warpnest {
 
-/// The element types. `byte` stands for a type of the caller's own.
-enum class dtype { f32, f64, i32, i64, byte };
-
 namespace detail {
-template <class T, class = void>
-struct dtype_for;
-template <class T>
-struct dtype_for<T,
-                 std::enable_if_t<std::is_integral_v<T> && std::is_signed_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)>>
-    : std::integral_constant<dtype, sizeof(T) == 4 ? dtype::i32 : dtype::i64> {};
-template <>
-struct dtype_for<float> : std::integral_constant<dtype, dtype::f32> {};
-template <>
-struct dtype_for<double> : std::integral_constant<dtype, dtype::f64> {};
-
 // Thrust's pointers and mdspan are matched by their members, since their headers are slow to compile.
 template <class Pointer>
 using pointee = std::remove_pointer_t<decltype(std::declval<const Pointer&>().get())>;
@@ -49,10 +36,6 @@ layout layout_of(const Span& span) {
 }
 }  // namespace detail
 
-/// For float, double, and signed integers of 32 or 64 bits.
-template <class T>
-inline constexpr dtype dtype_of = detail::dtype_for<std::remove_const_t<T>>::value;
-
 /// A non-owning view of a strided array: the address of element (0, 0, ...) and a layout.
 template <class T>
 class view {
@@ -69,22 +52,35 @@ class view {
 
   /// A view of `T` is also a view of `const T`.
   template <class U, detail::if_same_or_less_const<U, T> = 0>
-  view(const view<U>& other) : view(other.data(), other.layout()) {}
+  view(const view<U>& other) : view(other.data(), other.layout(), other.is_conjugated()) {}
 
   /// The address of element (0, 0, ...), and the layout.
   [[nodiscard]] T* data() const noexcept { return data_; }
   [[nodiscard]] const warpnest::layout& layout() const noexcept { return layout_; }
 
   /// These three are described in `layout`. None moves any data.
-  [[nodiscard]] view transposed() const { return {data_, layout_.transposed()}; }
-  [[nodiscard]] view permuted(const std::vector<int>& order) const { return {data_, layout_.permuted(order)}; }
+  [[nodiscard]] view transposed() const { return {data_, layout_.transposed(), conjugated_}; }
+  [[nodiscard]] view permuted(const std::vector<int>& order) const {
+    return {data_, layout_.permuted(order), conjugated_};
+  }
   [[nodiscard]] view sliced(int axis, index_t begin, index_t end, index_t step = 1) const {
     const warpnest::layout part = layout_.sliced(axis, begin, end, step);
-    return {part.size() == 0 ? data_ : data_ + begin * layout_.stride(axis), part};
+    return {part.size() == 0 ? data_ : data_ + begin * layout_.stride(axis), part, conjugated_};
   }
 
+  /// An input whose elements are read as their complex conjugates. It moves no data, and leaves real ones as they are.
+  [[nodiscard]] view<const T> conjugated() const { return {data_, layout_, detail::is_complex<T> && !conjugated_}; }
+  [[nodiscard]] bool is_conjugated() const noexcept { return conjugated_; }
+
  private:
+  template <class>
+  friend class view;
+
+  view(T* data, const warpnest::layout& shape, bool conjugates)
+      : data_(data), conjugated_(conjugates), layout_(shape) {}
+
   T* data_;
+  bool conjugated_ = false;
   warpnest::layout layout_;
 };
 
@@ -99,16 +95,18 @@ namespace detail {
 /// A type-erased view. It points to its layout, so it is valid only for the duration of one call.
 struct any_view {
   any_view() = default;
-  any_view(const void* address, dtype element, const layout& arrangement, bool pointers = false)
-      : data(address), type(element), by_pointers(pointers), shape(&arrangement) {}
+  any_view(const void* address, dtype element, const layout& arrangement, bool pointers = false,
+           bool conjugates = false)
+      : data(address), type(element), by_pointers(pointers), conjugated(conjugates), shape(&arrangement) {}
   /// A layout alone, as a plan has it. The operation then says which type it is.
   any_view(const layout& arrangement) : shape(&arrangement) {}
   template <class T>
-  any_view(const view<T>& typed) : data(typed.data()), type(dtype_of<T>), shape(&typed.layout()) {}
+  any_view(const view<T>& typed) : any_view(typed.data(), dtype_of<T>, typed.layout(), false, typed.is_conjugated()) {}
 
   const void* data = nullptr;
   dtype type = dtype::byte;
   bool by_pointers = false;  ///< Whether `data` is an array with a pointer for each index of the first axis.
+  bool conjugated = false;
   const layout* shape = nullptr;
 };
 

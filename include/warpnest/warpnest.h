@@ -70,9 +70,10 @@ wn_status wn_trim(const wn_context* context);
 
 // Arrays, factors and options
 
-/// The types of elements. None is 0, so a view whose type was left out is refused.
-enum { WN_F32 = 1, WN_F64, WN_I32, WN_I64 };
-enum { WN_MAX_RANK = 8 };
+/// The types of elements. None is 0, so a view whose type was left out is refused. `WN_C64` is a pair of floats, as in
+/// `float _Complex`, and `WN_C128` a pair of doubles. `WN_F16` is CUDA's `__half`, and `WN_BF16` its `__nv_bfloat16`.
+enum { WN_F32 = 1, WN_F64, WN_I32, WN_I64, WN_C64, WN_C128, WN_F16, WN_BF16 };
+enum { WN_MAX_RANK = 32 };
 
 /// The address of element (0, 0, ...), with an extent and a stride, counted in elements, for each axis.
 /// Where a view is optional, all zeros stands for none.
@@ -84,12 +85,15 @@ typedef struct wn_view {
   int64_t strides[WN_MAX_RANK];
   /// Whether a stride of 0 repeats an element along its axis. Without it such a stride was left out, and is refused.
   int broadcasts;
+  int conjugated;  ///< Whether an input's elements are read as their complex conjugates.
 } wn_view;
 
 /// Packed views, whose last or whose first axis is the fastest. A bad rank or extent is reported when they are used.
 /// They have `broadcasts` set, so you may change a stride to 0.
 wn_view wn_row_major(const void* data, int type, int rank, const int64_t* extents);
 wn_view wn_column_major(const void* data, int type, int rank, const int64_t* extents);
+/// The same view, read as its complex conjugate.
+wn_view wn_conjugated(wn_view view);
 
 // C sets a member that was left out to zero, and takes `.beta = 0` as the value of beta's first member. So that member
 // is of a type that either refuses a 0, or stores it with other bits than all zeros, as a decimal floating-point type
@@ -114,7 +118,7 @@ enum class wn_use_wn_real : uint64_t {};
 /// A factor such as alpha, which one of the functions below makes. One that is left out has the operation's default.
 typedef struct WN_BY_NAME wn_scalar {
   WN_SCALAR_GUARD;
-  uint64_t opaque[4];
+  uint64_t opaque[5];
 } wn_scalar;
 
 #undef WN_SCALAR_GUARD
@@ -122,8 +126,10 @@ typedef struct WN_BY_NAME wn_scalar {
 
 /// These are values on the host.
 wn_scalar wn_real(double value);
+wn_scalar wn_complex(double re, double im);
 wn_scalar wn_integer(int64_t value);
-/// These are in the context's memory, have the operands' type, and are read when the work runs.
+/// These are in the context's memory, and are read when the work runs. They have the operands' type, or are floats if
+/// that has 16 bits. In an axpby between two types, they follow the wider one.
 wn_scalar wn_scalar_at(const void* pointer);
 wn_scalar wn_ratio(const void* numerator, const void* denominator, double factor);
 
@@ -183,15 +189,43 @@ void wn_destroy_plan(wn_plan* plan);
 // Batched products and contractions
 
 /// Each view is (batch, row, column), or (row, column) for one matrix.
-// Fortran: real wn_gemm(a, b, out c; character trans_a, character trans_b, alpha, beta)
+// Fortran: inexact wn_gemm(a, b, out c; character trans_a, character trans_b, alpha, beta)
 wn_status wn_gemm(const wn_context* context, wn_view a, wn_view b, wn_view c, const wn_options* options);
 wn_status wn_plan_gemm(const wn_context* context, wn_view a, wn_view b, wn_view c, const wn_options* options,
                        wn_plan** made);
-/// The arguments of cuBLAS's strided batched product, with the letters N and T, and alpha and beta on the host.
+/// The arguments of cuBLAS's strided batched product, with the letters N, T and C, and alpha and beta on the host.
 wn_status wn_gemm_strided_batched(const wn_context* context, int type, char trans_a, char trans_b, int64_t m, int64_t n,
                                   int64_t k, const void* alpha, const void* a, int64_t lda, int64_t stride_a,
                                   const void* b, int64_t ldb, int64_t stride_b, const void* beta, void* c, int64_t ldc,
                                   int64_t stride_c, int64_t batch, void* stream);
+
+/// The sizes and places of the matrices of a batch whose products differ in size.
+typedef struct wn_unequal_batch wn_unequal_batch;
+
+/// C (m x n) gains op(A) (m x k) times op(B) (k x n). The matrices are column-major, and offsets count from 0.
+typedef struct wn_gemm_product {
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  int64_t a_offset;
+  int64_t lda;
+  int64_t b_offset;
+  int64_t ldb;
+  int64_t c_offset;
+  int64_t ldc;
+} wn_gemm_product;
+
+/// Copies a list in host memory. Products that name the same C are summed into it. The letters are N, T or C.
+wn_status wn_create_unequal_batch(const wn_context* context, const wn_gemm_product* products, int64_t count,
+                                  char trans_a, char trans_b, wn_unequal_batch** made);
+void wn_destroy_unequal_batch(wn_unequal_batch* batch);
+
+/// Each view is a packed array that holds the batch's matrices at their offsets.
+// Fortran: inexact wn_gemm(wn_unequal_batch batch, a, b, out c; alpha, beta)
+wn_status wn_gemm_unequal(const wn_context* context, const wn_unequal_batch* batch, wn_view a, wn_view b, wn_view c,
+                          const wn_options* options);
+wn_status wn_plan_gemm_unequal(const wn_context* context, const wn_unequal_batch* batch, wn_view a, wn_view b,
+                               wn_view c, const wn_options* options, wn_plan** made);
 
 /// `subscripts` are as NumPy's einsum has them, such as "eij,ej->ei".
 wn_status wn_contract(const wn_context* context, const char* subscripts, const wn_view* inputs, int count, wn_view out,
@@ -201,9 +235,9 @@ wn_status wn_plan_contract(const wn_context* context, const char* subscripts, co
 
 // Reductions and updates
 
-/// A dot takes two inputs and a weighted dot three. The last two give a `WN_I64`.
-// Fortran reductions: sum(x) dot(x, y) weighted_dot(x, y, w) real norm2(x) min(x) max(x) max_abs(x)
-//   index argmin(x) index argmax(x)
+/// A dot takes two inputs and a weighted dot three, and both conjugate the first. The last two give a `WN_I64`.
+// Fortran reductions: sum(x) dot(x, y) weighted_dot(x, y, w) inexact magnitude norm2(x) ordered min(x) ordered max(x)
+//   magnitude max_abs(x) ordered index argmin(x) ordered index argmax(x)
 enum { WN_SUM, WN_DOT, WN_WEIGHTED_DOT, WN_NORM2, WN_MIN, WN_MAX, WN_MAX_ABS, WN_ARGMIN, WN_ARGMAX };
 
 /// Reduces the axes or the segments that `options` names, into the context's memory.
@@ -211,7 +245,8 @@ wn_status wn_reduce(const wn_context* context, int op, const wn_view* inputs, in
                     const wn_options* options);
 wn_status wn_plan_reduce(const wn_context* context, int op, const wn_view* inputs, int count, wn_view out,
                          const wn_options* options, wn_plan** made);
-/// Reduces whole views, waits for the stream, and leaves one value in host memory.
+/// Reduces whole views, waits for the stream, and leaves one value in host memory. That is a float for 16-bit inputs,
+/// and real for the norm or the largest absolute value of complex ones.
 wn_status wn_reduce_and_wait(const wn_context* context, int op, const wn_view* inputs, int count, void* result,
                              const wn_options* options);
 
@@ -220,8 +255,8 @@ wn_status wn_fill(const wn_context* context, wn_scalar value, wn_view y, const w
 wn_status wn_plan_fill(const wn_context* context, wn_scalar value, wn_view y, const wn_options* options,
                        wn_plan** made);
 
-/// `y = alpha * x + beta * y`.
-// Fortran: real wn_axpby(x, out y; alpha, beta) sized(n): * n
+/// `y = alpha * x + beta * y`. x and y may have different real types, or different complex ones.
+// Fortran: inexact wn_axpby(x, out y; alpha, beta) sized(n): * n
 wn_status wn_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options);
 wn_status wn_plan_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options, wn_plan** made);
 

@@ -16,5 +16,6 @@
 #include "warpnest/reduce.hpp"
 #include "warpnest/scalar.hpp"
 #include "warpnest/spectral.hpp"
+#include "warpnest/unequal_batch.hpp"
 #include "warpnest/update.hpp"
 #include "warpnest/view.hpp"

@@ -44,11 +44,11 @@ TEST_CASE("what C cannot check when it compiles is a status and a message", "[th
     CHECK_THAT(failure(status), ContainsSubstring(cause));
   };
   const wn_options tf64{.precision = 7}, pinned{.pin = "plain"}, weighted{.scale = x}, scaled{.alpha = wn_real(2)};
-  const std::array<index_t, 9> nine{1, 1, 1, 1, 1, 1, 1, 1, 1};
+  const std::vector<index_t> ones(33, 1);
   const std::array huge{index_t{1} << 40, index_t{1} << 40, index_t{1} << 40};
   CHECK(both.after([&] {
     refused(wn_axpby(nullptr, x, y, nullptr), "the context is a null pointer");
-    refused(wn_axpby(both.c, with(x, &wn_view::type, WN_F32), y, nullptr), "y is f64, but must be f32");
+    refused(wn_axpby(both.c, with(x, &wn_view::type, WN_C64), y, nullptr), "y is f64, but must be c64 or c128");
     refused(wn_axpby(both.c, x, with(y, &wn_view::type, 9), nullptr), "an element type is 9");
     refused(wn_gemm(both.c, x, x, with(y, &wn_view::type, WN_I32), nullptr), "c is i32, but must be f64");
     refused(wn_axpby(both.c, with(x, &wn_view::rank, -1), y, nullptr), "the rank is -1");
@@ -66,7 +66,7 @@ TEST_CASE("what C cannot check when it compiles is a status and a message", "[th
     refused(wn_fill(both.c, wn_scalar_at(nullptr), y, nullptr), "is null");
     refused(wn_field_sum(both.c, nullptr, &x, &y, 1, nullptr), "tables is a null pointer");
     refused(wn_run(nullptr, &x, 1, nullptr), "the plan is a null pointer");
-    CHECK(wn_fill(both.c, wn_real(1), wn_row_major(y.data, WN_F64, 9, nine.data()), nullptr) == WN_LIMIT_EXCEEDED);
+    CHECK(wn_fill(both.c, wn_real(1), wn_row_major(y.data, WN_F64, 33, ones.data()), nullptr) == WN_LIMIT_EXCEEDED);
     CHECK(wn_fill(both.c, wn_real(1), wn_column_major(y.data, WN_F64, 3, huge.data()), nullptr) == WN_LIMIT_EXCEEDED);
   }) == values(2000, 3));
 

@@ -1,5 +1,6 @@
 /// The C API, held to the C++ one.
 #include <array>
+#include <complex>
 #include <memory>
 
 #include "tests/bindings/twins.hpp"
@@ -40,6 +41,44 @@ TEST_CASE("products and contractions from C give the results of C++") {
   wn_options by_pointers = scaled;
   by_pointers.by_pointers = 1;
   both.check(in_cpp, wn_gemm, wn_plan_gemm, batches, by_pointers, batches[0], batches[1], batches[2]);
+}
+
+TEST_CASE("C has complex and 16-bit elements, conjugates, high ranks and batches of unequal sizes") {
+  wn_context* host = nullptr;
+  REQUIRE(wn_create_reference_context(&host) == WN_SUCCESS);
+  const std::unique_ptr<wn_context, decltype(&wn_destroy_context)> owner(host, wn_destroy_context);
+  const std::array<std::complex<float>, 2> x{{{1, 2}, {3, 4}}};
+  std::complex<float> z{1, 1};
+  std::vector<std::int64_t> extents(WN_MAX_RANK, 1);
+  extents.back() = 2;
+  const wn_view pair = wn_row_major(x.data(), WN_C64, WN_MAX_RANK, extents.data());
+  const wn_view one = wn_row_major(&z, WN_C64, 0, nullptr);
+
+  const std::array inputs{pair, wn_conjugated(pair)};
+  const wn_options last_axis{.axis_mask = std::numeric_limits<int>::min()};
+  REQUIRE(wn_reduce(host, WN_DOT, inputs.data(), 2, one, &last_axis) == WN_SUCCESS);
+  CHECK(z == std::complex<float>{-10, -28});
+  std::array<float, 2> largest{0, 7};
+  REQUIRE(wn_reduce_and_wait(host, WN_MAX_ABS, &pair, 1, largest.data(), nullptr) == WN_SUCCESS);
+  CHECK(largest == std::array<float, 2>{5, 7});
+
+  const wn_gemm_product product{1, 1, 2, 0, 2, 0, 2, 0, 1};
+  wn_unequal_batch* batch = nullptr;
+  REQUIRE(wn_create_unequal_batch(host, &product, 1, 'C', 'N', &batch) == WN_SUCCESS);
+  const wn_options turning{.alpha = wn_complex(0, 1), .beta = wn_real(1)};
+  CHECK(wn_gemm_unequal(host, batch, pair, pair, one, &turning) == WN_SUCCESS);
+  CHECK(z == std::complex<float>{-10, 2});
+  CHECK(wn_gemm_unequal(host, batch, pair, pair, wn_conjugated(one), nullptr) == WN_INVALID_ARGUMENT);
+  CHECK(std::string(wn_last_error()) == "gemm: the output c is conjugated, but only an input can be");
+  wn_destroy_unequal_batch(batch);
+
+  const double third = 1.0 / 3;
+  std::uint16_t bits = 0;
+  const wn_view exact = wn_row_major(&third, WN_F64, 0, nullptr);
+  CHECK((wn_axpby(host, exact, wn_row_major(&bits, WN_F16, 0, nullptr), nullptr) == WN_SUCCESS && bits == 0x3555));
+  CHECK((wn_fill(host, wn_real(third), wn_row_major(&bits, WN_BF16, 0, nullptr), nullptr) == WN_SUCCESS &&
+         bits == 0x3eab));
+  CHECK(wn_fill(host, wn_complex(1, 1), wn_row_major(&bits, WN_F16, 0, nullptr), nullptr) == WN_INVALID_ARGUMENT);
 }
 
 TEST_CASE("reductions and updates from C give the results of C++") {

@@ -31,6 +31,34 @@ TEST_CASE("every contract candidate is right on the usual nests", "[gpu][kernels
   check_listed(gpu(), wn::ops::parse_problem("contract " + sizes));
 }
 
+TEST_CASE("every contract candidate is right on complex and 16-bit nests", "[gpu][kernels][types]") {
+  const std::string sizes = GENERATE(
+      "type=c128 spec=eij,ej->ei e=301 i=3 j=3 conjugate=0", "type=c64 spec=abcd->dbca a=17 b=3 c=5 d=34 conjugate=0",
+      "type=c64 spec=ab,xby->xay a=4 b=4 x=9 y=64 conjugate=1", "type=c64 spec=ij,j->i i=3 j=9001 conjugate=1",
+      "type=c128 spec=ai,bj,eij->eab e=5 a=6 b=7 i=8 j=9 conjugate=1,2",
+      "type=c64 spec=acbd,cedf->abef a=5 b=6 c=7 d=8 e=9 f=10 conjugate=0", "type=bf16 spec=nc,nc->n n=301 c=32",
+      "type=f16 spec=bij,bpj->bpi b=5 i=3 j=3 p=101 align=2", "type=f16 spec=abcd->dbca a=37 b=3 c=5 d=66",
+      "type=bf16 spec=ai,bj,eij->eab e=5 a=6 b=7 i=8 j=9", "type=bf16 spec=ij,j,k->i i=3 j=3001 k=2",
+      "type=f16 spec=acbd,cedf->aebf a=5 b=6 c=7 d=8 e=9 f=10");
+  check_listed(gpu(), wn::ops::parse_problem("contract " + sizes));
+  check_precompiled_and_favourites("contract " + sizes);
+}
+
+TEST_CASE("contract is right in every type, on random layouts with any legal parameters", "[gpu][kernels][types]") {
+  const wn::context ctx = gpu();
+  const unsigned seed = GENERATE(range(200U, 248U));
+  random_contraction random(seed);
+  const auto task =
+      random.problem(std::array{wn::dtype::c64, wn::dtype::c128, wn::dtype::f16, wn::dtype::bf16}[seed % 4]);
+  check_candidates(ctx, task, random.pins(*task, ctx.state().runtime->device, 3), error_factor(task->canonical()));
+}
+
+TEST_CASE("every contract candidate is right at high ranks", "[gpu][kernels][types]") {
+  const std::string pairs = " a=2 b=2 c=2 d=2 e=2 f=2 g=2 h=2 i=2 j=2 k=2 l=2 m=2";
+  const std::string spec = GENERATE("abcdefghijklm->mkigecalbjdhf", "abcdefghijk,lmch->abldefgmijk");
+  check_listed(gpu(), wn::ops::parse_problem(formatted("contract type=c64 spec={}{}", spec, pairs)));
+}
+
 TEST_CASE("every contract candidate is right on random subscripts and layouts", "[gpu][kernels]") {
   const wn::context ctx = gpu();
   check_listed(ctx, random_contraction(GENERATE(range(0U, 16U))).problem());

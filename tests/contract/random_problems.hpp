@@ -15,7 +15,7 @@ class random_contraction {
  public:
   explicit random_contraction(unsigned seed) : generator_(seed) {}
 
-  std::shared_ptr<const wn::ops::contract::problem> problem() {
+  std::shared_ptr<const wn::ops::contract::problem> problem(std::optional<wn::dtype> type = {}) {
     const int inputs = one_of({1, 2, 2, 2, 3, 3, 4, 5, 8});
     std::vector<index_t> extents;
     for (index_t count = 1; extents.size() < 7;) {
@@ -36,8 +36,15 @@ class random_contraction {
     const std::string out = subset(used, 0.6);
     given.subscripts += "->" + out;
     given.out = layout_for(out, extents, true);
-    return std::make_shared<const wn::ops::contract::problem>(
-        inputs > 4 || one_of({0, 1}) == 1 ? wn::dtype::f64 : wn::dtype::f32, given);
+    if (!type)
+      return std::make_shared<const wn::ops::contract::problem>(
+          inputs > 4 || one_of({0, 1}) == 1 ? wn::dtype::f64 : wn::dtype::f32, given);
+    // The sums of products of many small integers are exact only in FP64.
+    given.alignment = one_of({16, 16, 2});
+    for (int input = 0; input < inputs; ++input) {
+      if (one_of({0, 1}) == 1) given.conjugated.push_back(input);
+    }
+    return std::make_shared<const wn::ops::contract::problem>(inputs > 4 ? wn::dtype::c128 : *type, given);
   }
 
   /// Up to `count` legal candidates of the staged kernel, most of which the model would never list.

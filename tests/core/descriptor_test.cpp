@@ -60,7 +60,7 @@ TEST_CASE(
 TEST_CASE("a plan refuses a type that its operation does not list") {
   const wn::layout row = wn::row_major(4);
   CHECK(message_of([&] { wn::axpby_plan<int>(wn::context::reference(), {row, row}); }) ==
-        "axpby: x is i32, but must be f32 or f64");
+        "axpby: x is i32, but must be one of f32, f64, c64, c128, f16, bf16");
 }
 
 TEST_CASE("one-calls that differ only in an option or in their subscripts get plans of their own") {

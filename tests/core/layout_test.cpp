@@ -41,8 +41,8 @@ TEST_CASE("a bad layout is refused with its cause") {
 TEST_CASE("a layout past the limits is refused") {
   constexpr auto limit = wn::errc::limit_exceeded;
   constexpr index_t large = index_t{1} << 40;
-  CHECK_THAT(message_of([] { return wn::row_major(1, 1, 1, 1, 1, 1, 1, 1, 1); }, limit),
-             ContainsSubstring("limit is 8"));
+  CHECK_THAT(message_of([] { return wn::row_major(std::vector<index_t>(33, 1)); }, limit),
+             ContainsSubstring("limit is 32"));
   CHECK_THAT(message_of([] { return wn::row_major(large, large); }, limit), ContainsSubstring("63 bits"));
   CHECK_THAT(message_of([] { return layout({large}, {-large}); }, limit), ContainsSubstring("63 bits"));
 }

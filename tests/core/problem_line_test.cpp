@@ -37,7 +37,7 @@ TEST_CASE("a bad problem line gets a message that names the cause") {
   CHECK_THAT(error_in("gemm type=f64 m=3 n=3"), ContainsSubstring("needs the key \"k\""));
   CHECK_THAT(error_in(clean + " M=3"), ContainsSubstring("\"m\" is given twice"));
   CHECK_THAT(error_in(clean + " fast"), ContainsSubstring("expected key=value, but found \"fast\""));
-  CHECK_THAT(error_in("gemm type=f16 m=3 n=3 k=3"), ContainsSubstring("type is \"f16\", but must be one of f32, f64"));
+  CHECK_THAT(error_in("gemm type=f8 m=3 n=3 k=3"), ContainsSubstring("type is \"f8\", but must be one of f32, f64"));
   CHECK_THAT(error_in(clean + " c_strides=1,2"), ContainsSubstring("must be 3 whole numbers"));
   CHECK_THAT(error_in(clean + " a_strides=1,2,3"), ContainsSubstring("its letter in trans must be n"));
   CHECK_THAT(error_in("gemm\x1b[2J"), ContainsSubstring("gemm\\x1b[2j"));

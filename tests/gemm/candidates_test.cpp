@@ -38,6 +38,46 @@ TEST_CASE("every gemm candidate is right on packed matrices", "[gpu][kernels]") 
   check_all_candidates(sizes, batch);
 }
 
+TEST_CASE("every gemm candidate is right on complex matrices", "[gpu][kernels][types]") {
+  const auto [sizes, batch] = GENERATE(table<std::string, index_t>({
+      {"type=c64 m=3 n=3 k=3 trans=cn", 515},
+      {"type=c64 m=24 n=13 k=20 trans=rc align=8", 7},
+      {"type=c64 m=300 n=20 k=3 trans=nc", 2},
+      {"type=c128 m=2 n=2 k=2", 259},
+      {"type=c128 m=13 n=24 k=10 trans=cr", 5},
+      {"type=c128 m=8 n=5 k=1030 trans=cn", 2},
+      {"type=c128 m=9 n=8 k=7 trans=tc pointers=yes", 21},
+  }));
+  check_all_candidates(sizes, batch);
+}
+
+TEST_CASE("every gemm candidate is right on 16-bit matrices", "[gpu][kernels][types]") {
+  const auto [sizes, batch] = GENERATE(table<std::string, index_t>({
+      {"type=f16 m=3 n=3 k=3", 1027},
+      {"type=f16 m=16 n=16 k=16 trans=nt", 19},
+      {"type=f16 m=23 n=23 k=23 align=2", 11},
+      {"type=f16 m=304 n=20 k=3 trans=tn", 2},
+      {"type=bf16 m=64 n=64 k=64 trans=tn", 2},
+      {"type=bf16 m=8 n=9 k=4100 trans=tn", 2},
+      {"type=bf16 m=8 n=8 k=8 a_strides=65,1,8 c_strides=66,1,8 pointers=yes", 35},
+  }));
+  check_all_candidates(sizes, batch);
+}
+
+TEST_CASE("gemm is right in every type, on random layouts with any legal parameters", "[gpu][kernels][types]") {
+  const wn::context ctx = gpu();
+  const unsigned seed = GENERATE(range(300U, 348U));
+  random_gemm random(seed);
+  const auto task =
+      random.problem_of(std::array{wn::dtype::c64, wn::dtype::c128, wn::dtype::f16, wn::dtype::bf16}[seed % 4]);
+  check_candidates(ctx, task, random.pins(*task, ctx.state().runtime->device, 6), error_factor(*task));
+}
+
+TEST_CASE("gemm agrees with the GPU's exact sums in every type", "[gpu][types]") {
+  check_precompiled_and_favourites(
+      wn::core::formatted("gemm type={} m=20 n=12 k=70 batch=40 trans=cn", GENERATE("c64", "c128", "f16", "bf16")));
+}
+
 TEST_CASE("every gemm candidate is right on odd layouts", "[gpu][kernels]") {
   const auto [sizes, batch] = GENERATE(table<std::string, index_t>({
       {"type=f32 m=64 n=12 k=20 a_strides=1300,1,65 c_strides=780,1,65", 5},  // A leading dimension of 65.

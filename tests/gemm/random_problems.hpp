@@ -32,6 +32,20 @@ class random_gemm {
     return std::make_shared<const warpnest::ops::gemm::problem>(type, given);
   }
 
+  /// The same for a complex or 16-bit type, with inputs that may be conjugated or by pointers.
+  std::shared_ptr<const warpnest::ops::gemm::problem> problem_of(warpnest::dtype type) {
+    const index_t m = size(), n = size(), k = one_in(5) ? between(100, 700) : size();
+    const index_t batch = std::min<index_t>(between(1, 600), 1 + 100'000 / (m * n * k));
+    return std::make_shared<const warpnest::ops::gemm::problem>(
+        type, warpnest::gemm_problem{.a = layout({batch, m, k}, true),
+                                     .b = layout({batch, k, n}, true),
+                                     .c = layout({batch, m, n}, false),
+                                     .by_pointers = one_in(5),
+                                     .alignment = pick({2, 4, 8, 16, 16, 16, 16}),
+                                     .conjugate_a = one_in(2),
+                                     .conjugate_b = one_in(2)});
+  }
+
   /// Legal values of the specialised kernels, most of which the model would never list.
   std::vector<std::string> pins(const warpnest::core::problem& task, const warpnest::core::device_info& device,
                                 std::size_t count) {

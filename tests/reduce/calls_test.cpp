@@ -36,7 +36,7 @@ TEST_CASE("a bad reduction gets a clear error, and leaves its output as it was")
              ContainsSubstring("no element to give the index of"));
   CHECK_THAT(message_of([&] { return wn::argmin_and_wait(ctx, x.view(0)); }), ContainsSubstring("argmin: x is 0"));
   CHECK_THAT(message_of([&] { return wn::norm2_and_wait(ctx, integers.view(3)); }),
-             ContainsSubstring("must be f32 or f64"));
+             ContainsSubstring("must be one of f32, f64"));
   CHECK_THAT(message_of([&] { wn::sum(ctx, out.view(2), out.view()); }),
              ContainsSubstring("the output out shares memory with x"));
   CHECK_THAT(message_of([&] { wn::sum(ctx, x.view(2, 3), out.view({{2}, {0}}), {.axes = {1}}); }),

@@ -30,6 +30,22 @@ std::vector<std::string> all_reductions() {
   return heads;
 }
 
+/// The same for the complex and 16-bit types, with conjugated inputs and FP32 outputs among them.
+std::vector<std::string> complex_and_16_bit_reductions() {
+  std::vector<std::string> heads;
+  for (const std::string_view op : wn::ops::reduce::op_names) {
+    const bool sums = op == "sum" || op == "norm2" || op.ends_with("dot");
+    for (const std::string_view type :
+         {"c64", "c128 conjugate=0", "f16", op.starts_with("arg") ? "bf16" : "bf16 out_type=f32"}) {
+      if (type[0] == 'c' && !sums && op != "max_abs") continue;
+      heads.push_back(formatted("reduce op={} type={} ", op, type));
+      if (sums) heads.push_back(heads.back() + "reproducible=1 ");
+    }
+  }
+  heads.insert(heads.end(), {"reduce op=weighted_dot type=c64 conjugate=2 ", "reduce op=sum type=bf16 "});
+  return heads;
+}
+
 /// The listed candidates, and every kernel with lanes and splits that the model may not list.
 /// A reproducible result and an extremum must have the reference's very bits.
 void check_every_schedule(const wn::context& ctx, const std::string& line) {
@@ -43,17 +59,17 @@ void check_every_schedule(const wn::context& ctx, const std::string& line) {
     }
   }
   const wn::ops::reduce::form& f = dynamic_cast<const wn::ops::reduce::problem&>(*task).canonical();
-  const bool rounds = !f.reproducible && (f.op <= wn::reduce_op::norm2);
+  const bool takes_roots =
+      f.op == wn::reduce_op::norm2 || (f.op == wn::reduce_op::max_abs && wn::core::is_complex(f.type));
+  const bool rounds = !f.reproducible && (f.op < wn::reduce_op::norm2 || takes_roots);
   const double bound = std::log2(static_cast<double>(f.length()) + 1) / 2 + 4;
-  check_candidates(ctx, task, {names.begin(), names.end()}, rounds ? bound : 0,
-                   {.on_integers = f.op == wn::reduce_op::norm2});
+  check_candidates(ctx, task, {names.begin(), names.end()}, rounds ? bound : 0, {.on_integers = takes_roots});
 }
 
 /// Any order of axes, with padding, reversals and broadcasts, and any set of them reduced.
-std::string random_problem(unsigned seed) {
+std::string random_problem(unsigned seed, const std::vector<std::string>& heads = all_reductions()) {
   std::mt19937 generator(seed);
   const auto below = [&](std::size_t count) { return static_cast<int>(generator() % count); };
-  static const std::vector<std::string> heads = all_reductions();
   const std::string& head = heads[below(heads.size())];
   const int rank = 1 + below(4);
   std::vector<index_t> extents(rank);
@@ -98,6 +114,21 @@ TEST_CASE("every schedule is right for every reduction", "[gpu][kernels]") {
   for (const std::string& head : all_reductions()) check_every_schedule(ctx, head + sizes);
 }
 
+TEST_CASE("every schedule is right for every complex and 16-bit reduction", "[gpu][kernels][types]") {
+  const wn::context ctx = gpu();
+  const std::string sizes = GENERATE("n=3001", "n=13 rows=70 align=2", "n=75 rows=20 along=slow", "n=3000 segments=40");
+  for (const std::string& head : complex_and_16_bit_reductions()) {
+    check_every_schedule(ctx, head + sizes);
+    check_precompiled_and_favourites(head + sizes);
+  }
+}
+
+TEST_CASE("every complex and 16-bit reduction is right on random shapes, layouts and axes", "[gpu][kernels][types]") {
+  const wn::context ctx = gpu();
+  for (unsigned seed = 0; seed < 120; ++seed)
+    check_every_schedule(ctx, random_problem(seed, complex_and_16_bit_reductions()));
+}
+
 TEST_CASE("every reduction schedule is right at the edges of its range", "[gpu][kernels]") {
   const wn::context ctx = gpu();
   const std::string head = GENERATE("reduce op=sum type=f32 ", "reduce op=dot type=f64 ", "reduce op=argmax type=f32 ");
@@ -129,8 +160,9 @@ TEST_CASE("every row is reduced round the limit of a grid's y axis", "[gpu]") {
 TEST_CASE("any reduction survives the trip through its line, and every GPU can launch it") {
   const wn::context ctx = described(GENERATE("t4", "h100"));
   for (unsigned seed = 0; seed < 500; ++seed) {
-    INFO(random_problem(seed));
-    const auto task = parse_problem(random_problem(seed));
+    const std::string line = random_problem(seed, seed < 400 ? all_reductions() : complex_and_16_bit_reductions());
+    INFO(line);
+    const auto task = parse_problem(line);
     const auto again = parse_problem(task->key().line);
     REQUIRE(again->key().line == task->key().line);
     REQUIRE(again->work().bytes == task->work().bytes);

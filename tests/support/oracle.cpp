@@ -19,22 +19,26 @@ namespace core = wn::core;
 
 constexpr index_t guard = 64;
 
-/// One operand on the host. An input ends with its last element, so that a sanitizer sees any overrun.
+/// One operand on the host, as a list of real numbers: two for each complex element. An input ends with its last
+/// element, so that a sanitizer sees any overrun.
 struct host_array {
   wn::dtype type;
-  index_t origin;
+  index_t origin;  ///< In whole elements.
   std::vector<std::byte> bytes;
 
-  [[nodiscard]] index_t size() const { return std::ssize(bytes) / core::size_of(type); }
+  [[nodiscard]] int parts() const { return core::parts_in(type); }
+  [[nodiscard]] index_t size() const { return std::ssize(bytes) / core::size_of(type) * parts(); }
   [[nodiscard]] double get(index_t i) const {
-    return core::number_types::dispatch(
-        type, [&]<class T>(T) { return static_cast<double>(reinterpret_cast<const T*>(bytes.data())[i]); });
+    return core::ordered_types::dispatch(core::part_of(type), [&]<class T>(T) {
+      return wn::kernels::converted<double>(reinterpret_cast<const T*>(bytes.data())[i]);
+    });
   }
   /// Integers take 77 for NaN, and a hundred times a fraction.
   void set(index_t i, double value) {
-    if (!core::is_real(type)) value = std::isnan(value) ? 77 : value * (value == std::floor(value) ? 1 : 100);
-    core::number_types::dispatch(type,
-                                 [&]<class T>(T) { reinterpret_cast<T*>(bytes.data())[i] = static_cast<T>(value); });
+    if (!core::is_inexact(type)) value = std::isnan(value) ? 77 : value * (value == std::floor(value) ? 1 : 100);
+    core::ordered_types::dispatch(core::part_of(type), [&]<class T>(T) {
+      reinterpret_cast<T*>(bytes.data())[i] = wn::kernels::converted<T>(value);
+    });
   }
 };
 
@@ -47,16 +51,18 @@ host_arrays make_arrays(const core::problem& task, const filler& input, const fi
     const core::offset_range range = core::range_of(operand.shape);
     const int element = core::size_of(operand.type);
     const index_t margin = operand.is_output() ? guard : 0;
-    const index_t origin = wn::kernels::round_up<index_t>(margin - range.begin, 4) + task.alignment() % 16 / element;
+    const index_t origin = wn::kernels::round_up<index_t>(margin - range.begin, 8) + task.alignment() % 16 / element;
     const std::vector<index_t> indices = task.sample_indices(arrays.size());
     host_array& array = arrays.emplace_back(
         host_array{operand.type, origin, std::vector<std::byte>((origin + range.end + margin) * element)});
     for (index_t i = 0; i < array.size(); ++i) array.set(i, nan);
     std::size_t next = 0;
     for (const index_t offset : offsets_of(operand.shape)) {
-      array.set(origin + offset, !indices.empty()      ? static_cast<double>(indices[next++])
-                                 : operand.is_output() ? output()
-                                                       : input());
+      for (int part = 0; part < array.parts(); ++part) {
+        array.set((origin + offset) * array.parts() + part, !indices.empty()      ? static_cast<double>(indices[next++])
+                                                            : operand.is_output() ? output()
+                                                                                  : input());
+      }
     }
   }
   return arrays;
@@ -69,12 +75,18 @@ std::vector<void*> shuffled_pointers(const core::problem& task, std::size_t oper
   return pointers;
 }
 
-wn::detail::any_scalar host_scalar(wn::dtype type, double value) {
-  return core::number_types::dispatch(type, [&]<class T>(T) { return wn::scalar<T>(value).erased(); });
+/// For complex arrays, a factor other than 0 and 1 gets an imaginary part too.
+wn::detail::any_scalar host_scalar(const core::problem& task, double value) {
+  return core::accumulator_types::dispatch(task.given().factor_type(), [&]<class T>(T) {
+    if constexpr (wn::kernels::is_complex<T>) {
+      if (value != 0 && value != 1) return wn::scalar<T>(value, 1 - value).erased();
+    }
+    return wn::scalar<T>(value).erased();
+  });
 }
 
 host_arrays after_reference(const core::problem& task, host_arrays arrays, double alpha, double beta) {
-  core::call args{{host_scalar(arrays[0].type, alpha), host_scalar(arrays[0].type, beta)}};
+  core::call args{{host_scalar(task, alpha), host_scalar(task, beta)}};
   const std::vector<core::constant_use> constants = task.sample_constants(wn::context::reference());
   args.constants = constants;
   std::vector<std::vector<void*>> pointers;
@@ -87,9 +99,13 @@ host_arrays after_reference(const core::problem& task, host_arrays arrays, doubl
   return arrays;
 }
 
+/// A complex element becomes the real sum of its parts' absolute values.
 host_arrays absolute(host_arrays arrays) {
   for (host_array& array : arrays) {
-    for (index_t i = 0; i < array.size(); ++i) array.set(i, std::abs(array.get(i)));
+    for (index_t i = 0; i < array.size(); i += array.parts()) {
+      array.set(i, std::abs(array.get(i)) + (array.parts() == 2 ? std::abs(array.get(i + 1)) : 0));
+      if (array.parts() == 2) array.set(i + 1, 0);
+    }
   }
   return arrays;
 }
@@ -112,9 +128,10 @@ host_arrays with_one_nan(const core::problem& task, host_arrays arrays) {
   const std::vector<core::operand>& operands = task.operands();
   const auto spoilt = std::ranges::max_element(
       operands, {}, [](const core::operand& each) { return each.is_output() ? -1 : each.shape.size(); });
-  if (spoilt->is_output() || spoilt->shape.size() == 0 || !core::is_real(spoilt->type)) return arrays;
+  if (spoilt->is_output() || spoilt->shape.size() == 0 || !core::is_inexact(spoilt->type)) return arrays;
   host_array& array = arrays[spoilt - operands.begin()];
-  array.set(array.origin + offsets_of(spoilt->shape)[spoilt->shape.size() / 2], nan);
+  const index_t middle = array.origin + offsets_of(spoilt->shape)[spoilt->shape.size() / 2];
+  for (int part = 0; part < array.parts(); ++part) array.set(middle * array.parts() + part, nan);
   return arrays;
 }
 
@@ -148,8 +165,7 @@ class scenario {
                    : style.measure.of_largest ? largest(task, if_finite_)
                                               : after_reference(task, absolute(before_), 1, 0)),
         constants_(task.sample_constants(gpu)),
-        scalars_(gpu, std::vector{host_scalar(before_[0].type, style.alpha).bits,
-                                  host_scalar(before_[0].type, style.beta).bits}) {
+        scalars_(gpu, std::vector{host_scalar(task, style.alpha).bits, host_scalar(task, style.beta).bits}) {
     for (const host_array& array : before_) {
       const std::size_t i = device_.size();
       args_.data[i] = device_.emplace_back(gpu, array.bytes).data() + array.origin * core::size_of(array.type);
@@ -159,8 +175,8 @@ class scenario {
     }
     args_.stream = stream_.get();
     args_.constants = constants_;
-    args_.alpha = host_scalar(before_[0].type, style.scalars_on_device ? 1 : style.alpha);
-    args_.beta = host_scalar(before_[0].type, style.scalars_on_device ? 1 : style.beta);
+    args_.alpha = host_scalar(task, style.scalars_on_device ? 1 : style.alpha);
+    args_.beta = host_scalar(task, style.scalars_on_device ? 1 : style.beta);
     if (style.scalars_on_device) {
       args_.alpha.pointer = scalars_.data();
       args_.beta.pointer = scalars_.data() + 1;
@@ -194,9 +210,13 @@ class scenario {
     if (std::isnan(value)) return std::isnan(expected_[operand].get(element));
     const double expected = if_finite_[operand].get(element);
     if (value == expected) return true;
-    const double epsilon = core::number_types::dispatch(
-        expected_[operand].type, []<class T>(T) -> double { return std::numeric_limits<T>::epsilon(); });
-    return std::abs(value - expected) <= style_.error_factor * epsilon * std::abs(magnitude_[operand].get(element));
+    const wn::dtype type = expected_[operand].type;
+    const double magnitude = std::abs(magnitude_[operand].get(element - element % core::parts_in(type)));
+    const double of_sum = style_.error_factor * core::sum_epsilon(type) * magnitude;
+    // Two sums that differ at all may round to adjacent 16-bit numbers. 2^-24 is the step between subnormal ones.
+    const bool may_round_apart = core::is_narrow(type) && style_.error_factor > 0;
+    return std::abs(value - expected) <=
+           of_sum + (may_round_apart ? std::max(0x1p-24, core::traits_of(type).epsilon * std::abs(expected)) : 0);
   }
 
   const core::problem& task_;
@@ -207,7 +227,7 @@ class scenario {
   host_arrays if_finite_;
   host_arrays magnitude_;
   std::vector<core::constant_use> constants_;
-  wn::buffer<std::uint64_t> scalars_;
+  wn::buffer<std::array<std::uint64_t, 2>> scalars_;
   std::vector<wn::buffer<std::byte>> device_;
   std::vector<wn::buffer<void*>> pointers_;
   wn::tuning::cuda_owner<cudaStream_t> stream_ = wn::tuning::make_stream();

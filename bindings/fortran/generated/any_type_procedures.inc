@@ -68,54 +68,10 @@
         stat)
   end function
 
-  subroutine min_of(context, x, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    ELEMENT, intent(inout), target :: out(..)
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x, (d) out
-    call wn_reduce(context, wn_op_min, [view_of(x)], view_of(out), dims, options, stat)
-  end subroutine
-
-  function min_and_wait(context, x, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x
-    ELEMENT, target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_min, [view_of(x)], c_loc(total), options, stat)
-  end function
-
-  subroutine max_of(context, x, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    ELEMENT, intent(inout), target :: out(..)
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x, (d) out
-    call wn_reduce(context, wn_op_max, [view_of(x)], view_of(out), dims, options, stat)
-  end subroutine
-
-  function max_and_wait(context, x, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x
-    ELEMENT, target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_max, [view_of(x)], c_loc(total), options, stat)
-  end function
-
   subroutine max_abs_of(context, x, out, dims, options, stat) bind(c, name='')
     type(wn_context), intent(in) :: context
     ELEMENT, intent(in), target :: x(..)
-    ELEMENT, intent(inout), target :: out(..)
+    MAGNITUDE, intent(inout), target :: out(..)
     integer(c_int), intent(in), optional :: dims(:)
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
@@ -129,93 +85,7 @@
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
     !dir$ ignore_tkr (d) x
-    ELEMENT, target :: total
+    MAGNITUDE, target :: total
     total = 0
     call reduce_and_wait(context, wn_op_max_abs, [view_of(x)], c_loc(total), options, stat)
   end function
-
-  subroutine argmin_of(context, x, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    integer(c_int64_t), intent(inout), target :: out(..)
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x, (d) out
-    call wn_reduce(context, wn_op_argmin, [view_of(x)], index_view(out), dims, options, stat)
-  end subroutine
-
-  function argmin_and_wait(context, x, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x
-    integer(c_int64_t), target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_argmin, [view_of(x)], c_loc(total), options, stat)
-  end function
-
-  subroutine minloc_of(context, x, out, dim, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    integer(c_int64_t), intent(inout), target :: out(..)
-    integer(c_int), intent(in), optional :: dim
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x, (d) out
-    call locate(context, wn_op_argmin, view_of(x), index_view(out), dim, options, stat)
-  end subroutine
-
-  subroutine minloc_and_wait(context, x, at, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    integer(c_int64_t), intent(inout) :: at(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x
-    call locate_and_wait(context, wn_op_argmin, view_of(x), at, options, stat)
-  end subroutine
-
-  subroutine argmax_of(context, x, out, dims, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    integer(c_int64_t), intent(inout), target :: out(..)
-    integer(c_int), intent(in), optional :: dims(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x, (d) out
-    call wn_reduce(context, wn_op_argmax, [view_of(x)], index_view(out), dims, options, stat)
-  end subroutine
-
-  function argmax_and_wait(context, x, options, stat) result(total) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x
-    integer(c_int64_t), target :: total
-    total = 0
-    call reduce_and_wait(context, wn_op_argmax, [view_of(x)], c_loc(total), options, stat)
-  end function
-
-  subroutine maxloc_of(context, x, out, dim, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    integer(c_int64_t), intent(inout), target :: out(..)
-    integer(c_int), intent(in), optional :: dim
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x, (d) out
-    call locate(context, wn_op_argmax, view_of(x), index_view(out), dim, options, stat)
-  end subroutine
-
-  subroutine maxloc_and_wait(context, x, at, options, stat) bind(c, name='')
-    type(wn_context), intent(in) :: context
-    ELEMENT, intent(in), target :: x(..)
-    integer(c_int64_t), intent(inout) :: at(:)
-    type(wn_options), intent(in), optional :: options
-    integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) x
-    call locate_and_wait(context, wn_op_argmax, view_of(x), at, options, stat)
-  end subroutine

@@ -7,10 +7,10 @@
     enumerator :: wn_current_device = -1
   end enum
   enum, bind(c)
-    enumerator :: wn_f32 = 1, wn_f64, wn_i32, wn_i64
+    enumerator :: wn_f32 = 1, wn_f64, wn_i32, wn_i64, wn_c64, wn_c128, wn_f16, wn_bf16
   end enum
   enum, bind(c)
-    enumerator :: wn_max_rank = 8
+    enumerator :: wn_max_rank = 32
   end enum
   enum, bind(c)
     enumerator :: wn_strict, wn_tf32x3, wn_tf32
@@ -42,6 +42,7 @@
     integer(c_int64_t) :: extents(wn_max_rank) = 0
     integer(c_int64_t) :: strides(wn_max_rank) = 0
     integer(c_int) :: broadcasts = 0
+    integer(c_int) :: conjugated = 0
   end type
 
   type, bind(c) :: wn_options
@@ -63,6 +64,18 @@
     integer(c_int) :: padding = 0
     integer(c_int) :: method = 0
     integer(c_size_t) :: workspace_limit = 0
+  end type
+
+  type, bind(c) :: wn_gemm_product
+    integer(c_int64_t) :: m = 0
+    integer(c_int64_t) :: n = 0
+    integer(c_int64_t) :: k = 0
+    integer(c_int64_t) :: a_offset = 0
+    integer(c_int64_t) :: lda = 0
+    integer(c_int64_t) :: b_offset = 0
+    integer(c_int64_t) :: ldb = 0
+    integer(c_int64_t) :: c_offset = 0
+    integer(c_int64_t) :: ldc = 0
   end type
 
   type, bind(c) :: wn_line_system
@@ -111,9 +124,17 @@
       integer(c_int), value :: element_type, rank
       integer(c_int64_t), intent(in) :: extents(*)
     end function
+    type(wn_view) function c_conjugated(view) bind(c, name='wn_conjugated')
+      import
+      type(wn_view), value :: view
+    end function
     type(wn_scalar) function c_real(value) bind(c, name='wn_real')
       import
       real(c_double), value :: value
+    end function
+    type(wn_scalar) function c_complex(re, im) bind(c, name='wn_complex')
+      import
+      real(c_double), value :: re, im
     end function
     type(wn_scalar) function c_integer(value) bind(c, name='wn_integer')
       import
@@ -141,6 +162,25 @@
       integer(c_int), value :: element_type
       integer(c_signed_char), value :: trans_a, trans_b
       integer(c_int64_t), value :: m, n, k, lda, stride_a, ldb, stride_b, ldc, stride_c, batch
+    end function
+    integer(c_int) function c_create_unequal_batch(context, products, count, trans_a, trans_b, made) bind(c, &
+        name='wn_create_unequal_batch')
+      import
+      type(c_ptr), value :: context
+      type(wn_gemm_product), intent(in) :: products(*)
+      integer(c_int64_t), value :: count
+      integer(c_signed_char), value :: trans_a, trans_b
+      type(c_ptr), intent(out) :: made
+    end function
+    subroutine c_destroy_unequal_batch(batch) bind(c, name='wn_destroy_unequal_batch')
+      import
+      type(c_ptr), value :: batch
+    end subroutine
+    integer(c_int) function c_gemm_unequal(context, batch, a, b, c, options) bind(c, name='wn_gemm_unequal')
+      import
+      type(c_ptr), value :: context, batch
+      type(wn_view), value :: a, b, c
+      type(wn_options), intent(in) :: options
     end function
     integer(c_int) function c_contract(context, subscripts, inputs, count, out, options) bind(c, name='wn_contract')
       import

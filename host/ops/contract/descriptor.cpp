@@ -28,7 +28,7 @@ std::shared_ptr<const core::problem> from_line(const core::operation& op, const 
   const core::problem_line line = any_case.with_cased_letters();
   const terms all = parse_subscripts(line.text("spec"));
   const std::string indices = core::join(all, "");
-  std::vector<std::string_view> keys{"spec"};
+  std::vector<std::string_view> keys{"spec", "conjugate"};
   for (const char& letter : letters) {
     if (indices.find(letter) != std::string::npos) keys.emplace_back(&letter, 1);
   }
@@ -58,8 +58,8 @@ std::vector<core::solver> solvers() {
   std::vector<core::solver> all = borrowed_solvers();
   const std::vector<core::solver> general = core::precompiled(all);
   all.insert(all.end(), {staged_solver(general), chained_solver()});
-  all.insert(all.end(),
-             {pairwise_solver(true, all), pairwise_solver(false, general), transposed_solver(all), plain_solver()});
+  all.insert(all.end(), {pairwise_solver(true, all), pairwise_solver(false, general), transposed_solver(all)});
+  all.insert(all.end(), {widened_solver(all), plain_solver()});
   std::ranges::for_each(all, name_fused_order);
   return all;
 }
@@ -116,7 +116,7 @@ core::problem_key problem::key() const {
     position.push_back(10 * core::octaves(std::min<index_t>(extent, 512)) + core::octaves(extent) / 3);
   }
   const std::string head = formatted("contract type={} spec={}", core::name_of(f.type), spec);
-  const std::string tail = strides_words + core::alignment_word(f.alignment);
+  const std::string tail = strides_words + core::conjugation_word(f.conjugated) + core::alignment_word(f.alignment);
   return {head + sizes + tail, head + tail, position};
 }
 
@@ -126,7 +126,7 @@ const warpnest::core::operation& warpnest::detail::contract_operation() {
   using namespace ops::contract;
   static const core::operation op{
       .name = "contract",
-      .types = core::real_types::all(),
+      .types = core::inexact_types::all(),
       .operands = {{.name = "inputs", .least = 0, .most = max_contract_inputs}, {"out", core::role::out}},
       .factors = core::alpha_and_beta(),
       .from_call = [](core::specification given, const request& call) -> std::shared_ptr<const core::problem> {

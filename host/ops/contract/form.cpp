@@ -40,8 +40,12 @@ bool loop::belongs_to(int array) const {
          (array == carrier && std::all_of(stride.begin() + 1, stride.end(), [](index_t each) { return each == 0; }));
 }
 
-form::form(dtype element, int input_count, int pointer_alignment, std::vector<loop> given)
-    : type(element), inputs(input_count), alignment(pointer_alignment), loops(std::move(given)) {
+form::form(dtype element, int input_count, int pointer_alignment, std::vector<loop> given, unsigned conjugates)
+    : type(element),
+      inputs(input_count),
+      alignment(pointer_alignment),
+      loops(std::move(given)),
+      conjugated(conjugates) {
   std::erase_if(loops, [](const loop& one) { return one.extent == 1; });
   if (std::ranges::count(loops, 0, &loop::extent) > 0) {
     if (std::ranges::any_of(loops, [](const loop& one) { return one.extent == 0 && one.is_kept(); })) {
@@ -113,7 +117,8 @@ kernels::contract_args<T> form::bind(const core::call& args) const {
                               .beta = core::typed<T>(args.beta),
                               .outputs = 1,
                               .terms = 1,
-                              .inputs = inputs};
+                              .inputs = inputs,
+                              .conjugated = conjugated};
   for (int array = 0; array <= inputs; ++array) g.data[array] = static_cast<T*>(args.data[operand_of(array)]);
   for (const loop& one : loops) {
     index_t& count = one.is_kept() ? g.outputs : g.terms;
@@ -129,5 +134,9 @@ kernels::contract_args<T> form::bind(const core::call& args) const {
 
 template kernels::contract_args<float> form::bind(const core::call&) const;
 template kernels::contract_args<double> form::bind(const core::call&) const;
+template kernels::contract_args<core::c64> form::bind(const core::call&) const;
+template kernels::contract_args<core::c128> form::bind(const core::call&) const;
+template kernels::contract_args<core::float16> form::bind(const core::call&) const;
+template kernels::contract_args<core::bfloat16> form::bind(const core::call&) const;
 
 }  // namespace warpnest::ops::contract

@@ -30,14 +30,18 @@ inline bool contains(loop_set set, std::size_t number) { return (set >> number &
 struct form {
   /// Drops loops of extent 1, merges loops that are contiguous with each other in every array, and sorts the rest,
   /// fastest first: the kept (free) loops by the output's strides, then the summed ones by the largest input's.
-  form(dtype element, int input_count, int pointer_alignment, std::vector<loop> given);
+  form(dtype element, int input_count, int pointer_alignment, std::vector<loop> given, unsigned conjugates = 0);
 
   dtype type;
   int inputs;
   int alignment;
   std::vector<loop> loops;
+  unsigned conjugated;  ///< A bit for each input.
 
   [[nodiscard]] int element_bytes() const { return core::size_of(type); }
+  [[nodiscard]] int sum_bytes() const { return core::size_of(core::accumulator_of(type)); }
+  /// False for the output and for intermediate results.
+  [[nodiscard]] bool is_conjugated(int array) const { return (conjugated << 1U >> array & 1U) != 0; }
   [[nodiscard]] loop_set all() const { return static_cast<loop_set>((std::uint64_t{1} << loops.size()) - 1); }
   [[nodiscard]] loop_set loops_of(int array) const;
   /// The product of the extents of some loops, as a double because it may overflow an integer.

@@ -9,7 +9,7 @@ form form_of(const core::specification& given, std::string_view subscripts) {
   contract_problem layouts{std::string(subscripts), {}, given.operands.back().shape};
   for (const core::operand& input : std::span(given.operands).first(given.counts[0]))
     layouts.inputs.push_back(input.shape);
-  return {given.type, static_cast<int>(layouts.inputs.size()), given.alignment, loops_of(layouts)};
+  return {given.type, static_cast<int>(layouts.inputs.size()), given.alignment, loops_of(layouts), given.conjugated()};
 }
 
 }  // namespace
@@ -29,7 +29,11 @@ problem::problem(core::specification given, std::string_view subscripts)
 problem::problem(const form& part)
     : problem_with({&detail::contract_operation(), part.type, part.alignment}, [&](auto& /*given*/) { return part; }) {}
 
-core::least_work problem::work() const { return {form_.bytes(), flops_of(form_, cheapest_), form_.type}; }
+core::least_work problem::work() const {
+  // A single input is only added up.
+  const int each = form_.inputs == 1 ? core::parts_in(form_.type) : core::products_in(form_.type);
+  return {form_.bytes(), each * flops_of(form_, cheapest_), form_.type};
+}
 
 bool problem::reads_inputs(const core::call& args) const {
   return !form_.is_trivial() && !core::is_host_zero(form_.type, args.alpha);

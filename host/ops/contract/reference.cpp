@@ -1,23 +1,22 @@
 /// The reference results: plain loops on the host, and exact sums on the GPU. Both run the contraction as one loop.
-#include <limits>
-
+#include "host/arrays/host_numbers.hpp"
 #include "host/ops/contract/problem.hpp"
+#include "host/ops/gemm/problem.hpp"
 
 namespace warpnest::ops::contract {
 namespace {
 
 template <class T>
 void contract_on_host(const kernels::contract_args<T>& g) {
-  const long double alpha = g.terms > 0 ? g.alpha.get() : 0;
-  const long double beta = g.beta.get();
+  const core::host_epilogue epilogue(g.alpha, g.beta, g.terms > 0);
+  const auto read = [](const T* element) { return core::read_precisely(element); };
   for (index_t output = 0; output < g.outputs; ++output) {
     const kernels::contract_place origin = g.place_of(output);
-    long double sum = 0;
-    g.for_each_term(origin, 0, alpha != 0 ? g.terms : 0, [&](const kernels::contract_place& at) {
-      sum += g.data[1][at.of[1]] * g.template cofactor<long double>(at);
+    core::precise<T> sum{};
+    g.for_each_term(origin, 0, epilogue.reads_inputs() ? g.terms : 0, [&](const kernels::contract_place& at) {
+      sum += g.inputs == 1 ? g.factor(1, at, read) : g.factor(1, at, read) * g.cofactor(at, read);
     });
-    T& out = g.data[0][origin.of[0]];
-    out = static_cast<T>(beta != 0 ? alpha * sum + beta * out : alpha * sum);
+    epilogue.store(g.data[0] + origin.of[0], sum);
   }
 }
 
@@ -26,21 +25,22 @@ void contract_on_host(const kernels::contract_args<T>& g) {
 double error_factor(const form& f) {
   double repeats = 1;  // A term that is broadcast rounds the same way each time, so those errors do not cancel.
   for (const loop& one : f.loops) repeats *= one.stride == decltype(one.stride){} ? static_cast<double>(one.extent) : 1;
-  return std::min(f.terms() / 2, 6 * repeats) + f.inputs;
+  const double of_sums = core::parts_in(f.type) * (std::min(f.terms() / 2, 6 * repeats) + f.inputs);
+  return f.inputs == 2 && core::is_narrow(f.type) ? std::max(of_sums, gemm::error_factor(f.type, f.terms())) : of_sums;
 }
 
 void problem::run_reference(const core::call& args) const {
-  core::real_types::dispatch(form_.type, [&]<class T>(T) { contract_on_host(form_.bind<T>(args)); });
+  core::inexact_types::dispatch(form_.type, [&]<class T>(T) { contract_on_host(form_.bind<T>(args)); });
 }
 
 void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   constexpr int threads = kernels::contract_plain_threads;
   if (form_.outputs() == 0) return;
   const bool block_each = form_.terms() >= 4096 && form_.outputs() < 1e5;
-  core::real_types::dispatch(form_.type, [&]<class T>(T) {
+  core::inexact_types::dispatch(form_.type, [&]<class T>(T) {
     const kernels::contract_args<T> g = form_.bind<T>(args);
     const kernels::contract_expectation to{outputs[0].value, outputs[0].tolerance,
-                                           error_factor(form_) * std::numeric_limits<T>::epsilon(), block_each ? 1 : 0};
+                                           error_factor(form_) * core::sum_epsilon(form_.type), block_each ? 1 : 0};
     const core::launch expected{kernels::contract_instances<T>::expected().function,
                                 static_cast<unsigned>(ceil_div<index_t>(g.outputs, block_each ? 1 : threads)), threads,
                                 0};

@@ -10,8 +10,15 @@ core::solver chained_solver();
 core::solver staged_solver(std::span<const core::solver> nested);
 core::solver pairwise_solver(bool specialised, std::span<const core::solver> nested);
 core::solver transposed_solver(std::span<const core::solver> nested);
+core::solver widened_solver(std::span<const core::solver> nested);
 /// The solvers of gemm and of reduce, adapted to contractions.
 std::vector<core::solver> borrowed_solvers();
+
+/// A solver without parameters, whose recipe is made of steps that a planner chooses the kernels for.
+core::solver composing_solver(std::string_view name, bool specialised, std::span<const core::solver> nested,
+                              std::optional<core::recipe> (*compose)(const problem&, const core::step_planner&));
+/// Whether it is a matrix product but for its layouts, with so much arithmetic that permuting the operands pays.
+bool is_worth_transposing(const problem& task);
 
 /// A loop's role in a matrix product.
 enum class gemm_axis { batch, m, n, k };

@@ -24,7 +24,8 @@ std::string implicit_output(const std::string& all_inputs) {
   return out;
 }
 
-/// An index for each axis. Those under an ellipsis are digits, which count from its last axis as broadcasting does.
+/// An index for each axis. Those under an ellipsis are the codes from 1 up, which count from its last axis as
+/// broadcasting does.
 std::string indices_of(const std::string& term, const layout& shape, int array) {
   const std::size_t dots = term.find(ellipsis);
   const int letters = static_cast<int>(term.size()) - (dots != std::string::npos ? 1 : 0);
@@ -34,13 +35,13 @@ std::string indices_of(const std::string& term, const layout& shape, int array) 
            quote(written), letters, letters == 1 ? " axis" : " axes", shape.rank(), core::extents_text(shape));
   }
   if (dots == std::string::npos) return term;
-  std::string digits;
-  for (int axis = shape.rank() - letters - 1; axis >= 0; --axis) digits += static_cast<char>('0' + axis);
-  return std::string(term).replace(dots, 1, digits);
+  std::string codes;
+  for (int axis = shape.rank() - letters - 1; axis >= 0; --axis) codes += static_cast<char>(1 + axis);
+  return std::string(term).replace(dots, 1, codes);
 }
 
 std::string index_name(char index) {
-  return is_letter(index) ? formatted("the index {}", index) : formatted("axis {} of the ellipsis", '0' - index - 1);
+  return is_letter(index) ? formatted("the index {}", index) : formatted("axis {} of the ellipsis", -index);
 }
 
 /// Collects each index's extent and strides from the operands, and checks that they agree.
@@ -53,7 +54,13 @@ class index_table {
       refuse("contract: out is {}, which is more axes under the ellipsis than any input has",
              core::extents_text(shape));
     }
-    entry& known = entries_.try_emplace(index, entry{{extent, {}, {index}, array}, here, here}).first->second;
+    entry& known =
+        entries_
+            .try_emplace(
+                index,
+                entry{
+                    {extent, {}, is_letter(index) ? std::string{index} : std::to_string(index - 1), array}, here, here})
+            .first->second;
     // An extent of 1 is broadcast between inputs, but not within one, nor into the output.
     if (known.last.array == array) agree(index, here, known.last);
     if (array == 0 || (extent != 1 && known.deciding.extent != 1)) agree(index, here, known.deciding);

@@ -1,10 +1,13 @@
-/// The functions of gemm.hpp that take cuBLAS's arguments, as drop-in replacements.
+/// The functions of blas.hpp, which take cuBLAS's arguments.
 #include <cublas_v2.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <mutex>
 
+#include "host/arrays/element_types.hpp"
+#include "host/ops/gemm/trans.hpp"
 #include "host/support/cuda.hpp"
 #include "host/support/text.hpp"
 #include "warpnest/gemm.hpp"
@@ -22,72 +25,40 @@ context context_of_current_device() {
   return contexts.try_emplace(device, device).first->second;
 }
 
-bool is_transposed(std::string_view name, int trans) {
-  if (trans == CUBLAS_OP_N || trans == 'N' || trans == 'n') return false;
-  if (trans == CUBLAS_OP_T || trans == 'T' || trans == 't' || trans == CUBLAS_OP_C || trans == 'C' || trans == 'c')
-    return true;
-  core::refuse("gemm: {} is {}, but must be CUBLAS_OP_N, CUBLAS_OP_T or CUBLAS_OP_C", name, trans);
-}
-
-/// One input or the output, as BLAS gives it.
-struct blas_matrix {
-  std::string_view leading_name;
-  bool transposed;
-  index_t rows, columns, leading;
-
-  [[nodiscard]] layout alone() const {
+/// The view of an operand, and the layout that it points to.
+class blas_view {
+ public:
+  blas_view(std::string_view name, dtype type, const detail::blas_operand& given, index_t batch, index_t rows,
+            index_t columns) {
+    const auto [transposed, conjugated] = ops::gemm::reading_of(name, given.trans);
     const index_t stored_rows = transposed ? columns : rows;
-    if (leading < stored_rows)
-      core::refuse("gemm: {} is {}, but that matrix is stored with {} rows", leading_name, leading, stored_rows);
-    return {{rows, columns}, {transposed ? leading : 1, transposed ? 1 : leading}};
+    if (given.leading < stored_rows)
+      core::refuse("gemm: ld{} is {}, but that matrix is stored with {} rows", name, given.leading, stored_rows);
+    const index_t row_stride = transposed ? given.leading : 1, column_stride = transposed ? 1 : given.leading;
+    shape_ = given.stride ? layout({batch, rows, columns}, {*given.stride, row_stride, column_stride})
+                          : detail::batch_of(batch, {{rows, columns}, {row_stride, column_stride}});
+    erased_ = {given.data, type, shape_, !given.stride, conjugated && core::is_complex(type)};
   }
-  [[nodiscard]] layout strided(index_t batch, index_t stride) const {
-    const layout one = alone();
-    return {{batch, rows, columns}, {stride, one.stride(0), one.stride(1)}};
-  }
+  blas_view(const blas_view&) = delete;
+  blas_view& operator=(const blas_view&) = delete;
+
+  [[nodiscard]] const detail::any_view& erased() const { return erased_; }
+
+ private:
+  layout shape_;
+  detail::any_view erased_;
 };
 
-/// The arguments that the strided and the pointer-array calls have in common.
-struct blas_call {
-  const blas_handle& handle;
-  int trans_a, trans_b;
-  index_t m, n, k, lda, ldb, ldc, batch;
-
-  /// Checks the arguments, and calls `multiply` with the three matrices and the options unless the output is empty.
-  template <class T, class Multiply>
-  void run(const T* alpha, const T* beta, const Multiply& multiply) const {
-    if (std::min({m, n, k, batch}) < 0) {
-      core::refuse("gemm: no size may be negative, but m is {}, n is {}, k is {} and batch is {}", m, n, k, batch);
-    }
-    if (m == 0 || n == 0 || batch == 0) return;
-    const auto factor = [&](std::string_view name, const T* address) {
-      if (address == nullptr) core::refuse("gemm: {} is a null pointer", name);
-      return handle.scalars_on_device() ? scalar<T>(address) : scalar<T>(*address);
-    };
-    multiply(blas_matrix{"lda", is_transposed("trans_a", trans_a), m, k, lda},
-             blas_matrix{"ldb", is_transposed("trans_b", trans_b), k, n, ldb}, blas_matrix{"ldc", false, m, n, ldc},
-             gemm_options<T>{.alpha = factor("alpha", alpha), .beta = factor("beta", beta), .stream = handle.stream()});
+detail::any_scalar factor(const blas_handle& handle, dtype type, std::string_view name, const void* address) {
+  if (address == nullptr) core::refuse("gemm: {} is a null pointer", name);
+  detail::any_scalar made = core::one_of(type);
+  if (handle.scalars_on_device()) {
+    made.pointer = address;
+  } else {
+    std::memcpy(made.bits.data(), address, core::size_of(core::accumulator_of(type)));
   }
-
-  template <class T>
-  void strided(const T* alpha, const T* a, index_t stride_a, const T* b, index_t stride_b, const T* beta, T* c,
-               index_t stride_c) const {
-    run(alpha, beta,
-        [&](const blas_matrix& of_a, const blas_matrix& of_b, const blas_matrix& of_c, const gemm_options<T>& options) {
-          gemm(handle.ctx(), view{a, of_a.strided(batch, stride_a)}, view{b, of_b.strided(batch, stride_b)},
-               view{c, of_c.strided(batch, stride_c)}, options);
-        });
-  }
-
-  template <class T>
-  void by_pointers(const T* alpha, const T* const* a, const T* const* b, const T* beta, T* const* c) const {
-    run(alpha, beta,
-        [&](const blas_matrix& of_a, const blas_matrix& of_b, const blas_matrix& of_c, const gemm_options<T>& options) {
-          gemm(handle.ctx(), pointer_batch{a, batch, of_a.alone()}, pointer_batch{b, batch, of_b.alone()},
-               pointer_batch{c, batch, of_c.alone()}, options);
-        });
-  }
-};
+  return made;
+}
 
 }  // namespace
 
@@ -100,32 +71,15 @@ blas_handle::blas_handle(cublasContext* handle) : ctx_(context_of_current_device
   scalars_on_device_ = mode == CUBLAS_POINTER_MODE_DEVICE;
 }
 
-void gemm_strided_batched(const blas_handle& handle, int trans_a, int trans_b, index_t m, index_t n, index_t k,
-                          const float* alpha, const float* a, index_t lda, index_t stride_a, const float* b,
-                          index_t ldb, index_t stride_b, const float* beta, float* c, index_t ldc, index_t stride_c,
-                          index_t batch) {
-  blas_call{handle, trans_a, trans_b, m, n, k, lda, ldb, ldc, batch}.strided(alpha, a, stride_a, b, stride_b, beta, c,
-                                                                             stride_c);
-}
-
-void gemm_strided_batched(const blas_handle& handle, int trans_a, int trans_b, index_t m, index_t n, index_t k,
-                          const double* alpha, const double* a, index_t lda, index_t stride_a, const double* b,
-                          index_t ldb, index_t stride_b, const double* beta, double* c, index_t ldc, index_t stride_c,
-                          index_t batch) {
-  blas_call{handle, trans_a, trans_b, m, n, k, lda, ldb, ldc, batch}.strided(alpha, a, stride_a, b, stride_b, beta, c,
-                                                                             stride_c);
-}
-
-void gemm_batched(const blas_handle& handle, int trans_a, int trans_b, index_t m, index_t n, index_t k,
-                  const float* alpha, const float* const* a, index_t lda, const float* const* b, index_t ldb,
-                  const float* beta, float* const* c, index_t ldc, index_t batch) {
-  blas_call{handle, trans_a, trans_b, m, n, k, lda, ldb, ldc, batch}.by_pointers(alpha, a, b, beta, c);
-}
-
-void gemm_batched(const blas_handle& handle, int trans_a, int trans_b, index_t m, index_t n, index_t k,
-                  const double* alpha, const double* const* a, index_t lda, const double* const* b, index_t ldb,
-                  const double* beta, double* const* c, index_t ldc, index_t batch) {
-  blas_call{handle, trans_a, trans_b, m, n, k, lda, ldb, ldc, batch}.by_pointers(alpha, a, b, beta, c);
+void detail::blas_gemm(const blas_handle& handle, dtype type, index_t m, index_t n, index_t k, const void* alpha,
+                       const blas_operand& a, const blas_operand& b, const void* beta, const blas_operand& c,
+                       index_t batch) {
+  if (std::min({m, n, k, batch}) < 0)
+    core::refuse("gemm: no size may be negative, but m is {}, n is {}, k is {} and batch is {}", m, n, k, batch);
+  if (m == 0 || n == 0 || batch == 0) return;
+  const blas_view of_a("a", type, a, batch, m, k), of_b("b", type, b, batch, k, n), of_c("c", type, c, batch, m, n);
+  run(handle.ctx(), {gemm_operation(), {of_a.erased(), of_b.erased(), of_c.erased()}, {gemm_precision::strict}},
+      {factor(handle, type, "alpha", alpha), factor(handle, type, "beta", beta), handle.stream()});
 }
 
 }  // namespace warpnest

@@ -1,5 +1,6 @@
 /// The descriptor of gemm, and its problem line.
 #include "host/ops/gemm/solvers.hpp"
+#include "host/ops/gemm/trans.hpp"
 #include "host/plan/line_reader.hpp"
 
 namespace warpnest::ops::gemm {
@@ -11,29 +12,31 @@ layout blas_layout(index_t batch, index_t rows, index_t columns, bool transposed
 }
 
 struct spelling {
-  char trans;
+  bool transposed;
   std::string strides_word;  ///< Empty when `trans` alone describes the layout.
 };
 
 spelling spell(std::string_view name, const strides& extents, const strides& stride, bool may_transpose) {
   const layout shape(3, extents.data(), stride.data());
-  if (shape == blas_layout(extents[0], extents[1], extents[2], false)) return {'n', ""};
-  if (may_transpose && shape == blas_layout(extents[0], extents[1], extents[2], true)) return {'t', ""};
-  return {'n', formatted(" {}_strides={}", name, core::join(stride, ","))};
+  if (shape == blas_layout(extents[0], extents[1], extents[2], false)) return {false, ""};
+  if (may_transpose && shape == blas_layout(extents[0], extents[1], extents[2], true)) return {true, ""};
+  return {false, formatted(" {}_strides={}", name, core::join(stride, ","))};
 }
 
 std::shared_ptr<const core::problem> from_line(const core::operation& op, const core::problem_line& line) {
   core::line_reader reader(op, line, {"m", "n", "k", "batch", "trans", "pointers"});
   const index_t m = line.count("m"), n = line.count("n"), k = line.count("k"), batch = line.count("batch", 1);
-  const std::size_t trans = line.choice_or_first("trans", {"nn", "nt", "tn", "tt"});
-  const auto add = [&](std::string_view key, index_t rows, index_t columns, bool transposed) {
-    if (transposed && line.has(key))
-      refuse("gemm: {} already gives that layout, so its letter in trans must be n", key);
-    reader.add({blas_layout(batch, rows, columns, transposed)}, dtype::byte, line.flag("pointers"));
+  const auto [of_a, of_b] = read_trans(line);
+  const auto add = [&](std::string_view key, index_t rows, index_t columns, reading how) {
+    if (how.transposed && line.has(key))
+      refuse("gemm: {} already gives that layout, so its letter in trans must be n{}", key,
+             how.conjugated ? " or r" : "");
+    reader.add({blas_layout(batch, rows, columns, how.transposed)}, dtype::byte, line.flag("pointers"));
+    if (how.conjugated) reader.conjugate();
   };
-  add("a_strides", m, k, trans / 2 == 1);
-  add("b_strides", k, n, trans % 2 == 1);
-  add("c_strides", m, n, false);
+  add("a_strides", m, k, of_a);
+  add("b_strides", k, n, of_b);
+  add("c_strides", m, n, {});
   return std::make_shared<const problem>(reader.specify());
 }
 
@@ -45,7 +48,8 @@ core::problem_key problem::key() const {
   const spelling b = spell("b", {f.batch, f.k, f.n}, {f.b[0], f.b[2], f.b[1]}, true);
   const spelling c = spell("c", {f.batch, f.m, f.n}, f.c, false);
   const std::string tail =
-      formatted(" trans={}{}{}{}{}{}{}{}", a.trans, b.trans, a.strides_word, b.strides_word, c.strides_word,
+      formatted(" trans={}{}{}{}{}{}{}{}", reading{a.transposed, f.conjugate_a}.letter(),
+                reading{b.transposed, f.conjugate_b}.letter(), a.strides_word, b.strides_word, c.strides_word,
                 f.by_pointers ? " pointers=yes" : "", option_word(0), core::alignment_word(f.alignment));
   // Tuned parameters carry over to sizes within a tenth of an octave, and to batch counts within three octaves.
   using core::octaves;
@@ -66,7 +70,7 @@ const warpnest::core::operation& warpnest::detail::gemm_operation() {
   };
   static const core::operation op{
       .name = "gemm",
-      .types = core::real_types::all(),
+      .types = core::inexact_types::all(),
       .operands = {batch("a", core::role::in), batch("b", core::role::in), batch("c", core::role::out)},
       .options = {{"precision", "precision", {"strict", "tf32x3", "tf32"}}},
       .factors = core::alpha_and_beta(),

@@ -40,7 +40,7 @@ form validated(const core::specification& given) {
       (std::min({of_a.rank(), of_b.rank(), of_c.rank()}) < 3 || a.count != c.count || b.count != c.count))
     mismatch("a batch by pointers needs as many for a and for b as for c");
   if (precision != gemm_precision::strict && given.type != dtype::f32)
-    refuse("gemm: the precision asks for TF32, but the matrices are f64");
+    refuse("gemm: the precision asks for TF32, but the matrices are {}", core::name_of(given.type));
   return {.type = given.type,
           .batch = c.count,
           .m = c.rows,
@@ -52,12 +52,15 @@ form validated(const core::specification& given) {
           .alignment = given.alignment,
           .swapped = false,
           .by_pointers = by_pointers,
-          .precision = precision};
+          .precision = precision,
+          .conjugate_a = given.operands[0].conjugated,
+          .conjugate_b = given.operands[1].conjugated};
 }
 
 void transpose(form& f) {
   std::swap(f.m, f.n);
   std::swap(f.a, f.b);
+  std::swap(f.conjugate_a, f.conjugate_b);
   std::swap(f.c[1], f.c[2]);
   f.swapped = !f.swapped;
 }
@@ -111,8 +114,8 @@ problem::problem(core::specification given)
     : problem_with(std::move(given), [](const core::specification& s) { return canonical_form(validated(s)); }) {}
 
 core::least_work problem::work() const {
-  return {form_.bytes(), 2.0 * static_cast<double>(form_.outputs()) * static_cast<double>(form_.k), form_.type, false,
-          form_.tf32_products()};
+  const double products = static_cast<double>(form_.outputs()) * static_cast<double>(form_.k);
+  return {form_.bytes(), 2 * products * core::products_in(form_.type), form_.type, false, form_.tf32_products()};
 }
 
 bool problem::reads_inputs(const core::call& args) const { return !core::is_host_zero(form_.type, args.alpha); }

@@ -22,8 +22,14 @@ struct form {
   /// Whether the batches are pointer arrays. The batch strides are then placeholders that no kernel uses.
   bool by_pointers;
   gemm_precision precision;
+  bool conjugate_a = false, conjugate_b = false;
+  bool is_partial = false;  ///< Whether c holds the accumulators that split-K leaves.
 
   [[nodiscard]] int element_bytes() const { return core::size_of(type); }
+  [[nodiscard]] int sum_bytes() const { return core::size_of(core::accumulator_of(type)); }
+  [[nodiscard]] int output_bytes() const { return is_partial ? sum_bytes() : element_bytes(); }
+  /// A bit for a, and one for b.
+  [[nodiscard]] unsigned conjugated() const { return (conjugate_a ? 1U : 0U) | (conjugate_b ? 2U : 0U); }
   [[nodiscard]] index_t outputs() const { return batch == 0 || m == 0 ? 0 : batch * m * n; }
   /// Whether there is nothing to multiply, which only the plain kernel deals with.
   [[nodiscard]] bool is_trivial() const { return outputs() == 0 || k == 0; }
@@ -43,7 +49,9 @@ struct form {
             k,
             core::typed<T>(args.alpha),
             core::typed<T>(args.beta),
-            by_pointers};
+            by_pointers,
+            conjugate_a,
+            conjugate_b};
   }
 };
 
@@ -69,7 +77,8 @@ class problem final : public core::problem_with<form> {
   void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
 };
 
-/// The `c` of the bound `c * epsilon * sum of |terms|`, for terms of mean 0.
+/// The `c` of the bound `c * epsilon * sum of |terms|`, for k terms of mean 0. The epsilon is that of the sums.
+double error_factor(dtype type, double k);
 double error_factor(const form& f);
 
 }  // namespace warpnest::ops::gemm

@@ -161,7 +161,7 @@ const warpnest::core::operation& warpnest::detail::lines_operation() {
   static const core::operation op{
       .name = "lines",
       .types = core::real_types::all(),
-      .operands = {{"in"},
+      .operands = {{.name = "in", .rank = {0, kernels::nest_loops, "an array of at most 8 axes"}},
                    {.name = "out", .access = core::role::out, .has_extents_of_first = true, .may_be_first = true}},
       .options = {{.name = "variable_axis", .by_default = option::unset}},
       .constants = "the operator",

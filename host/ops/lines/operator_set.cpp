@@ -94,9 +94,9 @@ detail::constant_use detail::make_line_operators(const context& ctx, const std::
   const std::vector<dtype> same{systems.front().band.type};
   for (const any_line_system& each : systems) {
     for (const any_view& array : {each.band, each.gamma.shape != nullptr ? each.gamma : each.band}) {
-      if (!core::is_real(array.type) || array.type != same.front())
+      if (!core::real_types::has(array.type) || array.type != same.front())
         core::refuse_type("line operator: an array", array.type,
-                          core::is_real(same.front()) ? same : lines_operation().types);
+                          core::real_types::has(same.front()) ? same : lines_operation().types);
     }
   }
   return {

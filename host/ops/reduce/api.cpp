@@ -15,7 +15,7 @@ axis_set::axis_set(const std::vector<int>& axes) : bits_(0) {
     if (axis < 0 || axis >= max_rank)
       core::refuse("there is no axis {}; axes count from 0, up to a rank of {}", axis, max_rank);
     if (contains(axis)) core::refuse("axis {} is listed twice", axis);
-    bits_ |= 1 << axis;
+    bits_ |= index_t{1} << axis;
   }
 }
 

@@ -62,7 +62,8 @@ bool is_packed_along_slow(const form& f) {
 }
 
 std::shared_ptr<const core::problem> from_line(const core::operation& op, const core::problem_line& line) {
-  core::line_reader reader(op, line, {"n", "rows", "along", "shape", "axes", "segments", "offsets", "reproducible"});
+  core::line_reader reader(op, line,
+                           {"n", "rows", "along", "shape", "axes", "segments", "offsets", "reproducible", "conjugate"});
   const auto [extents, axes] = read_axes(line);
   reader.options()[1] = line.flag("reproducible");
   reader.add(std::vector(op.operands[0].most, row_major(extents)));
@@ -91,14 +92,29 @@ index_t run_time_size(const detail::request& call, std::size_t view, int axis) {
   return core::every_extent(call, view, axis) - (is_offsets ? 1 : 0);
 }
 
+/// Complex numbers have no order, and integers have no norm.
+std::vector<dtype> input_types(reduce_op op) {
+  if (op == reduce_op::norm2) return core::inexact_types::all();
+  const bool orders = family_of(op) != kernels::reduce_family::sum && op != reduce_op::max_abs;
+  return orders ? core::ordered_types::all() : core::number_types::all();
+}
+
+/// A 16-bit reduction may keep its FP32 result.
+std::vector<dtype> result_types(dtype input) {
+  return core::is_narrow(input) ? std::vector{input, core::accumulator_of(input)} : std::vector{input};
+}
+
+std::vector<dtype> magnitude_types(dtype input) { return result_types(core::part_of(input)); }
+
 core::operation describe(reduce_op op) {
   constexpr auto ignored = core::alignment_rule::ignored;
   const std::string_view name = op_names[static_cast<std::size_t>(op)];
   const std::size_t inputs = input_count(op);
+  const bool is_magnitude = op == reduce_op::norm2 || op == reduce_op::max_abs;
   return {.name = "reduce",
           .variant = name,
           .title = std::string(name),
-          .types = op == reduce_op::norm2 ? core::real_types::all() : core::number_types::all(),
+          .types = input_types(op),
           .operands = {{.name = "inputs",
                         .least = inputs,
                         .most = inputs,
@@ -113,7 +129,10 @@ core::operation describe(reduce_op op) {
                        {.name = "out",
                         .access = core::role::out,
                         .holds = gives_index(op) ? core::content::positions : core::content::values,
-                        .alignment = ignored}},
+                        .alignment = ignored,
+                        .types_with = gives_index(op) ? nullptr
+                                      : is_magnitude  ? magnitude_types
+                                                      : result_types}},
           .options = {{.name = "axis_mask", .by_default = detail::option::unset}, {"reproducible"}},
           .from_call = core::construct<problem>,
           .from_line = from_line,
@@ -148,7 +167,9 @@ core::problem_key problem::key() const {
     sizes += formatted(" rows={}", f.results());
     rest = formatted("{}{}", is_packed_along_slow(f) ? " along=slow" : " along=fast", rest);
   }
-  rest += formatted("{}{}", f.reproducible ? " reproducible=1" : "", core::alignment_word(f.alignment));
+  const unsigned by_caller = f.conjugated ^ (core::is_complex(f.type) && conjugates_first(f.op) ? 1U : 0U);
+  rest += formatted("{}{}{}{}", f.reproducible ? " reproducible=1" : "", core::conjugation_word(by_caller),
+                    output_type_word(), core::alignment_word(f.alignment));
   return {head() + sizes + rest, head() + rest, position()};
 }
 

@@ -35,7 +35,8 @@ void attach_output(core::loops& kept, const core::specification& given) {
 
 void set_axis_loops(form& f, const core::specification& given) {
   const layout& x = given.operands[0].shape;
-  const index_t axes = given.options[0].value == detail::option::unset ? (1 << x.rank()) - 1 : given.options[0].value;
+  const index_t axes =
+      given.options[0].value == detail::option::unset ? (index_t{1} << x.rank()) - 1 : given.options[0].value;
   if (axes >> x.rank() != 0) {
     refuse("{}: there is no axis {} in x, which is {} and has rank {}", given.op->title,
            x.rank() + std::countr_zero(static_cast<std::size_t>(axes >> x.rank())), extents_text(x), x.rank());
@@ -79,8 +80,11 @@ void set_segment_loops(form& f, const core::specification& given) {
 form form_of(const core::specification& given) {
   form f{.op = static_cast<reduce_op>(std::ranges::find(op_names, given.op->variant) - op_names.begin()),
          .type = given.type,
-         .alignment = given.alignment};
-  f.reproducible = given.options[1].value != 0 && core::is_real(f.type) &&
+         .alignment = given.alignment,
+         .out_type = given.operands.back().type};
+  if (core::is_complex(f.type) && family_of(f.op) == kernels::reduce_family::sum)
+    f.conjugated = (given.conjugated() & ((1U << f.inputs()) - 1)) ^ (conjugates_first(f.op) ? 1U : 0U);
+  f.reproducible = given.options[1].value != 0 && core::is_inexact(f.type) &&
                    (family_of(f.op) == kernels::reduce_family::sum || family_of(f.op) == kernels::reduce_family::norm);
   (given.counts[1] > 0 ? set_segment_loops : set_axis_loops)(f, given);
   return f;
@@ -118,12 +122,19 @@ kernels::reducer_kernels form::code() const {
             .strided = custom->strided,
             .finish = custom->finish,
             .partial_bytes = custom->partial_bytes};
-  return core::number_types::dispatch(
-      type, [&]<class T>(T) { return kernels::reduce_instances<T>::of(family_of(op), inputs(), reproducible); });
+  return core::number_types::dispatch(type, [&]<class T>(T) {
+    if constexpr (kernels::is_narrow<T>) {
+      return kernels::narrow_reduce_instances(family_of(op), inputs(), reproducible);
+    } else if constexpr (kernels::is_complex<T>) {
+      return kernels::complex_reduce_instances<kernels::part_of<T>>::of(family_of(op), inputs(), reproducible);
+    } else {
+      return kernels::reduce_instances<T>::of(family_of(op), inputs(), reproducible);
+    }
+  });
 }
 
-kernels::reduce_inputs form::bind_inputs(const core::call& args) const {
-  kernels::reduce_inputs bound{};
+kernels::converted_inputs form::bind_inputs(const core::call& args) const {
+  kernels::converted_inputs bound{{}, conjugated, type == dtype::bf16 ? 1 : 0};
   std::copy_n(args.data.begin(), inputs(), bound.data);
   return bound;
 }
@@ -152,7 +163,7 @@ problem::problem(core::specification given, bool scaled) : problem_with(std::mov
 
 core::least_work problem::work() const {
   const double terms = static_cast<double>(form_.length()) * static_cast<double>(form_.segments ? 1 : form_.results());
-  return {form_.bytes(), terms * form_.inputs(), form_.type, true};
+  return {form_.bytes(), terms * form_.inputs() * core::parts_in(form_.type), form_.type, true};
 }
 
 }  // namespace warpnest::ops::reduce

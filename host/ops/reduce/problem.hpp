@@ -13,6 +13,7 @@
 namespace warpnest::ops::reduce {
 
 inline int input_count(reduce_op op) { return op == reduce_op::weighted_dot ? 3 : op == reduce_op::dot ? 2 : 1; }
+inline bool conjugates_first(reduce_op op) { return input_count(op) > 1; }
 inline bool gives_index(reduce_op op) { return op == reduce_op::argmin || op == reduce_op::argmax; }
 inline constexpr std::array<std::string_view, 9> op_names{"sum", "dot",     "weighted_dot", "norm2", "min",
                                                           "max", "max_abs", "argmin",       "argmax"};
@@ -37,10 +38,12 @@ struct form {
   /// The caller's kernels, for `transform_reduce` and `nest`.
   std::optional<kernels::custom_reduction> custom;
   bool scaled = false;  ///< Whether a call's alpha and beta are applied.
+  dtype out_type = type;
+  unsigned conjugated = 0;  ///< A bit for each input that a term has the conjugate of, as a dot's first by default.
 
   [[nodiscard]] int inputs() const { return input_count(op); }
   [[nodiscard]] int element_bytes() const { return core::size_of(type); }
-  [[nodiscard]] int result_bytes() const { return gives_index(op) ? 8 : element_bytes(); }
+  [[nodiscard]] int result_bytes() const { return core::size_of(out_type); }
   [[nodiscard]] index_t results() const { return core::count_of(outer); }
   [[nodiscard]] index_t length() const { return core::count_of(inner); }
   [[nodiscard]] bool is_nest() const { return custom && custom->result_bytes == 0; }
@@ -52,7 +55,7 @@ struct form {
   [[nodiscard]] double bytes() const;
   [[nodiscard]] kernels::reducer_kernels code() const;
 
-  [[nodiscard]] kernels::reduce_inputs bind_inputs(const core::call& args) const;
+  [[nodiscard]] kernels::converted_inputs bind_inputs(const core::call& args) const;
   /// The part of `segment_geometry` that comes from the problem and the call, and not from the solver.
   [[nodiscard]] kernels::segment_geometry bind_segments(const core::call& args) const;
 };

@@ -19,6 +19,8 @@ class problem final : public core::problem {
   void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
 
   [[nodiscard]] bool is_fill() const { return operands().size() == 1; }
+  /// That of x is the problem's own.
+  [[nodiscard]] dtype y_type() const { return operands().back().type; }
   /// Array 0 is y, and array 1 is x.
   [[nodiscard]] const core::loops& nest() const { return nest_; }
 

@@ -8,7 +8,7 @@ using kernels::update_threads;
 
 template <bool Wide>
 int width_of(const problem& task) {
-  return Wide ? widest_access / core::size_of(task.type()) : 1;
+  return Wide ? widest_access / std::max(core::size_of(task.type()), core::size_of(task.y_type())) : 1;
 }
 
 index_t blocks_of(const kernels::loop_nest& packs, int width) {
@@ -19,7 +19,8 @@ index_t blocks_of(const kernels::loop_nest& packs, int width) {
 bool has_whole_packs(const problem& task, const core::device_info& /*device*/) {
   const core::loops& nest = task.nest();
   const int width = width_of<true>(task);
-  return task.alignment() == widest_access && core::starts_on_packs(nest, 0, task.is_fill() ? 0 : 1, width) &&
+  return width > 1 && task.alignment() == widest_access &&
+         core::starts_on_packs(nest, 0, task.is_fill() ? 0 : 1, width) &&
          (nest.size() == 1 || nest.front().extent % width == 0);
 }
 
@@ -30,7 +31,7 @@ core::block_counts counts_of(const problem& task, const core::device_info& /*dev
   const double warps = static_cast<double>(update_threads) / warp_lanes,
                accesses = warps * kernels::update_unroll(width);
   return {.bytes = task.work().bytes / static_cast<double>(blocks_of(packs, width)),
-          .unit = core::unit_of(task.type()),
+          .unit = core::unit_of(task.given().factor_type()),
           .products = task.is_fill() ? 0 : accesses * width * warp_lanes,
           .events = {{"update.block", 1},
                      {"update.warp", warps},
@@ -44,22 +45,25 @@ core::recipe recipe_of(const problem& task, const core::device_info& /*device*/)
   const int width = width_of<Wide>(task);
   const kernels::loop_nest packs = core::collapse(task.nest(), width);
   const int tail = task.nest().empty() ? 0 : static_cast<int>(task.nest().front().extent % width);
-  return core::number_types::dispatch(task.type(), [&]<class T>(T) {
-    const auto enqueue = [packs, tail, y = task.is_fill() ? 0 : 1](std::span<const core::launch> launches,
-                                                                   const core::call& args) {
-      launches[0](
-          kernels::update_args<T>{packs, tail, static_cast<const T*>(args.data[0]), static_cast<T*>(args.data[y]),
-                                  core::typed<T>(args.alpha), core::typed<T>(args.beta)},
-          args.stream);
-    };
-    return core::recipe{.launches = {{.source = kernels::update_instances<T>::update(task.is_fill(), Wide),
-                                      .threads = update_threads,
-                                      .pieces = blocks_of(packs, width),
-                                      .memory_bytes = task.work().bytes,
-                                      .dependent_launch = true}},
-                        .enqueue = enqueue,
-                        .alignment = Wide ? widest_access : 1};
+  core::recipe made{.alignment = Wide ? widest_access : 1};
+  const kernels::instance kernel = core::number_types::dispatch(task.y_type(), [&]<class Y>(Y) {
+    using instances = kernels::update_instances<Y>;
+    return task.is_fill() ? instances::fill(Wide) : instances::axpby(task.type(), Wide);
   });
+  made.launches.push_back({.source = kernel,
+                           .threads = update_threads,
+                           .pieces = blocks_of(packs, width),
+                           .memory_bytes = task.work().bytes,
+                           .dependent_launch = true});
+  core::accumulator_types::dispatch(task.given().factor_type(), [&]<class Factor>(Factor) {
+    made.enqueue = [packs, tail, conjugated = task.operands().front().conjugated, y = task.is_fill() ? 0 : 1](
+                       std::span<const core::launch> launches, const core::call& args) {
+      launches[0](kernels::update_args<Factor>{packs, tail, conjugated, args.data[0], args.data[y],
+                                               core::typed<Factor>(args.alpha), core::typed<Factor>(args.beta)},
+                  args.stream);
+    };
+  });
+  return made;
 }
 
 }  // namespace

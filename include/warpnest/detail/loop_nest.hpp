@@ -6,6 +6,7 @@
 namespace warpnest::kernels {
 
 inline constexpr int nest_arrays = 4;
+inline constexpr int nest_loops = 8;
 
 /// An offset into each of the arrays that a nest indexes.
 struct offsets {
@@ -28,7 +29,7 @@ struct loop_nest {
   index_t count;
   offsets slowest;  ///< The strides of the outermost loop, which needs no division.
   int divisions;
-  inner_loop faster[7];  ///< The fastest first.
+  inner_loop faster[nest_loops - 1];  ///< The fastest first.
 
 #ifdef __CUDACC__
   /// The offsets of iterations `first`, `first + step`, and so on.

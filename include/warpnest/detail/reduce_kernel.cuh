@@ -19,6 +19,16 @@ inline constexpr bool stores_results = false;
 template <class Reducer>
 inline constexpr bool stores_results<Reducer, decltype(void(&Reducer::store))> = true;
 
+template <class Reducer>
+__device__ void store_result(const Reducer& reducer, void* out, index_t offset,
+                             const typename Reducer::partial& total) {
+  if constexpr (stores_results<Reducer>) {
+    reducer.store(out, offset, total);
+  } else {
+    static_cast<typename Reducer::result*>(out)[offset] = reducer.finish(total);
+  }
+}
+
 /// Issues `unroll` loads for each of the schedule's `places`, and adds their terms to the running results. Loads from
 /// `count` on are skipped.
 template <class Schedule, class Source, class Reducer, class Running, int Results>
@@ -153,12 +163,7 @@ __global__ void __maxnreg__(Registers)
           partials[r];
       continue;
     }
-    const index_t offset = s.across ? out[0] + r * g.pack_step : out[s.across ? 0 : r];
-    if constexpr (stores_results<Reducer>) {
-      reducer.store(g.out, offset, partials[r]);
-    } else {
-      static_cast<typename Reducer::result*>(g.out)[offset] = reducer.finish(partials[r]);
-    }
+    store_result(reducer, g.out, s.across ? out[0] + r * g.pack_step : out[s.across ? 0 : r], partials[r]);
   }
 }
 

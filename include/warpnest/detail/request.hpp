@@ -85,6 +85,9 @@ struct request {
   std::string_view text{};  ///< Such as the subscripts of a contraction.
 };
 
+/// The request with the arrays at these positions of its first operand conjugated. Throws if there is no such array.
+request conjugating(request call, const std::vector<int>& inputs);
+
 /// The element type and the alignment that a typed plan assumes, since it has layouts but no views.
 struct element_promise {
   dtype type;

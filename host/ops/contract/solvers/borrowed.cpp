@@ -48,18 +48,24 @@ std::optional<core::translation> gemm_translation(const form& f) {
   const gemm_problem product{.a = layout_over({batch, m, k}, 1),
                              .b = layout_over({batch, k, n}, 2),
                              .c = layout_over({batch, m, n}, 0),
-                             .alignment = f.alignment};
+                             .alignment = f.alignment,
+                             .conjugate_a = f.is_conjugated(1),
+                             .conjugate_b = f.is_conjugated(2)};
   return core::translation{std::make_shared<const gemm::problem>(f.type, product), same_operands(f)};
 }
 
 std::optional<core::translation> reduce_translation(const form& f) {
-  if (f.inputs > 3 || std::ssize(f.loops) > max_rank || !is_countable(f)) return std::nullopt;
+  if (f.inputs > 3 || std::ssize(f.loops) > kernels::nest_loops || !is_countable(f)) return std::nullopt;
   // The reduction kernels traverse memory in the order of their first input, so the largest input goes first.
   std::vector<core::location> operands = same_operands(f);
   std::ranges::stable_sort(operands.begin(), operands.end() - 1, std::greater{},
                            [&](const core::location& each) { return f.elements(1 + each.operand); });
   reduce_problem sum{.op = std::array{reduce_op::sum, reduce_op::dot, reduce_op::weighted_dot}[f.inputs - 1]};
-  for (int i = 0; i < f.inputs; ++i) sum.inputs.push_back(layout_over(f.loops, 1 + operands[i].operand));
+  for (int i = 0; i < f.inputs; ++i) {
+    const int array = 1 + operands[i].operand;
+    sum.inputs.push_back(layout_over(f.loops, array));
+    if (f.is_conjugated(array) != (i == 0 && reduce::conjugates_first(sum.op))) sum.conjugated.push_back(i);
+  }
   std::vector<loop> kept;
   std::vector<int> summed;
   for (int axis = 0; axis < std::ssize(f.loops); ++axis) {

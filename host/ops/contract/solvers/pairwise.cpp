@@ -38,9 +38,12 @@ class sequence {
       loop& one = loops.emplace_back(loop{form_.loops[i].extent, {arrays_[step.result].strides[i]}, "", 1});
       for (std::size_t k = 0; k < step.factors.size(); ++k) one.stride[1 + k] = arrays_[step.factors[k]].strides[i];
     }
+    unsigned conjugated = 0;
+    for (std::size_t k = 0; k < step.factors.size(); ++k)
+      conjugated |= form_.is_conjugated(step.factors[k]) ? 1U << k : 0;
     // Precompiled steps ask for no alignment, so that they can be a plan's fallback.
     const form part(form_.type, static_cast<int>(step.factors.size()),
-                    specialised_ ? form_.alignment : form_.element_bytes(), loops);
+                    specialised_ ? form_.alignment : form_.element_bytes(), loops, conjugated);
     std::optional<core::recipe> best = plan_step_(problem(part));
     failed_ = !best;
     if (!best) return;
@@ -86,7 +89,8 @@ class sequence {
 template <bool Specialised>
 std::optional<core::recipe> pairwise_recipe(const problem& task, const core::step_planner& plan_step) {
   const form& f = task;
-  if (f.is_trivial() || task.cheapest().size() < 2) return std::nullopt;
+  // Here an intermediate result has the operands' type, and a 16-bit one would be rounded.
+  if (f.is_trivial() || task.cheapest().size() < 2 || core::is_narrow(f.type)) return std::nullopt;
   sequence steps(f, plan_step, Specialised);
   for (const order_step& step : task.cheapest()) steps.add(step, f.by_pace(step.kept));
   return steps.recipe(spelt(f, task.cheapest()));
@@ -128,12 +132,6 @@ class gemm_axes {
   bool is_product_ = true;
 };
 
-/// The transposes pay off only if the multiply-adds far outnumber the elements.
-bool is_worth_transposing(const problem& task) {
-  const form& f = task;
-  return !task.as_gemm() && gemm_axes(f).is_product() && f.count(f.all()) * f.element_bytes() > 4 * f.bytes();
-}
-
 /// Transpose-transpose-GEMM-transpose (TTGT): permutes each operand that is not already a strided batch of matrices.
 std::optional<core::recipe> transposed_recipe(const problem& task, const core::step_planner& plan_step) {
   if (!is_worth_transposing(task)) return std::nullopt;
@@ -149,14 +147,21 @@ std::optional<core::recipe> transposed_recipe(const problem& task, const core::s
     input += contract_arrays;
   }
   product.result = axes.merge_in(0) ? 0 : contract_arrays;
-  if (words.empty() && product.result == 0) return std::nullopt;
+  if (product.result == 0 ? words.empty() : core::is_narrow(f.type)) return std::nullopt;
   steps.add(product, axes.arrangement(0));
   if (product.result != 0) steps.add({{product.result}, 0, product.kept, product.kept}, {});
   return steps.recipe(words + (product.result != 0 ? "multiply matrices, then permute into out" : "multiply matrices"));
 }
 
-core::solver solver_of(std::string_view name, bool specialised, std::span<const core::solver> nested,
-                       std::optional<core::recipe> (*compose)(const problem&, const core::step_planner&)) {
+}  // namespace
+
+bool is_worth_transposing(const problem& task) {
+  const form& f = task;
+  return !task.as_gemm() && gemm_axes(f).is_product() && f.count(f.all()) * f.element_bytes() > 4 * f.bytes();
+}
+
+core::solver composing_solver(std::string_view name, bool specialised, std::span<const core::solver> nested,
+                              std::optional<core::recipe> (*compose)(const problem&, const core::step_planner&)) {
   core::solver method = core::untuned_solver<problem>{
       .name = name,
       .sort = specialised ? kernel_sort::specialised : kernel_sort::general,
@@ -170,15 +175,13 @@ core::solver solver_of(std::string_view name, bool specialised, std::span<const 
   return method;
 }
 
-}  // namespace
-
 core::solver pairwise_solver(bool specialised, std::span<const core::solver> nested) {
-  return specialised ? solver_of("pairwise", true, nested, pairwise_recipe<true>)
-                     : solver_of("pairwise_general", false, nested, pairwise_recipe<false>);
+  return specialised ? composing_solver("pairwise", true, nested, pairwise_recipe<true>)
+                     : composing_solver("pairwise_general", false, nested, pairwise_recipe<false>);
 }
 
 core::solver transposed_solver(std::span<const core::solver> nested) {
-  return solver_of("transposed", true, nested, transposed_recipe);
+  return composing_solver("transposed", true, nested, transposed_recipe);
 }
 
 }  // namespace warpnest::ops::contract

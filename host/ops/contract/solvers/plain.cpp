@@ -19,7 +19,7 @@ core::block_counts counts_of(const form& f, const core::device_info& /*device*/)
         std::clamp(std::abs(static_cast<double>(f.loops.front().stride[input])) * f.element_bytes() / 4, 1.0, 32.0);
   return {.bytes = std::max(f.bytes() / static_cast<double>(std::max<index_t>(blocks_of(f), 1)), 16 * warps * lines),
           .unit = core::unit_of(f.type),
-          .products = threads * terms,
+          .products = threads * terms * core::products_in(f.type),
           .events = {{"contract.plain.block", 1},
                      {"contract.plain.warp", warps},
                      {"contract.plain.loop", warps * static_cast<double>(f.loops.size())},
@@ -29,7 +29,7 @@ core::block_counts counts_of(const form& f, const core::device_info& /*device*/)
 }
 
 core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {
-  return core::real_types::dispatch(f.type, [&]<class T>(T) {
+  return core::inexact_types::dispatch(f.type, [&]<class T>(T) {
     return core::single_launch<T>(
         f, {kernels::contract_instances<T>::plain(), threads, 0, blocks_of(f), true, {}, f.bytes()});
   });

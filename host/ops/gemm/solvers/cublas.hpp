@@ -10,6 +10,8 @@ namespace warpnest::ops::gemm {
 
 void check_cublas(cublasStatus_t status);
 
+cudaDataType cuda_type_of(dtype type);
+
 /// The compute type that an ordinary caller of cuBLAS would ask for.
 cublasComputeType_t usual_arithmetic(const form& f);
 
@@ -29,7 +31,8 @@ class cublas_call {
   };
 
   cublas_call(const form& f, matrix a, matrix b, matrix c) : form_(f), a_(a), b_(b), c_(c) {}
-  static std::optional<matrix> as_matrix(index_t rows, index_t columns, index_t row_stride, index_t column_stride);
+  static std::optional<matrix> as_matrix(index_t rows, index_t columns, index_t row_stride, index_t column_stride,
+                                         bool conjugated);
 
   form form_;
   matrix a_, b_, c_;

@@ -27,7 +27,7 @@ core::block_counts count_plain(const form& f, const core::device_info& /*device*
   const double reread = f.c[0] != 1 && f.m * f.n > threads ? k * (rows + threads / rows) * f.element_bytes() : 0;
   return {.bytes = std::max(reread, f.bytes() / static_cast<double>(std::max<index_t>(pieces, 1))),
           .unit = core::unit_of(f.type),
-          .products = threads * k,
+          .products = threads * k * core::products_in(f.type),
           .events = {{"gemm.plain.block", 1}, {"gemm.plain.term", k}, {"gemm.plain.line", warps * k * lines}}};
 }
 
@@ -45,34 +45,38 @@ core::block_counts count_block_dot(const form& f, const core::device_info& /*dev
                      {"gemm.block_dot.line", warps * steps * (lines_touched(f, f.a[2]) + lines_touched(f, f.b[2]))}}};
 }
 
-template <bool BlockEach>
-core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {
-  return core::real_types::dispatch(f.type, [&]<class T>(T) {
-    using instances = kernels::gemm_instances<T>;
-    return core::single_launch<T>(f, {BlockEach ? instances::block_dot() : instances::plain(),
-                                      threads,
-                                      0,
-                                      ceil_div<index_t>(f.outputs(), BlockEach ? 1 : threads),
-                                      true,
-                                      {},
-                                      f.bytes()});
+template <class T>
+core::recipe launching(const form& f, const kernels::instance& kernel, index_t pieces) {
+  return core::single_launch<T>(f, {kernel, threads, 0, pieces, true, {}, f.bytes()});
+}
+
+core::recipe plain_recipe(const form& f, const core::device_info& /*device*/) {
+  return core::inexact_types::dispatch(f.type, [&]<class T>(T) {
+    return launching<T>(f, kernels::gemm_instances<T>::plain(), ceil_div<index_t>(f.outputs(), threads));
   });
 }
 
-bool has_long_sums(const form& f, const core::device_info& /*device*/) { return !f.is_trivial() && f.k >= warp_lanes; }
+core::recipe block_dot_recipe(const form& f, const core::device_info& /*device*/) {
+  return core::real_types::dispatch(
+      f.type, [&]<class T>(T) { return launching<T>(f, kernels::real_gemm_instances<T>::block_dot(), f.outputs()); });
+}
+
+bool has_long_sums(const form& f, const core::device_info& /*device*/) {
+  return core::real_types::has(f.type) && !f.is_trivial() && f.k >= warp_lanes;
+}
 
 }  // namespace
 
 core::solver plain_solver() {
   return core::untuned_solver<problem>{
-      .name = "plain", .sort = kernel_sort::plain, .recipe = recipe_of<false>, .counts = count_plain};
+      .name = "plain", .sort = kernel_sort::plain, .recipe = plain_recipe, .counts = count_plain};
 }
 
 core::solver block_dot_solver() {
   return core::untuned_solver<problem>{.name = "block_dot",
                                        .sort = kernel_sort::general,
                                        .is_legal = has_long_sums,
-                                       .recipe = recipe_of<true>,
+                                       .recipe = block_dot_recipe,
                                        .counts = count_block_dot};
 }
 

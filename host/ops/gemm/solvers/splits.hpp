@@ -23,11 +23,11 @@ inline core::launch_spec summing_launch(const form& f, const kernels::instance& 
   return {.source = kernel,
           .threads = threads,
           .pieces = ceil_div<index_t>(outputs * lanes, threads),
-          .counts = {.bytes = threads * terms * f.element_bytes(),
+          .counts = {.bytes = threads * terms * f.sum_bytes(),
                      .unit = core::unit_of(f.type),
                      .products = threads * terms,
                      .events = {{"gemm.sum_splits.block", 1}, {"gemm.sum_splits.term", terms}}},
-          .memory_bytes = static_cast<double>(outputs) * splits * f.element_bytes()};
+          .memory_bytes = static_cast<double>(outputs) * splits * f.sum_bytes()};
 }
 
 }  // namespace warpnest::ops::gemm

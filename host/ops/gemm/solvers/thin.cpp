@@ -20,10 +20,10 @@ std::vector<core::thin_parameters> propose(const form& f, const core::device_inf
 
 core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const core::thin_tiling& thin) {
   const kernels::gemm_cuts cuts{thin.tiles_m, thin.tiles_n, 1, f.k, 0};
-  return core::real_types::dispatch(f.type, [&]<class T>(T) {
+  return core::inexact_types::dispatch(f.type, [&]<class T>(T) {
     return core::recipe{
         .launches = {thin.launch(core::specialisation{"cuda/gemm/thin.cuh", "gemm_thin", f.type, "thin_shape",
-                                                      core::members_of(thin.shape), thin.registers})},
+                                                      core::members_of(thin.shape), thin.registers, f.conjugated()})},
         .enqueue =
             [f, cuts](std::span<const core::launch> launches, const core::call& args) {
               launches[0](kernels::gemm_staged_args<T>{f.bind<T>(args), cuts}, args.stream);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "host/ops/reduce/solvers.hpp"
+#include "host/ops/reduce/solvers/settings.hpp"
 
 namespace warpnest::ops::reduce {
 namespace {
@@ -85,9 +86,9 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const
     g.lanes_log2 = cuts.lanes_log2;
     g.longest = cuts.longest;
     g.carries = shares_long ? args.workspace : nullptr;
-    const kernels::reduce_inputs inputs = f.bind_inputs(args);
-    const kernels::extremum_mode mode = mode_of(f.op);
-    for (const core::launch& each : launches) each.with_addresses({&g, &inputs, &mode}, args.stream);
+    const kernels::converted_inputs inputs = f.bind_inputs(args);
+    const reducer_settings settings(f, args);
+    for (const core::launch& each : launches) each.with_addresses({&g, &inputs, settings.data()}, args.stream);
   };
   return steps;
 }

@@ -43,8 +43,9 @@ class box_judge {
   [[nodiscard]] double footprint(const per_loop& box) const {
     double elements = 0;
     for (int input = 1; input <= form_.inputs; ++input) elements += volume(box, operands_[input]);
-    for (const order_step& step : steps_) elements = std::max(elements, volume(box, step.kept));
-    return elements * form_.element_bytes();
+    double bytes = elements * form_.element_bytes();
+    for (const order_step& step : steps_) bytes = std::max(bytes, volume(box, step.kept) * form_.sum_bytes());
+    return bytes;
   }
 
   [[nodiscard]] bool is_legal(const per_loop& box) const {

@@ -35,18 +35,21 @@ int registers_needed(const contract_shape& s, dtype type) {
 /// One warp's work in a step.
 core::block_counts count_step(const form& f, const contract_step& step, double chunks) {
   const double sums = step.turns(false), terms = step.turns(true) * chunks;
-  const double products = terms * (step.factors > 2 ? sums + (step.factors - 2) * std::sqrt(sums) : sums);
+  const int each = step.factors == 1 ? core::parts_in(f.type) : core::products_in(f.type);
+  const double products = each * terms * (step.factors > 2 ? sums + (step.factors - 2) * std::sqrt(sums) : sums);
   core::block_counts all{
       .unit = core::unit_of(f.type),
       .products = products * warp_lanes,
-      .events = {{f.type == dtype::f64 ? "contract.staged.fma_f64" : "contract.staged.fma_f32", products},
-                 {"contract.staged.loop", 1.0 * step.loops},
-                 {"contract.staged.sum", sums},
-                 {"contract.staged.write_cycle", sums * bank_cycles(step, 0, f.element_bytes())}}};
+      .events = {
+          {core::part_of(f.type) == dtype::f64 ? "contract.staged.fma_f64" : "contract.staged.fma_f32", products},
+          {"contract.staged.loop", 1.0 * step.loops},
+          {"contract.staged.sum", sums},
+          {"contract.staged.write_cycle", sums * bank_cycles(f, step, 0)}}};
   for (int position = 1; position <= step.factors; ++position) {
     const double reads = chunks * accesses_of(step, position);
     all.add("contract.staged.read", reads);
-    all.add("contract.staged.read_cycle", reads * bank_cycles(step, position, f.element_bytes()));
+    all.add("contract.staged.read_cycle", reads * bank_cycles(f, step, position));
+    all.add("contract.staged.conversion", core::is_narrow(f.type) ? reads : 0);
   }
   return all;
 }
@@ -173,7 +176,7 @@ core::block_counts count_staged(const form& f, const core::device_info& device, 
     all.add({.events = {{"contract.staged.serial_tile", 1}, {"contract.staged.serial_term", 1.0 * step.turns(true)}}},
             ceil_div(step.places(), s.threads));
   }
-  all.add({.events = {{"contract.staged.layer_sum", 1}, {"contract.staged.layer_word", f.element_bytes() / 4.0}}},
+  all.add({.events = {{"contract.staged.layer_sum", 1}, {"contract.staged.layer_word", f.sum_bytes() / 4.0}}},
           (layers - 1.0) * s.array[0].staged.footprint / warp_lanes);
   return all;
 }
@@ -189,15 +192,16 @@ std::optional<core::recipe> staged_recipe(const form& f, const staged_grid& grid
     made.alignment = std::max(made.alignment, needed);
     made.aligned_operands |= 1U << f.operand_of(array);
   }
-  made.launches.push_back({.source = core::specialisation{"cuda/contract/staged.cuh", "contract_staged", f.type,
-                                                          "contract_shape", core::members_of(shape), grid.registers},
-                           .threads = shape.threads,
-                           .shared_bytes = grid.laid.shared_elements * f.element_bytes(),
-                           .pieces = grid.tiles * splits,
-                           .counts = count_traffic(f, grid.laid),
-                           .memory_bytes = f.bytes(),
-                           .dependent_launch = true});
-  core::real_types::dispatch(f.type, [&]<class T>(T) {
+  made.launches.push_back(
+      {.source = core::specialisation{"cuda/contract/staged.cuh", "contract_staged", f.type, "contract_shape",
+                                      core::members_of(shape), grid.registers, f.conjugated},
+       .threads = shape.threads,
+       .shared_bytes = grid.laid.shared_elements * f.element_bytes(),
+       .pieces = grid.tiles * splits,
+       .counts = count_traffic(f, grid.laid),
+       .memory_bytes = f.bytes(),
+       .dependent_launch = true});
+  core::inexact_types::dispatch(f.type, [&]<class T>(T) {
     kernels::contract_staged_args<T> fixed = fixed_arguments<T>(splits > 1 ? partial_sums(f) : f, grid.laid);
     fixed.chunks = static_cast<unsigned>(grid.chunks);
     fixed.chunks_per_split = static_cast<unsigned>(grid.chunks_each);

@@ -12,6 +12,11 @@ using kernels::contract_arrays;
 using kernels::contract_step;
 using kernels::deep_box;
 
+/// The size of an array's elements in shared memory, where results are accumulators.
+int held_bytes(const form& f, int array) {
+  return array > 0 && array < contract_arrays ? f.element_bytes() : f.sum_bytes();
+}
+
 /// An operand or an intermediate result, in shared memory.
 struct held_array {
   std::vector<int> loops;  ///< The loop that each axis stands for.
@@ -142,8 +147,8 @@ class shape_builder {
       const contract_step tried = described(s);
       int cycles = 0;
       for (int position = 0; position <= tried.factors; ++position) {
-        const int each = bank_cycles(tried, position, form_.element_bytes());
-        cycles += accesses_of(tried, position) * (each + 7 * std::min(each, form_.element_bytes() / 4));
+        const int each = bank_cycles(form_, tried, position);
+        cycles += accesses_of(tried, position) * (each + 7 * std::min(each, core::registers_of(form_.type)));
       }
       if (k == 0 || cycles < fewest) {
         fewest = cycles;
@@ -161,7 +166,7 @@ class shape_builder {
       const contract_step step = described(s);
       const int position = static_cast<int>(std::ranges::find(step.array, array) - step.array);
       cycles += ceil_div(step.places(), warp_lanes) * accesses_of(step, position) *
-                std::max(0, bank_cycles(step, position, form_.element_bytes()) - form_.element_bytes() / 4);
+                std::max(0, bank_cycles(form_, step, position) - core::registers_of(form_.type));
     }
     return cycles;
   }
@@ -170,10 +175,10 @@ class shape_builder {
     const auto conflicts = [&] { return conflict_cycles(array); };
     if (array >= contract_arrays) {
       if (conflicts() == 0) return;
-      core::pad_against_conflicts(held.box, core::padding_unit(held.box, form_.element_bytes()), form_.element_bytes(),
+      core::pad_against_conflicts(held.box, core::padding_unit(held.box, form_.sum_bytes()), form_.sum_bytes(),
                                   conflicts);
       const std::pair wide(conflicts(), held.box);
-      core::pad_against_conflicts(held.box, 1, form_.element_bytes(), conflicts);
+      core::pad_against_conflicts(held.box, 1, form_.sum_bytes(), conflicts);
       if (wide.first <= conflicts()) held.box = wide.second;
       return;
     }
@@ -200,7 +205,8 @@ class shape_builder {
       const int row = kernels::line_bytes / form_.element_bytes();
       const held_array& held = arrays_[array];
       const int elements = (layers - 1) * layer_pitch() + held.span() + (held.box.shifted != 0 ? row : width_ * 2);
-      shape.base[array] = static_cast<int>(room.place(array, round_up(elements, row)));
+      const int widening = held_bytes(form_, array) / form_.element_bytes();
+      shape.base[array] = static_cast<int>(room.place(array, index_t{widening} * round_up(elements, row)) / widening);
     };
     for (int input = 1; input <= form_.inputs; ++input) place(input, 1);
     shape.stage_elements = static_cast<int>(room.size());
@@ -279,7 +285,8 @@ int accesses_of(const contract_step& step, int position) {
   return product;
 }
 
-int bank_cycles(const contract_step& step, int position, int element_bytes) {
+int bank_cycles(const form& f, const contract_step& step, int position) {
+  const int element_bytes = held_bytes(f, step.array[position]);
   std::array<int, warp_lanes> offsets{};
   int known = 1;  // The threads whose offsets are set so far.
   for (const kernels::step_loop& loop : std::span(step.loop, step.loops)) {

@@ -29,6 +29,6 @@ std::optional<staged_layout> laid_over(staged_layout laid, const form& original,
 /// A thread's shared-memory accesses, for one register tile of a step, to the result (position 0) or to a factor.
 int accesses_of(const kernels::contract_step& step, int position);
 /// The shared-memory cycles, with bank conflicts, that a warp takes for one such access.
-int bank_cycles(const kernels::contract_step& step, int position, int element_bytes);
+int bank_cycles(const form& f, const kernels::contract_step& step, int position);
 
 }  // namespace warpnest::ops::contract

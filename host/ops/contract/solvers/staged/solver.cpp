@@ -25,7 +25,7 @@ class proposals {
         const std::optional<blocking> chosen = box ? choose_lanes(form_, steps_, p, *box) : std::nullopt;
         if (!chosen || !seen_.emplace(stages, *chosen).second) continue;
         const double blocks_per_sm = blocks(chosen->box) / device_.sm_count;
-        if (stages == 1 || blocks_per_sm > 0.25) list_.push_back(p);
+        if (stages == 1 || blocks_per_sm > 0.25 || core::is_narrow(form_.type)) list_.push_back(p);
         if (stages > 1 && blocks_per_sm < 4) list_.push_back({kib, threads, tile, stages, 1});
       }
     }
@@ -79,7 +79,9 @@ std::optional<core::recipe> chained_recipe(const problem& task, const core::devi
 }
 
 bool is_legal(const form& f, const core::device_info& /*device*/, const staged_parameters& p) {
-  return !f.is_trivial() && p.threads % warp_lanes == 0 && (p.waves == 0 || p.stages > 1);
+  // The partial results of split-K have the output's type, and 16-bit ones would be rounded.
+  const bool may_split = p.stages > 1 && !core::is_narrow(f.type);
+  return !f.is_trivial() && p.threads % warp_lanes == 0 && (p.waves == 0 || may_split);
 }
 
 /// The first `count` parameters. The chained solver tunes only the first three.

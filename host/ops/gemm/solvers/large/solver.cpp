@@ -16,8 +16,10 @@ constexpr int most_splits = 1024;
 
 enum class method { multiply_adds, matrices, widened };
 
-/// Nothing if this GPU has no tensor cores that the problem allows, or would gain nothing by widening FP32 to FP64.
+/// Nothing for a complex or 16-bit type, if this GPU has no tensor cores that the problem allows, or if it would gain
+/// nothing by widening FP32 to FP64.
 std::optional<gemm_unit> unit_for(const form& f, const core::device_info& device, method way) {
+  if (!core::real_types::has(f.type)) return std::nullopt;
   if (way == method::multiply_adds) return kernels::multiply_adds;
   if (way == method::widened) {
     const bool gains = f.type == dtype::f32 && device.fp64_tensor_lanes_per_sm >= device.fp32_lanes_per_sm;
@@ -106,7 +108,7 @@ core::recipe recipe_of(const form& f, const core::device_info& device, const lar
   core::real_types::dispatch(f.type, [&]<class T>(T) {
     if (plan.split > 0)
       made.launches.push_back(
-          summing_launch(f, kernels::gemm_instances<T>::sum_tiles(), split_outputs, plan.splits, lanes));
+          summing_launch(f, kernels::real_gemm_instances<T>::sum_tiles(), split_outputs, plan.splits, lanes));
     made.enqueue = [f, plan, lanes, rows = s.a.block(), columns = s.b.block()](std::span<const core::launch> launches,
                                                                                const core::call& args) {
       const kernels::gemm_large_args<T> g{f.bind<T>(args), static_cast<unsigned>(plan.whole),

@@ -33,7 +33,7 @@ std::vector<rectangle> blocks_for(const form& f, const core::device_info& device
     return {{static_cast<int>(f.m), static_cast<int>(f.n)}};
   }
   const index_t outputs_per_sm = f.outputs() / device.sm_count;
-  const int largest = std::clamp(2 * floor_power_of_two(outputs_per_sm), 1024, 64 * kib / f.element_bytes());
+  const int largest = std::clamp(2 * floor_power_of_two(outputs_per_sm), 1024, 64 * kib / f.sum_bytes());
   std::vector<rectangle> blocks;
   for (int area = largest; area >= largest / 4; area /= 2) {
     const int side = 1 << std::countr_zero(static_cast<unsigned>(area)) / 2;
@@ -56,9 +56,12 @@ std::vector<rectangle> tiles_for(rectangle block, const form& f, bool tensor_cor
     const bool along_rows = std::abs(input[1]) == 1;
     return tile * (1.0 + 1.0 / (along_rows ? std::min(vector, tile & -tile) : vector));
   };
-  const std::vector<int> budgets = tensor_cores           ? std::vector{1, 2, 4, 6, 9, 16}
-                                   : f.type == dtype::f32 ? std::vector{1, 4, 9, 16, 30, 42, 64}
-                                                          : std::vector{1, 4, 9, 16, 32};
+  const int words = core::registers_of(f.type);
+  std::vector<int> budgets = tensor_cores ? std::vector{1, 2, 4, 6, 9, 16}
+                             : words == 1 ? std::vector{1, 4, 9, 16, 30, 42, 64}
+                                          : std::vector{1, 4, 9, 16, 32};
+  if (words == 4) budgets.pop_back();
+  if (words == 1 && tensor_cores) budgets.push_back(32);
   // A large matrix does not share its warps with other matrices, so its leftover lanes are idle.
   const int granule = tensor_cores ? 1 : floor_power_of_two(std::min(block.area() / 64, warp_lanes));
   std::vector<rectangle> tiles;
@@ -67,7 +70,7 @@ std::vector<rectangle> tiles_for(rectangle block, const form& f, bool tensor_cor
     double least = std::numeric_limits<double>::max();
     for (int rows = 1; rows <= std::min(8, block.rows + 1); ++rows) {
       for (int columns = 1; columns <= std::min({8, block.columns + 1, budget / rows}); ++columns) {
-        const double products = tensor_cores ? rows * round_up(columns, 2) : rows * columns;
+        const double products = core::products_in(f.type) * rows * (tensor_cores ? round_up(columns, 2) : columns);
         const int workers = ceil_div(block.rows, rows) * ceil_div(block.columns, columns);
         const double work = round_up(workers, granule) * (products + 2 * (reads(rows, f.a) + reads(columns, f.b)));
         if (work < least) {
@@ -116,9 +119,10 @@ void add_block_sizes(std::vector<staged_parameters>& proposals, staged_parameter
   const int per_problem = ceil_div(block.rows, unit * p.tile_m) * ceil_div(block.columns, unit * p.tile_n) *
                           (tensor_cores ? warp_lanes : 1);
   const index_t chunk = p.chunk != 0 ? p.chunk : f.k;
-  const index_t bytes = std::max<index_t>((block.rows + block.columns) * chunk, block.area()) * f.element_bytes();
+  const index_t bytes =
+      std::max<index_t>((block.rows + block.columns) * chunk * f.element_bytes(), block.area() * f.sum_bytes());
   const index_t most_problems = p.chunk != 0 ? 1 : std::min({f.batch, 40 * kib / bytes, blocks / device.sm_count});
-  const index_t most_slices = chunk / (tensor_cores ? 16 : 8);
+  const index_t most_slices = chunk / (!tensor_cores ? 8 : core::is_narrow(f.type) ? 32 : 16);
 
   // Many threads with little to do pay off only when there are too few blocks to hide latency.
   if (per_problem > 1 && bytes < 16 * per_problem && blocks > 32 * index_t{device.sm_count}) return;
@@ -133,7 +137,7 @@ void add_block_sizes(std::vector<staged_parameters>& proposals, staged_parameter
   }
   if (per_problem > 384 && per_problem <= 512) add(1, per_problem);
   // The very smallest problems keep too few bytes in flight unless a thread takes several.
-  if (per_problem == 1 && bytes <= 32) add(8 * kib / bytes, 0);
+  if (per_problem == 1 && bytes <= (core::is_narrow(f.type) ? 64 : 32)) add(8 * kib / bytes, 0);
 }
 
 }  // namespace

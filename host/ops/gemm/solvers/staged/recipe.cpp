@@ -16,17 +16,27 @@ core::block_counts count_chunk(const form& f, const core::device_info& device, c
                                const std::array<int, 3>& banks) {
   const double terms = std::ceil(static_cast<double>(s.chunk()) / (s.lanes_k() * s.k_width())) * s.k_width();
   const auto reads = [&](const kernels::gemm_side& side) { return terms * side.tile / side.width(); };
-  const bool is_mma = s.tensor_cores != 0;
+  core::block_counts all{.unit = core::unit_of(f.type),
+                         .events = {{"gemm.staged.read", reads(s.a) + reads(s.b)},
+                                    {"gemm.staged.read_cycle", reads(s.a) * banks[0] + reads(s.b) * banks[1]}}};
+  const bool is_narrow = core::is_narrow(f.type);
+  if (s.tensor_cores == 0) {
+    const double instructions = terms * s.a.tile * s.b.tile * core::products_in(f.type);
+    all.products = instructions * warp_lanes;
+    all.add(all.unit == core::arithmetic_unit::fp64 ? "gemm.staged.fma_f64" : "gemm.staged.fma_f32", instructions);
+    all.add("gemm.staged.conversion", is_narrow ? terms * (s.a.tile + s.b.tile) : 0);
+    return all;
+  }
   // Where an mma instruction computes two 8x8 tiles, an odd tile takes as long as a pair.
-  const double instructions = terms * s.a.tile * round_up(s.b.tile, is_mma ? device.can().fp64_mma_tiles : 1);
-  return {.unit = is_mma ? core::arithmetic_unit::fp64_tensor : core::unit_of(f.type),
-          .products = instructions * (is_mma ? 8 * 8 * 4 : warp_lanes),
-          .events = {{is_mma                 ? "gemm.staged.mma"
-                      : f.type == dtype::f64 ? "gemm.staged.fma_f64"
-                                             : "gemm.staged.fma_f32",
-                      instructions},
-                     {"gemm.staged.read", reads(s.a) + reads(s.b)},
-                     {"gemm.staged.read_cycle", reads(s.a) * banks[0] + reads(s.b) * banks[1]}}};
+  const double tiles =
+      terms * s.a.tile * round_up(s.b.tile, is_narrow ? 2 : device.can().fp64_mma_tiles) * core::products_in(f.type);
+  all.unit = tensor_unit(f.type).value_or(all.unit);
+  all.products = tiles * 8 * 8 * 4;
+  all.add(is_narrow ? "gemm.staged.mma_f16" : "gemm.staged.mma", tiles);
+  // A value that is not read along k must be moved into one register with its neighbour.
+  for (const kernels::gemm_side* side : {&s.a, &s.b})
+    all.add("gemm.staged.conversion", is_narrow && side->k_width == 1 ? terms * side->tile / 2 : 0);
+  return all;
 }
 
 /// Where the batch is an operand's fastest axis, a block's contiguous runs are only as long as its group of matrices.
@@ -47,7 +57,7 @@ void add_split_sum(core::recipe& steps, const form& f, const core::device_info& 
                    const kernels::gemm_cuts& cuts) {
   const int splits = static_cast<int>(cuts.splits);
   const int lanes = summing_lanes(device, f.outputs(), splits);
-  steps.workspace_bytes = sizeof(T) * cuts.split_stride * splits;
+  steps.workspace_bytes = sizeof(kernels::accumulator<T>) * cuts.split_stride * splits;
   steps.launches.push_back(summing_launch(f, kernels::gemm_instances<T>::sum_splits(), f.outputs(), splits, lanes));
   steps.enqueue = [f, partial = partial_products(f), cuts, splits, lanes](std::span<const core::launch> launches,
                                                                           const core::call& args) {
@@ -55,8 +65,8 @@ void add_split_sum(core::recipe& steps, const form& f, const core::device_info& 
     first.c.data = static_cast<T*>(args.workspace);
     first.beta = {};
     launches[0](kernels::gemm_staged_args<T>{first, cuts}, args.stream);
-    launches[1](kernels::gemm_splits_args<T>{f.bind<T>(args), first.c.data, cuts.split_stride, splits, lanes},
-                args.stream);
+    const auto* const sums = static_cast<const kernels::accumulator<T>*>(args.workspace);
+    launches[1](kernels::gemm_splits_args<T>{f.bind<T>(args), sums, cuts.split_stride, splits, lanes}, args.stream);
   };
 }
 
@@ -64,6 +74,7 @@ void add_split_sum(core::recipe& steps, const form& f, const core::device_info& 
 
 form partial_products(form f) {
   f.c = {f.m * f.n, 1, f.m};
+  f.is_partial = true;
   return f;
 }
 
@@ -87,7 +98,7 @@ core::block_counts count_staged(const form& given, const core::device_info& devi
   const form f = grid.cuts.splits > 1 ? partial_products(given) : given;
   const gemm_shape& s = grid.shape;
   const auto arrays = boxed_operands(f, s);
-  const std::array<int, 3> banks = bank_cycles(s, f.element_bytes());
+  const std::array<int, 3> banks = bank_cycles(f, s);
   const auto chunks = static_cast<double>(ceil_div<index_t>(grid.cuts.split_length, s.chunk()));
   const double warps = static_cast<double>(s.threads) / warp_lanes;
   const double writes = s.a.tile * s.b.tile * (s.tensor_cores != 0 ? 2.0 : 1.0) / s.c_width;
@@ -101,7 +112,7 @@ core::block_counts count_staged(const form& given, const core::device_info& devi
                  {"gemm.staged.write_cycle", warps * s.rounds * writes * banks[2]},
                  {"gemm.staged.output", outputs},
                  {"gemm.staged.slice", outputs * s.slices},
-                 {"gemm.staged.slice_word", outputs * (s.slices - 1) * f.element_bytes() / 4}}};
+                 {"gemm.staged.slice_word", outputs * (s.slices - 1) * f.sum_bytes() / 4}}};
   const std::array boxes{&s.a.staged, &s.b.staged, &s.c};
   for (std::size_t i = 0; i < boxes.size(); ++i) {
     const bool is_input = boxes[i] != &s.c;
@@ -126,11 +137,11 @@ core::recipe staged_recipe(const form& f, const core::device_info& device, const
   steps.alignment = alignment > f.element_bytes() && !f.by_pointers ? alignment : 1;
   steps.launches.push_back({.source = grid.source,
                             .threads = shape.threads,
-                            .shared_bytes = shape.shared_bytes(f.element_bytes()),
+                            .shared_bytes = shape.shared_bytes(f.element_bytes(), f.sum_bytes()),
                             .pieces = grid.blocks,
                             .counts = {.events = {{"gemm.staged.short_run", short_runs(f, shape)}}},
                             .memory_bytes = f.bytes()});
-  core::real_types::dispatch(f.type, [&]<class T>(T) {
+  core::inexact_types::dispatch(f.type, [&]<class T>(T) {
     if (cuts.splits > 1) {
       add_split_sum<T>(steps, f, device, cuts);
       return;

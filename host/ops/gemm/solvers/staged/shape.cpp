@@ -79,16 +79,17 @@ void lay_out_inputs(gemm_shape& s, bool pad, const warp_places& warp, int elemen
   }
 }
 
-void lay_out_output(gemm_shape& s, bool pad, const warp_places& warp, int element_bytes) {
+/// The box holds accumulators, but its pitches must suit vectors of the elements in global memory.
+void lay_out_output(gemm_shape& s, bool pad, const warp_places& warp, int element_bytes, int sum_bytes) {
   box& c = s.c;
   const int line = c.extent[c.order[0]];
   const int unit = std::min(widest_access / element_bytes, line & -line);
-  s.c_width = c.order[0] == 1 ? std::min(unit, s.a.row_width) : 1;
+  s.c_width = c.order[0] == 1 ? std::min({unit, s.a.row_width, widest_access / sum_bytes}) : 1;
   const auto cycles = [&] {
     c.footprint = footprint(c, c.extent[1], c.extent[2], element_bytes);
     // Without this padding, all slices would start in the same bank.
     if (s.slices > 1 && c.footprint * element_bytes % 32 == 0) c.footprint += widest_access / element_bytes;
-    return write_cycles(s, warp, element_bytes);
+    return write_cycles(s, warp, sum_bytes);
   };
   // Lines that are not whole 16-byte vectors get vector stores only in an unpadded box, so they stay unpadded.
   if (pad && unit * element_bytes == widest_access) core::pad_against_conflicts(c, unit, element_bytes, cycles);
@@ -107,31 +108,33 @@ bool is_legal_staged(const form& f, const staged_parameters& p) {
 }
 
 std::array<core::boxed_array, 3> boxed_operands(const form& f, const gemm_shape& shape) {
-  const auto boxed = [&](const strides& extents, strides stride, const box& b) {
+  const auto boxed = [&](const strides& extents, strides stride, const box& b, int element_bytes) {
     // The matrices of a pointer array are assumed aligned and far apart. The kernel checks their alignment at run time.
     if (f.by_pointers) stride[0] = index_t{1} << 60;
-    return core::boxed_array{extents, stride, {b.extent[0], b.extent[1], b.extent[2]}, f.element_bytes(), f.alignment};
+    return core::boxed_array{extents, stride, {b.extent[0], b.extent[1], b.extent[2]}, element_bytes, f.alignment};
   };
-  return {boxed({f.batch, f.m, f.k}, f.a, shape.a.staged), boxed({f.batch, f.n, f.k}, f.b, shape.b.staged),
-          boxed({f.batch, f.m, f.n}, f.c, shape.c)};
+  return {boxed({f.batch, f.m, f.k}, f.a, shape.a.staged, f.element_bytes()),
+          boxed({f.batch, f.n, f.k}, f.b, shape.b.staged, f.element_bytes()),
+          boxed({f.batch, f.m, f.n}, f.c, shape.c, f.output_bytes())};
 }
 
 int registers_needed(const gemm_shape& s, dtype type) {
   const int sums = s.a.tile * s.b.tile * (s.tensor_cores != 0 ? 2 : 1) * s.rounds;
   // Where the batch is the fastest axis every read is scalar, and the compiler hoists the reads of several terms.
   const bool interleaved = s.group() > 1 && s.a.staged.pitch[0] == 1;
-  const int fragments = (s.a.tile + s.b.tile) * (interleaved ? 4 : s.k_width());
+  const int fragments = (s.a.tile + s.b.tile) * (interleaved ? 4 : s.k_width()) / std::max(1, s.tensor_cores);
   // The estimate is generous, since even one spilled register costs more than one block fewer of occupancy.
   const int addresses = (s.stages > 1 ? 48 : 24) + 8 * s.by_pointers + (s.tensor_cores != 0 ? 16 : 0);
   const int fewest = s.tensor_cores != 0 ? 64 : 40;  // ptxas refuses mma instructions with fewer.
   return round_up(std::max(fewest, (sums + fragments) * core::registers_of(type) + addresses), 8);
 }
 
-std::array<int, 3> bank_cycles(const gemm_shape& s, int element_bytes) {
+std::array<int, 3> bank_cycles(const form& f, const gemm_shape& s) {
+  const int element_bytes = f.element_bytes();
   const warp_places warp = first_warp(s);
   return {read_cycles(s.a, &gemm_place::lane_m, s.k_width(), warp, element_bytes),
           read_cycles(s.b, &gemm_place::lane_n, s.k_width(), warp, element_bytes),
-          write_cycles(s, warp, element_bytes)};
+          write_cycles(s, warp, f.sum_bytes())};
 }
 
 std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& device, const staged_parameters& p,
@@ -141,10 +144,9 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
   const int columns = p.block_n != 0 ? p.block_n : static_cast<int>(f.n);
   const int chunk = p.chunk != 0 ? p.chunk : static_cast<int>(f.k);
   const auto group_of = [&](const strides& input) { return input[0] == 0 && !f.by_pointers ? 1 : p.group; };
-  const index_t elements =
-      std::max((index_t{rows} * group_of(f.a) + index_t{columns} * group_of(f.b)) * chunk * p.stages,
-               index_t{rows} * columns * p.group * p.slices);
-  if (elements * element_bytes > device.shared_bytes_per_block) return std::nullopt;
+  const index_t inputs = (index_t{rows} * group_of(f.a) + index_t{columns} * group_of(f.b)) * chunk * p.stages;
+  const index_t sums = index_t{rows} * columns * p.group * p.slices;
+  if (std::max(inputs * element_bytes, sums * f.sum_bytes()) > device.shared_bytes_per_block) return std::nullopt;
 
   const int unit = tensor_cores ? 8 : 1;
   gemm_shape s{};
@@ -158,7 +160,7 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
   s.slices = p.slices;
   s.stages = p.stages;
   s.by_pointers = f.by_pointers ? 1 : 0;
-  s.tensor_cores = tensor_cores ? 1 : 0;
+  s.tensor_cores = !tensor_cores ? 0 : core::is_narrow(f.type) ? 2 : 1;
   s.cut_m = p.block_m != 0 ? 1 : 0;
   s.cut_n = p.block_n != 0 ? 1 : 0;
   s.cut_k = p.blocks_per_sm != 0 ? 1 : 0;
@@ -169,11 +171,11 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
   const auto arrays = boxed_operands(f, s);
   const std::array boxes{&s.a.staged, &s.b.staged, &s.c};
   for (std::size_t i = 0; i < boxes.size(); ++i) *boxes[i] = core::dense_box(arrays[i]);
-  const int line = kernels::line_bytes / element_bytes;
   const warp_places warp = first_warp(s);
   lay_out_inputs(s, p.pad != 0, warp, element_bytes);
-  lay_out_output(s, p.pad != 0, warp, element_bytes);
+  lay_out_output(s, p.pad != 0, warp, f.output_bytes(), f.sum_bytes());
   for (std::size_t i = 0; i < boxes.size(); ++i) {
+    const int line = kernels::line_bytes / arrays[i].element_bytes;
     core::set_widths(*boxes[i], arrays[i]);
     if (!f.by_pointers && (s.stages == 1 || boxes[i] == &s.c))
       core::shift_if_useful(*boxes[i], arrays[i], used_widths(s)[i]);
@@ -192,7 +194,7 @@ std::optional<gemm_shape> staged_shape(const form& f, const core::device_info& d
 
   const int registers = registers_needed(s, f.type);
   if (registers > core::max_registers) return std::nullopt;
-  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, s.shared_bytes(element_bytes)});
+  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, s.shared_bytes(element_bytes, f.sum_bytes())});
   return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
 }
 

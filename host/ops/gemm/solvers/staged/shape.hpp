@@ -23,6 +23,12 @@ struct staged_parameters {
   int blocks_per_sm;     ///< Split-K grows the grid to this many blocks for each SM. 0 disables it.
 };
 
+/// The tensor cores that multiply this type without lowering its precision, if there are such.
+inline std::optional<core::arithmetic_unit> tensor_unit(dtype type) {
+  if (core::is_narrow(type)) return core::arithmetic_unit::f16_tensor;
+  return core::part_of(type) == dtype::f64 ? std::optional(core::arithmetic_unit::fp64_tensor) : std::nullopt;
+}
+
 /// a, b and c, each cut into the boxes of a shape.
 std::array<core::boxed_array, 3> boxed_operands(const form& f, const kernels::gemm_shape& shape);
 
@@ -42,6 +48,6 @@ std::optional<kernels::gemm_shape> staged_shape(const form& f, const core::devic
 int registers_needed(const kernels::gemm_shape& shape, dtype type);
 
 /// The shared-memory cycles, with bank conflicts, of a warp's read of a, its read of b, and its write of c.
-std::array<int, 3> bank_cycles(const kernels::gemm_shape& shape, int element_bytes);
+std::array<int, 3> bank_cycles(const form& f, const kernels::gemm_shape& shape);
 
 }  // namespace warpnest::ops::gemm

@@ -11,7 +11,8 @@ namespace {
 
 template <bool TensorCores>
 bool applies(const form& f, const core::device_info& device) {
-  return !TensorCores || (f.type == dtype::f64 && device.has(core::arithmetic_unit::fp64_tensor));
+  const std::optional<core::arithmetic_unit> unit = tensor_unit(f.type);
+  return !TensorCores || (unit && device.has(*unit));
 }
 
 template <bool TensorCores>
@@ -21,7 +22,7 @@ std::optional<staged_grid> specialised_grid(const form& f, const core::device_in
   if (!shape) return std::nullopt;
   return grid_of(f, device, *shape,
                  core::specialisation{"cuda/gemm/staged.cuh", "gemm_staged", f.type, "gemm_shape",
-                                      core::members_of(*shape), registers_needed(*shape, f.type)},
+                                      core::members_of(*shape), registers_needed(*shape, f.type), f.conjugated()},
                  p.blocks_per_sm);
 }
 
@@ -65,12 +66,13 @@ std::vector<tiled_parameters> propose_tiled(const form& /*f*/, const core::devic
 }
 
 bool is_legal_tiled(const form& f, const core::device_info& /*device*/, const tiled_parameters& p) {
-  return !f.is_trivial() && !f.by_pointers && std::ranges::count(kernels::general_sizes, p.size) > 0;
+  return core::real_types::has(f.type) && !f.is_trivial() && !f.by_pointers &&
+         std::ranges::count(kernels::general_sizes, p.size) > 0;
 }
 
 std::optional<staged_grid> tiled_grid(const form& f, const core::device_info& device, const tiled_parameters& p) {
   const kernels::instance kernel = core::real_types::dispatch(f.type, [&]<class T>(T) {
-    return kernels::gemm_instances<T>::tiled(p.size, runs_along_k(f.a), runs_along_k(f.b));
+    return kernels::real_gemm_instances<T>::tiled(p.size, runs_along_k(f.a), runs_along_k(f.b));
   });
   return grid_of(f, device, kernels::general_shape(p.size, runs_along_k(f.a), runs_along_k(f.b)), kernel,
                  p.blocks_per_sm);

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "host/ops/reduce/solvers/settings.hpp"
+
 namespace warpnest::ops::reduce {
 namespace {
 
@@ -138,21 +140,6 @@ int finish_lanes(const nests_kernel& finish, index_t splits) {
   return lanes > warp_lanes ? reduce_threads : static_cast<int>(lanes);
 }
 
-/// A kernel's last argument. Each kernel takes the member that its reducer starts with.
-union reducer_settings {
-  kernels::sum_scaling<double> f64;
-  kernels::sum_scaling<float> f32;
-  kernels::extremum_mode mode;
-};
-
-reducer_settings settings_of(const form& f, const core::call& args) {
-  using core::typed;
-  if (!f.scaled && family_of(f.op) == kernels::reduce_family::sum) return {.f64 = {}};
-  if (!f.scaled) return {.mode = mode_of(f.op)};
-  if (f.type == dtype::f32) return {.f32 = {1, typed<float>(args.alpha), typed<float>(args.beta)}};
-  return {.f64 = {1, typed<double>(args.alpha), typed<double>(args.beta)}};
-}
-
 }  // namespace
 
 index_t nests_kernel::tiles(int lanes) const {
@@ -168,15 +155,16 @@ index_t nests_kernel::splits(int lanes, index_t blocks) const {
 }
 
 double instructions_per_term(const form& f) {
-  const double words = core::registers_of(f.type);
-  if (f.reproducible) return 20 + 4 * words;
+  const double parts = core::parts_in(f.type), words = core::registers_of(core::part_of(f.type));
+  const double converting = core::is_narrow(f.type) ? 3 * f.inputs() : 0;
+  if (f.reproducible) return converting + parts * (20 + 4 * words);
   switch (family_of(f.op)) {
     case kernels::reduce_family::sum:
-      return f.inputs() + words;
+      return converting + parts * (parts * f.inputs() + words);
     case kernels::reduce_family::norm:
-      return 4 + words;
+      return converting + parts * (4 + words);
     default:
-      return 6 * words;
+      return converting + (core::is_complex(f.type) ? 26 : 6) * words;
   }
 }
 
@@ -204,9 +192,9 @@ core::recipe nests_recipe(const form& f, const core::device_info& /*device*/, co
   }
 
   steps.enqueue = [f, geometry, second](std::span<const core::launch> launches, const core::call& args) {
-    const kernels::reduce_inputs inputs = f.bind_inputs(args);
-    const reducer_settings settings = settings_of(f, args);
-    const void* reducer = args.lambdas != nullptr ? args.lambdas->reducer : &settings;
+    const kernels::converted_inputs inputs = f.bind_inputs(args);
+    const reducer_settings settings(f, args);
+    const void* reducer = args.lambdas != nullptr ? args.lambdas->reducer : settings.data();
     reduce_geometry g = geometry;
     if (f.scaled && core::is_host_zero(f.type, args.alpha)) g.inner.count = g.peeled_length = 0;
     g.out = second ? args.workspace : args.data[f.out_operand()];
