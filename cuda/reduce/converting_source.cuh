@@ -8,6 +8,12 @@ namespace warpnest::kernels {
 /// As the number of inputs of a source: one to three, decided at run time. It spares the build two kernels in three.
 inline constexpr int any_inputs = 0;
 
+/// The value of 16 bits in either format. Converting both ways and then selecting avoids a branch for each element.
+__device__ inline float widened(float16 stored, bool is_bfloat16) {
+  const float as_bfloat16 = with_same_bits<bfloat16>(stored), as_float16 = stored;
+  return is_bfloat16 ? as_bfloat16 : as_float16;
+}
+
 /// The products of the elements of complex or 16-bit arrays, as accumulators. `float16` stands for both 16-bit types.
 template <class T, int Inputs>
 struct converting_source : converted_inputs {
@@ -51,7 +57,7 @@ struct converting_source : converted_inputs {
 
   [[nodiscard]] __device__ accumulator<T> number(T stored, int input) const {
     if constexpr (is_narrow<T>) {
-      return is_bfloat16 != 0 ? static_cast<float>(with_same_bits<bfloat16>(stored)) : static_cast<float>(stored);
+      return widened(stored, is_bfloat16 != 0);
     } else {
       return conjugate_if((conjugated >> input & 1U) != 0, stored);
     }

@@ -8,19 +8,23 @@ namespace warpnest::kernels {
 template <class Reducer>
 struct narrowing : narrow_result, Reducer {
   __device__ void store(void* out, index_t offset, const typename Reducer::partial& total) const {
-    const float value = this->finish(total);
-    if (type == dtype::f32) put(static_cast<float*>(out) + offset, value);
-    if (type == dtype::f16) put(static_cast<float16*>(out) + offset, value);
-    if (type == dtype::bf16) put(static_cast<bfloat16*>(out) + offset, value);
-  }
-
- private:
-  template <class Out>
-  __device__ void put(Out* result, float value) const {
+    float* const wide = static_cast<float*>(out) + offset;
+    float16* const narrow = static_cast<float16*>(out) + offset;
+    float value = this->finish(total);
     if constexpr (stores_results<Reducer>) {
-      this->store_as(result, value);
+      if (this->applies != 0) {
+        const scaled_store<float> epilogue(*this);
+        const float old = !epilogue.reads_output() ? 0
+                          : type == dtype::f32     ? *wide
+                                                   : widened(*narrow, type == dtype::bf16);
+        value = epilogue.reads_output() ? epilogue.value(value, old) : epilogue.value(value);
+      }
+    }
+    const float16 as_float16 = value, as_bfloat16 = with_same_bits<float16>(bfloat16(value));
+    if (type == dtype::f32) {
+      *wide = value;
     } else {
-      *result = value;
+      *narrow = type == dtype::bf16 ? as_bfloat16 : as_float16;
     }
   }
 };
@@ -34,7 +38,7 @@ using source = converting_source<float16, Inputs>;
 template <int Inputs, class Reducer>
 void add_nests(reducer_kernels& all) {
   constexpr int width = widest_access / sizeof(float16), unroll = Inputs == 1 ? 4 : 2;
-  all.along = instantiate_reduce<source<Inputs>, Reducer, 80, width, 0, unroll, 1>();
+  all.along = instantiate_reduce<source<Inputs>, Reducer, Inputs == 3 ? 96 : 80, width, 0, unroll, 1>();
   all.strided = instantiate_reduce<source<Inputs>, Reducer, 80, 1, 0, 2 * unroll, 1>();
   if constexpr (Inputs < 3) {
     all.across = instantiate_reduce<source<Inputs>, Reducer, 96, width / 2, 1, 2 * unroll, 1>();
@@ -48,7 +52,7 @@ reducer_kernels sums(int inputs) {
   if (inputs == 1) add_nests<1, sum>(all);
   if (inputs == 2) add_nests<2, sum>(all);
   if (inputs == 3) add_nests<3, sum>(all);
-  add_segments<source<any_inputs>, sum, 96, 2 * segment_unroll>(all);
+  add_segments<source<any_inputs>, sum, 96, segment_unroll>(all);
   add_second_passes<sum, sum, 80>(all);
   return all;
 }
@@ -57,7 +61,7 @@ template <class Reducer>
 reducer_kernels of_one_input() {
   reducer_kernels all{};
   add_nests<1, Reducer>(all);
-  add_segments<source<1>, Reducer, 80, 2 * segment_unroll>(all);
+  add_segments<source<1>, Reducer, 96, segment_unroll>(all);
   add_second_passes<Reducer, Reducer, 80>(all);
   return all;
 }

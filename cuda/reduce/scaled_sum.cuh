@@ -10,15 +10,11 @@ namespace warpnest::kernels {
 template <class T, class Sum = sum_reducer<T>>
 struct scaled_sum_reducer : Sum, sum_scaling<T> {
   __device__ void store(void* out, index_t offset, const typename Sum::partial& total) const {
-    store_as(static_cast<T*>(out) + offset, this->finish(total));
-  }
-
-  template <class Out>
-  __device__ void store_as(Out* result, T total) const {
+    T* const result = static_cast<T*>(out) + offset;
     if (this->applies == 0) {
-      *result = total;
+      *result = this->finish(total);
     } else {
-      scaled_store<Out>(*this).store(result, total);
+      scaled_store<T>(*this).store(result, this->finish(total));
     }
   }
 };
