@@ -3,6 +3,10 @@ include(FetchContent)
 
 include(${CMAKE_CURRENT_LIST_DIR}/toolkit.cmake)
 
+if(SKBUILD) # pip takes no preset, so this finds what scripts/setup has fetched.
+  list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps/libraries)
+endif()
+
 FetchContent_Declare(nlohmann_json
   URL https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz
   FIND_PACKAGE_ARGS 3.11)

@@ -48,7 +48,8 @@ find_build_options() {
 
 # Installs conda-forge packages into a folder. Fails where there is nothing to install them with.
 conda_install() {
-  local prefix=$PWD/$1 installer
+  local prefix installer
+  prefix=$(realpath -m "$1")
   shift
   for installer in micromamba mamba conda; do
     if have $installer; then
@@ -59,9 +60,19 @@ conda_install() {
   return 1
 }
 
+# Makes .deps/python, with what building and testing the Python package needs. It sees the machine's own PyTorch, CuPy and JAX.
+# Fails unless python3 is 3.11 or later, with its headers and its venv module.
+require_python() {
+  [[ ! -e .deps/python/ready ]] || return 0
+  python3 -c 'import os, sys, sysconfig; sys.exit(sys.version_info < (3, 11) or not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' &&
+    python3 -m venv --system-site-packages .deps/python &&
+    .deps/python/bin/python -m pip install --quiet 'nanobind>=3.1,<4' cuda-pathfinder 'numpy>=2.1' hypothesis mypy pytest &&
+    touch .deps/python/ready
+}
+
 # Installs clang and the linters in .deps/lint, and sets clang_flags to what makes that clang use g++'s library.
 require_linters() {
-  if [[ ! -x .deps/lint/bin/clang-tidy ]] && ! conda_install .deps/lint clang-tools=22 clang=22 shellcheck ruff mypy; then
+  if [[ ! -x .deps/lint/bin/clang-tidy ]] && ! conda_install .deps/lint clang-tools=22 clang=22 shellcheck ruff; then
     echo "clang and the linters come from conda-forge, which needs micromamba, mamba or conda." >&2
     exit 1
   fi

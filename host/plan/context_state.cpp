@@ -87,6 +87,10 @@ shared_plan context_state::kept_plan(const detail::request& call, const problem_
   return (is_new ? kept : resized).add(key, std::make_shared<const plan_state>(runtime, std::move(task), shared));
 }
 
+shared_plan context_state::kept_plan(const detail::request& call, one_call_terms terms) {
+  return kept_plan(call, [](const detail::request& sized) { return sized.op.from_call(specify(sized), sized); }, terms);
+}
+
 std::pair<std::shared_ptr<const size_family>, bool> context_state::family_of(const detail::request& call,
                                                                              const run_time_sizes& sizes,
                                                                              const problem_maker& make_problem,

@@ -58,6 +58,8 @@ struct context_state {
 
   /// Looks a request up in the plan cache. On a miss, it plans the problem and caches the result.
   shared_plan kept_plan(const detail::request& call, const problem_maker& make_problem, one_call_terms terms = {});
+  /// The same for a request that is all there is to its problem.
+  shared_plan kept_plan(const detail::request& call, one_call_terms terms = {});
 
   /// Drops what was chosen for an operation, once the tables have changed.
   void forget(const operation& op);

@@ -10,13 +10,6 @@
 namespace warpnest::core {
 namespace {
 
-void check_count(const operation& op, const operand_spec& spec, std::size_t count) {
-  if (count > spec.most && spec.least < spec.most)
-    throw_error(errc::limit_exceeded, "{}: {} {} came, and the limit is {}", op.title, count, spec.name, spec.most);
-  if (count < spec.least || count > spec.most)
-    refuse("{}: {} {} came, but it takes {}", op.title, count, spec.name, spec.least);
-}
-
 void check_type(const specification& made, const operand_spec& spec, const operand& each) {
   const operation& op = *made.op;
   const std::vector<dtype> allowed = &each == made.operands.data() ? op.types : spec.allowed_types(made.type);
@@ -26,10 +19,13 @@ void check_type(const specification& made, const operand_spec& spec, const opera
     refuse("{}: the output {} is conjugated, but only an input can be", op.title, each.name);
 }
 
+void check_rank(const operation& op, const operand_spec& spec, std::size_t member, const layout& shape) {
+  if (shape.rank() < spec.rank.least || shape.rank() > spec.rank.most)
+    refuse("{}: {} has rank {}, but must be {}", op.title, spec.name_of(member), shape.rank(), spec.rank.axes);
+}
+
 void check_layout(const operation& op, const operand_spec& spec, const operand& each, const operand& first) {
   const layout& shape = each.shape;
-  if (shape.rank() < spec.rank.least || shape.rank() > spec.rank.most)
-    refuse("{}: {} has rank {}, but must be {}", op.title, each.name, shape.rank(), spec.rank.axes);
   if (spec.has_extents_of_first && !same_extents(shape, first.shape))
     refuse("{}: {} is {}, but {} is {}", op.title, each.name, extents_text(shape), first.name,
            extents_text(first.shape));
@@ -75,6 +71,13 @@ const solver* operation::find_solver(std::string_view wanted) const {
   return found == solvers.end() ? nullptr : &*found;
 }
 
+void check_count(const operation& op, const operand_spec& spec, std::size_t count) {
+  if (count > spec.most && spec.least < spec.most)
+    throw_error(errc::limit_exceeded, "{}: {} {} came, and the limit is {}", op.title, count, spec.name, spec.most);
+  if (count < spec.least || count > spec.most)
+    refuse("{}: {} {} came, but it takes {}", op.title, count, spec.name, spec.least);
+}
+
 unsigned operands_of_known_alignment(const specification& given) {
   unsigned bits = 0;
   for (std::size_t slot = 0, next = 0; slot < given.op->operands.size(); ++slot) {
@@ -117,6 +120,7 @@ specification specify(const detail::request& call, std::optional<detail::element
       if (const layout& s = *view.shape; view.by_pointers && s.rank() == 3)
         each.shape = detail::batch_of(s.extent(0), {{s.extent(1), s.extent(2)}, {s.stride(1), s.stride(2)}});
       check_type(made, spec, each);
+      check_rank(op, spec, member, each.shape);
       check_layout(op, spec, each, made.operands.front());
       if (spec.may_be_first && type == made.type && each.shape == made.operands.front().shape) each.in_place_of = 1;
     }
@@ -130,6 +134,19 @@ specification specify(const detail::request& call, std::optional<detail::element
     narrowest = std::min(narrowest, size_of(made.operands[std::countr_zero(known)].type));
   made.alignment = std::clamp(alignment, narrowest, kernels::widest_access);
   return made;
+}
+
+layout result_layout(const detail::request& inputs, const operand_spec& output) {
+  const operation& op = inputs.op;
+  const detail::operand_list& given = inputs.operands;
+  for (std::size_t slot = 0, next = 0; op.operands[slot].access == role::in; ++slot) {
+    check_count(op, op.operands[slot], given.counts[slot]);
+    for (std::size_t member = 0; member < given.counts[slot]; ++member)
+      check_rank(op, op.operands[slot], member, *given.views[next++].shape);
+  }
+  if (output.packed_for != nullptr) return output.packed_for(inputs);
+  if (!output.has_extents_of_first || given.size == 0) refuse("{}: the output {} must be given", op.title, output.name);
+  return row_major(extents_of(*given.views[0].shape));
 }
 
 const operation& find_operation(const problem_line& line, const operation_list& known) {

@@ -1,5 +1,5 @@
 /// The descriptor of an operation. Argument checks, the plan cache's key, the common keys of a problem line, the
-/// tuner's test data and the C API are all derived from it.
+/// tuner's test data and the bindings are all derived from it.
 #pragma once
 
 #include <memory>
@@ -33,6 +33,9 @@ struct operand_spec {
   alignment_rule alignment = alignment_rule::counts;
   /// For values that need not have the type of the first operand: the types that go with that, the usual one first.
   std::vector<dtype> (*types_with)(dtype first) = nullptr;
+  /// For an output that a binding may allocate, unless it has the extents of the first operand: its packed layout,
+  /// given inputs of valid counts and ranks. Where they disagree, any layout will do, since the call is then refused.
+  layout (*packed_for)(const detail::request& inputs) = nullptr;
 
   /// The usual one first.
   [[nodiscard]] std::vector<dtype> allowed_types(dtype first) const;
@@ -99,6 +102,9 @@ index_t batch_count(const detail::request& call, std::size_t view, int axis) {
   return axis == 0 && call.operands.views[view].shape->rank() == Rank ? every_extent(call, view, axis) : 0;
 }
 
+/// Throws unless an operand may have that many arrays.
+void check_count(const operation& op, const operand_spec& spec, std::size_t count);
+
 /// A bit for each operand whose address counts towards a problem's alignment.
 unsigned operands_of_known_alignment(const specification& given);
 
@@ -107,6 +113,9 @@ int alignment_of(const operation& op, const detail::operand_list& given);
 
 /// Checks a request against its descriptor. Without a promise, the types and the alignment are those of the views.
 specification specify(const detail::request& call, std::optional<detail::element_promise> promise = {});
+
+/// The packed layout of an output, for a request that has only its inputs.
+layout result_layout(const detail::request& inputs, const operand_spec& output);
 
 using operation_list = std::vector<const operation*>;
 

@@ -61,9 +61,7 @@ detail::request detail::conjugating(request call, const std::vector<int>& inputs
 }
 
 void detail::run(const context& ctx, const request& call, const any_options& options) {
-  const core::shared_plan kept =
-      ctx.state().kept_plan(call, [](const request& sized) { return sized.op.from_call(core::specify(sized), sized); },
-                            {.has_own_workspace = options.workspace != nullptr});
+  const core::shared_plan kept = ctx.state().kept_plan(call, {.has_own_workspace = options.workspace != nullptr});
   core::call args = kept->bind(call.operands, options);
   args.constants = call.constants;
   kept->run(args);

@@ -127,7 +127,16 @@ const warpnest::core::operation& warpnest::detail::contract_operation() {
   static const core::operation op{
       .name = "contract",
       .types = core::inexact_types::all(),
-      .operands = {{.name = "inputs", .least = 0, .most = max_contract_inputs}, {"out", core::role::out}},
+      .operands = {{.name = "inputs", .least = 0, .most = max_contract_inputs},
+                   {.name = "out",
+                    .access = core::role::out,
+                    .packed_for =
+                        [](const request& inputs) {
+                          std::vector<const layout*> shapes(inputs.operands.size);
+                          std::ranges::transform(std::span(inputs.operands.views).first(shapes.size()), shapes.begin(),
+                                                 &any_view::shape);
+                          return output_layout(inputs.text, shapes);
+                        }}},
       .factors = core::alpha_and_beta(),
       .from_call = [](core::specification given, const request& call) -> std::shared_ptr<const core::problem> {
         return std::make_shared<const problem>(std::move(given), call.text);

@@ -24,8 +24,14 @@ std::string implicit_output(const std::string& all_inputs) {
   return out;
 }
 
-/// An index for each axis. Those under an ellipsis are the codes from 1 up, which count from its last axis as
-/// broadcasting does.
+/// The codes of the axes under an ellipsis, which count from its last axis as broadcasting does.
+std::string ellipsis_codes(int axes) {
+  std::string codes;
+  for (int code = axes; code > 0; --code) codes += static_cast<char>(code);
+  return codes;
+}
+
+/// An index for each axis.
 std::string indices_of(const std::string& term, const layout& shape, int array) {
   const std::size_t dots = term.find(ellipsis);
   const int letters = static_cast<int>(term.size()) - (dots != std::string::npos ? 1 : 0);
@@ -35,9 +41,14 @@ std::string indices_of(const std::string& term, const layout& shape, int array) 
            quote(written), letters, letters == 1 ? " axis" : " axes", shape.rank(), core::extents_text(shape));
   }
   if (dots == std::string::npos) return term;
-  std::string codes;
-  for (int axis = shape.rank() - letters - 1; axis >= 0; --axis) codes += static_cast<char>(1 + axis);
-  return std::string(term).replace(dots, 1, codes);
+  return std::string(term).replace(dots, 1, ellipsis_codes(shape.rank() - letters));
+}
+
+terms parse_for(std::string_view text, std::size_t given) {
+  terms all = parse_subscripts(text);
+  if (const std::size_t inputs = all.size() - 1; given != inputs)
+    refuse("contract: {} has {}{}, but {} came", quote(text), inputs, inputs == 1 ? " input" : " inputs", given);
+  return all;
 }
 
 std::string index_name(char index) {
@@ -155,13 +166,33 @@ terms parse_subscripts(std::string_view text) {
   return all;
 }
 
-std::vector<loop> loops_of(const contract_problem& given) {
-  const terms all = parse_subscripts(given.subscripts);
-  const int inputs = static_cast<int>(all.size()) - 1;
-  if (std::ssize(given.inputs) != inputs) {
-    refuse("contract: {} has {}{}, but {} came", quote(given.subscripts), inputs, inputs == 1 ? " input" : " inputs",
-           given.inputs.size());
+terms indices_by_axis(std::string_view text, std::span<const layout* const> inputs) {
+  terms all = parse_for(text, inputs.size());
+  int broadcast_axes = 0;
+  for (int array = 1; array < std::ssize(all); ++array) {
+    const int letters = static_cast<int>(std::ranges::count_if(all[array], is_letter));
+    all[array] = indices_of(all[array], *inputs[array - 1], array);
+    broadcast_axes = std::max(broadcast_axes, inputs[array - 1]->rank() - letters);
   }
+  if (has(all[0], ellipsis)) all[0].replace(all[0].find(ellipsis), 1, ellipsis_codes(broadcast_axes));
+  return all;
+}
+
+layout output_layout(std::string_view text, std::span<const layout* const> inputs) {
+  const terms all = indices_by_axis(text, inputs);
+  std::vector<index_t> extents(all[0].size(), 1);
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    for (std::size_t input = 0; input < inputs.size() && extents[axis] == 1; ++input) {
+      if (const std::size_t at = all[1 + input].find(all[0][axis]); at != std::string::npos)
+        extents[axis] = inputs[input]->extent(static_cast<int>(at));
+    }
+  }
+  return row_major(extents);
+}
+
+std::vector<loop> loops_of(const contract_problem& given) {
+  const terms all = parse_for(given.subscripts, given.inputs.size());
+  const int inputs = static_cast<int>(all.size()) - 1;
   index_table table;
   const auto add = [&](int array, const layout& shape) {
     std::string indices = indices_of(all[array], shape, array);

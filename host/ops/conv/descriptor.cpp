@@ -29,10 +29,20 @@ std::shared_ptr<const core::problem> from_line(const core::operation& op, const 
   return std::make_shared<const problem>(given, kept ? row_major(k, c, 3, 3) : given.operands[1].shape);
 }
 
+const layout& filter_of(const detail::request& call) {
+  return call.constants.empty() ? *call.operands.views[1].shape
+                                : static_cast<const kept_filter&>(*call.constants[0].data).shape;
+}
+
 std::shared_ptr<const core::problem> from_call(core::specification given, const detail::request& call) {
-  const layout w =
-      call.constants.empty() ? given.operands[1].shape : static_cast<const kept_filter&>(*call.constants[0].data).shape;
-  return std::make_shared<const problem>(std::move(given), w);
+  return std::make_shared<const problem>(std::move(given), filter_of(call));
+}
+
+layout result_images(const detail::request& inputs) {
+  const layout &x = *inputs.operands.views[0].shape, &w = filter_of(inputs);
+  const index_t border = inputs.options[0].value == 0 ? 2 : 0;
+  return row_major(x.extent(0), w.rank() > 0 ? w.extent(0) : 0, std::max<index_t>(x.extent(2) - border, 0),
+                   std::max<index_t>(x.extent(3) - border, 0));
 }
 
 }  // namespace
@@ -68,7 +78,7 @@ const warpnest::core::operation& warpnest::detail::conv_operation() {
       .types = {dtype::f32},
       .operands = {{.name = "x", .rank = {4, 4, "(n, c, height, width)"}},
                    {.name = "w", .least = 0},
-                   {"y", core::role::out}},
+                   {.name = "y", .access = core::role::out, .packed_for = result_images}},
       .options = {{"padding", "padding"},
                   {"stride", "stride", {}, 1},
                   {"method", "method", {"f4x4", "f2x2", "direct"}},

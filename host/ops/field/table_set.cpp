@@ -62,6 +62,32 @@ std::shared_ptr<const core::constant_data> sample_tables(const context& ctx, dty
   return std::make_shared<const table_set>(ctx, type, symmetry, sizes, std::move(packed));
 }
 
+std::shared_ptr<const core::constant_data> transposed(const std::shared_ptr<const core::constant_data>& tables) {
+  const auto& set = static_cast<const table_set&>(*tables);
+  const kernels::table_symmetry& form = set.symmetry;
+  const int changes_sign = form.odd[0] ^ form.odd[1] ^ form.odd[2];  // A bit for each table.
+  if (form.tables != 9 && form.by_pair == 0 && changes_sign == 0) return tables;
+
+  const layout stored = row_major(form.tables, set.extent[0], set.extent[1], set.extent[2], set.extent[3]);
+  const layout turned = form.by_pair != 0 ? stored.permuted({0, 2, 1, 3, 4}) : stored;
+  const table_set::extents sizes{turned.extent(1), turned.extent(2), turned.extent(3), turned.extent(4)};
+  kernels::table_symmetry symmetry = form;
+  std::ranges::fill(symmetry.odd, 0);
+  std::vector<std::byte> packed = storage_for(set.type, form.tables, sizes);
+  core::real_types::dispatch(set.type, [&]<class T>(T) {
+    T* next = reinterpret_cast<T*>(packed.data());
+    for (int table = 0; table < form.tables; ++table) {
+      const int source = form.tables == 9 ? table % 3 * 3 + table / 3 : table;
+      for (int axis = 0; axis < 3; ++axis) symmetry.odd[axis] |= (form.odd[axis] >> source & 1) << table;
+      const view one = view(static_cast<const T*>(set.values()), turned).sliced(0, source, source + 1);
+      core::pack_into(reinterpret_cast<std::byte*>(next), set.owner, one);
+      const std::span copied(std::exchange(next, next + one.layout().size()), one.layout().size());
+      if ((changes_sign >> source & 1) != 0) std::ranges::transform(copied, copied.begin(), std::negate{});
+    }
+  });
+  return std::make_shared<const table_set>(set.owner, set.type, symmetry, sizes, std::move(packed));
+}
+
 }  // namespace ops::field
 
 detail::constant_use detail::make_field_tables(const context& ctx, const std::vector<any_view>& tables,

@@ -27,6 +27,10 @@ class table_set : public core::constant_values {
 /// The entries that a table needs along an axis.
 index_t entries_needed(index_t cells, bool periodic);
 
+/// The tables of the transposed operator, which exchanges sources with targets. They are the same object if that is
+/// symmetric.
+std::shared_ptr<const core::constant_data> transposed(const std::shared_ptr<const core::constant_data>& tables);
+
 /// Random tables, just large enough for a grid, to tune and test with.
 std::shared_ptr<const core::constant_data> sample_tables(const context& ctx, dtype type,
                                                          const kernels::table_symmetry& symmetry,

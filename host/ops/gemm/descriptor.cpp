@@ -11,6 +11,13 @@ layout blas_layout(index_t batch, index_t rows, index_t columns, bool transposed
   return transposed ? row_major(batch, rows, columns) : row_major(batch, columns, rows).transposed();
 }
 
+layout product_layout(const detail::request& inputs) {
+  const layout &a = *inputs.operands.views[0].shape, &b = *inputs.operands.views[1].shape;
+  const index_t m = a.extent(a.rank() - 2), n = b.extent(b.rank() - 1);
+  if (a.rank() == 2 && b.rank() == 2) return row_major(m, n);
+  return row_major((a.rank() == 3 && (b.rank() == 2 || a.extent(0) != 1) ? a : b).extent(0), m, n);
+}
+
 struct spelling {
   bool transposed;
   std::string strides_word;  ///< Empty when `trans` alone describes the layout.
@@ -66,7 +73,8 @@ const warpnest::core::operation& warpnest::detail::gemm_operation() {
     return core::operand_spec{.name = name,
                               .access = access,
                               .rank = {2, 3, "(batch, row, column) or (row, column)"},
-                              .may_be_pointers = true};
+                              .may_be_pointers = true,
+                              .packed_for = access == core::role::out ? product_layout : nullptr};
   };
   static const core::operation op{
       .name = "gemm",

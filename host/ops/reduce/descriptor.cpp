@@ -92,6 +92,18 @@ index_t run_time_size(const detail::request& call, std::size_t view, int axis) {
   return core::every_extent(call, view, axis) - (is_offsets ? 1 : 0);
 }
 
+layout kept_axes(const detail::request& inputs) {
+  const detail::operand_list& given = inputs.operands;
+  if (given.counts[1] == 1) return row_major(std::max<index_t>(given.views[given.counts[0]].shape->size() - 1, 0));
+  const layout& x = *given.views[0].shape;
+  const index_t reduced = inputs.options[0].value;
+  std::vector<index_t> kept;
+  for (int axis = 0; axis < x.rank() && reduced != detail::option::unset; ++axis) {
+    if ((reduced >> axis & 1) == 0) kept.push_back(x.extent(axis));
+  }
+  return row_major(kept);
+}
+
 /// Complex numbers have no order, and integers have no norm.
 std::vector<dtype> input_types(reduce_op op) {
   if (op == reduce_op::norm2) return core::inexact_types::all();
@@ -132,7 +144,8 @@ core::operation describe(reduce_op op) {
                         .alignment = ignored,
                         .types_with = gives_index(op) ? nullptr
                                       : is_magnitude  ? magnitude_types
-                                                      : result_types}},
+                                                      : result_types,
+                        .packed_for = kept_axes}},
           .options = {{.name = "axis_mask", .by_default = detail::option::unset}, {"reproducible"}},
           .from_call = core::construct<problem>,
           .from_line = from_line,

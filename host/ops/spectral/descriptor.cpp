@@ -48,11 +48,22 @@ std::shared_ptr<const core::problem> from_line(const core::operation& op, const 
   return std::make_shared<const problem>(reader.specify());
 }
 
+/// Every output has the elements of `u`, and a point along each axis for each row of the matrix.
+layout field_layout(const detail::request& inputs) {
+  const layout &matrix = *inputs.operands.views[0].shape, &u = *inputs.operands.views[1].shape;
+  std::vector<index_t> extents = extents_of(u);
+  if (inputs.op.variant == "interpolate" && matrix.rank() == 2 && u.rank() == 4)
+    std::fill(extents.begin() + 1, extents.end(), matrix.extent(0));
+  return row_major(extents);
+}
+
 core::operation describe(spectral_op op) {
   // Only fields that are contiguous along i gain from alignment, and interleaved factors would always spoil it.
   const auto field = [](std::string_view name, core::role access = core::role::in) {
-    return core::operand_spec{
-        .name = name, .access = access, .alignment = core::alignment_rule::if_last_axis_is_contiguous};
+    return core::operand_spec{.name = name,
+                              .access = access,
+                              .alignment = core::alignment_rule::if_last_axis_is_contiguous,
+                              .packed_for = access == core::role::out ? field_layout : nullptr};
   };
   const core::operand_spec matrix{.name = op == spectral_op::interpolate ? "matrix" : "d",
                                   .alignment = core::alignment_rule::ignored};
