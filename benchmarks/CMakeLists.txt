@@ -6,11 +6,16 @@ warpnest_executable(warpnest-host-cost SOURCES host_cost.cu LIBRARIES warpnest::
 warpnest_executable(warpnest-nest-bench SOURCES nest.cu LIBRARIES warpnest::tuning)
 target_compile_options(warpnest-nest-bench PRIVATE --extended-lambda)
 
-# cuDNN is a peer where it is installed.
-find_path(WARPNEST_CUDNN_INCLUDE cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-find_library(WARPNEST_CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
-if(WARPNEST_CUDNN_INCLUDE AND WARPNEST_CUDNN_LIBRARY)
-  target_include_directories(warpnest-bench SYSTEM PRIVATE ${WARPNEST_CUDNN_INCLUDE})
-  target_link_libraries(warpnest-bench PRIVATE ${WARPNEST_CUDNN_LIBRARY})
-  set_source_files_properties(peers/conv.cpp PROPERTIES COMPILE_DEFINITIONS WARPNEST_HAS_CUDNN)
-endif()
+# Makes a library a peer where it is installed. `source` then has WARPNEST_HAS_<NAME> defined.
+function(warpnest_optional_peer name source)
+  string(TOUPPER ${name} upper)
+  find_path(WARPNEST_${upper}_INCLUDE ${name}.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_library(WARPNEST_${upper}_LIBRARY NAMES ${name} ${ARGN} HINTS ${CUDAToolkit_LIBRARY_DIR})
+  if(WARPNEST_${upper}_INCLUDE AND WARPNEST_${upper}_LIBRARY)
+    target_include_directories(warpnest-bench SYSTEM PRIVATE ${WARPNEST_${upper}_INCLUDE})
+    target_link_libraries(warpnest-bench PRIVATE ${WARPNEST_${upper}_LIBRARY})
+    set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS WARPNEST_HAS_${upper})
+  endif()
+endfunction()
+warpnest_optional_peer(cudnn peers/conv.cpp)
+warpnest_optional_peer(cutensor peers/cutensor.cpp libcutensor.so.2) # Its wheel has only that name.
