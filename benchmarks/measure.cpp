@@ -26,8 +26,12 @@ result measure(const context& gpu, const tuning::listed_problem& problem, const 
   std::vector<timing> timings;
   std::vector<std::pair<std::size_t, tuning::timed_graph>> graphs;
   for (const peer& runner : runners) {
+    const auto prepared_run = [&] {
+      if (runner.prepare) runner.prepare();
+      runner.enqueue();
+    };
     const timing& checked = timings.emplace_back(
-        timing{runner.name, std::nullopt, data.check(runner.enqueue, timings.empty() ? 1 : peer_leniency)});
+        timing{runner.name, std::nullopt, data.check(prepared_run, timings.empty() ? 1 : peer_leniency)});
     if (checked.failure.empty())
       graphs.emplace_back(timings.size() - 1, tuning::timed_graph(data.stream(), runner.enqueue));
   }

@@ -9,8 +9,8 @@ A comment in warpnest.h gives the Fortran form of the function that follows it:
 
 `real` limits it to arrays of reals, and `inexact` to real and complex ones. The arguments after the semicolon are
 optional. A bare name is an input array, or the member of wn_options of that name.
-`out` marks an output, `matrix` an array whose axes keep their order, and
-brackets a list. Any other word before a name is its type. `sized` adds a form that takes those sizes first, and gives
+`out` marks an output, `matrix` an array whose axes keep their order, the other words of
+ARRAYS their own kinds of array, and brackets a list. Any other word before a name is its type. `sized` adds a form that takes those sizes first, and gives
 each array's extents. The procedures call NAME_views, which is generated too unless views.inc has it.
 """
 
@@ -38,6 +38,19 @@ Dummy = tuple[str, str]
 CONTEXT = ("type(wn_context), intent(in)", "context")
 ENDING = [("type(wn_options), intent(in), optional", "options"), ("integer(c_int), intent(out), optional", "stat")]
 INPUT, OUTPUT = "ELEMENT, intent(in), target", "ELEMENT, intent(inout), target"
+# Each kind of array: its declaration, and how its view becomes that of C. "{1}" is the view of the first argument.
+ARRAYS = {
+    "": (INPUT, "reversed({0})"),
+    "out": (OUTPUT, "reversed({0})"),
+    "matrix": (INPUT, "{0}"),
+    "batch": (INPUT, "as_batch({0})"),
+    "out_batch": (OUTPUT, "as_batch({0})"),
+    "sides": (INPUT, "as_sides({0}, b, {1})"),
+    "out_sides": (OUTPUT, "as_sides({0}, b, {1})"),
+    "ints": (INPUT.replace("ELEMENT", "integer(c_int32_t)"), "reversed({0})"),
+    "out_ints": (OUTPUT.replace("ELEMENT", "integer(c_int32_t)"), "reversed({0})"),
+    "out_reals": (OUTPUT.replace("ELEMENT", "MAGNITUDE"), "reversed({0})"),
+}
 
 
 def fortran_type(kind: str) -> str:
@@ -98,7 +111,7 @@ def c_types() -> list[str]:
 
 @dataclass(frozen=True)
 class Argument:
-    kind: str  # "", "out", "matrix" or a type.
+    kind: str  # A key of ARRAYS, or a type.
     names: list[str]
     is_list: bool
     optional: bool
@@ -106,7 +119,7 @@ class Argument:
 
     @property
     def is_array(self) -> bool:
-        return self.kind in ("", "out", "matrix") and self.names[0] not in OPTIONS
+        return self.kind in ARRAYS and self.names[0] not in OPTIONS
 
     def view(self, name: str) -> str:
         if self.shapes is None:
@@ -116,7 +129,10 @@ class Argument:
     def dummies(self) -> list[Dummy]:
         name, optional = self.names[0], ", optional" if self.optional else ""
         if self.is_array or OPTIONS.get(name) == "wn_view":
-            return [((OUTPUT if self.kind == "out" else INPUT) + optional, each + "(..)") for each in self.names]
+            return [
+                (ARRAYS["out_ints" if name == "status" else self.kind][0] + optional, each + "(..)")
+                for each in self.names
+            ]
         kinds = {"": "ELEMENT", "integer": "integer(c_int)", "character": "character(kind=c_char)"}
         return [(f"{kinds.get(self.kind, f'type({self.kind})')}, intent(in){optional}", name)]
 
@@ -126,7 +142,8 @@ def on_arrays(name: str, callee: str, arguments: list[Argument], sizes: list[str
     for each in arguments:
         first = each.names[0].split("(")[0]
         if OPTIONS.get(first) == "wn_view":
-            body.append(f"if (is_there({first})) given%{first} = {each.view(first)}")
+            is_there = "present" if first == "status" else "is_there"
+            body.append(f"if ({is_there}({first})) given%{first} = {each.view(first)}")
         elif first in OPTIONS:
             body.append(f"if (present({first})) given%{first} = FACTOR({first})")
         elif each.is_array:
@@ -147,7 +164,7 @@ def on_views(name: str, arguments: list[Argument]) -> list[str]:
         dummy = each.names[0][0] if each.is_list else each.names[0]
         if each.is_array:
             dummies.append(("type(wn_view), intent(in)", dummy + f"({len(each.names)})" * each.is_list))
-            passed.append(dummy if each.kind == "matrix" else f"reversed({dummy})")
+            passed.append(ARRAYS[each.kind][1].format(dummy, arguments[0].names[0]))
             views.append(dummy)
         else:
             dummies += each.dummies()

@@ -105,6 +105,11 @@ def other_types() -> str:
     return re.sub(r"type=\w+", f"type={random.choice(['c64', 'c128', 'f16', 'bf16'])}", line)
 
 
+def linalg() -> str:
+    op, n = random.choice(["lu", "solve", "solve", "solve_spd", "inverse", "cholesky", "eigh"]), size(2, 48)
+    return f"linalg op={op} {real_type()} n={n} batch={count_for(4 * n * n)}"
+
+
 def main() -> None:
     if len(sys.argv) != 3 or not all(word.isdigit() for word in sys.argv[1:]):
         sys.exit(__doc__)
@@ -112,7 +117,7 @@ def main() -> None:
     makers: list[Callable[[], str]] = [gemm, reduce, contract, spectral, lines, field, conv]
     rounds = [[make() for make in makers] for _ in range(int(sys.argv[2]))]
     for problems in rounds:
-        print(*problems, other_types(), sep="\n")
+        print(*problems, other_types(), linalg(), sep="\n")
 
 
 if __name__ == "__main__":

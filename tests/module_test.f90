@@ -21,6 +21,7 @@ program module_test
   call elements()
   call explicit_sizes()
   call blas_lengths()
+  call small_matrices()
   call lines()
   call fields()
   call convolutions()
@@ -39,6 +40,30 @@ contains
     if (holds) return
     print '(2a)', 'FAILED: ', promise
     failures = failures + 1
+  end subroutine
+
+  subroutine small_matrices()
+    real(dp) :: a(2, 2, 2), factors(2, 2, 2), b(2, 2), x(2, 2), sides(2, 3, 2), solved(2, 3, 2), values(2, 2), logarithm
+    complex(dp) :: z(2, 2), sign
+    integer(int32) :: pivots(2, 2), infos(2)
+    integer :: i
+    a = reshape(real([1, 2, 3, 4, 2, 1, 4, 2], dp), shape(a))
+    b = reshape(real([4, 6, 1, 1], dp), shape(b))
+    call wn_solve(host, a, b, x, status=infos)
+    call check('a solve takes (row, column, batch)', all(x(:, 1) == 1) .and. all(infos == [0, 2]))
+    a(2, 2, 2) = 3
+    sides = 1
+    sides(1, :, :) = reshape([(real(i, dp), i=1, 6)], [3, 2])
+    call wn_lu(host, a, factors, pivots)
+    call wn_lu_solve(host, factors, pivots, sides, solved)
+    call check('and several right-hand sides', &
+               all([(matmul(a(:, :, i), solved(:, :, i)) == sides(:, :, i), i=1, 2)]) .and. pivots(1, 1) == 2)
+    a(2, 2, 1) = 1
+    call wn_eigvalsh(host, a, values, options=wn_options(triangle=wn_upper))
+    call check('the upper triangle is Fortran''s', all(values(:, 1) == [-2, 4]))
+    z = reshape([complex(dp) :: (0, 1), 0, 5, 1], shape(z))
+    call wn_slogdet(host, z, sign, logarithm)
+    call check('a complex determinant has a real logarithm', sign == (0, 1) .and. logarithm == 0)
   end subroutine
 
   subroutine check_refused(message)

@@ -1,5 +1,6 @@
 #include "cuda/common/access.cuh"
 #include "host/arrays/element_types.hpp"
+#include "host/arrays/loops.hpp"
 #include "tuning/check_kernels.hpp"
 
 namespace warpnest::tuning {
@@ -57,14 +58,34 @@ __global__ void count_mismatches(const T* data, core::expectation expected, inde
   for (index_t i = global_thread(); i < count; i += grid_threads()) {
     const T value = data[i];
     const double tolerance = expected.tolerance[i];
-    if (!isnan(tolerance) && !is_close(value, expected.value[i], leniency * tolerance)) ++mine.wrong;
+    if (isinf(tolerance) ? is_poison(value)
+                         : !isnan(tolerance) && !is_close(value, expected.value[i], leniency * tolerance))
+      ++mine.wrong;
     if (isnan(tolerance) && !is_poison(value)) ++mine.strays;
   }
   if (mine.wrong > 0) atomicAdd(&found->wrong, mine.wrong);
   if (mine.strays > 0) atomicAdd(&found->strays, mine.strays);
 }
 
+__global__ void set_infinite(double* data, kernels::loop_nest nest) {
+  for (index_t i = global_thread(); i < nest.count; i += grid_threads()) {
+    kernels::offsets at[1];
+    nest.locate(i, 1, at);
+    data[at[0].of[0]] = INFINITY;
+  }
+}
+
 }  // namespace
+
+void allow_any_value(double* tolerance, const core::operand& output, cudaStream_t stream) {
+  const int parts = core::parts_in(output.type);
+  core::loops all{{parts, {1}}};
+  for (int axis = 0; axis < output.shape.rank(); ++axis)
+    all.push_back({output.shape.extent(axis), {parts * output.shape.stride(axis)}});
+  const kernels::loop_nest nest = core::collapse(core::simplified(all, 0));
+  set_infinite<<<grid_for(nest.count), threads, 0, stream>>>(tolerance, nest);
+  core::check(cudaGetLastError(), "preparing a check");
+}
 
 void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cudaStream_t stream) {
   count *= core::parts_in(type);

@@ -24,4 +24,7 @@ void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cuda
 void compare(const void* data, dtype type, core::expectation expected, index_t count, double leniency,
              mismatches* found, cudaStream_t stream);
 
+/// Gives an output's elements an infinite tolerance, with which they need only have been written.
+void allow_any_value(double* tolerance, const core::operand& output, cudaStream_t stream);
+
 }  // namespace warpnest::tuning

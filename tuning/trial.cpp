@@ -34,7 +34,7 @@ std::vector<void*> pointers_into(const core::operand& operand, void* first) {
 }
 
 trial::trial(const context& gpu, const core::problem& task)
-    : gpu_(gpu), stream_(make_stream()), pointers_(gpu), found_(gpu, 1) {
+    : gpu_(gpu), stream_(make_stream()), pointers_(gpu), found_(gpu, 1), by_residual_(task.check_by_residual()) {
   constants_ = task.sample_constants(gpu);
   args_.constants = constants_;
   args_.stream = stream();
@@ -72,7 +72,9 @@ trial::trial(const context& gpu, const core::problem& task)
     poison(out.value.data(), out.value.size() * sizeof(double));
     poison(out.tolerance.data(), out.tolerance.size() * sizeof(double));
     expectations.push_back({out.value.data() + parts * origin, out.tolerance.data() + parts * origin});
+    if (by_residual_) allow_any_value(expectations.back().tolerance, operand, stream());
   }
+  task.enqueue_samples(args_);
   task.enqueue_expected(args_, expectations);
   gpu.wait();
 }
@@ -97,6 +99,7 @@ std::string trial::check(const std::function<void()>& enqueue, double leniency) 
     compare(out.begin, out.type, {out.value.data(), out.tolerance.data()}, out.count, leniency, found_.data(),
             stream());
   }
+  if (by_residual_) by_residual_(args_, leniency, &found_.data()->wrong);
   core::check(cudaStreamSynchronize(stream()), "running a kernel");
   const mismatches found = found_.download().front();
   if (found.wrong > 0)

@@ -49,6 +49,7 @@ class trial {
   core::uploads pointers_;
   std::vector<output> outputs_;
   buffer<mismatches> found_;
+  core::residual_check by_residual_;
   std::vector<core::constant_use> constants_;
   core::call args_;
 };

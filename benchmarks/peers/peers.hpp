@@ -13,6 +13,8 @@ namespace warpnest::bench {
 struct peer {
   std::string name;
   std::function<void()> enqueue;
+  /// For one that works in place: copies its input there before the run that is checked. It is not timed.
+  std::function<void()> prepare{};
 };
 
 /// The baselines that can run a problem, bound to these operands and this stream.

@@ -3,7 +3,7 @@
 
 // clang-format off
 #define WN_FACTOR_MEMBERS(X) X(alpha) X(beta) X(mass_factor)
-#define WN_VIEW_MEMBERS(X) X(segments) X(mass) X(scale)
+#define WN_VIEW_MEMBERS(X) X(segments) X(mass) X(scale) X(status)
 #define WN_NUMBER_MEMBERS(X) X(precision) X(by_pointers) X(axis_mask) X(reproducible) X(padding) X(method) \
-  X(workspace_limit)
+  X(workspace_limit) X(triangle)
 // clang-format on

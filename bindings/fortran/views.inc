@@ -32,6 +32,14 @@ contains
     batch%strides(view%rank - 1:view%rank) = view%strides(:2)
   end function
 
+  ! b or x of a solve with the matrices a. b has vectors if its rank is 1 or one less than a's.
+  function as_sides(view, b, a)
+    type(wn_view), intent(in) :: view, b, a
+    type(wn_view) :: as_sides
+    as_sides = as_batch(view)
+    if (b%rank == 1 .or. b%rank == a%rank - 1) as_sides = reversed(view)
+  end function
+
   ! How many elements a batch of BLAS takes from its start. Its matrices are rows x columns once trans is applied.
   pure integer(c_int64_t) function batch_reach(trans, rows, columns, ld, stride, batch)
     character, intent(in) :: trans
@@ -66,6 +74,7 @@ contains
     if (.not. c_associated(c_options%stream)) c_options%stream = context%stream
     c_options%mass = reversed(c_options%mass)
     c_options%scale = reversed(c_options%scale)
+    c_options%status = reversed(c_options%status)
   end function
 
   ! As finish, and looks at the views in the options too.
@@ -75,7 +84,7 @@ contains
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
     if (present(options) .and. status /= wn_success) then
-      call finish(status, stat, [views, options%segments, options%mass, options%scale])
+      call finish(status, stat, [views, options%segments, options%mass, options%scale, options%status])
     else
       call finish(status, stat, views)
     end if

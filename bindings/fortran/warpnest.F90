@@ -72,7 +72,7 @@ module warpnest
                         wn_conjugated, wn_gemm_product, &
                         wn_success, wn_invalid_argument, wn_limit_exceeded, wn_bad_file, wn_no_device, &
                         wn_out_of_memory, wn_compile_failed, wn_cuda_failure, wn_internal_error, &
-                        wn_strict, wn_tf32x3, wn_tf32, wn_f4x4, wn_f2x2, wn_direct, wn_f32, wn_f64
+                        wn_strict, wn_tf32x3, wn_tf32, wn_f4x4, wn_f2x2, wn_direct, wn_lower, wn_upper, wn_f32, wn_f64
   use warpnest_handles, only: wn_context, wn_line_operator, wn_field_tables, wn_conv_filter, wn_gpu_available, &
                               wn_create, wn_create_reference_context, wn_create_demag_tables, wn_destroy, &
                               wn_set_stream, wn_wait, wn_trim, wn_last_error, wn_gll, wn_derivative_matrix, &

@@ -42,7 +42,6 @@ index_t read_option(const core::operation& op, const core::option_spec& spec, nb
 
 detail::any_scalar read_factor(const core::operation& op, const core::factor_spec& spec, nb::handle given, dtype type,
                                array_reader& arrays) {
-  if (given.is_none()) return c_api::erased({}, type, spec.by_default);
   if (PyFloat_Check(given.ptr()) || PyLong_Check(given.ptr()) || library_of(given) == nullptr)
     return c_api::erased(number_of(op, spec.name, given), type, spec.by_default);
   const array& one = arrays.read(given, {spec.name});

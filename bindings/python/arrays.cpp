@@ -40,9 +40,15 @@ dtype type_of(nb::dlpack::dtype given) {
   return static_cast<dtype>(number);
 }
 
+/// CuPy divides a negative stride in bytes by the element's size as an unsigned number (its issue 10172). Dividing
+/// again as a signed one mends that, and changes no other stride.
 layout layout_of(const dltensor& tensor) {
-  return tensor.strides != nullptr ? layout(tensor.ndim, tensor.shape, tensor.strides)
-                                   : detail::packed(tensor.shape, tensor.ndim, false);
+  if (tensor.strides == nullptr || tensor.ndim > max_rank) return detail::packed(tensor.shape, tensor.ndim, false);
+  const index_t bytes = std::max(tensor.dtype.bits / 8, 1);
+  std::array<index_t, max_rank> strides{};
+  for (int axis = 0; axis < tensor.ndim; ++axis)
+    strides[axis] = static_cast<index_t>(static_cast<std::uint64_t>(tensor.strides[axis]) * bytes) / bytes;
+  return {tensor.ndim, tensor.shape, strides.data()};
 }
 
 }  // namespace
@@ -100,7 +106,7 @@ array& array_reader::add(nb::handle object, const library& from, nb::object caps
   return made;
 }
 
-const array& array_reader::read(nb::handle object, argument_name name) {
+array& array_reader::read(nb::handle object, argument_name name) {
   const library* from = library_of(object);
   if (from == nullptr) {
     raise("ArgumentTypeError", formatted("{}: {} is of type {}, but must be an array that has __dlpack__", title_,
@@ -116,8 +122,8 @@ const array& array_reader::read(nb::handle object, argument_name name) {
   bool conjugated = false;
   if (PyTuple_Check(exported.ptr())) {
     if (nb::cast<bool>(exported[2]) && !only_plans_) {
-      raise("GradientError", formatted("{}: {} requires a gradient, which this call cannot give it; pass its detach(), "
-                                       "or use torch.no_grad()",
+      raise("GradientError", formatted("{}: {} requires a gradient or is being traced, and PyTorch cannot follow this "
+                                       "call; if no gradient is wanted, pass its detach()",
                                        title_, name.text()));
     }
     conjugated = nb::cast<bool>(exported[1]);
@@ -135,7 +141,8 @@ const array& array_reader::read(nb::handle object, argument_name name) {
 }
 
 const array& array_reader::read_output(nb::handle object, argument_name name) {
-  const array& made = read(object, name);
+  array& made = read(object, name);
+  made.is_written = true;
   if (made.read_only || !nb::cast<bool>(made.from->self.attr("is_writable")(object)))
     core::refuse("{}: {} is read-only", title_, name.text());
   return made;
@@ -176,10 +183,10 @@ void array_reader::require_one_place() const {
   }
 }
 
-nb::list array_reader::owners() const {
-  nb::list all;
-  for (const array& each : arrays_) all.append(nb::make_tuple(each.object, each.capsule));
-  return all;
+void array_reader::note_writes() const {
+  for (const array& each : arrays_) {
+    if (each.is_written) each.from->self.attr("after_write")(each.object);
+  }
 }
 
 }  // namespace warpnest::python

@@ -48,7 +48,7 @@ struct array {
   std::byte* data = nullptr;
   dtype type = dtype::byte;
   int device = host;
-  bool conjugated = false, read_only = false;
+  bool conjugated = false, read_only = false, is_written = false;
   layout shape;
 
   [[nodiscard]] detail::any_view view() const { return {data, type, shape, false, conjugated}; }
@@ -60,7 +60,7 @@ class array_reader {
   /// `title` starts each message. Planning may read arrays that require a gradient, since it computes nothing.
   explicit array_reader(std::string_view title, bool only_plans = false) : title_(title), only_plans_(only_plans) {}
 
-  const array& read(nb::handle object, argument_name name);
+  array& read(nb::handle object, argument_name name);
   const array& read_output(nb::handle object, argument_name name);
   /// Makes a packed array with the allocator of the first one's library.
   const array& allocate(const layout& packed, dtype type);
@@ -72,8 +72,8 @@ class array_reader {
 
   [[nodiscard]] bool empty() const { return arrays_.empty(); }
   [[nodiscard]] const array& first() const { return arrays_.front(); }
-  /// The Python objects that keep the arrays' memory alive.
-  [[nodiscard]] nb::list owners() const;
+  /// Tells the libraries of the caller's outputs that those have changed.
+  void note_writes() const;
 
  private:
   array& add(nb::handle object, const library& from, nb::object capsule, argument_name name);

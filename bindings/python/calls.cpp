@@ -31,49 +31,53 @@ class invocation {
   invocation(const core::operation& op, nb::handle given_context)
       : op_(op), request_{op, {}}, arrays_(op.title, read_context(given_context)) {}
 
-  /// Outputs come last, and are either all given or all None.
-  void read_operands(const nb::tuple& operands) {
-    for (const core::operand_spec& spec : op_.operands) {
-      const nb::handle given = operands[request_.operands.declared];
-      if (spec.access == core::role::out && given.is_none() && results_.empty()) return;
-      read_operand(spec, given);
-      ++request_.operands.declared;
-      if (spec.access == core::role::out)
-        results_.push_back(PyTuple_Check(given.ptr()) && nb::len(given) == 1 ? nb::object(given[0])
-                                                                             : nb::borrow(given));
-    }
+  void read_inputs(const nb::tuple& operands) {
+    for (std::size_t& slot = request_.operands.declared; op_.operands[slot].access == core::role::in; ++slot)
+      read_operand(op_.operands[slot], operands[slot]);
+    if (request_.operands.declared > 0 && request_.operands.size == 0) refuse("{}: no array came", op_.title);
   }
 
-  void read_others(const nb::tuple& options, const nb::tuple& factors, const nb::tuple& constants,
-                   std::string_view text) {
-    const detail::operand_list& given = request_.operands;
-    if (given.size == 0) refuse("{}: no array came", op_.title);
+  void read_options(const nb::tuple& options, const nb::tuple& constants, std::string_view text) {
     request_.text = text;
     for (std::size_t i = 0; i < op_.options.size(); ++i)
       request_.options[i] = read_option(op_, op_.options[i], options[i]);
     for (const nb::handle each : constants) request_.constants.push_back(read_constant(op_, each));
-    const dtype type =
-        core::factor_type_of(given.views[0].type, given.views[results_.empty() ? 0 : given.size - 1].type);
+  }
+
+  /// An output of None is allocated, with `extents` or else those of the descriptor. An optional one is left out
+  /// instead, and is never among the results.
+  void read_outputs(const nb::tuple& operands, const std::optional<std::vector<index_t>>& extents) {
+    for (std::size_t& slot = request_.operands.declared; slot < op_.operands.size(); ++slot) {
+      const core::operand_spec& spec = op_.operands[slot];
+      const nb::handle given = operands[slot];
+      const bool is_optional = spec.least == 0 && spec.most == 1;
+      if (given.is_none() && !is_optional && slot > 0) {
+        allocate(spec, extents ? row_major(*extents) : core::result_layout(request_, spec));
+        continue;
+      }
+      read_operand(spec, given);
+      const bool is_wrapped = PyTuple_Check(given.ptr()) && nb::len(given) == 1;
+      if (!is_optional) results_.push_back(is_wrapped ? nb::object(given[0]) : nb::borrow(given));
+    }
+  }
+
+  void read_factors(const nb::tuple& factors) {
+    const detail::operand_list& given = request_.operands;
+    const dtype type = core::factor_type_of(given.views[0].type, given.views[given.size - 1].type);
     for (std::size_t i = 0; i < op_.factors.size(); ++i)
       (i == 0 ? run_.alpha : run_.beta) = read_factor(op_, op_.factors[i], factors[i], type, arrays_);
-    if (op_.factors.size() > 1 && results_.empty() && !only_plans() && !core::is_host_zero(type, run_.beta))
+    if (op_.factors.size() > 1 && has_allocated_ && !core::is_host_zero(type, run_.beta))
       refuse("{}: beta scales the old values of out, but no out came", op_.title);
   }
 
-  /// `extents` replace those of the descriptor, for outputs that are allocated here.
-  nb::object finish(const std::optional<std::vector<index_t>>& extents) {
+  nb::object finish() {
     choose_context();
-    const bool allocates = results_.empty();
-    if (allocates) add_outputs(extents);
     if (only_plans()) return make_plan(), nb::none();
     run();
-    const library& from = *arrays_.first().from;
-    const int device = arrays_.first().device;
-    if (!allocates) from.self.attr("after_write")(nb::cast(results_), device);
-    if (!from.has_streams) {
-      const nb::list owners = arrays_.owners();
-      for (std::size_t i = 0; allocates && i < results_.size(); ++i)
-        results_[i] = from.self.attr("hand_over")(results_[i], owners);
+    arrays_.note_writes();
+    if (const array& first = arrays_.first(); !first.from->has_streams) {
+      if (first.device != host) wait_for_own_stream(first.device);
+      for (nb::object& each : results_) each = first.from->self.attr("hand_over")(each);
     }
     return results_.size() == 1 ? results_.front() : nb::tuple(nb::cast(results_));
   }
@@ -103,7 +107,8 @@ class invocation {
   void read_operand(const core::operand_spec& spec, nb::handle given) {
     const bool is_output = spec.access == core::role::out;
     const auto read = [&](nb::handle object, int member) -> const array& {
-      if (is_output) return arrays_.read_output(object, {"out", member});
+      if (is_output)
+        return arrays_.read_output(object, {spec.least == 0 && spec.most == 1 ? spec.name : "out", member});
       const bool has_own_name = !spec.members.empty() && (member >= 0 || spec.most == 1);
       return arrays_.read(
           object, has_own_name ? argument_name{spec.members[std::max(member, 0)]} : argument_name{spec.name, member});
@@ -145,26 +150,19 @@ class invocation {
   }
 
   /// An output of several arrays has as many as the first operand, stacked in one allocation.
-  void add_outputs(const std::optional<std::vector<index_t>>& extents) {
-    detail::operand_list& all = request_.operands;
-    for (; all.declared < op_.operands.size(); ++all.declared) {
-      const core::operand_spec& spec = op_.operands[all.declared];
-      const layout packed = extents ? row_major(*extents) : core::result_layout(request_, spec);
-      const dtype type = spec.allowed_types(all.views[0].type).front();
-      const std::size_t count = spec.most == 1 ? 1 : all.counts[0];
-      if (only_plans()) {
-        for (std::size_t i = 0; i < count; ++i) append({nullptr, type, planned_.emplace_back(packed)});
-        continue;
-      }
-      core::checked_product(packed.size(), core::size_of(type));
-      const array& made = arrays_.allocate(count == 1 ? packed : stacked(count, packed), type);
-      results_.push_back(made.object);
-      if (count == 1) {
-        append(made.view());
-      } else {
-        append_slices(spec, made);
-      }
+  void allocate(const core::operand_spec& spec, const layout& packed) {
+    const dtype type = spec.allowed_types(request_.operands.views[0].type).front();
+    const std::size_t count = spec.most == 1 ? 1 : request_.operands.counts[0];
+    if (only_plans()) {
+      for (std::size_t i = 0; i < count; ++i) append({nullptr, type, planned_.emplace_back(packed)});
+      return;
     }
+    core::checked_product(packed.size(), core::size_of(type));
+    const array& made = arrays_.allocate(count == 1 ? packed : stacked(count, packed), type);
+    results_.push_back(made.object);
+    has_allocated_ = true;
+    if (count == 1) return append(made.view());
+    append_slices(spec, made);
   }
 
   static layout stacked(std::size_t count, const layout& one) {
@@ -222,6 +220,7 @@ class invocation {
   detail::any_options run_;
   array_reader arrays_;
   std::vector<nb::object> results_;
+  bool has_allocated_ = false;
   std::list<layout> planned_;  ///< Of the outputs that a plan is made for, which are not allocated.
 };
 
@@ -229,9 +228,11 @@ nb::object call(const named_operation& named, nb::handle given_context, const nb
                 const nb::tuple& options, const nb::tuple& factors, const nb::tuple& constants, std::string_view text,
                 const std::optional<std::vector<index_t>>& extents) {
   invocation one(*named.op, given_context);
-  one.read_operands(operands);
-  one.read_others(options, factors, constants, text);
-  return one.finish(extents);
+  one.read_inputs(operands);
+  one.read_options(options, constants, text);
+  one.read_outputs(operands, extents);
+  one.read_factors(factors);
+  return one.finish();
 }
 
 }  // namespace

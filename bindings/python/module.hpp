@@ -24,6 +24,9 @@ struct bound_plan {
 /// The context of the calls that name none. There is one for each GPU, and `host` stands for the current one.
 const context& default_context(int device);
 
+/// For the stream that serves the libraries which have no current one.
+void wait_for_own_stream(int device);
+
 void add_calls(nb::module_& module);
 void add_constants(nb::module_& module);
 void add_contexts(nb::module_& module);

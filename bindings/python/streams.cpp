@@ -22,6 +22,8 @@ cudaStream_t own_stream(int device) {
   return streams.try_emplace(device, core::make_stream().release()).first->second;
 }
 
+}  // namespace
+
 void wait_for_own_stream(int device) {
   auto* const stream = own_stream(device);
   const gpu_scope scope(device);
@@ -29,23 +31,8 @@ void wait_for_own_stream(int device) {
   core::check(cudaStreamSynchronize(stream), "waiting for a stream");
 }
 
-void order_after_own_stream(int device, std::uintptr_t other) {
-  constexpr std::string_view doing = "ordering two streams";
-  const gpu_scope scope(device);
-  cudaEvent_t event = nullptr;
-  core::check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), doing);
-  const core::cuda_owner<cudaEvent_t> owner(event, cudaEventDestroy);
-  core::check(cudaEventRecord(event, own_stream(device)), doing);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): DLPack passes a stream as an integer.
-  core::check(cudaStreamWaitEvent(reinterpret_cast<cudaStream_t>(other), event), doing);
-}
-
-}  // namespace
-
 void add_streams(nb::module_& module) {
   module.def("own_stream", [](int device) { return reinterpret_cast<std::uintptr_t>(own_stream(device)); });
-  module.def("wait_for_own_stream", wait_for_own_stream);
-  module.def("order_after_own_stream", order_after_own_stream);
 }
 
 }  // namespace warpnest::python

@@ -10,6 +10,11 @@ template <class T>
 struct alignas(lesser<int>(2 * sizeof(T), widest_access)) complex {
   T re, im;
 
+  // It is not an aggregate, since nvcc 13.0 leaves `im` undefined in `condition ? complex{x} : z` for one.
+  complex() = default;
+  WARPNEST_HD constexpr complex(T real, T imaginary) : re(real), im(imaginary) {}
+  WARPNEST_HD constexpr explicit complex(T real) : re(real), im(0) {}
+
   [[nodiscard]] WARPNEST_HD complex operator+(complex z) const { return {re + z.re, im + z.im}; }
   [[nodiscard]] WARPNEST_HD complex operator-(complex z) const { return {re - z.re, im - z.im}; }
   [[nodiscard]] WARPNEST_HD complex operator*(complex z) const {

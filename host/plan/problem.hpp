@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -97,6 +98,10 @@ struct expectation {
   double* tolerance;
 };
 
+/// Enqueues a kernel that adds the wrong results of a call to a count in device memory. `leniency` multiplies its
+/// bound.
+using residual_check = std::function<void(const call&, double leniency, unsigned long long* wrong)>;
+
 class problem {
  public:
   virtual ~problem() = default;
@@ -123,7 +128,11 @@ class problem {
   /// Plain loops on host memory.
   virtual void run_reference(const call& args) const = 0;
   /// Enqueues the computation of each output's expectation, assuming random inputs of mean 0, alpha = 1 and beta = 0.
-  virtual void enqueue_expected(const call& args, std::span<const expectation> outputs) const = 0;
+  virtual void enqueue_expected(const call& /*args*/, std::span<const expectation> /*outputs*/) const {}
+  /// Not empty if results are checked this way instead, as where several are right.
+  [[nodiscard]] virtual residual_check check_by_residual() const { return {}; }
+  /// Replaces random inputs by valid ones, for an operation that cannot take just any numbers.
+  virtual void enqueue_samples(const call& /*args*/) const {}
 
  protected:
   explicit problem(specification given) : given_(std::move(given)) {}

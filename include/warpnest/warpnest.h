@@ -137,6 +137,8 @@ wn_scalar wn_ratio(const void* numerator, const void* denominator, double factor
 enum { WN_STRICT, WN_TF32X3, WN_TF32 };
 /// The least accurate method that a convolution may use, from Winograd's F(4x4, 3x3) to the sum as it is written.
 enum { WN_F4X4, WN_F2X2, WN_DIRECT };
+/// The triangle of a symmetric matrix that is read.
+enum { WN_LOWER, WN_UPPER };
 
 /// All zeros, or NULL in place of it, gives the defaults. A member that is not for the operation must be zero.
 typedef struct wn_options {
@@ -166,6 +168,9 @@ typedef struct wn_options {
   int padding;             ///< conv: 0 or 1.
   int method;              ///< conv: `WN_F4X4`, `WN_F2X2` or `WN_DIRECT`.
   size_t workspace_limit;  ///< conv: 0 stands for 1 GiB.
+
+  int triangle;    ///< Small symmetric matrices: `WN_LOWER` or `WN_UPPER`.
+  wn_view status;  ///< Small matrices: a `WN_I32` for each, which gets LAPACK's `info`, or -1 if it is not finite.
 } wn_options;
 
 // Plans
@@ -356,6 +361,77 @@ wn_status wn_field_sum(const wn_context* context, const wn_field_tables* tables,
                        int components, const wn_options* options);
 wn_status wn_plan_field_sum(const wn_context* context, const wn_field_tables* tables, const wn_view* m,
                             const wn_view* h, int components, const wn_options* options, wn_plan** made);
+
+// Batches of small matrices
+//
+// A matrix is (row, column), after any axes of the batch. b has vectors if its rank is 1 or one less than the
+// matrices'.
+
+/// P A = L U, stored as by LAPACK's getrf. `pivots` is `WN_I32`, and counts from 1.
+// Fortran: inexact wn_lu(batch a, out_batch factors, out_ints pivots; status)
+wn_status wn_lu(const wn_context* context, wn_view a, wn_view factors, wn_view pivots, const wn_options* options);
+wn_status wn_plan_lu(const wn_context* context, wn_view a, wn_view factors, wn_view pivots, const wn_options* options,
+                     wn_plan** made);
+
+/// The other triangle gets zeros, except in place, where it is untouched.
+// Fortran: inexact wn_cholesky(batch a, out_batch factor; status)
+wn_status wn_cholesky(const wn_context* context, wn_view a, wn_view factor, const wn_options* options);
+wn_status wn_plan_cholesky(const wn_context* context, wn_view a, wn_view factor, const wn_options* options,
+                           wn_plan** made);
+
+/// By LU with row pivots.
+// Fortran: inexact wn_solve(batch a, sides b, out_sides x; status)
+wn_status wn_solve(const wn_context* context, wn_view a, wn_view b, wn_view x, const wn_options* options);
+wn_status wn_plan_solve(const wn_context* context, wn_view a, wn_view b, wn_view x, const wn_options* options,
+                        wn_plan** made);
+
+/// For positive definite matrices.
+// Fortran: inexact wn_solve_spd(batch a, sides b, out_sides x; status)
+wn_status wn_solve_spd(const wn_context* context, wn_view a, wn_view b, wn_view x, const wn_options* options);
+wn_status wn_plan_solve_spd(const wn_context* context, wn_view a, wn_view b, wn_view x, const wn_options* options,
+                            wn_plan** made);
+
+/// With the results of `wn_lu`.
+// Fortran: inexact wn_lu_solve(batch factors, ints pivots, sides b, out_sides x; status)
+wn_status wn_lu_solve(const wn_context* context, wn_view factors, wn_view pivots, wn_view b, wn_view x,
+                      const wn_options* options);
+wn_status wn_plan_lu_solve(const wn_context* context, wn_view factors, wn_view pivots, wn_view b, wn_view x,
+                           const wn_options* options, wn_plan** made);
+
+/// With the result of `wn_cholesky`.
+// Fortran: inexact wn_cholesky_solve(batch factor, sides b, out_sides x; status)
+wn_status wn_cholesky_solve(const wn_context* context, wn_view factor, wn_view b, wn_view x, const wn_options* options);
+wn_status wn_plan_cholesky_solve(const wn_context* context, wn_view factor, wn_view b, wn_view x,
+                                 const wn_options* options, wn_plan** made);
+
+/// By LU with row pivots.
+// Fortran: inexact wn_inverse(batch a, out_batch inverse; status)
+wn_status wn_inverse(const wn_context* context, wn_view a, wn_view inverse, const wn_options* options);
+wn_status wn_plan_inverse(const wn_context* context, wn_view a, wn_view inverse, const wn_options* options,
+                          wn_plan** made);
+
+/// A determinant overflows or underflows only if its result does.
+// Fortran: inexact wn_det(batch a, out det; status)
+wn_status wn_det(const wn_context* context, wn_view a, wn_view det, const wn_options* options);
+wn_status wn_plan_det(const wn_context* context, wn_view a, wn_view det, const wn_options* options, wn_plan** made);
+
+/// The determinant is `sign * exp(logarithm)`, and the logarithm is real.
+// Fortran: inexact wn_slogdet(batch a, out sign, out_reals logarithm; status)
+wn_status wn_slogdet(const wn_context* context, wn_view a, wn_view sign, wn_view logarithm, const wn_options* options);
+wn_status wn_plan_slogdet(const wn_context* context, wn_view a, wn_view sign, wn_view logarithm,
+                          const wn_options* options, wn_plan** made);
+
+/// Ascending eigenvalues of real symmetric matrices, and orthonormal eigenvectors as columns.
+// Fortran: real wn_eigh(batch a, out values, out_batch vectors; status)
+wn_status wn_eigh(const wn_context* context, wn_view a, wn_view values, wn_view vectors, const wn_options* options);
+wn_status wn_plan_eigh(const wn_context* context, wn_view a, wn_view values, wn_view vectors, const wn_options* options,
+                       wn_plan** made);
+
+/// The eigenvalues alone.
+// Fortran: real wn_eigvalsh(batch a, out values; status)
+wn_status wn_eigvalsh(const wn_context* context, wn_view a, wn_view values, const wn_options* options);
+wn_status wn_plan_eigvalsh(const wn_context* context, wn_view a, wn_view values, const wn_options* options,
+                           wn_plan** made);
 
 // Convolutions
 //

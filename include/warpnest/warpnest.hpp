@@ -11,6 +11,7 @@
 #include "warpnest/gemm.hpp"
 #include "warpnest/launch.hpp"
 #include "warpnest/layout.hpp"
+#include "warpnest/linalg.hpp"
 #include "warpnest/lines.hpp"
 #include "warpnest/plan.hpp"
 #include "warpnest/reduce.hpp"

@@ -18,7 +18,7 @@ def test_the_examples_print_what_they_show(name, host, request):
     assert doctest.testmod(importlib.import_module(name), globs=names).failed == 0
 
 
-@pytest.mark.parametrize("module", [warpnest, warpnest.spectral])
+@pytest.mark.parametrize("module", [warpnest, warpnest.linalg, warpnest.spectral])
 def test_every_public_function_has_an_example(module):
     functions = filter(inspect.isfunction, (getattr(module, name) for name in module.__all__))
     assert [function.__name__ for function in functions if ">>>" not in function.__doc__] == []

@@ -53,6 +53,7 @@ CALLS = {
     "sum": (warpnest.sum, [whole(LONG)]),
     "argmax": (lambda x, **on: warpnest.argmax(x.T, 0, **on), [whole(100, 77)]),
     "laplacian": (warpnest.spectral.laplacian, [whole(4, 4), whole(9, 4, 4, 4), whole(6, 9, 4, 4, 4)]),
+    "solve": (warpnest.linalg.solve, [whole(99, 5, 5) + 20 * np.eye(5, dtype=np.float32), whole(5, 2)]),
     "conv": (warpnest.conv, [whole(2, 8, 9, 9), whole(8, 8, 3, 3)]),
     "field": (
         lambda w, m, **on: warpnest.field_sum(warpnest.FieldTables(w, **on), m, **on),
@@ -71,7 +72,7 @@ def test_a_result_is_right_and_of_the_callers_library(host, library, name):
     uploaded = [library.upload(array) for array in arrays]
     result, expected = function(*uploaded), function(*arrays, context=host)
     assert type(result) is type(uploaded[0])
-    tolerance = 1e-5 * np.abs(expected).max() if name in ("conv", "field", "lines") else 0
+    tolerance = 1e-5 * np.abs(expected).max() if name in ("conv", "field", "lines", "solve") else 0
     np.testing.assert_allclose(library.download(result), expected, rtol=0, atol=tolerance)
 
 
@@ -138,7 +139,14 @@ def test_a_first_call_can_be_captured_by_cupy(cupy):
         assert total.item() == LONG + 2
 
 
-def test_jax_may_drop_its_inputs_while_the_work_is_pending(jax):
+def test_jax_may_donate_an_input_at_once(jax):
+    x, step = jax.numpy.zeros(LONG), jax.jit(lambda y: y + 1, donate_argnums=0)
+    for value in range(20):
+        total, x = warpnest.sum(x), step(x)
+        assert total == value * LONG
+
+
+def test_jax_may_drop_its_inputs_at_once(jax):
     totals = [warpnest.sum(jax.numpy.full(LONG, float(value))) + 1 for value in range(50)]
     assert [float(total) for total in totals] == [np.float32(value * LONG) + 1 for value in range(50)]
 

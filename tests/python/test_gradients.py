@@ -104,3 +104,27 @@ def test_the_operators_pass_pytorchs_own_checks(host, torch):
         (torch.ops.warpnest.matmul, (a, b, "strict", host._number)),
     ):
         assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
+
+
+def test_the_transforms_of_torch_func_are_refused(host, torch):
+    def slope(x):
+        return torch.func.grad(lambda y: (y * warpnest.torch.einsum("i,i", x, x, context=host)).sum())(torch.ones(3))
+
+    with pytest.raises(warpnest.GradientError, match="torch.func"):
+        torch.func.jvp(slope, (torch.ones(3),), (torch.ones(3),))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_records_the_work_or_is_refused(host, torch):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    for trace in (torch.jit.trace, lambda function, x: make_fx(function)(x)):
+        assert trace(lambda x: warpnest.einsum("i->", x, context=host), torch.ones(3))(3 * torch.ones(3)) == 9
+        with pytest.raises(warpnest.GradientError, match="being traced"):
+            trace(lambda x: warpnest.sum(x, context=host), torch.ones(3))
+
+
+def test_a_16_bit_sum_is_scaled_before_it_is_rounded(host, torch):
+    x = torch.full((1000,), 100.0, dtype=torch.half, requires_grad=True)
+    total = warpnest.einsum("i->", x, alpha=1e-3 + 0j, context=host)
+    assert total == 100 and total.dtype == torch.half and total.requires_grad

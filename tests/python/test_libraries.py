@@ -1,5 +1,7 @@
 """Other libraries' arrays in host memory."""
 
+import ctypes
+
 import numpy as np
 import pytest
 import warpnest
@@ -71,3 +73,27 @@ def test_tensors_work_in_inference_mode(host, torch):
     with torch.inference_mode():
         x = torch.ones(3, dtype=torch.bfloat16)
         assert warpnest.axpby(x, x, context=host).tolist() == [2, 2, 2]
+
+
+def test_autograd_notices_a_write_whatever_the_inputs_library(host, torch):
+    y = torch.ones(3, dtype=torch.float64, requires_grad=True).exp()
+    warpnest.einsum("i->i", np.ones(3), out=y.detach(), context=host)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        y.sum().backward()
+
+
+class WithUnsignedStrides(Bare):
+    """Exports a negative stride as CuPy does."""
+
+    def __dlpack__(self, stream=None):
+        capsule = self.array.__dlpack__()
+        address_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = address_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        strides = ctypes.c_void_p.from_address(tensor + 32).value
+        ctypes.c_uint64.from_address(strides).value = self.array.strides[0] % 2**64 // self.array.itemsize
+        return capsule
+
+
+def test_negative_strides_are_read_as_cupy_exports_them(host):
+    x = WithUnsignedStrides(np.arange(6.0)[::-2])
+    assert warpnest.einsum("i->i", x, out=np.empty(3), context=host).tolist() == [5, 3, 1]

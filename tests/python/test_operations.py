@@ -23,7 +23,7 @@ def test_the_spectral_operators_follow_their_sums(host):
     slopes = np.array([divergence(d, *(one * u for one in row)) for row in np.eye(3)])
     assert np.array_equal(spectral.gradient(d, u, context=host), slopes)
     out = np.empty_like(slopes)
-    spectral.gradient(d, u, out=out, context=host)
+    out[0] = spectral.gradient(d, u, out=[None, *out[1:]], context=host)[0]
     assert np.array_equal(out, slopes)
 
     fluxes = np.einsum("pq...,q...->p...", g[[[0, 1, 2], [1, 3, 4], [2, 4, 5]],], slopes)

@@ -234,7 +234,8 @@ class scenario {
   core::call args_;
 };
 
-/// All of them, or with `WARPNEST_TEST_SAMPLE=N` about one in N, and never none.
+}  // namespace
+
 std::vector<std::string> sample_of(std::vector<std::string> pins, const std::string& line) {
   const char* const every = std::getenv("WARPNEST_TEST_SAMPLE");
   if (every == nullptr) return pins;
@@ -243,8 +244,6 @@ std::vector<std::string> sample_of(std::vector<std::string> pins, const std::str
   pins.resize(1 + (pins.size() - 1) / std::max(1UL, std::stoul(every)));
   return pins;
 }
-
-}  // namespace
 
 std::vector<index_t> offsets_of(const wn::layout& shape) {
   std::vector<index_t> offsets{0};

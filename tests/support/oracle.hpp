@@ -14,6 +14,9 @@ namespace test {
 /// Of every element, with the last axis the fastest.
 std::vector<warpnest::index_t> offsets_of(const warpnest::layout& shape);
 
+/// All of them, or with `WARPNEST_TEST_SAMPLE=N` about one in N, and never none.
+std::vector<std::string> sample_of(std::vector<std::string> pins, const std::string& line);
+
 struct rounding {
   bool on_integers = false;  ///< Whether even small integers may come out inexact.
   bool of_largest =

@@ -19,6 +19,9 @@
     enumerator :: wn_f4x4, wn_f2x2, wn_direct
   end enum
   enum, bind(c)
+    enumerator :: wn_lower, wn_upper
+  end enum
+  enum, bind(c)
     enumerator :: wn_op_sum, wn_op_dot, wn_op_weighted_dot, wn_op_norm2, wn_op_min, wn_op_max, wn_op_max_abs, &
         wn_op_argmin, wn_op_argmax
   end enum
@@ -64,6 +67,8 @@
     integer(c_int) :: padding = 0
     integer(c_int) :: method = 0
     integer(c_size_t) :: workspace_limit = 0
+    integer(c_int) :: triangle = 0
+    type(wn_view) :: status = wn_view()
   end type
 
   type, bind(c) :: wn_gemm_product
@@ -313,6 +318,72 @@
       type(c_ptr), value :: context, tables
       type(wn_view), intent(in) :: m(*), h(*)
       integer(c_int), value :: components
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_lu(context, a, factors, pivots, options) bind(c, name='wn_lu')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: a, factors, pivots
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_cholesky(context, a, factor, options) bind(c, name='wn_cholesky')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: a, factor
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_solve(context, a, b, x, options) bind(c, name='wn_solve')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: a, b, x
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_solve_spd(context, a, b, x, options) bind(c, name='wn_solve_spd')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: a, b, x
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_lu_solve(context, factors, pivots, b, x, options) bind(c, name='wn_lu_solve')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: factors, pivots, b, x
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_cholesky_solve(context, factor, b, x, options) bind(c, name='wn_cholesky_solve')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: factor, b, x
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_inverse(context, a, inverse, options) bind(c, name='wn_inverse')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: a, inverse
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_det(context, a, det, options) bind(c, name='wn_det')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: a, det
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_slogdet(context, a, sign, logarithm, options) bind(c, name='wn_slogdet')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: a, sign, logarithm
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_eigh(context, a, values, vectors, options) bind(c, name='wn_eigh')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: a, values, vectors
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_eigvalsh(context, a, values, options) bind(c, name='wn_eigvalsh')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: a, values
       type(wn_options), intent(in) :: options
     end function
     integer(c_int) function c_create_conv_filter(context, w, made) bind(c, name='wn_create_conv_filter')

@@ -63,6 +63,135 @@
     call axpby_views(context, sized_view(x, [n]), sized_view(y, [n]), given, stat)
   end subroutine
 
+  subroutine lu_arrays(context, a, factors, pivots, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: a(..)
+    ELEMENT, intent(inout), target :: factors(..)
+    integer(c_int32_t), intent(inout), target :: pivots(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) a, (d) factors, (d) pivots, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call lu_views(context, view_of(a), view_of(factors), view_of(pivots), given, stat)
+  end subroutine
+
+  subroutine cholesky_arrays(context, a, factor, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: a(..)
+    ELEMENT, intent(inout), target :: factor(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) a, (d) factor, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call cholesky_views(context, view_of(a), view_of(factor), given, stat)
+  end subroutine
+
+  subroutine solve_arrays(context, a, b, x, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: a(..), b(..)
+    ELEMENT, intent(inout), target :: x(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) a, (d) b, (d) x, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call solve_views(context, view_of(a), view_of(b), view_of(x), given, stat)
+  end subroutine
+
+  subroutine solve_spd_arrays(context, a, b, x, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: a(..), b(..)
+    ELEMENT, intent(inout), target :: x(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) a, (d) b, (d) x, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call solve_spd_views(context, view_of(a), view_of(b), view_of(x), given, stat)
+  end subroutine
+
+  subroutine lu_solve_arrays(context, factors, pivots, b, x, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: factors(..), b(..)
+    integer(c_int32_t), intent(in), target :: pivots(..)
+    ELEMENT, intent(inout), target :: x(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) factors, (d) pivots, (d) b, (d) x, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call lu_solve_views(context, view_of(factors), view_of(pivots), view_of(b), view_of(x), given, stat)
+  end subroutine
+
+  subroutine cholesky_solve_arrays(context, factor, b, x, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: factor(..), b(..)
+    ELEMENT, intent(inout), target :: x(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) factor, (d) b, (d) x, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call cholesky_solve_views(context, view_of(factor), view_of(b), view_of(x), given, stat)
+  end subroutine
+
+  subroutine inverse_arrays(context, a, inverse, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: a(..)
+    ELEMENT, intent(inout), target :: inverse(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) a, (d) inverse, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call inverse_views(context, view_of(a), view_of(inverse), given, stat)
+  end subroutine
+
+  subroutine det_arrays(context, a, det, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: a(..)
+    ELEMENT, intent(inout), target :: det(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) a, (d) det, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call det_views(context, view_of(a), view_of(det), given, stat)
+  end subroutine
+
+  subroutine slogdet_arrays(context, a, sign, logarithm, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: a(..)
+    ELEMENT, intent(inout), target :: sign(..)
+    MAGNITUDE, intent(inout), target :: logarithm(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) a, (d) sign, (d) logarithm, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call slogdet_views(context, view_of(a), view_of(sign), view_of(logarithm), given, stat)
+  end subroutine
+
   function sum_sized(context, n, x, options, stat) result(total) bind(c, name='')
     type(wn_context), intent(in) :: context
     integer(c_int), intent(in) :: n

@@ -157,6 +157,34 @@
     call field_sum_views(context, tables, [view_of(m)], [view_of(h)], given, stat)
   end subroutine
 
+  subroutine eigh_arrays(context, a, values, vectors, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: a(..)
+    ELEMENT, intent(inout), target :: values(..), vectors(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) a, (d) values, (d) vectors, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call eigh_views(context, view_of(a), view_of(values), view_of(vectors), given, stat)
+  end subroutine
+
+  subroutine eigvalsh_arrays(context, a, values, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: a(..)
+    ELEMENT, intent(inout), target :: values(..)
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) a, (d) values, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call eigvalsh_views(context, view_of(a), view_of(values), given, stat)
+  end subroutine
+
   subroutine conv_arrays(context, x, w, y, alpha, beta, options, stat) bind(c, name='')
     type(wn_context), intent(in) :: context
     ELEMENT, intent(in), target :: x(..), w(..)

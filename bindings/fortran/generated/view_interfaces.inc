@@ -10,4 +10,15 @@
   interface wn_spectral_gradient; module procedure spectral_gradient_views; end interface
   interface wn_spectral_laplacian; module procedure spectral_laplacian_views; end interface
   interface wn_spectral_interpolate; module procedure spectral_interpolate_views; end interface
+  interface wn_lu; module procedure lu_views; end interface
+  interface wn_cholesky; module procedure cholesky_views; end interface
+  interface wn_solve; module procedure solve_views; end interface
+  interface wn_solve_spd; module procedure solve_spd_views; end interface
+  interface wn_lu_solve; module procedure lu_solve_views; end interface
+  interface wn_cholesky_solve; module procedure cholesky_solve_views; end interface
+  interface wn_inverse; module procedure inverse_views; end interface
+  interface wn_det; module procedure det_views; end interface
+  interface wn_slogdet; module procedure slogdet_views; end interface
+  interface wn_eigh; module procedure eigh_views; end interface
+  interface wn_eigvalsh; module procedure eigvalsh_views; end interface
   interface wn_conv; module procedure conv_views, conv_with_filter_views; end interface

@@ -55,6 +55,105 @@
         options)), [matrix, u, out], options, stat)
   end subroutine
 
+  subroutine lu_views(context, a, factors, pivots, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: a, factors, pivots
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_lu(context%handle, as_batch(a), as_batch(factors), reversed(pivots), c_options(context, &
+        options)), [a, factors, pivots], options, stat)
+  end subroutine
+
+  subroutine cholesky_views(context, a, factor, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: a, factor
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_cholesky(context%handle, as_batch(a), as_batch(factor), c_options(context, options)), [a, &
+        factor], options, stat)
+  end subroutine
+
+  subroutine solve_views(context, a, b, x, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: a, b, x
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_solve(context%handle, as_batch(a), as_sides(b, b, a), as_sides(x, b, a), c_options(context, &
+        options)), [a, b, x], options, stat)
+  end subroutine
+
+  subroutine solve_spd_views(context, a, b, x, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: a, b, x
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_solve_spd(context%handle, as_batch(a), as_sides(b, b, a), as_sides(x, b, a), c_options(context, &
+        options)), [a, b, x], options, stat)
+  end subroutine
+
+  subroutine lu_solve_views(context, factors, pivots, b, x, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: factors, pivots, b, x
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_lu_solve(context%handle, as_batch(factors), reversed(pivots), as_sides(b, b, factors), &
+        as_sides(x, b, factors), c_options(context, options)), [factors, pivots, b, x], options, stat)
+  end subroutine
+
+  subroutine cholesky_solve_views(context, factor, b, x, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: factor, b, x
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_cholesky_solve(context%handle, as_batch(factor), as_sides(b, b, factor), as_sides(x, b, &
+        factor), c_options(context, options)), [factor, b, x], options, stat)
+  end subroutine
+
+  subroutine inverse_views(context, a, inverse, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: a, inverse
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_inverse(context%handle, as_batch(a), as_batch(inverse), c_options(context, options)), [a, &
+        inverse], options, stat)
+  end subroutine
+
+  subroutine det_views(context, a, det, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: a, det
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_det(context%handle, as_batch(a), reversed(det), c_options(context, options)), [a, det], &
+        options, stat)
+  end subroutine
+
+  subroutine slogdet_views(context, a, sign, logarithm, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: a, sign, logarithm
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_slogdet(context%handle, as_batch(a), reversed(sign), reversed(logarithm), c_options(context, &
+        options)), [a, sign, logarithm], options, stat)
+  end subroutine
+
+  subroutine eigh_views(context, a, values, vectors, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: a, values, vectors
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_eigh(context%handle, as_batch(a), reversed(values), as_batch(vectors), c_options(context, &
+        options)), [a, values, vectors], options, stat)
+  end subroutine
+
+  subroutine eigvalsh_views(context, a, values, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: a, values
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_eigvalsh(context%handle, as_batch(a), reversed(values), c_options(context, options)), [a, &
+        values], options, stat)
+  end subroutine
+
   subroutine conv_views(context, x, w, y, options, stat)
     type(wn_context), intent(in) :: context
     type(wn_view), intent(in) :: x, w, y

@@ -11,7 +11,7 @@ array(5.)
 """
 
 from . import _cuda_libraries as _cuda_libraries  # isort: skip
-from . import _core, spectral
+from . import _core, linalg, spectral
 from ._context import Context
 from ._conv import ConvFilter, conv
 from ._errors import ArgumentError, ArgumentTypeError, Error, GradientError, OutOfMemoryError
@@ -47,6 +47,7 @@ __all__ = [
     "explain",
     "field_sum",
     "fill",
+    "linalg",
     "matmul",
     "matmul_unequal",
     "max",

@@ -5,20 +5,18 @@ No library is imported here. One is looked at only once an array of its own has 
 
 import numbers
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy
 
 from . import _core
-from ._errors import ArgumentError, ArgumentTypeError, OutOfMemoryError
+from ._errors import ArgumentError, ArgumentTypeError, GradientError, OutOfMemoryError
 
 # In the order of the C++ `dtype`. The last is for workspaces.
 TYPE_NAMES = ("float32", "float64", "int32", "int64", "complex64", "complex128", "float16", "bfloat16", "uint8")
-HOST = -1
 DLPACK_VERSION = (1, 0)
 NO_ORDERING = -1  # As the stream of `__dlpack__`.
-LEGACY_STREAM = 1
+GPU_KINDS = (2, 13)  # DLPack's kDLCUDA and kDLCUDAManaged.
 
 
 class Library:
@@ -33,7 +31,7 @@ class Library:
         self.name: str = module.__name__
 
     def export(self, array: Any) -> object:
-        """A DLPack capsule, or a tuple of that, whether it is conjugated, and whether it requires a gradient."""
+        """A DLPack capsule, or a tuple of that, whether it is conjugated, and whether its library must see the call."""
         return array.__dlpack__(max_version=DLPACK_VERSION)
 
     def export_new(self, array: Any) -> object:
@@ -51,8 +49,8 @@ class Library:
         """Beyond what the capsule says."""
         return True
 
-    def after_write(self, outputs: list[Any], device: int) -> None:
-        """Called once work that writes to the caller's own arrays is enqueued."""
+    def after_write(self, array: Any) -> None:
+        """Called once work that writes to one of the caller's own arrays is enqueued."""
 
     def summable(self, array: Any) -> Any:
         """The array in the type that the library's own `sum` gives."""
@@ -81,17 +79,29 @@ class PyTorch(Library):
     def __init__(self, module: Any) -> None:
         super().__init__(module)
         self.types = [getattr(module, name) for name in TYPE_NAMES]
-        self.forward_ad = module.autograd.forward_ad
+        self.forward_ad, self.internals = module.autograd.forward_ad, module._C
         # `__dlpack__` and `torch.cuda.current_stream` would each take several microseconds.
         self.to_dlpack = module.utils.dlpack.to_dlpack
 
     def export(self, array: Any) -> object:
-        tracked = (array.requires_grad and self.module.is_grad_enabled()) or has_tangent(self.forward_ad, array)
+        refuse_transforms(self.internals, self.forward_ad, array)
+        tracked = (array.requires_grad and self.module.is_grad_enabled()) or self.is_tracing()
         if not (tracked or array.is_conj() or array.is_neg()):
             return self.to_dlpack(array)
         conjugated = array.is_conj()
         stored = array.detach().conj() if conjugated else array.detach()
         return self.to_dlpack(stored.resolve_neg()), conjugated, tracked
+
+    def is_tracing(self) -> bool:
+        """By torch.jit.trace or make_fx, which would record only the allocation of the result."""
+        internals = self.internals
+        return bool(
+            internals._is_tracing()
+            or (
+                internals._len_torch_dispatch_stack()
+                and internals._get_dispatch_mode(internals._TorchDispatchModeKey.PROXY)
+            )
+        )
 
     def export_new(self, array: Any) -> object:
         return self.to_dlpack(array)
@@ -103,64 +113,44 @@ class PyTorch(Library):
             raise OutOfMemoryError(str(cause)) from cause
 
     def stream(self, device: int) -> int:
-        address: int = self.module._C._cuda_getCurrentRawStream(device)
+        address: int = self.internals._cuda_getCurrentRawStream(device)
         return address
 
     def is_writable(self, array: Any) -> bool:
         return not (array.is_conj() or array.is_neg())
 
-    def after_write(self, outputs: list[Any], device: int) -> None:
+    def after_write(self, array: Any) -> None:
         # Autograd then refuses to use the old values of a tensor that it saved.
-        for output in outputs:
-            for array in output if isinstance(output, list | tuple) else [output]:
-                if isinstance(array, self.module.Tensor):
-                    self.module.autograd.graph.increment_version(array)
+        self.module.autograd.graph.increment_version(array)
 
     def summable(self, array: Any) -> Any:
         return array.long() if array.dtype is self.module.int32 else array
 
 
-def has_tangent(forward_ad: Any, tensor: Any) -> bool:
-    """Whether PyTorch's forward-mode differentiation follows a tensor."""
-    return bool(forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None)
-
-
-def gpu_of(array: Any) -> int:
-    kind, number = array.__dlpack_device__()
-    return int(number) if kind in (2, 13) else HOST  # DLPack's kDLCUDA and kDLCUDAManaged.
-
-
-def capsule_for(array: Any, stream: int | None) -> object:
-    try:
-        return array.__dlpack__(stream=stream, max_version=DLPACK_VERSION)
-    except TypeError:  # DLPack's way of saying that the library is older than version 1.0.
-        return array.__dlpack__(stream=stream)
-
-
-class PendingResult:
-    """An array that work on our own stream is writing. Whoever imports it has their stream wait for that."""
-
-    def __init__(self, array: Any) -> None:
-        self.array = array
-
-    def __dlpack_device__(self) -> Any:
-        return self.array.__dlpack_device__()
-
-    def __dlpack__(self, *, stream: int | None = None, **options: object) -> Any:
-        if stream != NO_ORDERING:
-            _core.order_after_own_stream(gpu_of(self.array), stream or LEGACY_STREAM)
-        return self.array.__dlpack__(stream=stream, **options)
+def refuse_transforms(internals: Any, forward_ad: Any, tensor: Any) -> None:
+    """PyTorch would take a derivative of 0 for these, with no error."""
+    if internals._are_functorch_transforms_active():
+        raise GradientError("warpnest does not work under the transforms of torch.func; use torch.autograd")
+    if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+        raise GradientError("a tensor has a tangent, but warpnest has no forward-mode derivatives")
 
 
 class OtherLibrary(Library):
-    """Any other library. The work goes on a stream of our own, which DLPack orders with the library's."""
+    """A library that has no current stream.
+
+    The work goes on a stream of our own, which DLPack orders after the library's. A call waits for that work, since the
+    library could otherwise reuse an input's memory too early.
+    """
 
     has_streams = False
-    releases = ThreadPoolExecutor(1, thread_name_prefix="warpnest")
 
     def export(self, array: Any) -> object:
-        device = gpu_of(array)
-        return capsule_for(array, None if device == HOST else self.stream(device))
+        kind, device = array.__dlpack_device__()
+        stream = self.stream(device) if kind in GPU_KINDS else None
+        try:
+            return array.__dlpack__(stream=stream, max_version=DLPACK_VERSION)
+        except TypeError:  # DLPack's way of saying that the library is older than version 1.0.
+            return array.__dlpack__(stream=stream)
 
     def namespace(self, array: Any) -> Any:
         if not hasattr(array, "__array_namespace__"):
@@ -176,26 +166,13 @@ class OtherLibrary(Library):
     def stream(self, device: int) -> int:
         return _core.own_stream(device)
 
-    def after_write(self, outputs: list[Any], device: int) -> None:
-        if device != HOST:
-            _core.wait_for_own_stream(device)  # There is no way to make the library's stream wait.
-
-    def hand_over(self, result: Any, owners: list[object]) -> Any:
-        """The result as the caller gets it. The library must not reuse any array's memory until the work has run."""
-        device = gpu_of(result)
-        if device == HOST:
-            return result
-        self.releases.submit(release_after_work, device, owners)
-        return self.namespace(result).from_dlpack(PendingResult(result))
+    def hand_over(self, result: Any) -> Any:
+        """A finished result, as the caller gets it."""
+        return result
 
     def summable(self, array: Any) -> Any:
         namespace = self.namespace(array)
         return namespace.astype(array, namespace.int64) if namespace and array.dtype == namespace.int32 else array
-
-
-def release_after_work(device: int, owners: list[object]) -> None:
-    _core.wait_for_own_stream(device)
-    owners.clear()
 
 
 class Jax(OtherLibrary):
@@ -206,7 +183,8 @@ class Jax(OtherLibrary):
 
     def empty(self, like: Any, shape: tuple[int, ...], type_number: int) -> object:
         try:
-            with self.module.enable_x64(True):  # Indices are written in 64 bits.
+            # Indices are written in 64 bits.
+            with self.module.enable_x64(True), self.module.default_device(next(iter(like.devices()))):
                 return super().empty(like, shape, type_number)
         except self.module.errors.JaxRuntimeError as cause:
             if "RESOURCE_EXHAUSTED" in str(cause):
@@ -216,10 +194,9 @@ class Jax(OtherLibrary):
     def is_writable(self, array: Any) -> bool:
         return False
 
-    def hand_over(self, result: Any, owners: list[object]) -> Any:
-        with self.module.enable_x64(True):
-            ordered = super().hand_over(result, owners)
-        return ordered.astype(self.module.dtypes.canonicalize_dtype(ordered.dtype))
+    def hand_over(self, result: Any) -> Any:
+        usual = self.module.dtypes.canonicalize_dtype(result.dtype)
+        return result if usual == result.dtype else result.astype(usual)
 
     def summable(self, array: Any) -> Any:
         return super().summable(array) if self.module.config.jax_enable_x64 else array
@@ -237,6 +214,8 @@ def library_of(array: object) -> Library | None:
 
 
 def find_library(array: object) -> Library | None:
+    if isinstance(array, numpy.ma.MaskedArray):
+        raise ArgumentTypeError("a masked array would lose its mask; pass its filled()")
     for name, class_name, adapter in KNOWN:
         if name in sys.modules and isinstance(array, getattr(sys.modules[name], class_name)):
             return adapter(sys.modules[name])

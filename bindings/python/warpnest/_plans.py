@@ -24,7 +24,7 @@ class Plan(Generic[_Result]):
 
     It takes a function of warpnest and the arguments of a call. Planning may compile a kernel, and computes nothing.
     `pin` names a candidate, or some of its parameters. The plan keeps the subscripts, constant data and options, but no
-    array, so each run gives all of its arrays, and may give other factors.
+    array, so each run gives all of its arrays, and may give another `alpha` or `beta`.
 
     >>> a = np.ones((2, 3))
     >>> rows = warpnest.Plan(warpnest.einsum, "ij->i", a, alpha=2, context=host)

@@ -1,7 +1,7 @@
 """Contractions and matrix products."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy
 from numpy.typing import ArrayLike
@@ -71,6 +71,8 @@ def matmul(
     try:
         if 2 <= len(left) <= 3 and 2 <= len(right) <= 3:
             result = _gemm(context, (a, b, out), (precision,), (alpha, beta))
+        elif precision not in get_args(Precision):
+            raise ArgumentError(f"matmul: the precision is {precision!r}, but must be one of strict, tf32x3, tf32")
         else:
             result = _contract(context, ((a, b), out), (), (alpha, beta), (), matmul_subscripts(left, right))
     except GradientError as refusal:

@@ -107,8 +107,8 @@ def vdot(
 def norm(
     x: Array,
     /,
-    axis: Axis = None,
     *,
+    axis: Axis = None,
     keepdims: bool = False,
     segments: Array | None = None,
     reproducible: bool = False,

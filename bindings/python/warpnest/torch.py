@@ -14,9 +14,9 @@ from torch.autograd import forward_ad
 from . import _core, _field, _products
 from ._arguments import of_class
 from ._context import Context, by_number
-from ._errors import ArgumentError, ArgumentTypeError, Error, GradientError
+from ._errors import ArgumentError, ArgumentTypeError, Error
 from ._field import FieldTables
-from ._libraries import has_tangent
+from ._libraries import refuse_transforms
 
 __all__ = ["einsum", "field_sum", "matmul"]
 
@@ -71,14 +71,22 @@ def field_sum(
     return torch.ops.warpnest.field_sum(m, scale, tables._number, False, _number_of(context))
 
 
-def scaled(title: str, alpha: Any, result: torch.Tensor) -> torch.Tensor:
-    """`alpha * result`, by the rules of the plain functions."""
+def _scaled(function: Any, alpha: Any, *arguments: Any, **options: Any) -> torch.Tensor:
+    """`alpha` times a function's result, by the rules of the plain functions."""
     if isinstance(alpha, torch.Tensor) and alpha.numel() != 1:
-        raise ArgumentError(f"{title}: alpha has {alpha.numel()} elements, but must have one")
-    product = result * (alpha.reshape(()) if isinstance(alpha, torch.Tensor) else alpha)
-    if product.dtype != result.dtype:
-        raise ArgumentError(f"{title}: alpha is complex, but the arrays are real")
-    return product
+        raise ArgumentError(f"{function.__name__}: alpha has {alpha.numel()} elements, but must have one")
+    factor = (
+        alpha.reshape(()) if isinstance(alpha, torch.Tensor) else complex(alpha) if alpha.imag else float(alpha.real)
+    )
+    types = {each.dtype for each in arguments if isinstance(each, torch.Tensor)}
+    is_narrow = types in ({torch.float16}, {torch.bfloat16})  # Then the result is rounded only after it is scaled.
+    result = function(
+        *(each.float() if is_narrow and isinstance(each, torch.Tensor) else each for each in arguments), **options
+    )
+    product = result * factor
+    if product.is_complex() != result.is_complex():
+        raise ArgumentError(f"{function.__name__}: alpha is complex, but the arrays are real")
+    return product.to(types.pop() if is_narrow else result.dtype)
 
 
 def _check_tensors(title: str, tensors: Sequence[Any]) -> None:
@@ -87,8 +95,7 @@ def _check_tensors(title: str, tensors: Sequence[Any]) -> None:
             raise ArgumentTypeError(
                 f"{title}: operand {place} is of type {type(tensor).__name__}, but must be a tensor"
             )
-        if has_tangent(forward_ad, tensor):
-            raise GradientError(f"{title}: operand {place} has a tangent, but there is no forward-mode derivative")
+        refuse_transforms(torch._C, forward_ad, tensor)
 
 
 def _number_of(context: Context | None) -> int:
