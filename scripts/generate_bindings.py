@@ -85,7 +85,8 @@ def c_interface(name: str) -> list[str]:
         elif kind.endswith("*") and target in (*NUMBERS, *STRUCTS, "double"):
             element = "character(kind=c_char)" if target == "char" else fortran_type(target)
             intent = "in" if kind.startswith("const") else "inout"
-            dummies.append((f"{element}, intent({intent})", dummy + ("" if dummy == "options" else "(*)")))
+            optional = ", optional" if dummy == "layers" else ""  # An absent one is passed as a null pointer.
+            dummies.append((f"{element}, intent({intent}){optional}", dummy + ("" if dummy == "options" else "(*)")))
         else:
             dummies.append((fortran_type(kind) + ", value", dummy))
     start = "subroutine" if result == "void" else fortran_type(result) + " function"

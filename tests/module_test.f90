@@ -24,6 +24,7 @@ program module_test
   call small_matrices()
   call lines()
   call fields()
+  call demagnetising()
   call convolutions()
   call refusals()
   call wn_destroy(host)
@@ -64,6 +65,20 @@ contains
     z = reshape([complex(dp) :: (0, 1), 0, 5, 1], shape(z))
     call wn_slogdet(host, z, sign, logarithm)
     call check('a complex determinant has a real logarithm', sign == (0, 1) .and. logarithm == 0)
+  end subroutine
+
+  subroutine demagnetising()
+    type(wn_field_tables) :: tables
+    real(dp) :: n(3, 3), m(1, 1, 2, 3), h(1, 1, 2, 3)
+    call wn_newell_tensor([1, -1, 1], [1.0_dp, 1.0_dp, 1.0_dp], n)
+    call check('Newell''s tensor has its known value', abs(n(2, 1) - 0.01606212781050823_dp) < 1e-15_dp)
+    call wn_create_demag_tables(tables, host, wn_f64, [1, 1, 2], [1.0_dp, 1.0_dp, 1.0_dp], &
+                                periodic=[.true., .true., .false.], layers=reshape(real([0, 1, 2, 3], dp), [2, 2]))
+    m = 1
+    call wn_field_sum(host, tables, m(:, :, :, 1), m(:, :, :, 2), m(:, :, :, 3), h(:, :, :, 1), h(:, :, :, 2), &
+                      h(:, :, :, 3))
+    call check('endless films have a factor of 1', all(abs(h(:, :, :, 3) - 1) < 1e-8_dp))
+    call wn_destroy(tables)
   end subroutine
 
   subroutine check_refused(message)

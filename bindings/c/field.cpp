@@ -19,6 +19,11 @@ field_table_options symmetry_of(std::size_t tables, const int* odd, const int* p
   return symmetry;
 }
 
+template <class T>
+std::array<T, 3> triple_at(const T* first, std::string_view name) {
+  return {required(first, name), first[1], first[2]};
+}
+
 }  // namespace
 
 wn_status wn_create_field_tables(const wn_context* context, const wn_view* tables, int count, const int* odd,
@@ -32,12 +37,28 @@ wn_status wn_create_field_tables(const wn_context* context, const wn_view* table
 
 wn_status wn_create_demag_tables(const wn_context* context, int type, const int64_t* cells, const double* cell,
                                  wn_field_tables** made) {
+  return wn_create_demag_tables_with(context, type, cells, cell, nullptr, nullptr, nullptr, made);
+}
+
+wn_status wn_create_demag_tables_with(const wn_context* context, int type, const int64_t* cells, const double* cell,
+                                      const int* periodic, const int64_t* images, const double* layers,
+                                      wn_field_tables** made) {
   return created(made, [&] {
-    const std::array counts{required(cells, "cells"), cells[1], cells[2]};
-    const std::array sides{required(cell, "cell"), cell[1], cell[2]};
-    return core::real_types::dispatch(type_of(type), [&]<class T>(T) {
-      return new wn_field_tables{demag_tables<T>(context_of(context), counts, sides).erased()};
-    });
+    const std::array counts = triple_at(cells, "cells");
+    demag_options options;
+    for (std::size_t axis = 0; axis < 3 && periodic != nullptr; ++axis) options.periodic[axis] = periodic[axis] != 0;
+    if (images != nullptr) options.images = triple_at(images, "images");
+    for (index_t i = 0; i < counts[2] && layers != nullptr; ++i)
+      options.layers.push_back({layers[2 * i], layers[2 * i + 1]});
+    return new wn_field_tables{
+        detail::make_demag_tables(context_of(context), type_of(type), counts, triple_at(cell, "cell"), options)};
+  });
+}
+
+wn_status wn_newell_tensor(const int64_t* offset, const double* cell, double* tensor) {
+  return guarded([&] {
+    const auto [xx, xy, xz, yy, yz, zz] = newell_tensor(triple_at(offset, "offset"), triple_at(cell, "cell"));
+    std::ranges::copy(std::array{xx, xy, xz, yy, yz, zz}, &required(tensor, "tensor"));
   });
 }
 

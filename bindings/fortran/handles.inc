@@ -127,13 +127,47 @@ contains
   end subroutine
 
   ! Newell's tensor for arrays (x, y, z), with elements of wn_f32 or wn_f64.
-  subroutine wn_create_demag_tables(tables, context, element_type, cells, cell, stat)
+  ! layers(:, k) are the bottom and the thickness of layer k.
+  subroutine wn_create_demag_tables(tables, context, element_type, cells, cell, stat, periodic, images, layers)
     type(wn_field_tables), intent(out) :: tables
     type(wn_context), intent(in) :: context
     integer(c_int), intent(in) :: element_type, cells(3)
     real(c_double), intent(in) :: cell(3)
     integer(c_int), intent(out), optional :: stat
-    call finish(c_create_demag_tables(context%handle, element_type, int(cells, c_int64_t), cell, tables%handle), stat)
+    logical, intent(in), optional :: periodic(3)
+    integer(c_int), intent(in), optional :: images(3)
+    real(c_double), intent(in), optional :: layers(:, :)
+    integer(c_int) :: flags(3)
+    integer(c_int64_t) :: counts(3)
+    flags = 0
+    counts = 0
+    if (present(periodic)) flags = merge(1, 0, periodic)
+    if (present(images)) counts = images
+    if (.not. present(layers)) then
+      call create()
+    else if (all(shape(layers) == [2, cells(3)])) then
+      call create(reshape(layers, [size(layers)]))
+    else
+      call finish(refusal('demag_tables: layers must have 2 rows, and a column for each cell along z'), stat)
+    end if
+  contains
+    subroutine create(packed)
+      real(c_double), intent(in), optional :: packed(*)
+      call finish(c_create_demag_tables_with(context%handle, element_type, int(cells, c_int64_t), cell, flags, counts, &
+                                             packed, tables%handle), stat)
+    end subroutine
+  end subroutine
+
+  subroutine wn_newell_tensor(offset, cell, tensor, stat)
+    integer(c_int), intent(in) :: offset(3)
+    real(c_double), intent(in) :: cell(3)
+    real(c_double), intent(inout) :: tensor(3, 3)
+    integer(c_int), intent(out), optional :: stat
+    real(c_double) :: packed(6)
+    integer(c_int) :: status
+    status = c_newell_tensor(int(offset, c_int64_t), cell, packed)
+    if (status == wn_success) tensor = reshape(packed([1, 2, 3, 2, 4, 5, 3, 5, 6]), [3, 3])
+    call finish(status, stat)
   end subroutine
 
   subroutine create_unequal_batch(batch, context, products, trans_a, trans_b, stat)

@@ -76,7 +76,7 @@ module warpnest
   use warpnest_handles, only: wn_context, wn_line_operator, wn_field_tables, wn_conv_filter, wn_gpu_available, &
                               wn_create, wn_create_reference_context, wn_create_demag_tables, wn_destroy, &
                               wn_set_stream, wn_wait, wn_trim, wn_last_error, wn_gll, wn_derivative_matrix, &
-                              wn_interpolation_matrix, wn_unequal_batch
+                              wn_interpolation_matrix, wn_newell_tensor, wn_unequal_batch
   use warpnest_arrays, only: wn_view_of => view_of
   use warpnest_i32
   use warpnest_i64

@@ -36,9 +36,13 @@ constant field_tables_of(const context* given, const nb::tuple& tables, const st
                        [&](const context& ctx) { return detail::make_field_tables(ctx, views, options); });
 }
 
-constant demag_tables_of(const context* given, bool single, std::array<index_t, 3> cells, std::array<double, 3> cell) {
+constant demag_tables_of(const context* given, bool single, std::array<index_t, 3> cells, std::array<double, 3> cell,
+                         flags periodic, std::array<index_t, 3> images,
+                         const std::vector<std::array<double, 2>>& layers) {
+  demag_options options{periodic, images};
+  for (const auto& [bottom, thickness] : layers) options.layers.push_back({bottom, thickness});
   return make_constant(detail::field_operation(), given, array_reader(""), [&](const context& ctx) {
-    return single ? demag_tables<float>(ctx, cells, cell).erased() : demag_tables<double>(ctx, cells, cell).erased();
+    return detail::make_demag_tables(ctx, single ? dtype::f32 : dtype::f64, cells, cell, options);
   });
 }
 
@@ -90,7 +94,7 @@ void add_constants(nb::module_& module) {
   const nb::arg other;
   nb::class_<constant>(module, "Constant")
       .def_static("field_tables", field_tables_of, optional, other, other, other)
-      .def_static("demag_tables", demag_tables_of, optional, other, other, other)
+      .def_static("demag_tables", demag_tables_of, optional, other, other, other, other, other, other)
       .def_static("line_operator", line_operator_of, optional, other, other, other)
       .def_static("conv_filter", conv_filter_of, optional, optional)
       .def_static("unequal_batch", unequal_batch_of, optional, other, other, other)

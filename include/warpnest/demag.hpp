@@ -1,4 +1,4 @@
-/// Newell's demagnetising tensor between equal cells, on the host.
+/// Newell's demagnetising tensor, on the host.
 #pragma once
 
 #include <array>
@@ -18,24 +18,33 @@ struct demag_tensor {
 /// sides in any one unit, and none may be over 1000 times another. Good to 1e-9 of the largest component.
 demag_tensor newell_tensor(const std::array<index_t, 3>& offset, const std::array<double, 3>& cell = {1, 1, 1});
 
+/// A layer of cells, by its place along z.
+struct demag_layer {
+  double bottom, thickness;
+};
+
+/// These arrays are along x, y and z.
+struct demag_options {
+  /// Along these axes, the tensor is summed over all periodic images. One or two axes may be so.
+  std::array<bool, 3> periodic{};
+  /// A count above 0 makes an axis periodic with that many images on each side, as mumax3's SetPBC does.
+  std::array<index_t, 3> images{};
+  /// For layers that differ in thickness or have gaps: one for each cell along z, from the lowest. The cell's own side
+  /// along z is then not used.
+  std::vector<demag_layer> layers{};
+};
+
+namespace detail {
+constant_use make_demag_tables(const context& ctx, dtype type, const std::array<index_t, 3>& cells,
+                               const std::array<double, 3>& cell, const demag_options& options);
+}  // namespace detail
+
 /// The six tables of N, with their parities, for a grid of `cells` along x, y and z. Its arrays are (z, y, x), and
 /// their components are x, y and z. A field sum with an alpha of -1 then gives H.
 template <class T>
 field_tables<T> demag_tables(const context& ctx, const std::array<index_t, 3>& cells,
-                             const std::array<double, 3>& cell = {1, 1, 1}) {
-  const layout all = row_major(cells[2], cells[1], cells[0], 6);
-  buffer<T> values(context::reference(), static_cast<std::size_t>(all.size()));
-  T* next = values.data();
-  for (index_t at = 0; at < all.size() / 6; ++at) {
-    const demag_tensor n = newell_tensor({at % cells[0], at / cells[0] % cells[1], at / cells[0] / cells[1]}, cell);
-    for (const double component : {n.xx, n.xy, n.xz, n.yy, n.yz, n.zz}) *next++ = static_cast<T>(component);
-  }
-  std::vector<view<const T>> tables;
-  for (int i = 0; i < 6; ++i)
-    tables.push_back({values.data() + (values.size() == 0 ? 0 : i),
-                      {{cells[2], cells[1], cells[0]}, {all.stride(0), all.stride(1), all.stride(2)}}});
-  constexpr parity e = parity::even, o = parity::odd;
-  return {ctx, tables, {{{e, e, e}, {e, o, o}, {o, e, o}, {e, e, e}, {o, o, e}, {e, e, e}}}};
+                             const std::array<double, 3>& cell = {1, 1, 1}, const demag_options& options = {}) {
+  return field_tables<T>(detail::make_demag_tables(ctx, dtype_of<T>, cells, cell, options));
 }
 
 }  // namespace warpnest

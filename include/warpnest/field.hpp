@@ -38,6 +38,8 @@ class field_tables {
   /// (|layer offset|, |row offset|, |column offset|) if the layers are alike, or the last two for a single layer.
   field_tables(const context& ctx, const std::vector<view<const T>>& tables, const field_table_options& options = {})
       : set_(detail::make_field_tables(ctx, {tables.begin(), tables.end()}, options)) {}
+  /// For the library's own layers.
+  explicit field_tables(detail::constant_use made) : set_(std::move(made)) {}
 
   [[nodiscard]] const detail::constant_use& erased() const noexcept { return set_; }
 

@@ -352,6 +352,13 @@ wn_status wn_create_field_tables(const wn_context* context, const wn_view* table
 /// Newell's tensor, for three counts of `cells` and three sides of a `cell`, along x, y and z.
 wn_status wn_create_demag_tables(const wn_context* context, int type, const int64_t* cells, const double* cell,
                                  wn_field_tables** made);
+/// The same with periodic axes or unequal layers. Each of these may be NULL. `periodic` has a flag for x, y and z, and
+/// `images` mumax3's count for each. `layers` has a bottom and then a thickness for each cell along z.
+wn_status wn_create_demag_tables_with(const wn_context* context, int type, const int64_t* cells, const double* cell,
+                                      const int* periodic, const int64_t* images, const double* layers,
+                                      wn_field_tables** made);
+/// Writes xx, xy, xz, yy, yz and zz of the tensor between two cells that are `offset` cells apart, on the host.
+wn_status wn_newell_tensor(const int64_t* offset, const double* cell, double* tensor);
 void wn_destroy_field_tables(wn_field_tables* tables);
 
 /// `m` and `h` have a view for each of the `components`.

@@ -89,7 +89,9 @@ class hard_batch {
 
   static index_t margin(const core::operand& each) { return each.is_output() ? 16 : 0; }
   static matrix_kind kind_of(index_t number) { return static_cast<matrix_kind>(number % kinds); }
-  static kernels::complex<double> as_complex(T value) { return kernels::complex<double>{kernels::converted<exact>(value)}; }
+  static kernels::complex<double> as_complex(T value) {
+    return kernels::complex<double>{kernels::converted<exact>(value)};
+  }
 
   [[nodiscard]] index_t origin(std::size_t i) const {
     const core::operand& each = task_.operands()[i];
@@ -120,7 +122,8 @@ class hard_batch {
     const bool are_factors = f_.op == linalg_op::lu_solve || f_.op == linalg_op::cholesky_solve;
     if (kind == identity) return exact{i == j ? 1.0 : 0.0};
     if (kind == rank_one) return exact{are_factors && i == j && i > 0 ? 0.0 : 1.0};
-    if (kind == nearly_singular && !are_factors && !is_determinant(f_.op)) return exact{1 + (i == j ? 64 * epsilon * n : 0)};
+    if (kind == nearly_singular && !are_factors && !is_determinant(f_.op))
+      return exact{1 + (i == j ? 64 * epsilon * n : 0)};
     const bool is_large = i == (is_determinant(f_.op) ? (j + 1) % f_.n : j);
     const exact value = is_dominant ? random() * (0.3 / n) + exact{is_large ? 1.0 : 0.0} : random();
     const double slope = are_factors ? 0 : kind == graded ? -decades : kind == graded_upwards ? decades : 0;

@@ -90,3 +90,9 @@ def test_unequal_products_that_name_one_c_are_summed(host):
     total = a[:6].reshape(2, 3).conj() @ b[:9].reshape(3, 3).T + a[6:].reshape(2, 4).conj() @ b[9:].reshape(3, 4).T
     warpnest.matmul_unequal(batch, a, b, c, beta=2, context=host)
     assert c.tolist() == [1, *(total.ravel("F") + 2), 1]
+
+
+def test_endless_films_of_unequal_thickness_have_a_factor_of_one(host):
+    tables = warpnest.FieldTables.demag((2, 1, 2), periodic=(1, 1, 0), layers=[(0, 1), (1.5, 0.25)], context=host)
+    h = warpnest.field_sum(tables, np.ones((3, 2, 1, 2)), context=host)
+    np.testing.assert_allclose(h, np.broadcast_to([0, 0, 1], (2, 1, 2, 3)).T, atol=1e-8)

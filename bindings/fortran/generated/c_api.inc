@@ -300,14 +300,22 @@
       integer(c_int), intent(in) :: odd(*), periodic(*)
       type(c_ptr), intent(out) :: made
     end function
-    integer(c_int) function c_create_demag_tables(context, element_type, cells, cell, made) bind(c, &
-        name='wn_create_demag_tables')
+    integer(c_int) function c_create_demag_tables_with(context, element_type, cells, cell, periodic, images, layers, &
+        made) bind(c, name='wn_create_demag_tables_with')
       import
       type(c_ptr), value :: context
       integer(c_int), value :: element_type
-      integer(c_int64_t), intent(in) :: cells(*)
+      integer(c_int64_t), intent(in) :: cells(*), images(*)
       real(c_double), intent(in) :: cell(*)
+      integer(c_int), intent(in) :: periodic(*)
+      real(c_double), intent(in), optional :: layers(*)
       type(c_ptr), intent(out) :: made
+    end function
+    integer(c_int) function c_newell_tensor(offset, cell, tensor) bind(c, name='wn_newell_tensor')
+      import
+      integer(c_int64_t), intent(in) :: offset(*)
+      real(c_double), intent(in) :: cell(*)
+      real(c_double), intent(inout) :: tensor(*)
     end function
     subroutine c_destroy_field_tables(tables) bind(c, name='wn_destroy_field_tables')
       import

@@ -58,7 +58,14 @@ class Constant:
     ) -> Constant: ...
     @staticmethod
     def demag_tables(
-        context: Context | None, single: bool, cells: Sequence[int], cell: Sequence[float], /
+        context: Context | None,
+        single: bool,
+        cells: Sequence[int],
+        cell: Sequence[float],
+        periodic: Sequence[bool],
+        images: Sequence[int],
+        layers: Sequence[Sequence[float]],
+        /,
     ) -> Constant: ...
     @staticmethod
     def line_operator(

@@ -49,12 +49,17 @@ class FieldTables(Handle):
         cells: Sequence[int],
         cell: Sequence[float] = (1, 1, 1),
         *,
+        periodic: Sequence[bool] = (False, False, False),
+        images: Sequence[int] = (0, 0, 0),
+        layers: Iterable[Sequence[float]] = (),
         dtype: DTypeLike = "float64",
         context: Context | None = None,
     ) -> Self:
         """Newell's demagnetising tensor N, for a grid of `cells` along x, y and z that have the sides `cell`.
 
-        The arrays of a field sum are then (component, z, y, x), and an `alpha` of -1 gives H = -N M.
+        The arrays of a field sum are then (component, z, y, x), and an `alpha` of -1 gives H = -N M. Along a
+        `periodic` one of x, y and z, the tensor is summed over all images. A count of `images` sums that many on each
+        side instead, as mumax3's SetPBC does. `layers` has the (bottom, thickness) of each cell along z, if they differ.
 
         >>> cube = warpnest.FieldTables.demag((1, 1, 1), context=host)
         >>> warpnest.field_sum(cube, np.full((3, 1, 1, 1), 3.0), alpha=-1, context=host).ravel().round(9)
@@ -63,10 +68,19 @@ class FieldTables(Handle):
         name = numpy.dtype(dtype).name
         if name not in ("float32", "float64"):
             raise ArgumentTypeError(f"field tables: dtype is {name}, but must be float32 or float64")
-        sizes = triple("field tables", "cells", cells), triple("field tables", "cell", cell)
-        return cls.__new__(cls)._adopt(
-            _core.Constant.demag_tables(native_of("field", context), name == "float32", *sizes), False
+        pairs = [list(layer) for layer in layers]
+        if any(len(pair) != 2 for pair in pairs):
+            raise ArgumentError("demag_tables: each of layers must be a (bottom, thickness)")
+        native = _core.Constant.demag_tables(
+            native_of("field", context),
+            name == "float32",
+            triple("demag_tables", "cells", cells),
+            triple("demag_tables", "cell", cell),
+            [bool(flag) for flag in triple("demag_tables", "periodic", periodic)],
+            triple("demag_tables", "images", images),
+            pairs,
         )
+        return cls.__new__(cls)._adopt(native, False)
 
     @functools.cached_property
     def transposed(self) -> "FieldTables":

@@ -11,13 +11,6 @@ namespace {
 
 using core::refuse;
 
-std::vector<std::byte> storage_for(dtype type, int tables, const table_set::extents& sizes) {
-  index_t count = tables;
-  for (const index_t size : sizes) count = core::checked_product(count, size);
-  return core::host_storage(core::formatted("field tables: a set of {} tables of {}", tables, core::join(sizes, "x")),
-                            count, type);
-}
-
 kernels::table_symmetry symmetry_of(const std::vector<detail::any_view>& tables, const field_table_options& options) {
   const int count = static_cast<int>(tables.size());
   if (count != 9 && count != 6 && count != 1)
@@ -50,6 +43,13 @@ kernels::table_symmetry symmetry_of(const std::vector<detail::any_view>& tables,
 
 }  // namespace
 
+std::vector<std::byte> table_storage(dtype type, int tables, const table_set::extents& sizes) {
+  index_t count = tables;
+  for (const index_t size : sizes) count = core::checked_product(count, size);
+  return core::host_storage(core::formatted("field tables: a set of {} tables of {}", tables, core::join(sizes, "x")),
+                            count, type);
+}
+
 index_t entries_needed(index_t cells, bool periodic) { return periodic ? std::min(cells, cells / 2 + 1) : cells; }
 
 std::shared_ptr<const core::constant_data> sample_tables(const context& ctx, dtype type,
@@ -57,7 +57,7 @@ std::shared_ptr<const core::constant_data> sample_tables(const context& ctx, dty
                                                          const std::array<index_t, 3>& cells) {
   table_set::extents sizes{symmetry.by_pair != 0 ? cells[kernels::layer_axis] : 1};
   for (int axis = 0; axis < 3; ++axis) sizes[1 + axis] = entries_needed(cells[axis], symmetry.periodic[axis] != 0);
-  std::vector<std::byte> packed = storage_for(type, symmetry.tables, sizes);
+  std::vector<std::byte> packed = table_storage(type, symmetry.tables, sizes);
   core::fill_with_samples(packed, type);
   return std::make_shared<const table_set>(ctx, type, symmetry, sizes, std::move(packed));
 }
@@ -73,7 +73,7 @@ std::shared_ptr<const core::constant_data> transposed(const std::shared_ptr<cons
   const table_set::extents sizes{turned.extent(1), turned.extent(2), turned.extent(3), turned.extent(4)};
   kernels::table_symmetry symmetry = form;
   std::ranges::fill(symmetry.odd, 0);
-  std::vector<std::byte> packed = storage_for(set.type, form.tables, sizes);
+  std::vector<std::byte> packed = table_storage(set.type, form.tables, sizes);
   core::real_types::dispatch(set.type, [&]<class T>(T) {
     T* next = reinterpret_cast<T*>(packed.data());
     for (int table = 0; table < form.tables; ++table) {
@@ -101,7 +101,7 @@ detail::constant_use detail::make_field_tables(const context& ctx, const std::ve
   ops::field::table_set::extents sizes{1, 1, 1, 1};
   std::ranges::copy_backward(core::extents_of(*tables.front().shape), sizes.end());
 
-  std::vector<std::byte> packed = ops::field::storage_for(type, symmetry.tables, sizes);
+  std::vector<std::byte> packed = ops::field::table_storage(type, symmetry.tables, sizes);
   std::byte* next = packed.data();
   for (const any_view& table : tables) next = core::pack_into(next, ctx, table);
   return {std::make_shared<const ops::field::table_set>(ctx, type, symmetry, sizes, std::move(packed))};

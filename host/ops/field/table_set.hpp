@@ -24,6 +24,9 @@ class table_set : public core::constant_values {
   const extents extent;
 };
 
+/// Host memory for the packed values.
+std::vector<std::byte> table_storage(dtype type, int tables, const table_set::extents& sizes);
+
 /// The entries that a table needs along an axis.
 index_t entries_needed(index_t cells, bool periodic);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "host/arrays/element_types.hpp"
 #include "host/ops/lines/tables.hpp"
@@ -37,14 +38,18 @@ std::shared_ptr<const operator_set> operators_of(const context& ctx,
                                                  const std::vector<detail::any_line_system>& systems) {
   std::vector<line_matrices> distinct;
   std::vector<int> of_variable;
+  const auto by_value = [&](int x, int y) { return distinct[x] < distinct[y]; };
+  std::set<int, decltype(by_value)> known(by_value);
   for (const detail::any_line_system& given : systems) {
     const int variable = static_cast<int>(of_variable.size());
     line_matrices m = read_system(ctx, given, variable);
     if (variable > 0 && m.length != distinct.front().length)
       core::refuse("line operator: variable {} has lines of length {}, but variable 0 has {}", variable, m.length,
                    distinct.front().length);
-    of_variable.push_back(static_cast<int>(std::ranges::find(distinct, m) - distinct.begin()));
-    if (of_variable.back() == std::ssize(distinct)) distinct.push_back(std::move(m));
+    distinct.push_back(std::move(m));
+    const auto [same, is_new] = known.insert(static_cast<int>(distinct.size()) - 1);
+    if (!is_new) distinct.pop_back();
+    of_variable.push_back(*same);
   }
   const kernels::line_structure found = structure_of(distinct);
   return std::make_shared<const operator_set>(ctx, systems.front().band.type, found, std::move(distinct),

@@ -1,5 +1,7 @@
 /// Newell's formula loses about six digits to cancellation for each tenfold distance. So it is used only for cells that
-/// nearly touch, and the others integrate the dipole field by quadrature.
+/// nearly touch. The others integrate the dipole field by quadrature, or far away take two terms of its expansion.
+#include "host/ops/field/demag/newell.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -10,16 +12,18 @@
 #include "warpnest/spectral.hpp"
 
 namespace warpnest {
+namespace ops::field {
 namespace {
 
 using real = long double;
 using triple = std::array<real, 3>;
 using tensor = std::array<real, 6>;
 
-constexpr std::array<std::array<int, 2>, 6> axes_of{{{0, 0}, {0, 1}, {0, 2}, {1, 1}, {1, 2}, {2, 2}}};
 constexpr real pi = std::numbers::pi_v<real>;
 constexpr int most_nodes = 14;
 constexpr double most_aspect = 1000;
+/// In longest sides of a cell. The expansion's error falls as the fourth power of the distance, and is 2e-10 here.
+constexpr double far_away = 320;
 
 /// A term whose denominator is 0 vanishes.
 real asinh_of(real x, real y, real z) { return y == 0 && z == 0 ? 0 : std::asinh(x / std::hypot(y, z)); }
@@ -48,7 +52,7 @@ tensor by_formula(const triple& offset, const triple& cell) {
       weight *= rest % 3 == 1 ? 2 : -1;
     }
     for (std::size_t c = 0; c < sum.size(); ++c) {
-      const auto [p, q] = axes_of[c];
+      const auto [p, q] = tensor_axes[c];
       sum[c] +=
           weight * (p == q ? newell_f(at[p], at[(p + 1) % 3], at[(p + 2) % 3]) : newell_g(at[p], at[q], at[3 - p - q]));
     }
@@ -128,25 +132,66 @@ tensor tensor_at(const triple& offset, const triple& cell) {
   return sum;
 }
 
+/// The dipole field, with the correction for the cells' second moments.
+symmetric_tensor by_expansion(const point& at, const point& cell, double squared) {
+  const double inverse = 1 / squared,
+               scale = cell[0] * cell[1] * cell[2] * inverse * std::sqrt(inverse) / (4 * std::numbers::pi);
+  point moment{};
+  double all = 0, radial = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    moment[axis] = cell[axis] * cell[axis] / 12 * inverse;
+    all += moment[axis];
+    radial += moment[axis] * at[axis] * at[axis] * inverse;
+  }
+  symmetric_tensor n{};
+  for (std::size_t c = 0; c < n.size(); ++c) {
+    const auto [p, q] = tensor_axes[c];
+    const double along = at[p] * at[q] * inverse * (30 * (moment[p] + moment[q]) + 15 * all - 105 * radial - 3);
+    n[c] = scale * (along + (p == q ? 1 - 6 * moment[p] - 3 * all + 15 * radial : 0));
+  }
+  return n;
+}
+
 }  // namespace
 
-demag_tensor newell_tensor(const std::array<index_t, 3>& offset, const std::array<double, 3>& cell) {
-  triple distance{}, sides{};
+void check_cell(std::string_view title, const point& cell) {
   for (int axis = 0; axis < 3; ++axis) {
     if (!std::isfinite(cell[axis]) || cell[axis] <= 0)
-      core::refuse("newell_tensor: the cell's side along {} must be finite and above 0", "xyz"[axis]);
-    distance[axis] = std::abs(static_cast<real>(offset[axis]));
-    sides[axis] = static_cast<real>(cell[axis]) / cell[0];
+      core::refuse("{}: the cell's side along {} must be finite and above 0", title, "xyz"[axis]);
   }
   if (std::ranges::max(cell) / std::ranges::min(cell) > most_aspect * (1 + 1e-9))
-    throw error(errc::limit_exceeded,
-                "newell_tensor: one side of the cell is over 1000 times another, which is the limit");
+    core::throw_error(errc::limit_exceeded, "{}: one side of the cell is over 1000 times another, which is the limit",
+                      title);
+}
 
-  const tensor n = tensor_at(distance, sides);
-  const auto sign = [&](int axis) { return offset[axis] < 0 ? -1 : offset[axis] > 0 ? 1 : 0; };
+symmetric_tensor newell_at(const point& offset, const point& cell) {
+  const double unit = 1 / std::max({cell[0], cell[1], cell[2]});
+  const point sides{cell[0] * unit, cell[1] * unit, cell[2] * unit};
+  const point at{offset[0] * sides[0], offset[1] * sides[1], offset[2] * sides[2]};
+  if (const double squared = at[0] * at[0] + at[1] * at[1] + at[2] * at[2]; squared >= far_away * far_away)
+    return by_expansion(at, sides, squared);
+
+  const tensor near =
+      tensor_at({offset[0], offset[1], offset[2]}, {1, real{cell[1]} / cell[0], real{cell[2]} / cell[0]});
+  symmetric_tensor n{};
+  for (std::size_t c = 0; c < n.size(); ++c) {
+    const auto [p, q] = tensor_axes[c];
+    n[c] = p == q || (offset[p] > 0 && offset[q] > 0) ? static_cast<double>(near[c]) : 0;
+  }
+  return n;
+}
+
+}  // namespace ops::field
+
+demag_tensor newell_tensor(const std::array<index_t, 3>& offset, const std::array<double, 3>& cell) {
+  using namespace ops::field;
+  check_cell("newell_tensor", cell);
+  point distance{};
+  std::ranges::transform(offset, distance.begin(), [](index_t cells) { return std::abs(static_cast<double>(cells)); });
+  const symmetric_tensor n = newell_at(distance, cell);
   const auto component = [&](int c) {
-    const auto [p, q] = axes_of[c];
-    return static_cast<double>(p == q ? n[c] : n[c] * sign(p) * sign(q));
+    const auto [p, q] = tensor_axes[c];
+    return (offset[p] < 0) != (offset[q] < 0) ? -n[c] : n[c];
   };
   return {component(0), component(1), component(2), component(3), component(4), component(5)};
 }
