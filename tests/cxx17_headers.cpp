@@ -17,7 +17,7 @@ template class warpnest::conv_plan<float>;
 template class warpnest::fill_plan<long>;
 template class warpnest::axpby_plan<float>;
 
-double use(const warpnest::context& ctx, warpnest::view<double> x) {
+double use(const warpnest::context& ctx, const warpnest::view<double>& x) {
   warpnest::fill(ctx, 1, x);
   warpnest::sum(ctx, x, x);
   return warpnest::dot_and_wait(ctx, x, x);

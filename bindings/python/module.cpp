@@ -10,7 +10,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     const char* kind = cause.code() == errc::invalid_argument ? "ArgumentError"
                        : cause.code() == errc::out_of_memory  ? "OutOfMemoryError"
                                                               : "Error";
-    const std::string_view message = cause.what();
+    const std::string message = cause.what();
     const nb::object text = nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace"));
     PyErr_SetObject(nb::module_::import_("warpnest._errors").attr(kind).ptr(), text.ptr());
   }

@@ -57,7 +57,7 @@ class eigensolver {
   __device__ void tridiagonalise() const {
     const int n = team_.n();
     T* const products = sines_;
-#pragma unroll(Team::unrolled)
+#pragma unroll Team::unrolled
     for (int k = 0; k + 2 < n; ++k) {
       const T first = m_(k, k + 1);
       T rest = 0;
@@ -101,7 +101,7 @@ class eigensolver {
   /// Replaces the tile by the transposed product of the reflections, which grows from the last row upwards.
   __device__ void accumulate_reflections() const {
     const int n = team_.n();
-#pragma unroll(Team::unrolled)
+#pragma unroll Team::unrolled
     for (int k = n - 1; k >= 0; --k) {
       for_my_indices(team_, [&](int i) {
         if (i < k) return;

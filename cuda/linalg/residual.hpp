@@ -18,7 +18,7 @@ class residuals {
   [[nodiscard]] WARPNEST_HD Real of_row(int i) const {
     Real worst = 0;
     const auto note = [&](Real error, Real bound) {
-      if (const Real ratio = error == 0 ? 0 : error / bound; worst == worst && !(ratio <= worst)) worst = ratio;
+      if (const Real ratio = error == 0 ? 0 : error / bound; !std::isnan(worst) && !(ratio <= worst)) worst = ratio;
     };
     if (g_.op == linalg_op::lu || g_.op == linalg_op::cholesky) check_product(i, note);
     if (has_sides(g_.op) || g_.op == linalg_op::inverse) check_solutions(i, note);

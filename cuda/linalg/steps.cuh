@@ -141,7 +141,7 @@ __device__ int factorise(const linalg_args<T>& g, const Team& team, const scratc
   const int status = team.factor_cholesky(m);
   for_my_indices(team, [&](int i) {
     m.source(i) = i;
-    if (op == linalg_op::cholesky) m.vector(0)[i] = T{sqrt(real_part(m(i, i)))};
+    if (op == linalg_op::cholesky) m.vector(0)[i] = T(sqrt(real_part(m(i, i))));
   });
   return status;
 }
@@ -160,7 +160,7 @@ __device__ void write_results(const linalg_args<T>& g, const Team& team, const s
   } else if (op == linalg_op::cholesky) {
     team.store(g, [&](matrix m, int i, int j, T& out) {
       const part_of<T> root = real_part(m.vector(0)[j]);
-      if (j <= i || !g.in_place) out = unless_failed(m.status() != 0, j < i ? m(i, j) * root : T{j == i ? root : 0});
+      if (j <= i || !g.in_place) out = unless_failed(m.status() != 0, j < i ? m(i, j) * root : T(j == i ? root : 0));
     });
   } else if (is_eigenproblem(op)) {
     team.store_vector(g, g.reals, [&](matrix m, int i) {

@@ -7,8 +7,8 @@
 #include <utility>
 
 // A program that uses these includes cuda_fp16.h or cuda_bf16.h.
-struct __half;         // NOLINT(bugprone-reserved-identifier)
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+struct __half;         // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace warpnest {
 

@@ -77,7 +77,8 @@ class hard_batch {
         CHECK(numbers_in(g, number) == 0);
       }
     }
-    CHECK(strays_in(std::move(found)) == 0);
+    const int strays = strays_in(std::move(found));
+    CHECK(strays == 0);
   }
 
   void check_reference() { check(expected_); }

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as shapes
-
 from warpnest import linalg
 
 REAL = [np.float32, np.float64]

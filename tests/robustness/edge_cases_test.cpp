@@ -110,7 +110,8 @@ TEST_CASE("every operation takes an input with a stride of 0", "[gpu]") {
 TEST_CASE("every kernel planned for aligned pointers is right one element off", "[gpu][kernels]") {
   const wn::context ctx = gpu();
   const family each = GENERATE(families());
-  if (each.before.starts_with("field")) return;  // Its kernels ask for no alignment, so its line has no such key.
+  // Their kernels ask for no alignment, so their lines have no such key.
+  if (each.before.starts_with("field") || each.before.starts_with("linalg")) return;
   const auto shifted =
       wn::ops::parse_problem(each.line(37, each.before.find("f32") == std::string::npos ? "align=8" : "align=4"));
   trial data(ctx, *shifted);

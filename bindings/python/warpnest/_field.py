@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._arguments import Array, Factor, SupportsDLPack, of_class, triple
 from ._context import Context, Handle, native_of
-from ._errors import ArgumentTypeError, GradientError
+from ._errors import ArgumentError, ArgumentTypeError, GradientError
 from ._gradients import differentiable
 
 _field = _core.Operation("field")

@@ -145,7 +145,7 @@ core::block_counts count_rows(const problem& task, const core::device_info& /*de
     searches = factors_by_lu(f.op) ? (n - 1) * (rows + std::bit_width(static_cast<unsigned>(s.lanes)) - 1) : 0;
   }
   if (is_eigenproblem(f.op)) {
-    const double in_rows = rows * ((f.op == linalg_op::eigh ? 5 * half_square + 4 * rotations_of(f) : 3 * half_square));
+    const double in_rows = rows * (f.op == linalg_op::eigh ? 5 * half_square + 4 * rotations_of(f) : 3 * half_square);
     products += in_rows + 2 * half_square + 20 * rotations_of(f);
     accesses += words * (1.5 * in_rows + 3 * half_square);
     divisions += 5 * n;
