@@ -26,11 +26,15 @@ struct alignas(lesser<int>(2 * sizeof(T), widest_access)) complex {
   [[nodiscard]] WARPNEST_HD complex times_i() const { return {-im, re}; }
   WARPNEST_HD complex& operator+=(complex z) { return *this = *this + z; }
 
-  /// Smith's division, which does not square the divisor, and so neither overflows nor underflows there.
+  /// Smith's division, which does not square the divisor. A huge one is halved, so that its two parts can be added. A
+  /// number over itself is exactly 1, which lets elimination cancel equal rows.
   [[nodiscard]] WARPNEST_HD complex operator/(complex z) const {
     const bool is_upright = greater(z.re, -z.re) < greater(z.im, -z.im);
-    const complex x = is_upright ? times_i() : *this, y = is_upright ? z.times_i() : z;
+    const complex turned = is_upright ? z.times_i() : z;
+    const T scale = greater(turned.re, -turned.re) > T{0x1p64} ? T{0.5} : T{1};
+    const complex x = (is_upright ? times_i() : *this) * scale, y = turned * scale;
     if (y.im == 0) return {x.re / y.re, x.im / y.re};
+    if (x - y == complex{}) return {1, 0};
     const T slope = y.im / y.re, size = y.re + y.im * slope;
     return {(x.re + x.im * slope) / size, (x.im - x.re * slope) / size};
   }

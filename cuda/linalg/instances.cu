@@ -106,6 +106,7 @@ class block_team {
         return rest;
       };
       for_rows([&](int i) { y(i) = remainder(i, 0, i); });
+      if (op_ == linalg_op::cholesky_solve) for_rows([&](int i) { y(i) = y(i) / m(i, i); });
       for_rows([&](int up) { y(n_ - 1 - up) = remainder(n_ - 1 - up, n_ - up, n_) / m(n_ - 1 - up, n_ - 1 - up); });
     }
   }

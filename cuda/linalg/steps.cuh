@@ -2,7 +2,8 @@
 /// between global and scratch memory, and factors them.
 ///
 /// Every factorisation ends in one form: a unit lower triangle L and an upper triangle U in the tile, and the order of
-/// the rows. Cholesky's has no pivoting, and U = D L'.
+/// the rows. Cholesky's has no pivoting, and U = D L'. A Cholesky factor that the caller gives stays U, since its
+/// square might be out of range. A solve then divides by the diagonal once more, between the two substitutions.
 #pragma once
 
 #include "cuda/linalg/eigen.cuh"
@@ -32,7 +33,7 @@ __device__ int adopt_factors(const Team& team, const scratch<T>& m, const matrix
     for (int j = 0; j < (by_cholesky ? i : team.n()); ++j) finite = is_finite(m(i, j)) && finite;
     m.source(i) = finite ? 0 : not_finite;
     for (int j = 0; j < i && by_cholesky; ++j) {
-      m(j, i) = conjugate_if(true, m(i, j)) * real_part(m(j, j));
+      m(j, i) = conjugate_if(true, m(i, j));
       m(i, j) = divided(m(i, j), real_part(m(j, j)));
     }
   });
@@ -40,7 +41,7 @@ __device__ int adopt_factors(const Team& team, const scratch<T>& m, const matrix
   if (team.rank() != 0) return 0;
   int status = 0;
   for (int k = 0; k < team.n(); ++k) {
-    if (by_cholesky) m(k, k) = T{real_part(m(k, k)) * real_part(m(k, k))};
+    if (by_cholesky) m(k, k) = T(real_part(m(k, k)));
     status = m.source(k) != 0 ? not_finite : after_lu_pivot(status, m(k, k), k);
   }
   return order_rows(m, team.n()) ? status : invalid_pivots;
@@ -58,6 +59,10 @@ __device__ void substitute_by_rows(const Team& team, const scratch<T>& m, index_
       for_my_indices(team, [&](int i) {
         if (i > k) y[i] = less_product(y[i], m(i, k), y[k]);
       });
+    }
+    if (team.op() == linalg_op::cholesky_solve) {
+      team.sync();
+      for_my_indices(team, [&](int i) { y[i] = y[i] / m(i, i); });
     }
     for (int k = team.n() - 1; k > 0; --k) {
       team.sync();

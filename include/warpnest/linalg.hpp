@@ -141,7 +141,7 @@ void inverse(const context& ctx, const detail::input_for<Out>& a, const Out& out
   detail::run_linalg(ctx, op::inverse, {a, detail::output(view(out))}, given);
 }
 
-/// The determinant. It overflows or underflows only if the result does.
+/// The determinant. The product of the pivots overflows or underflows only if the result does.
 template <class Out>
 void det(const context& ctx, const detail::input_for<Out>& a, const Out& out, const options& given = {}) {
   detail::run_linalg(ctx, op::det, {a, detail::output(view(out))}, given);

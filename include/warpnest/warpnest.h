@@ -417,7 +417,7 @@ wn_status wn_inverse(const wn_context* context, wn_view a, wn_view inverse, cons
 wn_status wn_plan_inverse(const wn_context* context, wn_view a, wn_view inverse, const wn_options* options,
                           wn_plan** made);
 
-/// A determinant overflows or underflows only if its result does.
+/// The product of the pivots overflows or underflows only if the result does.
 // Fortran: inexact wn_det(batch a, out det; status)
 wn_status wn_det(const wn_context* context, wn_view a, wn_view det, const wn_options* options);
 wn_status wn_plan_det(const wn_context* context, wn_view a, wn_view det, const wn_options* options, wn_plan** made);

@@ -131,6 +131,7 @@ TEST_CASE("bad layers and periods get an error that names the argument") {
   CHECK_THAT(refusal({.periodic = {true, true, true}}), ContainsSubstring("give images"));
   CHECK_THAT(refusal({.images = {-1, 0, 0}}), ContainsSubstring("images is -1 along x"));
   CHECK_THAT(refusal({.images = {1 << 20, 1 << 20, 0}}, wn::errc::limit_exceeded), ContainsSubstring("2^36 terms"));
+  CHECK_THAT(refusal({.images = {1 << 30, 0, 0}}, wn::errc::limit_exceeded), ContainsSubstring("2^24 offsets"));
   CHECK(refusal({.layers = {{0.1, 0.2}, {0.3, 1}}}) == "no error");
 }
 

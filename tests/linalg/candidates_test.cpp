@@ -122,6 +122,7 @@ class hard_batch {
     const bool is_dominant = !is_eigenproblem(f_.op) && (!factors_by_lu(f_.op) || is_determinant(f_.op));
     const bool are_factors = f_.op == linalg_op::lu_solve || f_.op == linalg_op::cholesky_solve;
     if (kind == identity) return exact{i == j ? 1.0 : 0.0};
+    if (kind == rank_one && factors_by_lu(f_.op)) return equal_rows_[j % equal_rows_.size()];
     if (kind == rank_one) return exact{are_factors && i == j && i > 0 ? 0.0 : 1.0};
     if (kind == nearly_singular && !are_factors && !is_determinant(f_.op))
       return exact{1 + (i == j ? 64 * epsilon * n : 0)};
@@ -190,6 +191,7 @@ class hard_batch {
   const core::problem& task_;
   const form& f_;
   std::mt19937 generator_{5};
+  std::array<exact, 3> equal_rows_{random(), random(), random()};
   arrays before_, expected_;
 };
 

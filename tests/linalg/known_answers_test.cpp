@@ -98,6 +98,23 @@ TEST_CASE("a determinant survives partial products that overflow, and is 1 for a
   CHECK(det.download() == numbers{1});
 }
 
+TEST_CASE("solves are right at the ends of the range of floats, and report a factor that overflows") {
+  const auto ctx = GENERATE(runnable_contexts());
+  using complexes = std::vector<std::complex<float>>;
+  wn::buffer<std::complex<float>> a(ctx, complexes{{0x1p127F, 0x1p127F}}), b(ctx, complexes{0x1p126F});
+  la::solve(ctx, a.view(1, 1), b.view(1), b.view(1));
+  CHECK(b.download() == complexes{{0.25F, -0.25F}});
+
+  wn::buffer<float> factors(ctx, std::vector{0x3p-80F, 0x1p70F}), sides(ctx, std::vector{0x9p-100F, 0x1p100F});
+  la::cholesky_solve(ctx, factors.view(2, 1, 1), sides.view(2, 1), sides.view(2, 1));
+  CHECK(sides.download() == std::vector{0x1p60F, 0x1p-40F});
+
+  wn::buffer<float> huge(ctx, std::vector{3e38F, 3e38F, -3e38F, 3e38F});
+  wn::buffer<std::int32_t> status(ctx, 1);
+  la::inverse(ctx, huge.view(2, 2), huge.view(2, 2), {.status = status.view()});
+  CHECK(status.download() == integers{-1});
+}
+
 TEST_CASE("eigh separates the close pairs of Wilkinson's matrix") {
   const auto ctx = GENERATE(runnable_contexts());
   numbers w21 = second_difference(21, -1);

@@ -235,7 +235,7 @@ def lu_solve(
 def det(
     a: Array, /, *, status: SupportsDLPack | None = None, out: Array | None = None, context: Context | None = None
 ) -> Array:
-    """The determinants. One overflows or underflows only if its result does.
+    """The determinants. The product of the pivots overflows or underflows only if the result does.
 
     >>> warpnest.linalg.det(np.array([[1.0, 3.0], [2.0, 4.0]]), context=host)
     array(-2.)

@@ -183,6 +183,8 @@ class register_team : public lane_team<T, Shape> {
     for (int k = 0; k < order; ++k) {
 #pragma unroll
       for (int i = k + 1; i < order; ++i) subtract(i, k);
+#pragma unroll
+      for (int c = 0; c < Columns && team::op() == linalg_op::cholesky_solve; ++c) y[c][k] = y[c][k] / m(k, k);
     }
 #pragma unroll
     for (int k = order - 1; k >= 0; --k) {

@@ -98,6 +98,10 @@ class one_matrix {
         m_(i, k) = m_(i, k) == m_(k, k) ? number{1} : m_(i, k) / m_(k, k);
         for (int j = k + 1; j < n_; ++j) m_(i, j) -= m_(i, k) * m_(k, j);
       }
+      for (int j = k; j < n_; ++j) {
+        const real largest = std::max(std::abs(std::real(m_(k, j))), std::abs(std::imag(m_(k, j))));
+        if (largest > std::numeric_limits<kernels::part_of<T>>::max()) status_ = kernels::not_finite;
+      }
     }
   }
 

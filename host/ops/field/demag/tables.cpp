@@ -19,6 +19,8 @@ using core::refuse;
 
 /// The most evaluations of the tensor that counted images may need, which take a core about twenty minutes.
 constexpr double most_image_terms = 0x1p36;
+/// The most offsets along one axis, whose list then takes 400 MB.
+constexpr index_t most_image_offsets = index_t{1} << 24;
 
 void check_layers(const std::vector<demag_layer>& layers, index_t count, const point& cell) {
   if (std::ssize(layers) != count)
@@ -45,7 +47,10 @@ void check_grid(const std::array<index_t, 3>& cells, const point& cell, const de
     if (cells[axis] < 0) refuse("demag_tables: there are {} cells along {}", cells[axis], "xyz"[axis]);
     if (options.images[axis] < 0)
       refuse("demag_tables: images is {} along {}, but cannot be negative", options.images[axis], "xyz"[axis]);
-    core::checked_product(cells[axis], options.images[axis]);
+    if (core::checked_product(cells[axis], options.images[axis]) > most_image_offsets / 2) {
+      core::throw_error(errc::limit_exceeded,
+                        "demag_tables: the images along {} make over 2^24 offsets, which is the limit", "xyz"[axis]);
+    }
     endless_axes += options.periodic[axis] && options.images[axis] == 0 ? 1 : 0;
   }
   if (endless_axes == 3)
