@@ -43,44 +43,6 @@ contains
     failures = failures + 1
   end subroutine
 
-  subroutine small_matrices()
-    real(dp) :: a(2, 2, 2), factors(2, 2, 2), b(2, 2), x(2, 2), sides(2, 3, 2), solved(2, 3, 2), values(2, 2), logarithm
-    complex(dp) :: z(2, 2), sign
-    integer(int32) :: pivots(2, 2), infos(2)
-    integer :: i
-    a = reshape(real([1, 2, 3, 4, 2, 1, 4, 2], dp), shape(a))
-    b = reshape(real([4, 6, 1, 1], dp), shape(b))
-    call wn_solve(host, a, b, x, status=infos)
-    call check('a solve takes (row, column, batch)', all(x(:, 1) == 1) .and. all(infos == [0, 2]))
-    a(2, 2, 2) = 3
-    sides = 1
-    sides(1, :, :) = reshape([(real(i, dp), i=1, 6)], [3, 2])
-    call wn_lu(host, a, factors, pivots)
-    call wn_lu_solve(host, factors, pivots, sides, solved)
-    call check('and several right-hand sides', &
-               all([(matmul(a(:, :, i), solved(:, :, i)) == sides(:, :, i), i=1, 2)]) .and. pivots(1, 1) == 2)
-    a(2, 2, 1) = 1
-    call wn_eigvalsh(host, a, values, options=wn_options(triangle=wn_upper))
-    call check('the upper triangle is Fortran''s', all(values(:, 1) == [-2, 4]))
-    z = reshape([complex(dp) :: (0, 1), 0, 5, 1], shape(z))
-    call wn_slogdet(host, z, sign, logarithm)
-    call check('a complex determinant has a real logarithm', sign == (0, 1) .and. logarithm == 0)
-  end subroutine
-
-  subroutine demagnetising()
-    type(wn_field_tables) :: tables
-    real(dp) :: n(3, 3), m(1, 1, 2, 3), h(1, 1, 2, 3)
-    call wn_newell_tensor([1, -1, 1], [1.0_dp, 1.0_dp, 1.0_dp], n)
-    call check('Newell''s tensor has its known value', abs(n(2, 1) - 0.01606212781050823_dp) < 1e-15_dp)
-    call wn_create_demag_tables(tables, host, wn_f64, [1, 1, 2], [1.0_dp, 1.0_dp, 1.0_dp], &
-                                periodic=[.true., .true., .false.], layers=reshape(real([0, 1, 2, 3], dp), [2, 2]))
-    m = 1
-    call wn_field_sum(host, tables, m(:, :, :, 1), m(:, :, :, 2), m(:, :, :, 3), h(:, :, :, 1), h(:, :, :, 2), &
-                      h(:, :, :, 3))
-    call check('endless films have a factor of 1', all(abs(h(:, :, :, 3) - 1) < 1e-8_dp))
-    call wn_destroy(tables)
-  end subroutine
-
   subroutine check_refused(message)
     character(*), intent(in) :: message
     character(:), allocatable :: got
@@ -424,6 +386,44 @@ contains
     call wn_field_sum(host, tables, cube(:, :, :, 1), cube(:, :, :, 2), cube(:, :, :, 3), &
                       field(:, :, :, 1), field(:, :, :, 2), field(:, :, :, 3), alpha=-1.0_dp)
     call check('a cube has a factor of a third', all(abs(field(1, 1, 1, :) + [1, 2, 3]) < 1e-12_dp))
+    call wn_destroy(tables)
+  end subroutine
+
+  subroutine small_matrices()
+    real(dp) :: a(2, 2, 2), factors(2, 2, 2), b(2, 2), x(2, 2), sides(2, 3, 2), solved(2, 3, 2), values(2, 2), logarithm
+    complex(dp) :: z(2, 2), sign
+    integer(int32) :: pivots(2, 2), infos(2)
+    integer :: i
+    a = reshape(real([1, 2, 3, 4, 2, 1, 4, 2], dp), shape(a))
+    b = reshape(real([4, 6, 1, 1], dp), shape(b))
+    call wn_solve(host, a, b, x, status=infos)
+    call check('a solve takes (row, column, batch)', all(x(:, 1) == 1) .and. all(infos == [0, 2]))
+    a(2, 2, 2) = 3
+    sides = 1
+    sides(1, :, :) = reshape([(real(i, dp), i=1, 6)], [3, 2])
+    call wn_lu(host, a, factors, pivots)
+    call wn_lu_solve(host, factors, pivots, sides, solved)
+    call check('and several right-hand sides', &
+               all([(matmul(a(:, :, i), solved(:, :, i)) == sides(:, :, i), i=1, 2)]) .and. pivots(1, 1) == 2)
+    a(2, 2, 1) = 1
+    call wn_eigvalsh(host, a, values, options=wn_options(triangle=wn_upper))
+    call check('the upper triangle is Fortran''s', all(values(:, 1) == [-2, 4]))
+    z = reshape([complex(dp) :: (0, 1), 0, 5, 1], shape(z))
+    call wn_slogdet(host, z, sign, logarithm)
+    call check('a complex determinant has a real logarithm', sign == (0, 1) .and. logarithm == 0)
+  end subroutine
+
+  subroutine demagnetising()
+    type(wn_field_tables) :: tables
+    real(dp) :: n(3, 3), m(1, 1, 2, 3), h(1, 1, 2, 3)
+    call wn_newell_tensor([1, -1, 1], [1.0_dp, 1.0_dp, 1.0_dp], n)
+    call check('Newell''s tensor has its known value', abs(n(2, 1) - 0.01606212781050823_dp) < 1e-15_dp)
+    call wn_create_demag_tables(tables, host, wn_f64, [1, 1, 2], [1.0_dp, 1.0_dp, 1.0_dp], &
+                                periodic=[.true., .true., .false.], layers=reshape(real([0, 1, 2, 3], dp), [2, 2]))
+    m = 1
+    call wn_field_sum(host, tables, m(:, :, :, 1), m(:, :, :, 2), m(:, :, :, 3), h(:, :, :, 1), h(:, :, :, 2), &
+                      h(:, :, :, 3))
+    call check('endless films have a factor of 1', all(abs(h(:, :, :, 3) - 1) < 1e-8_dp))
     call wn_destroy(tables)
   end subroutine
 

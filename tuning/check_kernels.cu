@@ -1,4 +1,5 @@
 #include "cuda/common/access.cuh"
+#include "cuda/common/split_mix.hpp"
 #include "host/arrays/element_types.hpp"
 #include "host/arrays/loops.hpp"
 #include "tuning/check_kernels.hpp"
@@ -15,14 +16,10 @@ unsigned grid_for(index_t count) {
   return static_cast<unsigned>(std::clamp<index_t>(kernels::ceil_div<index_t>(count, 4 * threads), 1, 1 << 20));
 }
 
-/// SplitMix64 of each index.
 template <class T>
 __global__ void random_values(T* data, index_t count, std::uint64_t seed) {
   for (index_t i = global_thread(); i < count; i += grid_threads()) {
-    std::uint64_t bits = (i + 1 + (seed << 48U)) * 0x9e3779b97f4a7c15ULL;
-    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9ULL;
-    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebULL;
-    const double uniform = static_cast<double>((bits ^ (bits >> 31U)) >> 11U) * 0x1p-52 - 1;
+    const double uniform = static_cast<double>(kernels::split_mix(i + 1 + (seed << 48U)) >> 11U) * 0x1p-52 - 1;
     data[i] = kernels::converted<T>(std::is_integral_v<T> ? 101 * uniform : uniform);
   }
 }

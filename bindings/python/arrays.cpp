@@ -40,7 +40,7 @@ dtype type_of(nb::dlpack::dtype given) {
   return static_cast<dtype>(number);
 }
 
-/// CuPy divides a negative stride in bytes by the element's size as an unsigned number (its issue 10172). Dividing
+/// CuPy divides a negative stride in bytes by the element's size as an unsigned number. Dividing
 /// again as a signed one mends that, and changes no other stride.
 layout layout_of(const dltensor& tensor) {
   if (tensor.strides == nullptr || tensor.ndim > max_rank) return detail::packed(tensor.shape, tensor.ndim, false);

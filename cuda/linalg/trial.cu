@@ -1,3 +1,4 @@
+#include "cuda/common/split_mix.hpp"
 #include "cuda/linalg/residual.hpp"
 #include "cuda/linalg/trial.hpp"
 
@@ -26,12 +27,8 @@ class sample_matrix {
   }
 
  private:
-  /// SplitMix64.
   [[nodiscard]] __device__ unsigned long long bits(index_t place) const {
-    unsigned long long mixed = (seed_ * 0x2545f491ULL + place) * 0x9e3779b97f4a7c15ULL;
-    mixed = (mixed ^ (mixed >> 30U)) * 0xbf58476d1ce4e5b9ULL;
-    mixed = (mixed ^ (mixed >> 27U)) * 0x94d049bb133111ebULL;
-    return mixed ^ (mixed >> 31U);
+    return split_mix(seed_ * 0x2545f491ULL + place);
   }
 
   [[nodiscard]] __device__ int rotation() const { return static_cast<int>(bits(-1) % n_); }

@@ -132,6 +132,8 @@ TEST_CASE("bad layers and periods get an error that names the argument") {
   CHECK_THAT(refusal({.images = {-1, 0, 0}}), ContainsSubstring("images is -1 along x"));
   CHECK_THAT(refusal({.images = {1 << 20, 1 << 20, 0}}, wn::errc::limit_exceeded), ContainsSubstring("2^36 terms"));
   CHECK_THAT(refusal({.images = {1 << 30, 0, 0}}, wn::errc::limit_exceeded), ContainsSubstring("2^24 offsets"));
+  CHECK_THAT(refusal({.layers = {{0, 100}, {100, 0.01}}}, wn::errc::limit_exceeded),
+             ContainsSubstring("1000 times as thick"));
   CHECK(refusal({.layers = {{0.1, 0.2}, {0.3, 1}}}) == "no error");
 }
 

@@ -14,7 +14,7 @@ using matrix_types = core::type_list<float, double, core::c64, core::c128>;
 /// The members of `linalg_args` that an operand can be.
 enum part : int { a_part, b_part, out_part, reals_part, pivots_part, status_part, part_count };
 
-/// What each element of a batch is. `sides` are a vector or a matrix, as the caller chooses.
+/// What each element of a batch is. `sides` are right-hand sides: one vector, or a matrix of them.
 enum class element { number, vector, matrix, sides };
 
 struct argument {

@@ -22,7 +22,7 @@ using tensor = std::array<real, 6>;
 constexpr real pi = std::numbers::pi_v<real>;
 constexpr int most_nodes = 14;
 constexpr double most_aspect = 1000;
-/// In longest sides of a cell. The expansion's error falls as the fourth power of the distance, and is 2e-10 here.
+/// In longest sides of a cell. The expansion's error falls as the fourth power of the distance, and is below 1e-9 here.
 constexpr double far_away = 320;
 
 /// A term whose denominator is 0 vanishes.

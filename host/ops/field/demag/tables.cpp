@@ -39,6 +39,11 @@ void check_layers(const std::vector<demag_layer>& layers, index_t count, const p
              bottom, i - 1, top);
     }
   }
+  // The two terms of `as_equal_layers` cancel by about this ratio.
+  const auto [thinnest, thickest] = std::ranges::minmax(layers, {}, &demag_layer::thickness);
+  if (thickest.thickness > 1000 * (1 + 1e-9) * thinnest.thickness)
+    core::throw_error(errc::limit_exceeded,
+                      "demag_tables: one of layers is over 1000 times as thick as another, which is the limit");
 }
 
 void check_grid(const std::array<index_t, 3>& cells, const point& cell, const demag_options& options) {

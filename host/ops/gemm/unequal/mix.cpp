@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "cuda/common/split_mix.hpp"
 #include "host/plan/problem.hpp"
 
 namespace warpnest::ops::gemm {
@@ -11,14 +12,6 @@ namespace {
 constexpr index_t largest_size = 65535;
 /// The draws repeat after this many outputs, and after this many terms of one.
 constexpr index_t output_period = 4099, term_period = 31;
-
-/// SplitMix64, since a draw must follow from its place alone.
-std::uint64_t mixed(std::uint64_t bits) {
-  bits *= 0x9e3779b97f4a7c15ULL;
-  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9ULL;
-  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebULL;
-  return bits ^ (bits >> 31U);
-}
 
 }  // namespace
 
@@ -57,7 +50,7 @@ double size_mix::mean() const {
 
 gemm_product size_mix::drawn(index_t output, index_t term) const {
   const auto draw = [&](index_t place) {
-    const std::uint64_t bits = mixed(1 + output % output_period * (2 + term_period) + place);
+    const std::uint64_t bits = kernels::split_mix(1 + output % output_period * (2 + term_period) + place);
     return is_range_ ? sizes_[0] + static_cast<index_t>(bits % (sizes_[1] - sizes_[0] + 1))
                      : sizes_[bits % sizes_.size()];
   };

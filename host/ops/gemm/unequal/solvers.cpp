@@ -10,7 +10,7 @@ namespace {
 using kernels::piece_side;
 using kernels::unequal_shape;
 
-/// One piece of the mean sizes.
+/// The sizes of the average piece, which is the part of an output that one warp computes.
 struct mean_piece {
   double rows, columns, k, terms;
 
