@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -73,13 +74,27 @@ std::vector<std::string> options_for(code_target target) {
   return options;
 }
 
-const std::string& headers_digest() {
-  static const std::string of_all = [] {
-    std::string all;
-    for (const embedded_file& header : embedded_kernel_headers()) all += formatted("{}{}", header.name, header.text);
-    return digest(all);
+/// A digest of a header and of all that it includes, so that a change to one kernel leaves the others' entries valid.
+const std::string& headers_digest(std::string_view header) {
+  static const auto digests = [] {
+    constexpr std::string_view include = "#include \"";
+    std::map<std::string_view, std::string_view> texts;
+    for (const embedded_file& file : embedded_kernel_headers()) texts[file.name] = file.text;
+    std::map<std::string_view, std::string> all;
+    const auto digest_of = [&](const auto& self, std::string_view name) -> const std::string& {
+      if (const auto [known, is_new] = all.try_emplace(name); !is_new) return known->second;
+      const std::string_view text = texts.contains(name) ? texts[name] : "";
+      std::string parts = digest(text);
+      for (std::size_t at = text.find(include); at != std::string_view::npos; at = text.find(include, at)) {
+        at += include.size();
+        parts += self(self, text.substr(at, text.find('"', at) - at));
+      }
+      return all[name] = digest(parts);
+    };
+    for (const auto& [name, text] : texts) digest_of(digest_of, name);
+    return all;
   }();
-  return of_all;
+  return digests.at(header);
 }
 
 /// The number before `unit` in the output of `ptxas -v`, or 0.
@@ -108,8 +123,8 @@ code_target nearest_target(code_target wanted, std::span<const int> known) {
 }
 
 std::string binary_key(const specialisation& source, code_target target) {
-  return formatted("{} {} headers={} nvrtc={} {}", instantiation(source), source.header, headers_digest(),
-                   nvrtc_identity(), join(options_for(compilable(target)), " "));
+  return formatted("{} {} headers={} nvrtc={} {}", instantiation(source), source.header,
+                   headers_digest(source.header), nvrtc_identity(), join(options_for(compilable(target)), " "));
 }
 
 kernel_binary compile(const specialisation& source, code_target target) {

@@ -31,7 +31,8 @@ TEST_CASE("a compiled kernel is reused, whatever the batch") {
 }
 
 TEST_CASE("a kernel's key has the name and size of NVRTC's library, which tell its patch releases apart") {
-  const std::string key = core::binary_key({"header.cuh", "kernel", wn::dtype::f32, "shape", {1}, 32}, {80, false});
+  const std::string key =
+      core::binary_key({"cuda/gemm/thin.cuh", "kernel", wn::dtype::f32, "shape", {1}, 32}, {80, false});
   CHECK_THAT(key, Catch::Matchers::Matches(R"(.*libnvrtc[^,]*,\d{7,10} .*)"));
 }
 
