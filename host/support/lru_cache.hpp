@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
@@ -34,13 +34,13 @@ class lru_cache {
   pointer add(const std::string& key, const pointer& value) {
     pointer dropped;
     const std::scoped_lock lock(mutex_);
-    if (slots_.size() == bound_ && !slots_.contains(key)) {
-      const auto oldest = std::ranges::min_element(slots_, {}, [](auto& each) { return each.second.last_use.load(); });
-      dropped = std::move(oldest->second.value);
-      slots_.erase(oldest);
+    const auto [found, is_new] = slots_.try_emplace(key);
+    slot& kept = found->second;
+    if (is_new) {
+      if (slots_.size() > bound_) dropped = evict();
+      kept.value = value;
+      kept.place = queue_.emplace_hint(queue_.end(), clock_, &*found);
     }
-    slot& kept = slots_[key];
-    if (!kept.value) kept.value = value;
     kept.last_use = clock_++;
     return kept.value;
   }
@@ -51,7 +51,9 @@ class lru_cache {
     const std::scoped_lock lock(mutex_);
     for (auto each = slots_.begin(); each != slots_.end();) {
       const auto here = each++;
-      if (is_unwanted(*here->second.value)) dropped.insert(slots_.extract(here));
+      if (!is_unwanted(*here->second.value)) continue;
+      queue_.erase(here->second.place);
+      dropped.insert(slots_.extract(here));
     }
   }
 
@@ -61,14 +63,29 @@ class lru_cache {
   }
 
  private:
+  struct slot;
+  /// The slots by the time of some use. A lookup cannot reorder them under its shared lock, so `evict` catches up.
+  using queue = std::multimap<std::uint64_t, std::pair<const std::string, slot>*>;
   struct slot {
     pointer value;
     std::atomic<std::uint64_t> last_use;
+    queue::iterator place;
   };
+
+  pointer evict() {
+    while (true) {
+      auto first = queue_.extract(queue_.begin());
+      auto& [key, oldest] = *first.mapped();
+      if (first.key() == oldest.last_use) return std::move(slots_.extract(key).mapped().value);
+      first.key() = oldest.last_use;
+      oldest.place = queue_.insert(std::move(first));
+    }
+  }
 
   const std::size_t bound_;
   mutable std::shared_mutex mutex_;
   std::unordered_map<std::string, slot> slots_;
+  queue queue_;
   std::uint64_t clock_ = 0;  ///< Only `add` advances it, so that lookups do not contend for a counter.
 };
 

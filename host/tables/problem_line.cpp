@@ -161,9 +161,10 @@ std::string conjugation_word(unsigned inputs) {
 }
 
 std::string strides_word(std::string_view key, const layout& shape, const layout& usual) {
+  if (shape == usual) return "";
   std::vector<index_t> strides;
   for (int axis = 0; axis < shape.rank(); ++axis) strides.push_back(shape.stride(axis));
-  return shape == usual ? "" : formatted(" {}={}", key, join(strides, ","));
+  return formatted(" {}={}", key, join(strides, ","));
 }
 
 std::string strides_word(std::string_view key, const layout& shape) {

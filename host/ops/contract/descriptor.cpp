@@ -89,15 +89,18 @@ core::problem_key problem::key() const {
   // Indices are renamed in order of first appearance, so the key does not depend on the caller's letters.
   std::vector<int> lettered;
   std::string spec, strides_words;
+  std::vector<int> axes;
+  std::vector<index_t> extents, strides;
   for (int turn = 1; turn <= f.inputs + 1; ++turn) {
     const int array = turn % (f.inputs + 1);
     spec += turn == 1 ? "" : array == 0 ? "->" : ",";
-    std::vector<int> axes;
+    axes.clear();
     for (int i = static_cast<int>(f.loops.size()) - 1; i >= 0; --i) {
       if (f.loops[i].belongs_to(array)) axes.push_back(i);
     }
     std::ranges::stable_sort(axes, std::greater{}, [&](int i) { return std::abs(f.loops[i].stride[array]); });
-    std::vector<index_t> extents, strides;
+    extents.clear();
+    strides.clear();
     for (const int i : axes) {
       if (std::ranges::count(lettered, i) == 0) lettered.push_back(i);
       spec += letters[std::ranges::find(lettered, i) - lettered.begin()];

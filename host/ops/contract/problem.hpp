@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -29,12 +30,21 @@ class problem final : public core::problem_with<form> {
   void run_reference(const core::call& args) const override;
   void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
   [[nodiscard]] const order& cheapest() const { return cheapest_; }
-  [[nodiscard]] const std::optional<core::translation>& as_gemm() const { return as_gemm_; }
-  [[nodiscard]] const std::optional<core::translation>& as_reduction() const { return as_reduction_; }
+  [[nodiscard]] const std::optional<core::translation>& as_gemm() const { return translations().first; }
+  [[nodiscard]] const std::optional<core::translation>& as_reduction() const { return translations().second; }
 
  private:
+  using two_translations = std::pair<std::optional<core::translation>, std::optional<core::translation>>;
+
+  /// They are made on first use, since a call that shares the kernel of other sizes seldom needs them.
+  [[nodiscard]] const two_translations& translations() const {
+    std::call_once(translated_, [this] { translations_ = {gemm_translation(form_), reduce_translation(form_)}; });
+    return translations_;
+  }
+
   order cheapest_ = cheapest_order(form_);
-  std::optional<core::translation> as_gemm_ = gemm_translation(form_), as_reduction_ = reduce_translation(form_);
+  mutable std::once_flag translated_;
+  mutable two_translations translations_;
 };
 
 /// The `c` of the bound `c * epsilon * sum of |terms|`, for terms of mean 0.
