@@ -13,6 +13,23 @@ constexpr int rounds = 9;
 constexpr int rounds_when_slow = 3;
 constexpr double slow_microseconds = 5000;
 
+/// Returns a function that gives one more sample of a runner's time. One that overwrites its input cannot run back to
+/// back, so each run gets a fresh copy and a pair of events, whose own time is taken off.
+std::function<double()> stopwatch_for(const peer& runner, cudaStream_t stream) {
+  if (!runner.prepare)
+    return [graph = std::make_shared<tuning::timed_graph>(stream, runner.enqueue)] { return graph->replay(); };
+  return [&runner, stream] {
+    constexpr double microseconds_to_enqueue = 200;
+    const tuning::stream_timer timer(stream);
+    const auto time_of = [&](const std::function<void()>& enqueue) {
+      tuning::hold_stream(stream, microseconds_to_enqueue);
+      return timer.microseconds(enqueue);
+    };
+    runner.prepare();
+    return time_of(runner.enqueue) - time_of([] {});
+  };
+}
+
 }  // namespace
 
 result measure(const context& gpu, const tuning::listed_problem& problem, const plan_options& options,
@@ -24,7 +41,7 @@ result measure(const context& gpu, const tuning::listed_problem& problem, const 
   runners.insert(runners.begin(), {"warpnest", data.runner(plan)});
 
   std::vector<timing> timings;
-  std::vector<std::pair<std::size_t, tuning::timed_graph>> graphs;
+  std::vector<std::pair<std::size_t, std::function<double()>>> stopwatches;
   for (const peer& runner : runners) {
     const auto prepared_run = [&] {
       if (runner.prepare) runner.prepare();
@@ -32,14 +49,13 @@ result measure(const context& gpu, const tuning::listed_problem& problem, const 
     };
     const timing& checked = timings.emplace_back(
         timing{runner.name, std::nullopt, data.check(prepared_run, timings.empty() ? 1 : peer_leniency)});
-    if (checked.failure.empty())
-      graphs.emplace_back(timings.size() - 1, tuning::timed_graph(data.stream(), runner.enqueue));
+    if (checked.failure.empty()) stopwatches.emplace_back(timings.size() - 1, stopwatch_for(runner, data.stream()));
   }
   std::vector<std::vector<double>> samples(timings.size());
   for (int round = 0; round < rounds; ++round) {
-    for (auto& [index, graph] : graphs) {
+    for (auto& [index, stopwatch] : stopwatches) {
       if (round >= rounds_when_slow && timings[index].microseconds > slow_microseconds) continue;
-      samples[index].push_back(graph.replay());
+      samples[index].push_back(stopwatch());
       timings[index].microseconds = tuning::median(samples[index]);
     }
   }

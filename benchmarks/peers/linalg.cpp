@@ -55,7 +55,7 @@ class vendor_calls {
     check_cusolver(for_type<T>(cusolverDnSsyevjBatched_bufferSize, cusolverDnDsyevjBatched_bufferSize,
                                cusolverDnCheevjBatched_bufferSize, cusolverDnZheevjBatched_bufferSize)(
         handle, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n_, as_theirs(factors_), n_, g_.reals.first.data,
-        &size, settings, count_));
+        &size, settings, std::min(count_, most_eigenproblems)));
     work_ = buffer<T>(gpu, size);
   }
 
@@ -98,15 +98,20 @@ class vendor_calls {
       check_cublas(for_type<T>(cublasSgetriBatched, cublasDgetriBatched, cublasCgetriBatched, cublasZgetriBatched)(
           blas_.get(), n_, matrices_.data(), n_, pivots, outputs_.data(), n_, info_.data(), count_));
     } else if (g_.op == linalg_op::eigh) {
-      check_cusolver(
-          for_type<T>(cusolverDnSsyevjBatched, cusolverDnDsyevjBatched, cusolverDnCheevjBatched,
-                      cusolverDnZheevjBatched)(solver_.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n_,
-                                               as_theirs(factors_), n_, g_.reals.first.data, as_theirs(work_.data()),
-                                               static_cast<int>(work_.size()), info_.data(), jacobi_.get(), count_));
+      for (int first = 0; first < count_; first += most_eigenproblems) {
+        check_cusolver(for_type<T>(cusolverDnSsyevjBatched, cusolverDnDsyevjBatched, cusolverDnCheevjBatched,
+                                   cusolverDnZheevjBatched)(
+            solver_.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n_, as_theirs(factors_ + first * n_ * n_),
+            n_, g_.reals.first.data + first * n_, as_theirs(work_.data()), static_cast<int>(work_.size()),
+            info_.data() + first, jacobi_.get(), std::min(count_ - first, most_eigenproblems)));
+      }
     }
   }
 
  private:
+  /// In one call. The size of `syevj`'s workspace is an int, and it takes about 1000 elements for each matrix.
+  static constexpr int most_eigenproblems = 1 << 19;
+
   using theirs = decltype(for_type<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
 
   static theirs* as_theirs(T* data) { return reinterpret_cast<theirs*>(data); }
@@ -143,8 +148,7 @@ std::vector<peer> linalg_peers(const context& gpu, const core::problem& task, co
   return matrix_types::dispatch(f.type, [&]<class T>(T) {
     const auto calls = std::make_shared<vendor_calls<T>>(gpu, f, args);
     const auto time_of = [&](bool fused) {
-      calls->prepare();
-      return tuning::time_microseconds(args.stream, [&] { calls->enqueue(fused); }, 3);
+      return tuning::time_microseconds(args.stream, [&] { calls->prepare(), calls->enqueue(fused); }, 3);
     };
     const bool fused = f.op == inverse && f.n <= 32 && time_of(true) < time_of(false);
     return std::vector<peer>{{"nvidia", [calls, fused] { calls->enqueue(fused); }, [calls] { calls->prepare(); }}};

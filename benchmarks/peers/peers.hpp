@@ -13,7 +13,7 @@ namespace warpnest::bench {
 struct peer {
   std::string name;
   std::function<void()> enqueue;
-  /// For one that works in place: copies its input there before the run that is checked. It is not timed.
+  /// For one that works in place: copies its input there before each run. It is not timed.
   std::function<void()> prepare{};
 };
 

@@ -59,11 +59,12 @@ struct batch_counter {
   index_t extent[batch_loops];  ///< The fastest first.
   int loops;
 
-  template <class T>
+  /// `IsFlat` promises that there is one loop.
+  template <bool IsFlat = false, class T>
   [[nodiscard]] WARPNEST_HD matrix_at<T> of(const matrices<T>& all, index_t number) const {
     matrix_at<T> one = all.first;
     int loop = 0;
-    for (; loop + 1 < loops; ++loop) {
+    for (; !IsFlat && loop + 1 < loops; ++loop) {
       one.data += number % extent[loop] * all.step[loop];
       number /= extent[loop];
     }
@@ -89,15 +90,23 @@ struct linalg_args {
 
 /// How much scratch memory one matrix takes, in elements: a tile for the matrix, some vectors, and some integers.
 struct scratch_sizes {
-  int pitch, tile, width, vectors, integers;
+  int row_pitch, column_pitch, tile, width, vectors, integers;
 
-  /// `lanes` threads share a matrix, and read its vectors in packs of `pack` elements. The padding spreads the rows of
-  /// a tile, and the matrices of a warp, over all banks of shared memory.
-  static WARPNEST_HD constexpr scratch_sizes of(linalg_op op, int n, int lanes, int pack) {
+  /// `lanes` threads share a matrix, and read its vectors in packs of `pack` elements. With a `copy_width` above 1, the
+  /// tile takes vectorised copies, and is column-major if the matrix is. The padding spreads the lines of a tile, and
+  /// the matrices of a warp, over all banks of shared memory. An odd n needs none.
+  static WARPNEST_HD constexpr scratch_sizes of(linalg_op op, int n, int lanes, int pack, int copy_width = 1,
+                                                bool is_column_major = false) {
     const auto odd_multiple = [](int least, int unit) { return (ceil_div(least, unit) | 1) * unit; };
-    const int pitch = n | 1, width = round_up(n, pack);
-    return {pitch, lanes < warp_lanes ? odd_multiple(n * pitch, lanes) : n * pitch, width,
-            odd_multiple((is_eigenproblem(op) ? 4 : 2) * width, pack), 2 * n + 3};
+    const bool is_dense = copy_width > 1 && n % 2 == 1, turned = copy_width > 1 && is_column_major;
+    const int pitch = is_dense ? n : odd_multiple(n, copy_width), width = round_up(n + (has_sides(op) ? 1 : 0), pack);
+    const int stagger = turned ? greater(lanes, copy_width) : lanes * copy_width;
+    return {turned ? 1 : pitch,
+            turned ? pitch : 1,
+            stagger < warp_lanes && !is_dense ? odd_multiple(n * pitch, stagger) : n * pitch,
+            width,
+            odd_multiple((is_eigenproblem(op) ? 4 : 2) * width, pack),
+            2 * n + 3};
   }
 
   [[nodiscard]] WARPNEST_HD constexpr int bytes(int count, int element_bytes) const {
@@ -115,6 +124,9 @@ struct linalg_shape {
   int a_order, out_order;
   int a_is_packed, out_is_packed;  ///< Whether the walk visits consecutive addresses.
   int by_columns;                  ///< Whether a thread solves for whole right-hand sides, instead of rows of each.
+  int carries_side;                ///< Whether the only right-hand side is eliminated with the matrix.
+  int copy_width;                  ///< The elements in one copy of a, if it is aligned.
+  int is_flat;                     ///< Whether the batch has one loop.
 
   [[nodiscard]] WARPNEST_HD constexpr int rows() const { return ceil_div(n, lanes); }
   [[nodiscard]] WARPNEST_HD constexpr int matrices_in_block() const { return warps * warp_lanes / lanes; }
@@ -122,7 +134,8 @@ struct linalg_shape {
     return lanes > 1 ? widest_access / element_bytes : 1;
   }
   [[nodiscard]] WARPNEST_HD constexpr scratch_sizes scratch(int element_bytes) const {
-    return scratch_sizes::of(static_cast<linalg_op>(op), n, lanes, pack(element_bytes));
+    return scratch_sizes::of(static_cast<linalg_op>(op), n, lanes, pack(element_bytes), copy_width,
+                             a_order == rows_first);
   }
 };
 

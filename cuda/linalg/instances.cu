@@ -14,7 +14,6 @@ class block_team {
 
   [[nodiscard]] __device__ linalg_op op() const { return op_; }
   [[nodiscard]] __device__ int n() const { return n_; }
-  [[nodiscard]] __device__ index_t number() const { return number_; }
   static __device__ bool has_matrix() { return true; }
   static __device__ int rank() { return static_cast<int>(threadIdx.x); }
   static __device__ int size() { return static_cast<int>(blockDim.x); }
@@ -22,8 +21,22 @@ class block_team {
   static __device__ void sync_all() { __syncthreads(); }
   static __device__ bool any(bool mine) { return __syncthreads_or(mine ? 1 : 0) != 0; }
 
+  template <class Element>
+  [[nodiscard]] __device__ matrix_at<Element> mine_of(const linalg_args<T>& g, const matrices<Element>& all) const {
+    return g.batch.of(all, number_);
+  }
+
+  /// Shares out the elements whose row and column are both at least `from`.
+  template <class Action>
+  __device__ void for_elements(int from, const Action& action) const {
+    const int side = n_ - from;
+#pragma unroll 1
+    for (int element = rank(); element < side * side; element += size())
+      action(from + element / side, from + element % side);
+  }
+
   [[nodiscard]] __device__ scratch<T> load(const linalg_args<T>& g) const {
-    const matrix_at<const T> a = g.batch.of(g.a, number_);
+    const matrix_at<const T> a = mine_of(g, g.a);
     for_elements(0, [&](int i, int j) { m_(i, j) = a(i, j); });
     sync();
     return m_;
@@ -35,52 +48,15 @@ class block_team {
     for_elements(0, [&](int i, int j) { write(m_, i, j, out(i, j)); });
   }
 
+  __device__ void store_tile(const linalg_args<T>& g, bool lower_only) const {
+    store(g, [&](const scratch<T>& m, int i, int j, T& out) {
+      if (j <= i || !lower_only) out = m(i, j);
+    });
+  }
+
   template <class Element, class Value>
   __device__ void store_vector(const linalg_args<T>& g, const matrices<Element>& to, const Value& value) const {
     for_my_indices(*this, [&](int i) { g.batch.of(to, number_)(i) = value(m_, i); });
-  }
-
-  [[nodiscard]] __device__ int factor_lu(const scratch<T>& m) const {
-    int status = 0;
-#pragma unroll 1
-    for (int k = 0; k < n_; ++k) {
-      int best = k;
-#pragma unroll 1
-      for (int i = k + 1; i < n_; ++i) best = key_of(m(i, k)) > key_of(m(best, k)) ? i : best;
-      const T pivot = m(best, k);
-      status = after_lu_pivot(status, pivot, k);
-      if (rank() == 0) m.pivot(k) = best + 1;
-      sync();
-      for_my_indices(*this, [&](int j) {
-        const T upper = m(k, j);
-        m(k, j) = m(best, j);
-        m(best, j) = upper;
-      });
-      sync();
-      for_my_indices(*this, [&](int i) {
-        if (i > k && pivot != T{}) m(i, k) = m(i, k) / pivot;
-      });
-      eliminate(m, k);
-    }
-    if (rank() == 0) order_rows(m, n_);
-    return status;
-  }
-
-  [[nodiscard]] __device__ int factor_cholesky(const scratch<T>& m) const {
-    int status = 0;
-#pragma unroll 1
-    for (int k = 0; k < n_; ++k) {
-      const part_of<T> pivot = real_part(m(k, k));
-      status = after_cholesky_pivot(status, pivot, k);
-      sync();
-      for_my_indices(*this, [&](int i) {
-        if (i < k) return;
-        m(k, i) = i == k ? T{pivot} : conjugate_if(true, m(i, k));
-        if (i > k) m(i, k) = divided(m(i, k), pivot);
-      });
-      eliminate(m, k);
-    }
-    return status;
   }
 
   /// With many right-hand sides, a thread takes whole columns, and works in x itself.
@@ -129,21 +105,6 @@ class block_team {
     for (int i = 0; i < n_; ++i) action(i);
   }
 
-  /// Shares out the elements whose row and column are both at least `from`.
-  template <class Action>
-  __device__ void for_elements(int from, const Action& action) const {
-    const int side = n_ - from;
-#pragma unroll 1
-    for (int element = rank(); element < side * side; element += size())
-      action(from + element / side, from + element % side);
-  }
-
-  __device__ void eliminate(const scratch<T>& m, int k) const {
-    sync();
-    for_elements(k + 1, [&](int i, int j) { m(i, j) = less_product(m(i, j), m(i, k), m(k, j)); });
-    sync();
-  }
-
   linalg_op op_;
   int n_;
   index_t number_;
@@ -153,7 +114,13 @@ class block_team {
 template <class T>
 __global__ void __maxnreg__(linalg_plain_registers) linalg_plain(const __grid_constant__ linalg_args<T> g) {
   for (index_t number = blockIdx.x; number < g.batch.count; number += gridDim.x) {
-    run_steps(g, block_team<T>(g, number));
+    const block_team<T> team(g, number);
+    const scratch<T> m = load_matrix(g, team);
+    const int status = factorise(g, team, m);
+    if (team.rank() == 0) m.status() = status;
+    __syncthreads();
+    write_results(g, team, m);
+    write_status(g, team, m);
     __syncthreads();  // The next matrix overwrites the scratch memory.
   }
 }

@@ -16,11 +16,12 @@ class scratch {
         tile_(reinterpret_cast<T*>(memory) + count * sizes.vectors + place * sizes.tile),
         integers_(reinterpret_cast<int*>(memory + count * (sizes.vectors + sizes.tile) * sizeof(T)) +
                   place * sizes.integers),
-        pitch_(sizes.pitch),
+        row_pitch_(sizes.row_pitch),
+        column_pitch_(sizes.column_pitch),
         width_(sizes.width),
         n_(n) {}
 
-  [[nodiscard]] __device__ T& operator()(int i, int j) const { return tile_[i * pitch_ + j]; }
+  [[nodiscard]] __device__ T& operator()(int i, int j) const { return tile_[i * row_pitch_ + j * column_pitch_]; }
   [[nodiscard]] __device__ T* vector(int number) const { return vectors_ + number * width_; }
   /// LAPACK's: step k exchanged row k with row `pivot(k) - 1`.
   [[nodiscard]] __device__ int& pivot(int k) const { return integers_[k]; }
@@ -34,7 +35,7 @@ class scratch {
   T* vectors_;
   T* tile_;
   int* integers_;
-  int pitch_, width_, n_;
+  int row_pitch_, column_pitch_, width_, n_;
 };
 
 /// Runs `action` on this thread's share of the indices below n. A team is the threads that share one matrix.
@@ -91,25 +92,24 @@ __device__ bool is_finite(T value) {
 template <class T>
 using size_key = either<sizeof(part_of<T>) == 4, unsigned, unsigned long long>;
 
-/// The bits of |re| + |im|, by which LAPACK compares pivots. They order as the sizes do, and a NaN is the greatest.
+/// |re| + |im|, by which LAPACK compares pivots.
 template <class T>
-__device__ size_key<T> key_of(T value) {
+__device__ part_of<T> size_of(T value) {
   if constexpr (is_complex<T>) {
-    return key_of(fabs(value.re) + fabs(value.im));
+    return fabs(value.re) + fabs(value.im);
   } else {
-    return with_same_bits<size_key<T>>(value) << 1U >> 1U;
+    return fabs(value);
   }
 }
 
-/// The status after the pivot of step k. Elimination carries every NaN and infinity of a matrix into some pivot.
+/// The bits of that size. They order as the sizes do, and a NaN is the greatest.
 template <class T>
-__device__ int after_lu_pivot(int status, T pivot, int k) {
-  return !is_finite(pivot) ? not_finite : status == 0 && pivot == T{} ? k + 1 : status;
-}
-
-template <class Real>
-__device__ int after_cholesky_pivot(int status, Real pivot, int k) {
-  return status != 0 ? status : !is_finite(pivot) ? not_finite : pivot <= 0 ? k + 1 : 0;
+__device__ size_key<T> key_of(T value) {
+  if constexpr (is_complex<T>) {
+    return key_of(size_of(value));
+  } else {
+    return with_same_bits<size_key<T>>(value) << 1U >> 1U;
+  }
 }
 
 }  // namespace warpnest::kernels

@@ -1,51 +1,11 @@
 /// The steps of every operation on one matrix, for any team of threads. Each kernel brings a team that moves matrices
-/// between global and scratch memory, and factors them.
-///
-/// Every factorisation ends in one form: a unit lower triangle L and an upper triangle U in the tile, and the order of
-/// the rows. Cholesky's has no pivoting, and U = D L'. A Cholesky factor that the caller gives stays U, since its
-/// square might be out of range. A solve then divides by the diagonal once more, between the two substitutions.
+/// between global and scratch memory.
 #pragma once
 
 #include "cuda/linalg/eigen.cuh"
+#include "cuda/linalg/factors.cuh"
 
 namespace warpnest::kernels {
-
-/// For the first thread: finds the order of the rows from the pivots. Returns false if those are out of range.
-template <class T>
-__device__ bool order_rows(const scratch<T>& m, int n) {
-  for (int k = 0; k < n; ++k) m.source(k) = k;
-  for (int k = 0; k < n; ++k) {
-    if (m.pivot(k) < 1 || m.pivot(k) > n) return false;
-    const int other = m.source(m.pivot(k) - 1);
-    m.source(m.pivot(k) - 1) = m.source(k);
-    m.source(k) = other;
-  }
-  return true;
-}
-
-/// Takes factors that the caller gives. Only the first thread's status counts.
-template <class T, class Team>
-__device__ int adopt_factors(const Team& team, const scratch<T>& m, const matrix_at<int>& pivots) {
-  const bool by_cholesky = team.op() == linalg_op::cholesky_solve;
-  for_my_indices(team, [&](int i) {
-    m.pivot(i) = by_cholesky || !team.has_matrix() ? i + 1 : pivots(i);
-    bool finite = true;
-    for (int j = 0; j < (by_cholesky ? i : team.n()); ++j) finite = is_finite(m(i, j)) && finite;
-    m.source(i) = finite ? 0 : not_finite;
-    for (int j = 0; j < i && by_cholesky; ++j) {
-      m(j, i) = conjugate_if(true, m(i, j));
-      m(i, j) = divided(m(i, j), real_part(m(j, j)));
-    }
-  });
-  team.sync();
-  if (team.rank() != 0) return 0;
-  int status = 0;
-  for (int k = 0; k < team.n(); ++k) {
-    if (by_cholesky) m(k, k) = T(real_part(m(k, k)));
-    status = m.source(k) != 0 ? not_finite : after_lu_pivot(status, m(k, k), k);
-  }
-  return order_rows(m, team.n()) ? status : invalid_pivots;
-}
 
 /// Solves for one right-hand side after another, with the team's threads on its rows.
 template <class T, class Team, class Side>
@@ -131,24 +91,35 @@ struct determinant {
 };
 
 template <class T, class Team>
+__device__ scratch<T> load_matrix(const linalg_args<T>& g, const Team& team) {
+  const scratch<T> m = team.load(g);
+  if constexpr (is_complex<T>) {
+    if (g.conjugate_a) team.for_elements(0, [&](int i, int j) { m(i, j) = m(i, j).conjugate(); });
+    team.sync();
+  }
+  return m;
+}
+
+/// Returns the status, on the first thread.
+template <class T, class Team>
 __device__ int factorise(const linalg_args<T>& g, const Team& team, const scratch<T>& m) {
   const linalg_op op = team.op();
-  if constexpr (is_complex<T>) {
-    for_my_indices(team, [&](int i) {
-      for (int j = 0; j < team.n() && g.conjugate_a; ++j) m(i, j) = m(i, j).conjugate();
-    });
-    team.sync();
-  } else {
+  if constexpr (!is_complex<T>) {
     if (is_eigenproblem(op)) return eigensolver<T, Team>(team, m).solve(op == linalg_op::eigh);
   }
-  if (factors_by_lu(op)) return team.factor_lu(m);
-  if (!factors_by_cholesky(op)) return adopt_factors(team, m, g.batch.of(g.pivots, team.number()));
-  const int status = team.factor_cholesky(m);
-  for_my_indices(team, [&](int i) {
-    m.source(i) = i;
-    if (op == linalg_op::cholesky) m.vector(0)[i] = T(sqrt(real_part(m(i, i))));
-  });
+  if (factors_by_lu(op)) return factor_lu(team, m);
+  if (!factors_by_cholesky(op)) return adopt_factors(team, m, team.mine_of(g, g.pivots));
+  const int status = factor_cholesky(team, m);
+  if (op == linalg_op::cholesky) take_roots(team, m);
   return status;
+}
+
+/// Stores the tile as the result, or NaN if that has `failed`.
+template <class T, class Team>
+__device__ void write_tile(const linalg_args<T>& g, const Team& team, const scratch<T>& m, bool failed) {
+  if (failed) team.for_elements(0, [&](int i, int j) { m(i, j) = not_a_number<T>(); });
+  team.sync_all();
+  team.store_tile(g, team.op() == linalg_op::cholesky && g.in_place);
 }
 
 /// Writes the results. `Team::store` calls its function for the elements of other teams' matrices too.
@@ -156,47 +127,37 @@ template <class T, class Team>
 __device__ void write_results(const linalg_args<T>& g, const Team& team, const scratch<T>& mine) {
   using matrix = const scratch<T>&;
   const linalg_op op = team.op();
-  const auto unless_failed = []<class Value>(bool failed, Value value) {
-    return failed ? not_a_number<Value>() : value;
+  const auto unless_failed = []<class Value>(matrix m, Value value) {
+    return m.status() != 0 ? not_a_number<Value>() : value;
   };
   if (op == linalg_op::lu) {
-    team.store(g, [&](matrix m, int i, int j, T& out) { out = unless_failed(m.status() < 0, m(i, j)); });
+    write_tile(g, team, mine, mine.status() < 0);
     team.store_vector(g, g.pivots, [](matrix m, int i) { return m.pivot(i); });
   } else if (op == linalg_op::cholesky) {
-    team.store(g, [&](matrix m, int i, int j, T& out) {
-      const part_of<T> root = real_part(m.vector(0)[j]);
-      if (j <= i || !g.in_place) out = unless_failed(m.status() != 0, j < i ? m(i, j) * root : T(j == i ? root : 0));
-    });
+    write_tile(g, team, mine, mine.status() != 0);
   } else if (is_eigenproblem(op)) {
-    team.store_vector(g, g.reals, [&](matrix m, int i) {
-      return unless_failed(m.status() != 0, real_part(m.vector(0)[m.source(i)]));
-    });
+    team.store_vector(g, g.reals,
+                      [&](matrix m, int i) { return unless_failed(m, real_part(m.vector(0)[m.source(i)])); });
     if (op == linalg_op::eigh)
-      team.store(g, [&](matrix m, int i, int j, T& out) { out = unless_failed(m.status() != 0, m(m.source(j), i)); });
+      team.store(g, [&](matrix m, int i, int j, T& out) { out = unless_failed(m, m(m.source(j), i)); });
   } else if (op == linalg_op::inverse) {
     team.invert(g, mine);
   } else if (has_sides(op)) {
-    const matrix_at<const T> b = g.batch.of(g.b, team.number());
+    const matrix_at<const T> b = team.mine_of(g, g.b);
     team.substitute(
         mine, g.sides, [&](int i, index_t j) { return team.has_matrix() ? conjugate_if(g.conjugate_b, b(i, j)) : T{}; },
-        g.batch.of(g.out, team.number()));
-  }
-  if (team.rank() != 0 || !team.has_matrix()) return;
-  if (is_determinant(op)) {
+        team.mine_of(g, g.out));
+  } else if (team.rank() == 0 && team.has_matrix()) {
     const determinant<T> found(mine, team.n());
-    g.batch.of(g.out, team.number())(0) = op == linalg_op::det ? found.value() : found.sign();
-    if (op == linalg_op::slogdet) g.batch.of(g.reals, team.number())(0) = found.logarithm();
+    team.mine_of(g, g.out)(0) = op == linalg_op::det ? found.value() : found.sign();
+    if (op == linalg_op::slogdet) team.mine_of(g, g.reals)(0) = found.logarithm();
   }
-  if (g.status.first.data != nullptr) g.batch.of(g.status, team.number())(0) = mine.status();
 }
 
 template <class T, class Team>
-__device__ void run_steps(const linalg_args<T>& g, const Team& team) {
-  const scratch<T> m = team.load(g);
-  const int status = factorise(g, team, m);
-  if (team.rank() == 0) m.status() = status;
-  team.sync_all();
-  write_results(g, team, m);
+__device__ void write_status(const linalg_args<T>& g, const Team& team, const scratch<T>& m) {
+  if (team.rank() == 0 && team.has_matrix() && g.status.first.data != nullptr)
+    team.mine_of(g, g.status)(0) = m.status();
 }
 
 }  // namespace warpnest::kernels

@@ -1,4 +1,5 @@
 /// Holds the reference and every candidate to the residuals of matrices that are hard in several ways.
+#include <bit>
 #include <random>
 
 #include "cuda/linalg/residual.hpp"
@@ -37,7 +38,9 @@ using arrays = std::vector<std::vector<std::byte>>;
 template <class T>
 class hard_batch {
  public:
-  explicit hard_batch(const core::problem& task) : task_(task), f_(static_cast<const wn::ops::linalg::problem&>(task)) {
+  /// Every array starts `shift` elements after an aligned address.
+  hard_batch(const core::problem& task, int shift)
+      : task_(task), f_(static_cast<const wn::ops::linalg::problem&>(task)), shift_(shift) {
     // Bytes of 0xff are NaN. Outputs get room on both sides, where a stray write shows.
     for (const core::operand& each : task.operands())
       before_.emplace_back((core::range_of(each.shape).size() + 2 * margin(each)) * core::size_of(each.type),
@@ -88,7 +91,7 @@ class hard_batch {
   using exact = kernels::with_parts<T, double>;
   static constexpr double epsilon = std::numeric_limits<part>::epsilon(), far = sizeof(part) == 4 ? 1e18 : 1e150;
 
-  static index_t margin(const core::operand& each) { return each.is_output() ? 16 : 0; }
+  [[nodiscard]] index_t margin(const core::operand& each) const { return (each.is_output() ? 16 : 0) + shift_; }
   static matrix_kind kind_of(index_t number) { return static_cast<matrix_kind>(number % kinds); }
   static kernels::complex<double> as_complex(T value) {
     return kernels::complex<double>{kernels::converted<exact>(value)};
@@ -190,6 +193,7 @@ class hard_batch {
 
   const core::problem& task_;
   const form& f_;
+  int shift_;
   std::mt19937 generator_{5};
   std::array<exact, 3> equal_rows_{random(), random(), random()};
   arrays before_, expected_;
@@ -212,7 +216,9 @@ std::vector<std::string> lines_of_every_operation() {
   }
   all.insert(all.end(), {"linalg op=lu type=f64 n=64 batch=11", "linalg op=cholesky type=f32 n=64 batch=11",
                          "linalg op=eigh type=f64 n=32 batch=11", "linalg op=eigh type=f32 n=3 batch=500",
-                         "linalg op=solve type=f32 n=50 batch=11",
+                         "linalg op=solve type=f32 n=50 batch=11", "linalg op=lu type=f32 n=16 batch=43",
+                         "linalg op=solve_spd type=c64 n=5 batch=43", "linalg op=inverse type=f32 n=3 batch=150",
+                         "linalg op=lu type=f32 n=6 batch=43 a_strides=36,6,1 factors_strides=36,6,1",
                          "linalg op=inverse type=f32 n=3 batch=70 a_strides=1,70,210 inverse_strides=1,210,70",
                          "linalg op=lu type=f64 n=5 batch=3x11 a_strides=-30,100,5,1 factors_strides=400,-36,1,6",
                          "linalg op=solve type=c128 n=4 rhs=2 batch=21 conjugate_a=yes conjugate_b=yes x_strides=9,2,1",
@@ -228,11 +234,13 @@ void check_line(const wn::context& ctx, const std::string& line, const std::vect
   std::vector<core::shared_plan> plans(names.size());
   wn::tuning::in_parallel(names.size(), [&](std::size_t i) { plans[i] = ctx.state().plan(task, {.pin = names[i]}); });
   wn::ops::linalg::matrix_types::dispatch(task->type(), [&]<class T>(T) {
-    hard_batch<T> batch(*task);
-    if (names.empty()) batch.check_reference();
-    for (const core::shared_plan& plan : plans) {
-      INFO(plan->report().kernel.name);
-      batch.check(batch.after(*plan, ctx));
+    if (names.empty()) return hard_batch<T>(*task, 0).check_reference();
+    for (const int shift : {0, 1}) {
+      hard_batch<T> batch(*task, shift);
+      for (const core::shared_plan& plan : plans) {
+        INFO(plan->report().kernel.name << ", shifted by " << shift);
+        batch.check(batch.after(*plan, ctx));
+      }
     }
   });
 }
@@ -246,6 +254,39 @@ TEST_CASE("every candidate has small residuals on hard matrices, and gives NaN f
   const std::string line = GENERATE(from_range(lines_of_every_operation()));
   const std::set<std::string> names = listed(ctx, line);
   check_line(ctx, line, sample_of({names.begin(), names.end()}, line));
+}
+
+TEST_CASE("every candidate takes LAPACK's pivots among ties and near ties, whatever the other matrices",
+          "[gpu][kernels]") {
+  const wn::context ctx = gpu();
+  constexpr index_t n = 8, count = 64;
+  // A Hadamard matrix ties at every step. In every other copy, one entry of the first column is larger by 2^-40.
+  std::vector<double> values;
+  for (index_t number = 0; number < count; ++number) {
+    for (unsigned element = 0; element < n * n; ++element)
+      values.push_back(std::popcount(element / 8 & element % 8) % 2 == 0 ? 3 : -3);
+    if (number % 2 == 1) values[(number * n + number / 2 % n) * n] += 0x1p-40;
+  }
+  const auto factors_and_pivots = [&](const wn::context& on, const std::string& pin) {
+    const wn::buffer<double> a = upload(on, values);
+    wn::buffer<double> factors(on, values.size());
+    wn::buffer<int> pivots(on, count * n);
+    const wn::layout matrices = wn::row_major(count, n, n);
+    const wn::linalg::plan<double> lu{
+        on, {.op = wn::linalg::op::lu, .arrays = {matrices, matrices, wn::row_major(count, n)}}, {.pin = pin}};
+    lu({a.view(count, n, n)}, {factors.view(count, n, n), pivots.view(count, n)});
+    return std::pair(factors.download(), pivots.download());
+  };
+  const auto [right_factors, right_pivots] = factors_and_pivots(wn::context::reference(), "");
+  for (const std::string& name : listed(ctx, "linalg op=lu type=f64 n=8 batch=64")) {
+    INFO(name);
+    const auto [factors, pivots] = factors_and_pivots(ctx, name);
+    for (index_t number = 0; number < count; number += 2) {
+      CHECK(std::equal(&pivots[number * n], &pivots[(number + 1) * n], &right_pivots[number * n]));
+      CHECK(std::equal(&factors[number * n * n], &factors[(number + 1) * n * n], &right_factors[number * n * n]));
+      CHECK(pivots[(number + 1) * n] == number / 2 % n + 1);
+    }
+  }
 }
 
 TEST_CASE("matrices that outgrow shared memory are right too", "[gpu][kernels]") {

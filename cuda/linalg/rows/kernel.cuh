@@ -1,99 +1,19 @@
 #pragma once
 
-#include "cuda/linalg/rows/pivot.cuh"
+#include "cuda/linalg/rows/elimination.cuh"
 #include "cuda/linalg/steps.cuh"
 
 namespace warpnest::kernels {
 
-/// Factorisations and substitutions with the rows or columns in registers. Every loop is unrolled, so that no register
-/// is indexed at run time.
+/// A team whose substitutions keep whole columns in registers.
 template <class T, class Shape>
 class register_team : public lane_team<T, Shape> {
   using team = lane_team<T, Shape>;
   using team::lanes, team::order;
-  static constexpr int rows = Shape::value.rows(), width = Shape::value.pack(sizeof(T)),
-                       padded = round_up(order, width);
+  static constexpr int rows = Shape::value.rows();
 
  public:
   using team::team, team::rank, team::sync;
-
-  /// A row never moves between threads. It only changes its `place`, and goes there in the tile at the end.
-  [[nodiscard]] __device__ int factor_lu(const scratch<T>& m) const {
-    T a[rows][padded];
-    int place[rows], status = 0;
-    read_rows(m, a);
-#pragma unroll
-    for (int r = 0; r < rows; ++r) place[r] = row_of(r) < order ? row_of(r) : -1;
-
-#pragma unroll
-    for (int k = 0; k < order; ++k) {
-      pivot_candidate<size_key<T>> mine;
-#pragma unroll
-      for (int r = 0; r < rows; ++r) {
-        if (place[r] >= k) mine.consider({key_of(a[r][k]), place[r]});
-      }
-      const int best = k + 1 < order ? best_row<lanes>(mine) : k;
-      if (rank() == 0) m.pivot(k) = best + 1;
-
-      // Its owner publishes the pivot row. Two buffers take turns, so one barrier a step is enough.
-      T* const line = m.vector(k % 2);
-#pragma unroll
-      for (int r = 0; r < rows; ++r) {
-        if (place[r] == best) write_packs(line, k, a[r]);
-        place[r] = place[r] == best ? k : place[r] == k ? best : place[r];
-      }
-      sync();
-
-      const T pivot = line[k];
-      status = after_lu_pivot(status, pivot, k);
-      T factor[rows] = {};
-#pragma unroll
-      for (int r = 0; r < rows; ++r) {
-        if (k + 1 < order && place[r] > k && pivot != T{}) a[r][k] = factor[r] = a[r][k] / pivot;
-      }
-      eliminate(line, k, factor, a);
-    }
-
-#pragma unroll
-    for (int r = 0; r < rows; ++r) {
-      if (place[r] < 0) continue;
-      m.source(place[r]) = row_of(r);
-#pragma unroll
-      for (int j = 0; j < order; ++j) m(place[r], j) = a[r][j];
-    }
-    return status;
-  }
-
-  /// The pivot row is the conjugate of the pivot column, of which each thread has a part.
-  [[nodiscard]] __device__ int factor_cholesky(const scratch<T>& m) const {
-    T a[rows][padded];
-    int status = 0;
-    read_rows(m, a);
-    sync();
-#pragma unroll
-    for (int k = 0; k < order; ++k) {
-      T* const line = m.vector(k % 2);
-#pragma unroll
-      for (int r = 0; r < rows; ++r) {
-        if (const int i = row_of(r); i >= k && i < order) {
-          line[i] = i == k ? T{real_part(a[r][k])} : conjugate_if(true, a[r][k]);
-          if (team::op() != linalg_op::cholesky || i == k) m(k, i) = line[i];
-        }
-      }
-      sync();
-
-      const part_of<T> pivot = real_part(line[k]);
-      status = after_cholesky_pivot(status, pivot, k);
-      T factor[rows] = {};
-#pragma unroll
-      for (int r = 0; r < rows; ++r) {
-        if (const int i = row_of(r); i > k && i < order) m(i, k) = factor[r] = divided(a[r][k], pivot);
-      }
-      eliminate(line, k, factor, a);
-    }
-    sync();
-    return status;
-  }
 
   template <class Side>
   __device__ void substitute(const scratch<T>& m, index_t sides, const Side& side, const matrix_at<T>& x) const {
@@ -105,76 +25,42 @@ class register_team : public lane_team<T, Shape> {
         T y[1][order];
 #pragma unroll
         for (int i = 0; i < order; ++i) y[0][i] = side(m.source(i), column);
-        solve_columns(m, y);
+        solve_columns(m, y, [&](T value, int k) { return value / m(k, k); });
 #pragma unroll
         for (int i = 0; i < order; ++i) x(i, column) = m.status() != 0 ? not_a_number<T>() : y[0][i];
       }
     }
   }
 
-  /// Solves for the columns of the identity, which then leave through the tile.
+  /// Solves for the columns of the identity, which then leave through the tile. Like LAPACK's `getri`, it multiplies by
+  /// the reciprocals of the pivots.
   __device__ void invert(const linalg_args<T>& g, const scratch<T>& m) const {
+    for_my_indices(*this, [&](int i) { m(i, i) = T{1} / m(i, i); });
+    sync();
     T y[rows][order];
 #pragma unroll
     for (int i = 0; i < order; ++i) {
 #pragma unroll
-      for (int r = 0; r < rows; ++r) y[r][i] = m.source(i) == row_of(r) ? T{1} : T{};
+      for (int r = 0; r < rows; ++r) y[r][i] = m.source(i) == r * lanes + rank() ? T{1} : T{};
     }
-    solve_columns(m, y);
+    solve_columns(m, y, [&](T value, int k) { return value * m(k, k); });
     sync();
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
+      const int column = r * lanes + rank();
 #pragma unroll
       for (int i = 0; i < order; ++i) {
-        if (row_of(r) < order) m(i, row_of(r)) = y[r][i];
+        if (column < order) m(i, column) = y[r][i];
       }
     }
-    this->sync_all();
-    this->store(g, [](const scratch<T>& from, int i, int j, T& out) {
-      out = from.status() != 0 ? not_a_number<T>() : from(i, j);
-    });
+    sync();
+    write_tile(g, *this, m, m.status() != 0);
   }
 
  private:
-  static __device__ int row_of(int r) { return r * lanes + rank(); }
-
-  static __device__ void read_rows(const scratch<T>& m, T (&a)[rows][padded]) {
-#pragma unroll
-    for (int r = 0; r < rows; ++r) {
-#pragma unroll
-      for (int j = 0; j < padded; ++j) a[r][j] = j < order && row_of(r) < order ? m(row_of(r), j) : T{};
-    }
-  }
-
-  /// Writes the elements of a row from about `from` on.
-  static __device__ void write_packs(T* line, int from, const T (&row)[padded]) {
-#pragma unroll
-    for (int j = from / width * width; j < padded; j += width) {
-      pack<T, width> part;
-#pragma unroll
-      for (int w = 0; w < width; ++w) part.item[w] = row[j + w];
-      store_pack(line + j, part);
-    }
-  }
-
-  /// Subtracts multiples of the pivot row from the columns after k. A row that has finished has a factor of 0.
-  static __device__ void eliminate(const T* line, int k, const T (&factor)[rows], T (&a)[rows][padded]) {
-#pragma unroll
-    for (int j = (k + 1) / width * width; j < order; j += width) {
-      const pack<T, width> part = load_pack<width>(line + j);
-#pragma unroll
-      for (int w = 0; w < width; ++w) {
-#pragma unroll
-        for (int r = 0; r < rows; ++r) {
-          if (j + w > k && j + w < order) a[r][j + w] = less_product(a[r][j + w], factor[r], part.item[w]);
-        }
-      }
-    }
-  }
-
   /// Forward and back substitution. Each entry of the factors is one broadcast read for the team.
-  template <int Columns>
-  static __device__ void solve_columns(const scratch<T>& m, T (&y)[Columns][order]) {
+  template <int Columns, class ByPivot>
+  static __device__ void solve_columns(const scratch<T>& m, T (&y)[Columns][order], const ByPivot& by_pivot) {
     const auto subtract = [&](int i, int k) {
 #pragma unroll
       for (int c = 0; c < Columns; ++c) y[c][i] = less_product(y[c][i], m(i, k), y[c][k]);
@@ -184,12 +70,12 @@ class register_team : public lane_team<T, Shape> {
 #pragma unroll
       for (int i = k + 1; i < order; ++i) subtract(i, k);
 #pragma unroll
-      for (int c = 0; c < Columns && team::op() == linalg_op::cholesky_solve; ++c) y[c][k] = y[c][k] / m(k, k);
+      for (int c = 0; c < Columns && team::op() == linalg_op::cholesky_solve; ++c) y[c][k] = by_pivot(y[c][k], k);
     }
 #pragma unroll
     for (int k = order - 1; k >= 0; --k) {
 #pragma unroll
-      for (int c = 0; c < Columns; ++c) y[c][k] = y[c][k] / m(k, k);
+      for (int c = 0; c < Columns; ++c) y[c][k] = by_pivot(y[c][k], k);
 #pragma unroll
       for (int i = 0; i < k; ++i) subtract(i, k);
     }
@@ -200,12 +86,63 @@ class register_team : public lane_team<T, Shape> {
 /// From 1 to 64 threads share a matrix, and each holds whole rows in registers: with one thread, the whole matrix. A
 /// warp copies its matrices to and from shared memory together, so that global accesses coalesce in any layout, and it
 /// needs no barrier with other warps. Eigenproblems stay in shared memory. Bound by memory bandwidth for small
-/// factorisations, and by instruction issue for the rest.
+/// factorisations, and by the pivot rows' way through shared memory for large ones. With 4 lanes for 8 rows:
+///
+///   row        0   1   2   3   4   5   6   7
+///   matrix 0   t0  t1  t2  t3  t0  t1  t2  t3
+///   matrix 1   t4  t5  t6  t7  t4  t5  t6  t7
 template <class T, class Shape>
 __global__ void __launch_bounds__(Shape::value.warps* warp_lanes, Shape::value.min_blocks)
     linalg_rows(const __grid_constant__ linalg_args<T> g) {
-  const register_team<T, Shape> team(g.batch.count);
-  if (!team.is_idle()) run_steps(g, team);
+  using team_type = register_team<T, Shape>;
+  constexpr bool eliminates = factors_by_lu(team_type::op()) || factors_by_cholesky(team_type::op());
+  constexpr bool carries_side = Shape::value.carries_side != 0;
+  const team_type team(g.batch.count);
+  if (team.is_idle()) return;
+
+  // Load the matrix, and meanwhile its right-hand side.
+  register_rows<T, Shape> rows;
+  if (carries_side && team.has_matrix()) rows.read_side(team.mine_of(g, g.b), g.conjugate_b);
+  const scratch<T> m = load_matrix(g, team);
+
+  // Eliminate in registers.
+  bool is_done = false;
+  if constexpr (eliminates) {
+    rows.eliminate(m);
+    if constexpr (carries_side) {
+      const T* const x = rows.solve(m);
+      is_done = rows.holds(m);
+      if (is_done && team.has_matrix()) for_my_indices(team, [&](int i) { team.mine_of(g, g.out)(i) = x[i]; });
+    } else {
+      rows.write_factors(m);
+      is_done = rows.holds(m);
+    }
+    if (team.rank() == 0) m.status() = 0;
+  }
+
+  // The other matrices are read again and factored in shared memory. A team that is done rests meanwhile, so that no
+  // result depends on its neighbours.
+  if (!eliminates || team.any(!is_done && team.has_matrix())) {
+    team_type others = team;
+    if constexpr (eliminates) {
+      others.rest_if(is_done || !team.has_matrix());
+      team.sync();
+      const matrix_at<const T> a = team.mine_of(g, g.a);
+      others.for_elements(0, [&](int i, int j) { m(i, j) = conjugate_if(g.conjugate_a, a(i, j)); });
+      team.sync();
+    }
+    const int status = factorise(g, others, m);
+    if (others.rank() == 0) m.status() = status;
+    team.sync();
+    if (carries_side) write_results(g, others, m);
+  }
+
+  // Write the results, which the teams of a warp do together.
+  if constexpr (!carries_side) {
+    team.sync_all();
+    write_results(g, team, m);
+  }
+  write_status(g, team, m);
 }
 
 }  // namespace warpnest::kernels

@@ -69,7 +69,7 @@ struct row_parameters {
 std::vector<row_parameters> propose_rows(const form& /*f*/, const core::device_info& /*device*/) {
   std::vector<row_parameters> proposals{{most_lanes, 2}};
   for (int lanes = 1; lanes <= warp_lanes; lanes *= 2) {
-    for (const int warps : {1, 2, 4}) proposals.push_back({lanes, warps});
+    for (const int warps : {1, 2}) proposals.push_back({lanes, warps});
   }
   return proposals;
 }
@@ -90,6 +90,13 @@ std::pair<kernels::walk_order, bool> walk_of(const form& f, const std::optional<
   return {row < column ? kernels::rows_first : kernels::columns_first, is_packed};
 }
 
+/// The widest copy that stays within a line of a padded tile. An odd n has no padding, so a copy may span a warp's
+/// tiles.
+int copy_width(const form& f, int lanes) {
+  const int run = f.n % 2 == 0 ? f.n : std::max(1, warp_lanes / lanes);
+  return std::min(run & -run, kernels::widest_access / f.element_bytes());
+}
+
 struct row_grid {
   linalg_shape shape;
   int registers, shared_bytes;
@@ -98,19 +105,28 @@ struct row_grid {
 std::optional<row_grid> row_grid_of(const form& f, const core::device_info& device, const row_parameters& p) {
   const auto [a_order, a_is_packed] = walk_of(f, f.parts[a_part]);
   const auto [out_order, out_is_packed] = walk_of(f, has_sides(f.op) ? std::nullopt : f.parts[out_part]);
-  const bool by_columns = has_sides(f.op) && 3 * f.sides > p.lanes;
-  linalg_shape s{
-      static_cast<int>(f.op), f.n, p.lanes, p.warps, 0, a_order, out_order, a_is_packed ? 1 : 0, out_is_packed ? 1 : 0,
-      by_columns ? 1 : 0};
+  const bool eliminates = factors_by_lu(f.op) || factors_by_cholesky(f.op);
+  const bool carries_side = eliminates && has_sides(f.op) && f.sides == 1;
+  const bool by_columns = has_sides(f.op) && !carries_side && 3 * f.sides > p.lanes;
+  linalg_shape s{.op = static_cast<int>(f.op),
+                 .n = f.n,
+                 .lanes = p.lanes,
+                 .warps = p.warps,
+                 .a_order = a_order,
+                 .out_order = out_order,
+                 .a_is_packed = a_is_packed ? 1 : 0,
+                 .out_is_packed = out_is_packed ? 1 : 0,
+                 .by_columns = by_columns ? 1 : 0,
+                 .carries_side = carries_side ? 1 : 0,
+                 .copy_width = a_is_packed && eliminates ? copy_width(f, p.lanes) : 1,
+                 .is_flat = f.batch.loops == 1 ? 1 : 0};
   // The estimate is generous, since even one spilled register costs more than one block fewer of occupancy.
-  const bool holds_rows = factors_by_lu(f.op) || factors_by_cholesky(f.op);
-  const int held = holds_rows ? s.rows() * (f.n + 2) : by_columns ? f.n : 0, words = core::registers_of(f.type);
-  const int registers = round_up((held + 8) * words + 56, 8);
+  const int held = eliminates ? s.rows() * (f.n + 1) : by_columns ? f.n : 0, words = core::registers_of(f.type);
+  const int others = !eliminates || by_columns ? 56 : f.op == linalg_op::lu || is_determinant(f.op) ? 16 : 32;
+  const int registers = round_up((held + 4 * core::parts_in(f.type)) * words + 6 * s.rows() + others, 8);
   const int shared_bytes = s.scratch(f.element_bytes()).bytes(s.matrices_in_block(), f.element_bytes());
-  constexpr int for_pivots = 32;  // Static shared memory, between the two warps of a team.
   if (registers > core::max_registers) return std::nullopt;
-  s.min_blocks = core::resident_blocks(
-      device, {p.warps * warp_lanes, registers, p.lanes == most_lanes ? for_pivots : 0, shared_bytes});
+  s.min_blocks = core::resident_blocks(device, {p.warps * warp_lanes, registers, 0, shared_bytes});
   return s.min_blocks > 0 ? std::optional(row_grid{s, registers, shared_bytes}) : std::nullopt;
 }
 
@@ -136,13 +152,15 @@ core::block_counts count_rows(const problem& task, const core::device_info& /*de
   const double passes = by_columns ? std::ceil(columns_of(f) / s.lanes) : columns_of(f);
   const double matrices_moved = has_sides(f.op) || is_determinant(f.op) || f.op == linalg_op::eigvalsh ? 1 : 2;
 
-  double products = passes * (by_columns ? n * n : 2 * n * rows), divisions = passes * n;
-  double accesses = words * (passes * (by_columns ? n * n : 6 * n * rows) + 2 * rows * n), searches = 0;
-  if (factors_by_lu(f.op) || factors_by_cholesky(f.op)) {
-    products += rows * half_square;
-    divisions += rows * (n - 1);
-    accesses += factors_by_lu(f.op) ? (1 + rows) * packs : packs + 2 * rows * n * words;
-    searches = factors_by_lu(f.op) ? (n - 1) * (rows + std::bit_width(static_cast<unsigned>(s.lanes)) - 1) : 0;
+  const bool eliminates = factors_by_lu(f.op) || factors_by_cholesky(f.op), is_pivoted = factors_by_lu(f.op);
+  const bool shares_pivots = s.carries_side != 0 || f.op == linalg_op::inverse;
+
+  double products = passes * (by_columns ? n * n : 2 * n * rows), divisions = shares_pivots ? rows : passes * n;
+  double accesses = s.carries_side != 0 ? n * (1 + rows) : passes * words * (by_columns ? n * n / 4 : 6 * n * rows);
+  const double pivot_reads = eliminates ? packs + n : 0, pivot_writes = is_pivoted ? rows * packs : 0;
+  if (eliminates) {
+    products += rows * half_square + 4 * rows * n;
+    accesses += words * rows * n * (s.carries_side != 0 ? 1 : 2);
   }
   if (is_eigenproblem(f.op)) {
     const double in_rows = rows * (f.op == linalg_op::eigh ? 5 * half_square + 4 * rotations_of(f) : 3 * half_square);
@@ -152,13 +170,25 @@ core::block_counts count_rows(const problem& task, const core::device_info& /*de
   }
   core::block_counts all{.bytes = bytes_of_each(task) * s.matrices_in_block(),
                          .events = {{"linalg.rows.block", has_sides(f.op) ? 2.0 : 1.0}}};
-  all.cached_bytes = all.bytes / matrices_moved;
+  all.cached_bytes = s.copy_width * f.element_bytes() < kernels::widest_access ? all.bytes / matrices_moved : 0;
+  const double shuffles = is_pivoted && s.lanes < warp_lanes ? n * std::log2(s.lanes) : 0;
+  all.add("linalg.rows.serial_step", n + shuffles / 4);
+  all.add("linalg.rows.serial_access", accesses + pivot_reads + pivot_writes);
+  all.add("linalg.rows.serial_rotation", rotations_of(f));
+  // Unrolled code of this many instructions no longer fits the instruction cache.
+  constexpr double cached_instructions = 6000;
+  const double length =
+      eliminates ? products * core::products_in(f.type) + pivot_reads + pivot_writes + 24 * rows * n : 0;
   all.add({.unit = core::unit_of(f.type),
            .products = (products * core::products_in(f.type) + 8 * divisions * core::parts_in(f.type)) * warp_lanes,
            .events = {{s.a_is_packed != 0 ? "linalg.rows.copy" : "linalg.rows.strided_copy",
-                       matrices_moved * n * n / s.lanes},
+                       matrices_moved * n * n / s.lanes / s.copy_width},
                       {"linalg.rows.step", n},
-                      {"linalg.rows.search", searches},
+                      {"linalg.rows.shuffle", shuffles},
+                      {"linalg.rows.candidate", is_pivoted ? rows * n : 0},
+                      {"linalg.rows.pivot_read", pivot_reads},
+                      {"linalg.rows.pivot_write", pivot_writes},
+                      {"linalg.rows.uncached_instruction", std::max(0.0, length - cached_instructions)},
                       {"linalg.rows.fma", products * core::products_in(f.type)},
                       {"linalg.rows.division", divisions * words * core::parts_in(f.type)},
                       {"linalg.rows.access", accesses},
