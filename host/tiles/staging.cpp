@@ -72,10 +72,12 @@ copy_work walk_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& a
     moved += bytes * (line_pitches(box) * array.element_bytes % 32 != 0 ? 0.4 : 0.03);
   }
   moved += bytes * (inwards ? 0.04 : 0.02) * (static_cast<double>(widest_access) / access_bytes - 1);
-  return {.bytes = moved,
-          .cached_bytes = inwards && access_bytes < widest_access ? bytes : 0,
-          .instructions = accesses * instructions + (shifted ? 8.0 * threads / warp_lanes : 0),
-          .access_cycles = accesses + 0.7 * moved / line_bytes};
+  return {
+      .bytes = moved,
+      .cached_bytes = inwards && access_bytes < widest_access ? bytes : 0,
+      .instructions = accesses * instructions + (shifted ? 8.0 * threads / warp_lanes : 0),
+      .access_cycles = accesses + 0.7 * moved / line_bytes,
+      .serial_loads = inwards && access_bytes < 4 ? std::ceil(accesses * warp_lanes / threads / (whole ? 16 : 2)) : 0};
 }
 
 }  // namespace
@@ -155,7 +157,7 @@ copy_work copy_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& a
   const copy_work edge = whole < 1 ? walk_cost(box, array, threads, false, inwards) : copy_work{};
   const auto mean = [&](double copy_work::* part) { return whole * interior.*part + (1 - whole) * edge.*part; };
   return {inside * mean(&copy_work::bytes), mean(&copy_work::cached_bytes), mean(&copy_work::instructions),
-          mean(&copy_work::access_cycles)};
+          mean(&copy_work::access_cycles), mean(&copy_work::serial_loads)};
 }
 
 template kernels::box dense_box(const boxed_array&);

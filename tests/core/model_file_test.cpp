@@ -52,7 +52,8 @@ TEST_CASE("a model beside the table serves that GPU's plans, with or without tab
   // It may lack names, have others from a later version, and use any letter case.
   const std::string path = folder.write("nvidia-l40-142sm.model.json", R"({"Model_Format": 1, "source": "A test.",
       "LAUNCH_MICROSECONDS": 101.3, "later": 1, "events": [{"event": "later.kernel.step", "instructions": 2}]})");
-  CHECK(report("l40").kernel.estimated_microseconds == Catch::Approx(before.kernel.estimated_microseconds + 100));
+  const double added = 101.3 - core::general_model()->machine.launch_microseconds;
+  CHECK(report("l40").kernel.estimated_microseconds == Catch::Approx(before.kernel.estimated_microseconds + added));
   CHECK_THAT(core::explain(report("l40")), ContainsSubstring("model      " + path + "\n"));
   CHECK(report("t4").model == before.model);
   CHECK(warnings.text().empty());

@@ -14,11 +14,27 @@ __device__ void stage_matrix(T* shared, const T* global, int leading, int rows, 
   const int length = AlongK ? terms : rows, count = rows * terms;
   // For up to 2048 elements in lines of up to 64, this multiplication gives the exact quotient.
   const unsigned reciprocal = static_cast<unsigned>(__fdividef(0x1p20F, static_cast<float>(length))) + 2;
-#pragma unroll 2
-  for (int element = lane; element < count; element += warp_lanes) {
-    const int line = static_cast<int>(element * reciprocal >> 20U), along = element - line * length;
-    copy_async<1>(shared + (AlongK ? along * Pitch + line : line * Pitch + along),
-                  global + (static_cast<index_t>(line) * leading + along), true);
+  // Both addresses are those of a copy that ignores the lines, plus a multiple of the line's number.
+  constexpr int batch = 4 * warp_lanes, element_pitch = AlongK ? Pitch : 1;
+  const int shared_gap = AlongK ? 1 - length * Pitch : Pitch - length;
+  const auto copy = [&](int global_gap) {
+    T* to = shared + lane * element_pitch;
+    const T* from = anchored(global + lane);
+    unsigned scaled = lane * reciprocal;
+#pragma unroll 1
+    for (int left = count - lane; left > 0; left -= batch, to += batch * element_pitch, from += batch) {
+#pragma unroll
+      for (int step = 0; step < batch; step += warp_lanes, scaled += warp_lanes * reciprocal) {
+        const auto line = static_cast<int>(scaled >> 20U);
+        if (step < left)
+          copy_async<1>(to + step * element_pitch + line * shared_gap, from + step + index_t{line} * global_gap, true);
+      }
+    }
+  };
+  if (leading == length) {
+    copy(0);  // A packed matrix needs no arithmetic on its global addresses.
+  } else {
+    copy(leading - length);
   }
 }
 
@@ -43,30 +59,31 @@ class unequal_tile {
     });
   }
 
-  /// All loads of the old output come before the stores, so that they overlap.
-  template <class Store>
+  /// It goes a granule of columns at a time, whose loads of the old output overlap.
+  template <bool Reads, class Store>
   __device__ void store(T* corner, int leading, const Store& epilogue) const {
-    T* const first = corner + (static_cast<index_t>(lane_n_) * leading + lane_m_);
-    const auto for_my_elements = [&](const auto& action) {
+    constexpr int together = unequal_shape::granule / lanes_n;
+    T* const first = anchored(corner + (static_cast<index_t>(lane_n_) * leading + lane_m_));
 #pragma unroll
-      for (int j = 0; j < most_n; ++j) {
-        T* const column = first + static_cast<index_t>(j * lanes_n) * leading;
+    for (int start = 0; start < most_n; start += together) {
+      if (start * lanes_n >= columns_) return;
+      const auto for_my_elements = [&](const auto& action) {
 #pragma unroll
-        for (int i = 0; i < most_m; ++i)
-          action(i, j, column + i * lanes_m, i * lanes_m < rows_ - lane_m_ && j * lanes_n < columns_ - lane_n_);
-      }
-    };
-    T result[most_m][most_n];
-    if (epilogue.reads_output()) {
-      for_my_elements([&](int i, int j, const T* at, bool exists) {
-        result[i][j] = epilogue.template value<true>(sum_[i][j], exists ? *at : T{});
+        for (int j = start; j < start + together; ++j) {
+          T* const column = first + static_cast<index_t>(j * lanes_n) * leading;
+#pragma unroll
+          for (int i = 0; i < most_m; ++i) {
+            if (i * lanes_m < rows_ - lane_m_ && j * lanes_n < columns_ - lane_n_) action(i, j, column[i * lanes_m]);
+          }
+        }
+      };
+      T old[most_m][together] = {};
+      if (Reads) for_my_elements([&](int i, int j, const T& out) { old[i][j - start] = out; });
+      for_my_elements([&](int i, int j, T& out) {
+        out = Reads ? epilogue.template value<true>(sum_[i][j], old[i][j - start])
+                    : epilogue.template value<true>(sum_[i][j]);
       });
-    } else {
-      for_my_elements([&](int i, int j, const T*, bool) { result[i][j] = epilogue.template value<true>(sum_[i][j]); });
     }
-    for_my_elements([&](int i, int j, T* at, bool exists) {
-      if (exists) *at = result[i][j];
-    });
   }
 
  private:
@@ -97,8 +114,8 @@ class unequal_tile {
 
 /// Computes the tile at (`row`, `column`) of an output, by summing its products in their order, chunk by chunk.
 template <class Shape, class Load, class Store, class T>
-__device__ void compute_tile(const unequal_args<T>& g, const unequal_output& output, index_t row, index_t column,
-                             int rows, int columns) {
+__device__ void compute_tile(const unequal_args<T>& g, const unequal_output& output, int row, int column, int rows,
+                             int columns) {
   constexpr unequal_shape s = Shape::value;
   const int lane = static_cast<int>(threadIdx.x % warp_lanes);
   T* const a = dynamic_shared<T>() + threadIdx.x / warp_lanes * s.warp_elements();
@@ -110,10 +127,12 @@ __device__ void compute_tile(const unequal_args<T>& g, const unequal_output& out
   for (int t = output.first_term; t < last_term; ++t) {
     const unequal_term term = g.lists.terms[t];
 #pragma unroll 1
-    for (index_t k = 0; k < term.k; k += s.chunk) {
-      const int terms = static_cast<int>(lesser<index_t>(s.chunk, term.k - k));
-      const T* const a_corner = g.a + term.a + (s.transpose_a ? row * term.lda + k : k * term.lda + row);
-      const T* const b_corner = g.b + term.b + (s.transpose_b ? k * term.ldb + column : column * term.ldb + k);
+    for (int left = term.k; left > 0; left -= s.chunk) {
+      const int terms = lesser(s.chunk, left), k = term.k - left;
+      const auto place = [](int along, int line, int leading) { return static_cast<index_t>(line) * leading + along; };
+      const T* const a_corner = g.a + term.a + (s.transpose_a ? place(k, row, term.lda) : place(row, k, term.lda));
+      const T* const b_corner =
+          g.b + term.b + (s.transpose_b ? place(column, k, term.ldb) : place(k, column, term.ldb));
       stage_matrix<s.transpose_a != 0, s.a_pitch()>(a, a_corner, term.lda, rows, terms, lane);
       stage_matrix<s.transpose_b == 0, s.b_pitch()>(b, b_corner, term.ldb, columns, terms, lane);
       commit_copies();
@@ -123,7 +142,20 @@ __device__ void compute_tile(const unequal_args<T>& g, const unequal_output& out
       __syncwarp();  // The next copies overwrite what other lanes may still be reading.
     }
   }
-  tile.store(g.c + output.c + row + column * output.ldc, output.ldc, epilogue);
+  T* const corner = g.c + output.c + row + static_cast<index_t>(column) * output.ldc;
+  if (epilogue.reads_output()) {
+    tile.template store<true>(corner, output.ldc, epilogue);
+  } else {
+    tile.template store<false>(corner, output.ldc, epilogue);
+  }
+}
+
+/// Reads a piece's entries in the lists, so that they are cached when their turn comes. The lanes of a warp do so
+/// for all its pieces at once, which spares each piece two trips to memory.
+template <class T>
+__device__ void touch_lists(const unequal_args<T>& g, index_t piece) {
+  const unequal_output output = g.region_of(piece).output;
+  if (output.terms > 0) asm volatile("prefetch.global.L1 [%0];" ::"l"(g.lists.terms + output.first_term));
 }
 
 /// C = alpha (the sum of its products) + beta C, for each output of a batch of unequal sizes.
@@ -142,6 +174,8 @@ __global__ void __launch_bounds__(Shape::value.warps* warp_lanes, Shape::value.m
     gemm_unequal(const __grid_constant__ unequal_args<T> g) {
   constexpr unequal_shape s = Shape::value;
   const index_t first = static_cast<index_t>(blockIdx.x) * (s.warps * s.run) + threadIdx.x / warp_lanes;
+  if (const int lane = static_cast<int>(threadIdx.x % warp_lanes); lane < s.run && s.run > 1)
+    touch_lists(g, lesser(first + lane * s.warps, g.lists.piece_count - 1));
 #pragma unroll 1
   for (int turn = 0; turn < s.run && first + turn * s.warps < g.lists.piece_count; ++turn) {
     const unequal_region piece = g.region_of(first + turn * s.warps);

@@ -61,7 +61,7 @@ struct warp_parameters {
 /// The estimate is generous, since even one spilled register costs more than one block fewer of occupancy.
 int warp_registers(const warp_parameters& p, dtype type) {
   const int rows = p.rows / unequal_shape::lanes_m, columns = p.columns / unequal_shape::lanes_n;
-  return round_up((rows * columns + rows + columns) * core::registers_of(type) + 48 + 8 * core::parts_in(type), 8);
+  return round_up((rows * columns + rows + columns) * core::registers_of(type) + 40 + 8 * core::parts_in(type), 8);
 }
 
 std::vector<warp_parameters> propose_warps(const unequal_form& f, const core::device_info& /*device*/) {
@@ -72,7 +72,7 @@ std::vector<warp_parameters> propose_warps(const unequal_form& f, const core::de
   std::vector<warp_parameters> proposals;
   for (const auto& [rows, columns] : {std::pair{32, 32}, {32, 16}, {16, 16}}) {
     for (const int chunk : {8, 16, 32}) {
-      for (const auto& [warps, run] : {std::pair{1, 4}, {2, 1}, {2, 4}, {4, 2}})
+      for (const auto& [warps, run] : {std::pair{1, 4}, {1, 8}, {2, 1}, {2, 4}})
         proposals.push_back({covering(0, rows), covering(1, columns), covering(2, chunk), warps, run});
     }
   }

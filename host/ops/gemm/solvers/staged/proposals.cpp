@@ -30,7 +30,11 @@ int part_of(index_t extent, int wanted) {
 std::vector<rectangle> blocks_for(const form& f, const core::device_info& device) {
   const bool plentiful = f.batch >= 2 * index_t{device.sm_count};
   if (f.m * f.n <= (plentiful ? 64 * 64 : 16 * 16) && std::max(f.m, f.n) <= 128) {
-    return {{static_cast<int>(f.m), static_cast<int>(f.n)}};
+    const rectangle whole{static_cast<int>(f.m), static_cast<int>(f.n)};
+    // Complex sums take so much shared memory and so many registers that halves or quarters may fill an SM better.
+    if (!core::is_complex(f.type) || whole.area() * f.sum_bytes() <= 24 * kib) return {whole};
+    const rectangle quarter{part_of(f.m, ceil_div(whole.rows, 2)), part_of(f.n, ceil_div(whole.columns, 2))};
+    return {whole, {whole.rows, quarter.columns}, quarter};
   }
   const index_t outputs_per_sm = f.outputs() / device.sm_count;
   const int largest = std::clamp(2 * floor_power_of_two(outputs_per_sm), 1024, 64 * kib / f.sum_bytes());
