@@ -47,6 +47,16 @@ class quick_divisor {
     }
   }
 
+  /// Within a few units in the last place. It spares a complex divisor two thirds of the work.
+  template <class Number>
+  [[nodiscard]] __device__ Number roughly_into(Number dividend) const {
+    if constexpr (is_complex<T>) {
+      return dividend * reciprocal_;
+    } else {
+      return into(dividend);
+    }
+  }
+
  private:
   T value_, reciprocal_;
 };

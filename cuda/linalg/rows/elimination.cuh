@@ -68,7 +68,7 @@ class register_rows {
 #pragma unroll
     for (int k = order - 1; k >= 0; --k) {
       for_my_rows([&](int r) {
-        const T unknown = quick_divisor<pivot_type>(pivot_[r]).into(a_[r][columns - 1]);
+        const T unknown = quick_divisor<pivot_type>(pivot_[r]).roughly_into(a_[r][columns - 1]);
         if (step_of(r) == k) x[k] = unknown;
       });
       team::sync();

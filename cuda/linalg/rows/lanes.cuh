@@ -72,7 +72,14 @@ class lane_team {
 
   [[nodiscard]] __device__ scratch<T> load(const linalg_args<T>& g) const {
     if (moves_vectors(g.a)) {
-      walk_vectors(g.a, [](T* shared, const T* global) { copy_async<width>(shared, global, true); });
+      walk_vectors(g.a, [](T* shared, const T* global) {
+        // A wide `cp.async` requests a cache line again for each padded line of the tile that it lands in.
+        if constexpr (order % 2 == 0 && order * sizeof(T) < line_bytes) {
+          store_pack(shared, load_pack<width>(global));
+        } else {
+          copy_async<width>(shared, global, true);
+        }
+      });
     } else {
       walk<Shape::value.a_order, order, width == 1>([&](int element, int place, int i, int j) {
         const bool exists = place < present_;

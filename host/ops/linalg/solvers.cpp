@@ -122,7 +122,8 @@ std::optional<row_grid> row_grid_of(const form& f, const core::device_info& devi
                  .is_flat = f.batch.loops == 1 ? 1 : 0};
   // The estimate is generous, since even one spilled register costs more than one block fewer of occupancy.
   const int held = eliminates ? s.rows() * (f.n + 1) : by_columns ? f.n : 0, words = core::registers_of(f.type);
-  const int others = !eliminates || by_columns ? 56 : f.op == linalg_op::lu || is_determinant(f.op) ? 16 : 32;
+  const bool is_lean = (f.op == linalg_op::lu || is_determinant(f.op)) && s.copy_width > 1;
+  const int others = !eliminates || by_columns ? 56 : is_lean ? 16 : 32;
   const int registers = round_up((held + 4 * core::parts_in(f.type)) * words + 6 * s.rows() + others, 8);
   const int shared_bytes = s.scratch(f.element_bytes()).bytes(s.matrices_in_block(), f.element_bytes());
   if (registers > core::max_registers) return std::nullopt;
