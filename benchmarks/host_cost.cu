@@ -1,9 +1,12 @@
-/// Measures the host's overhead: the time to plan, to enqueue compared with a bare launch, and to meet a new size.
+/// Measures the host's overhead: the time to plan, to enqueue compared with a bare launch, to meet a new size, and to
+/// describe a batch of unequal sizes.
 /// Run it twice on one WARPNEST_CACHE_DIR that starts empty, to see planning with a cold cache and with a warm one.
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdio>
 #include <functional>
+#include <random>
 #include <vector>
 
 #include "host/jit/loaded_kernels.hpp"
@@ -127,6 +130,23 @@ void time_new_counts(const wn::context& gpu) {
   }
 }
 
+void time_unequal_batch(const wn::context& gpu) {
+  std::mt19937 generator(1);  // NOLINT(*-random-generator-seed, cert-*): every run times the same list.
+  const auto size = [&] { return static_cast<wn::index_t>(4 + generator() % 29); };
+  std::vector<wn::gemm_product> products(1'000'000);
+  for (wn::index_t offset = 0; wn::gemm_product& p : products) {
+    const wn::index_t m = size(), n = size(), k = size();
+    p = {m, n, k, offset, m, offset, k, offset, m};
+    offset += m * n;
+  }
+  for (const char* order : {"in order", "shuffled"}) {
+    std::vector<double> samples(5);
+    for (double& sample : samples) sample = microseconds([&] { const wn::unequal_batch made(gpu, products); });
+    std::printf("describing %6.1f ms  a million unequal products, %s\n", wn::tuning::median(samples) / 1e3, order);
+    std::ranges::shuffle(products, generator);
+  }
+}
+
 }  // namespace
 
 int main() {
@@ -136,6 +156,7 @@ int main() {
     time_planning(gpu);
     time_enqueueing(gpu);
     time_new_counts(gpu);
+    time_unequal_batch(gpu);
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "warpnest-host-cost: %s\n", failure.what());
     return 1;

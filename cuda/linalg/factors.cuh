@@ -1,9 +1,10 @@
 /// Factorisations in scratch memory, for any team of threads and any matrix: singular, not finite, or at the ends of
 /// the type's range.
 ///
-/// Each ends in one form: a unit lower triangle L and an upper triangle U in the tile, and the order of the rows.
-/// Cholesky's has no pivoting, and U = D L'. A Cholesky factor that the caller gives stays U, since its square might be
-/// out of range. A solve then divides by the diagonal once more, between the two substitutions.
+/// A solve takes one form of factors: a unit lower triangle and an upper triangle in the tile, and the order of the
+/// rows. Cholesky's method gives L and D L', with no pivoting. A Cholesky factor G that the caller gives is stored as G
+/// over its diagonal, and G', since the square of that diagonal could overflow. The solve then divides by the diagonal
+/// once more, between the two substitutions.
 #pragma once
 
 #include "cuda/linalg/scratch.cuh"

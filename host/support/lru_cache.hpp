@@ -64,7 +64,7 @@ class lru_cache {
 
  private:
   struct slot;
-  /// The slots by the time of some use. A lookup cannot reorder them under its shared lock, so `evict` catches up.
+  /// The slots by a time of use that may be out of date, since a lookup cannot reorder them under its shared lock.
   using queue = std::multimap<std::uint64_t, std::pair<const std::string, slot>*>;
   struct slot {
     pointer value;
@@ -78,7 +78,7 @@ class lru_cache {
       auto& [key, oldest] = *first.mapped();
       if (first.key() == oldest.last_use) return std::move(slots_.extract(key).mapped().value);
       first.key() = oldest.last_use;
-      oldest.place = queue_.insert(std::move(first));
+      oldest.place = queue_.insert(queue_.lower_bound(oldest.last_use), std::move(first));
     }
   }
 

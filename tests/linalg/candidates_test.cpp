@@ -27,6 +27,7 @@ enum matrix_kind : int {
   huge,
   tiny,
   identity,
+  small_pivot,
   rank_one,
   with_nan,
   with_infinity,
@@ -137,7 +138,29 @@ class hard_batch {
     return value * std::pow(10, slope * (i + j) / (2 * n)) * (is_scaled ? scale : 1);
   }
 
+  /// A = L L' with one small pivot, which magnifies any mismatch between the two triangular factors. The solution is
+  /// all ones, since a huge one would hide the residual.
+  void fill_with_small_pivot(const kernels::linalg_args<T>& g, index_t number) {
+    std::vector<std::vector<exact>> lower(g.n, std::vector<exact>(g.n));
+    for (int i = 0; i < g.n; ++i) {
+      for (int k = 0; k < i; ++k) lower[i][k] = random() * (k < 2 ? 1 : 0.3 / g.n);
+      lower[i][i] = exact{i == 1 ? std::sqrt(500 * epsilon) : 1};
+    }
+    for (int i = 0; i < g.n; ++i) {
+      exact row_sum{};
+      for (int j = 0; j < g.n; ++j) {
+        exact sum{};
+        for (int k = 0; k < g.n; ++k) sum += lower[i][k] * kernels::conjugate_if(true, lower[j][k]);
+        if (j <= i) const_cast<T&>(g.batch.of(g.a, number)(i, j)) = kernels::converted<T>(sum);
+        row_sum += sum;
+      }
+      for (index_t j = 0; j < g.sides; ++j)
+        const_cast<T&>(g.batch.of(g.b, number)(i, j)) = kernels::converted<T>(row_sum);
+    }
+  }
+
   void fill(const kernels::linalg_args<T>& g, index_t number) {
+    if (kind_of(number) == small_pivot && factors_by_cholesky(g.op)) return fill_with_small_pivot(g, number);
     const kernels::matrix_at<const T> a = g.batch.of(g.a, number), b = g.batch.of(g.b, number);
     for (int i = 0; i < g.n; ++i) {
       for (int j = 0; j < (is_symmetric(g.op) ? i + 1 : g.n); ++j)
@@ -217,7 +240,8 @@ std::vector<std::string> lines_of_every_operation() {
   all.insert(all.end(), {"linalg op=lu type=f64 n=64 batch=11", "linalg op=cholesky type=f32 n=64 batch=11",
                          "linalg op=eigh type=f64 n=32 batch=11", "linalg op=eigh type=f32 n=3 batch=500",
                          "linalg op=solve type=f32 n=50 batch=11", "linalg op=lu type=f32 n=16 batch=43",
-                         "linalg op=solve_spd type=c64 n=5 batch=43", "linalg op=inverse type=f32 n=3 batch=150",
+                         "linalg op=solve_spd type=c64 n=5 batch=43", "linalg op=solve_spd type=f64 n=6 batch=43",
+                         "linalg op=inverse type=f32 n=3 batch=150",
                          "linalg op=lu type=f32 n=6 batch=43 a_strides=36,6,1 factors_strides=36,6,1",
                          "linalg op=inverse type=f32 n=3 batch=70 a_strides=1,70,210 inverse_strides=1,210,70",
                          "linalg op=lu type=f64 n=5 batch=3x11 a_strides=-30,100,5,1 factors_strides=400,-36,1,6",

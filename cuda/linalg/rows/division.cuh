@@ -48,13 +48,8 @@ class quick_divisor {
   }
 
   /// Within a few units in the last place. It spares a complex divisor two thirds of the work.
-  template <class Number>
-  [[nodiscard]] __device__ Number roughly_into(Number dividend) const {
-    if constexpr (is_complex<T>) {
-      return dividend * reciprocal_;
-    } else {
-      return into(dividend);
-    }
+  [[nodiscard]] __device__ T roughly_into(T dividend) const {
+    return is_complex<T> ? dividend * reciprocal_ : into(dividend);
   }
 
  private:

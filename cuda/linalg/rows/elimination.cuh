@@ -21,7 +21,8 @@ class register_rows {
   /// Whether the result shows the pivots, which must then be LAPACK's even where two candidates nearly tie.
   static constexpr bool shows_pivots = op == linalg_op::lu || is_determinant(op);
   static constexpr bool keeps_pivots = columns > order || op == linalg_op::cholesky;
-  using pivot_type = either<is_pivoted, T, part_of<T>>;
+  /// A positive definite solve is LU without pivoting. Rounding gives its pivots imaginary parts, which it must keep.
+  using pivot_type = either<op == linalg_op::cholesky, part_of<T>, T>;
 
  public:
   __device__ void read_side(const matrix_at<const T>& b, bool conjugated) {
@@ -34,18 +35,20 @@ class register_rows {
     steps_from<0>(m);
   }
 
-  /// Tells the whole team whether the result holds. Without a side, the factors must have been written.
+  /// Tells the whole team whether the result holds. Call it after `write_factors` or `solve`.
   [[nodiscard]] __device__ bool holds(const scratch<T>& m) const {
     bool doubt = false;
     for_my_rows([&](int r) {
       const pivot_type pivot = keeps_pivots ? pivot_[r] : as_pivot(m(step_of(r), step_of(r)));
       doubt = doubt || !quick_divisor<pivot_type>::takes(pivot) ||
-              (is_pivoted ? (tag_[r] & beaten_bit) != 0 : real_part(pivot) < 0);
+              (is_pivoted ? (tag_[r] & beaten_bit) != 0 : real_part(pivot) < size_of(pivot) / 2);
+      // The quick division turns an overflow into NaN.
+      if (columns > order) doubt = doubt || !is_finite(m.vector(order % 2)[row_of(r)]);
     });
     return !team::any_in_team(doubt);
   }
 
-  /// Puts the factors into the tile, in the form that cuda/linalg/factors.cuh describes.
+  /// Puts the factors into the tile, as `factorise` would leave them.
   __device__ __forceinline__ void write_factors(const scratch<T>& m) const {
     T* const roots = m.vector(order % 2);
     if constexpr (op == linalg_op::cholesky) {
@@ -79,9 +82,12 @@ class register_rows {
   }
 
  private:
-  /// A candidate's key is the upper bits of its size, ORed with its row's tag. The tag's lowest bits have the row's
-  /// place, so that the first of equal rows wins. Its highest bit is set until the row has been a pivot, and it then
-  /// has that step instead. Another bit records that the row was larger than a pivot, in bits that the key lacks.
+  /// A candidate's key is the upper bits of its size, ORed with its row's tag. The bits of a tag are:
+  ///
+  ///   31       set until the row has been the pivot row, so that only such rows can win
+  ///   30       set if the row was larger than a pivot, in bits that the key lacks
+  ///   8 to 13  the step at which it was the pivot row
+  ///   0 to 5   the complement of its place, so that the first of equal rows wins
   static constexpr unsigned place_bits = order > 32   ? 63
                                          : order > 16 ? 31
                                                       : 15,
@@ -97,7 +103,7 @@ class register_rows {
   }
 
   static __device__ pivot_type as_pivot(T value) {
-    if constexpr (is_pivoted) {
+    if constexpr (op != linalg_op::cholesky) {
       return value;
     } else {
       return real_part(value);
@@ -133,8 +139,11 @@ class register_rows {
     T* const line = m.vector(K % 2);
     if constexpr (is_pivoted) {
       publish_best_row<K>(m, line);
-    } else {
+    } else if constexpr (op == linalg_op::cholesky) {
       publish_column<K>(line);
+    } else if (team::lane() == K % lanes) {
+      // A solve is backward stable only if it substitutes with the very rows that it eliminated with.
+      publish_row<K>(line, K / lanes);
     }
     team::sync();
     if constexpr (K + 1 < order) {
@@ -163,6 +172,18 @@ class register_rows {
   }
 
   template <int K>
+  __device__ __forceinline__ void publish_row(T* line, int r) {
+    pivot_[r] = as_pivot(a_[r][K]);
+#pragma unroll
+    for (int j = K / width * width; j < columns && K + 1 < order; j += width) {
+      pack<T, width> part;
+#pragma unroll
+      for (int w = 0; w < width; ++w) part.item[w] = a_[r][lesser(j + w, columns - 1)];
+      store_pack(line + j, part);
+    }
+  }
+
+  template <int K>
   __device__ __forceinline__ void publish_best_row(const scratch<T>& m, T* line) {
     unsigned key[rows], best = 0;
 #pragma unroll
@@ -178,27 +199,18 @@ class register_rows {
       if (wins) tag_[r] = (tag_[r] & ~waiting_bit) | K << step_shift;
       // In LAPACK the row at place k now goes to the winner's place.
       if (shows_pivots && tag_[r] == tag_for(K)) tag_[r] = best & tag_bits;
-      if (!wins) continue;
-      pivot_[r] = a_[r][K];
-#pragma unroll
-      for (int j = K / width * width; j < columns && K + 1 < order; j += width) {
-        pack<T, width> part;
-#pragma unroll
-        for (int w = 0; w < width; ++w) part.item[w] = a_[r][lesser(j + w, columns - 1)];
-        store_pack(line + j, part);
-      }
+      if (wins) publish_row<K>(line, r);
     }
   }
 
-  /// In Cholesky's method the pivot row is the conjugate of the pivot column, of which each thread has a part.
+  /// For the Cholesky factor alone, the pivot row is the conjugate of the pivot column, of which each thread has a
+  /// part.
   template <int K>
   __device__ __forceinline__ void publish_column(T* line) {
 #pragma unroll
     for (int r = K / lanes; r < rows; ++r) {
       if (exists(r)) line[row_of(r)] = conjugate_if(true, a_[r][K]);
-      if (row_of(r) != K) continue;
-      pivot_[r] = real_part(a_[r][K]);
-      if (columns > order) line[order] = a_[r][columns - 1];
+      if (row_of(r) == K) pivot_[r] = real_part(a_[r][K]);
     }
   }
 
@@ -219,7 +231,7 @@ class register_rows {
       } else if (columns > order) {
         factor[r] = waits ? quotient : T{};
       } else {
-        // Unless the factor depends on this selection, the compiler puts it off to the end and runs out of registers.
+        // Unless the factor depends on this selection, the compiler delays all such selections to the end, and spills.
         a_[r][K] = waits ? quotient : a_[r][K];
         factor[r] = a_[r][K] * part_of<T>(waits ? 1 : 0);
       }

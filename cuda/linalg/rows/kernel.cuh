@@ -120,8 +120,8 @@ __global__ void __launch_bounds__(Shape::value.warps* warp_lanes, Shape::value.m
     if (team.rank() == 0) m.status() = 0;
   }
 
-  // The other matrices are read again and factored in shared memory. A team that is done rests meanwhile, so that no
-  // result depends on its neighbours.
+  // Matrices whose result does not hold are read again and factored in shared memory. A team that is done rests
+  // meanwhile, so that no result depends on its neighbours.
   if (!eliminates || team.any(!is_done && team.has_matrix())) {
     team_type others = team;
     if constexpr (eliminates) {

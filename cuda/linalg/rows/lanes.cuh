@@ -49,7 +49,7 @@ class lane_team {
   static __device__ void sync() {
     if constexpr (lanes > 1) sync_all();
   }
-  /// With the other teams that move matrices together.
+  /// A barrier for all the teams that move matrices together.
   static __device__ void sync_all() {
     if constexpr (lanes > warp_lanes) {
       __syncthreads();
@@ -57,7 +57,7 @@ class lane_team {
       __syncwarp();
     }
   }
-  /// Over the teams that share barriers.
+  /// A vote among the teams that share `sync`. A team of one thread shares it with no other.
   static __device__ bool any(bool mine) {
     if constexpr (lanes > warp_lanes) return __syncthreads_or(mine ? 1 : 0) != 0;
     return lanes == 1 ? mine : __any_sync(all_lanes, mine ? 1 : 0) != 0;
@@ -73,7 +73,8 @@ class lane_team {
   [[nodiscard]] __device__ scratch<T> load(const linalg_args<T>& g) const {
     if (moves_vectors(g.a)) {
       walk_vectors(g.a, [](T* shared, const T* global) {
-        // A wide `cp.async` requests a cache line again for each padded line of the tile that it lands in.
+        // A wide `cp.async` requests a cache line again for each padded line that it lands in, so short lines go
+        // through registers.
         if constexpr (order % 2 == 0 && order * sizeof(T) < line_bytes) {
           store_pack(shared, load_pack<width>(global));
         } else {
