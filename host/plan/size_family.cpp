@@ -11,7 +11,7 @@ namespace {
 /// other.
 constexpr double excess_of_large = 1.1, excess_of_other = 1.2;
 /// Less than a launch costs the host.
-constexpr double negligible_microseconds = 2;
+constexpr double negligible_microseconds = 4;
 
 std::vector<specialisation> compiled_kernels(const recipe& steps) {
   std::vector<specialisation> all;

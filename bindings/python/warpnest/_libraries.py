@@ -3,8 +3,10 @@
 No library is imported here. One is looked at only once an array of its own has come.
 """
 
+import contextlib
 import numbers
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import numpy
@@ -181,11 +183,21 @@ class Jax(OtherLibrary):
             raise ArgumentError("warpnest takes JAX arrays only outside jit, grad and vmap")
         return super().export(array)
 
+    def export_new(self, array: Any) -> object:
+        # On a GPU, JAX allocates in the background, so a failure shows only here.
+        with self.reporting_no_memory():
+            return super().export_new(array)
+
     def empty(self, like: Any, shape: tuple[int, ...], type_number: int) -> object:
+        device = next(iter(like.devices()))
+        # Indices are written in 64 bits.
+        with self.reporting_no_memory(), self.module.enable_x64(True), self.module.default_device(device):
+            return super().empty(like, shape, type_number)
+
+    @contextlib.contextmanager
+    def reporting_no_memory(self) -> Iterator[None]:
         try:
-            # Indices are written in 64 bits.
-            with self.module.enable_x64(True), self.module.default_device(next(iter(like.devices()))):
-                return super().empty(like, shape, type_number)
+            yield
         except self.module.errors.JaxRuntimeError as cause:
             if "RESOURCE_EXHAUSTED" in str(cause):
                 raise OutOfMemoryError(str(cause)) from cause
