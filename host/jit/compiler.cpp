@@ -123,8 +123,8 @@ code_target nearest_target(code_target wanted, std::span<const int> known) {
 }
 
 std::string binary_key(const specialisation& source, code_target target) {
-  return formatted("{} {} headers={} nvrtc={} {}", instantiation(source), source.header,
-                   headers_digest(source.header), nvrtc_identity(), join(options_for(compilable(target)), " "));
+  return formatted("{} {} headers={} nvrtc={} {}", instantiation(source), source.header, headers_digest(source.header),
+                   nvrtc_identity(), join(options_for(compilable(target)), " "));
 }
 
 kernel_binary compile(const specialisation& source, code_target target) {

@@ -59,7 +59,7 @@ class unequal_tile {
     });
   }
 
-  /// It goes a granule of columns at a time, whose loads of the old output overlap.
+  /// Stores the tile, a granule of columns at a time, so that their loads of the old output overlap.
   template <bool Reads, class Store>
   __device__ void store(T* corner, int leading, const Store& epilogue) const {
     constexpr int together = unequal_shape::granule / lanes_n;
