@@ -35,8 +35,8 @@ TEST_CASE("the built-in model ranks the times that were measured on an H100") {
   const std::vector<tuning::timed_problem> problems = tuning::timed_problems(measured(140), h100());
   REQUIRE(problems.size() == 140);
   const tuning::ranking_quality quality = tuning::quality_of(problems, h100());
-  CHECK(quality.mean_share >= 0.955);
-  CHECK(quality.least_share >= 0.68);
+  CHECK(quality.mean_share >= 0.965);
+  CHECK(quality.least_share >= 0.69);
 }
 
 TEST_CASE("a fit learns a GPU whose costs are not the model's") {
