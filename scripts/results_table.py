@@ -47,9 +47,8 @@ def table_of(results: Path, untuned: Path | None) -> str:
 def h200_table() -> str:
     """A row for each workload, against the H100's times of the same problems."""
     rows = [["Workload", "Problems", "Speed over the H100", "Least", "Most", "Floor / time"], ["---"] + ["---:"] * 5]
-    for file in sorted(ROOT.glob("benchmarks/results/*-h200.json")):
-        if file.name.startswith("unseen-sizes"):  # The tuner's times, for model_table.py.
-            continue
+    names = sorted(workload.stem for workload in ROOT.glob("benchmarks/workloads/*.txt"))
+    for file in filter(Path.exists, (ROOT / f"benchmarks/results/{name}-h200.json" for name in names)):
         name, results = file.name.removesuffix("-h200.json"), read(file)
         h100 = {each["problem"]: each["microseconds"] for each in read(file.with_name(f"{name}-h100.json"))}
         speeds = [h100[each["problem"]] / each["microseconds"] for each in results]

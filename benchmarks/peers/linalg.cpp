@@ -109,7 +109,7 @@ class vendor_calls {
   }
 
  private:
-  /// In one call. The size of `syevj`'s workspace is an int, and it takes about 1000 elements for each matrix.
+  /// The most for one call of `syevj`, whose workspace has an int for its size and about 1000 elements a matrix.
   static constexpr int most_eigenproblems = 1 << 19;
 
   using theirs = decltype(for_type<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));

@@ -10,7 +10,7 @@ namespace {
 /// How much slower than the best kernel of the middle size a shared one may seem: that of the large sizes, and any
 /// other.
 constexpr double excess_of_large = 1.1, excess_of_other = 1.2;
-/// Less than a launch costs the host.
+/// Less than a one-call costs the host.
 constexpr double negligible_microseconds = 4;
 
 std::vector<specialisation> compiled_kernels(const recipe& steps) {

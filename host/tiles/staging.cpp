@@ -72,12 +72,13 @@ copy_work walk_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& a
     moved += bytes * (line_pitches(box) * array.element_bytes % 32 != 0 ? 0.4 : 0.03);
   }
   moved += bytes * (inwards ? 0.04 : 0.02) * (static_cast<double>(widest_access) / access_bytes - 1);
+  const int loads_in_flight = whole ? 16 : 2;  // As far as cuda/common/walks.cuh unrolls the copy.
   return {
       .bytes = moved,
       .cached_bytes = inwards && access_bytes < widest_access ? bytes : 0,
       .instructions = accesses * instructions + (shifted ? 8.0 * threads / warp_lanes : 0),
       .access_cycles = accesses + 0.7 * moved / line_bytes,
-      .serial_loads = inwards && access_bytes < 4 ? std::ceil(accesses * warp_lanes / threads / (whole ? 16 : 2)) : 0};
+      .serial_loads = inwards && access_bytes < 4 ? std::ceil(accesses * warp_lanes / threads / loads_in_flight) : 0};
 }
 
 }  // namespace

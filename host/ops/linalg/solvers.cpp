@@ -122,8 +122,8 @@ std::optional<row_grid> row_grid_of(const form& f, const core::device_info& devi
                  .is_flat = f.batch.loops == 1 ? 1 : 0};
   // The estimate is generous, since even one spilled register costs more than one block fewer of occupancy.
   const int held = eliminates ? s.rows() * (f.n + 1) : by_columns ? f.n : 0, words = core::registers_of(f.type);
-  const bool is_lean = (f.op == linalg_op::lu || is_determinant(f.op)) && s.copy_width > 1;
-  const int others = !eliminates || by_columns ? 56 : is_lean ? 16 : 32;
+  const bool needs_few_temporaries = (f.op == linalg_op::lu || is_determinant(f.op)) && s.copy_width > 1;
+  const int others = !eliminates || by_columns ? 56 : needs_few_temporaries ? 16 : 32;
   const int registers = round_up((held + 4 * core::parts_in(f.type)) * words + 6 * s.rows() + others, 8);
   const int shared_bytes = s.scratch(f.element_bytes()).bytes(s.matrices_in_block(), f.element_bytes());
   if (registers > core::max_registers) return std::nullopt;
@@ -154,9 +154,9 @@ core::block_counts count_rows(const problem& task, const core::device_info& /*de
   const double matrices_moved = has_sides(f.op) || is_determinant(f.op) || f.op == linalg_op::eigvalsh ? 1 : 2;
 
   const bool eliminates = factors_by_lu(f.op) || factors_by_cholesky(f.op), is_pivoted = factors_by_lu(f.op);
-  const bool shares_pivots = s.carries_side != 0 || f.op == linalg_op::inverse;
+  const bool divides_once_a_row = s.carries_side != 0 || f.op == linalg_op::inverse;
 
-  double products = passes * (by_columns ? n * n : 2 * n * rows), divisions = shares_pivots ? rows : passes * n;
+  double products = passes * (by_columns ? n * n : 2 * n * rows), divisions = divides_once_a_row ? rows : passes * n;
   double accesses = s.carries_side != 0 ? n * (1 + rows) : passes * words * (by_columns ? n * n / 4 : 6 * n * rows);
   const double pivot_reads = eliminates ? packs + n : 0, pivot_writes = is_pivoted ? rows * packs : 0;
   if (eliminates) {
