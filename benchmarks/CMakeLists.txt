@@ -19,6 +19,7 @@ function(warpnest_optional_peer name source)
 endfunction()
 warpnest_optional_peer(cudnn peers/conv.cpp)
 warpnest_optional_peer(cutensor peers/cutensor.cpp libcutensor.so.2) # Its wheel has only that name.
+warpnest_optional_peer(cusparse peers/banded.cpp)
 if(TARGET CUDA::cusolver)
   target_link_libraries(warpnest-bench PRIVATE CUDA::cusolver)
   set_property(SOURCE peers/linalg.cpp APPEND PROPERTY COMPILE_DEFINITIONS WARPNEST_HAS_CUSOLVER)

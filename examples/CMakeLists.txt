@@ -4,6 +4,8 @@ warpnest_executable(spline_smoother SOURCES spline_smoother.cpp LIBRARIES warpne
 warpnest_executable(demag SOURCES demag.cpp LIBRARIES warpnest::warpnest)
 warpnest_executable(vgg16 SOURCES vgg16.cpp LIBRARIES warpnest::warpnest)
 warpnest_executable(own_kernels SOURCES own_kernels.cu LIBRARIES warpnest::tuning)
+warpnest_executable(adi SOURCES adi.cu LIBRARIES warpnest::warpnest)
+target_compile_options(adi PRIVATE --extended-lambda)
 
 add_library(poisson_solver OBJECT poisson/main.cu)
 warpnest_configure(poisson_solver)

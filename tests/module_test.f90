@@ -23,6 +23,7 @@ program module_test
   call blas_lengths()
   call small_matrices()
   call lines()
+  call banded()
   call fields()
   call demagnetising()
   call convolutions()
@@ -357,6 +358,25 @@ contains
     call check_refused('from 1 to the rank')
     call wn_destroy(along_i)
     call wn_destroy(along_j)
+  end subroutine
+
+  subroutine banded()
+    real(dp) :: x(2, 5), b(2, 5), solved(2, 5), side(2, 5), middle(2, 5)
+    integer(int32) :: status(2)
+    x = reshape(whole(10), shape(x))
+    side = x/8
+    middle = 4
+    b = side*eoshift(x, -1, dim=2) + middle*x + 2*side*eoshift(x, 1, dim=2)
+    call wn_solve_banded(host, side, middle, 2*side, b, solved, 2, status=status)
+    call check('a tridiagonal solve runs along its dimension', all(abs(solved - x) < 1e-14_dp) .and. all(status == 0))
+    b = side*cshift(x, -2, 2) + cshift(x, -1, 2) + middle*x - side*cshift(x, 1, 2) + cshift(x, 2, 2)
+    call wn_solve_banded(host, side, 1.0_dp, middle, -side, 1.0_dp, b, solved, 2, options=wn_options(periodic=1))
+    call check('a periodic pentadiagonal solve takes scalars too', all(abs(solved - x) < 1e-14_dp))
+    b = middle*x + side*eoshift(x, 1, dim=1)
+    call wn_solve_banded(host, [wn_view_of(middle), wn_view_of(side)], 0, wn_view_of(b), wn_view_of(solved), 1)
+    call check('views give any band', all(abs(solved - x) < 1e-14_dp))
+    call wn_solve_banded(host, side, middle, side, b, solved, 3, stat=stat)
+    call check_refused('from 1 to the rank of b')
   end subroutine
 
   subroutine fields()

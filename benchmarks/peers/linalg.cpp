@@ -4,6 +4,7 @@
 
 #include "benchmarks/peers/cublas_handle.hpp"
 #include "benchmarks/peers/peers.hpp"
+#include "benchmarks/peers/vendor_types.hpp"
 #include "host/ops/linalg/problem.hpp"
 #include "tuning/timer.hpp"
 
@@ -16,13 +17,6 @@ using ops::gemm::check_cublas;
 void check_cusolver(cusolverStatus_t status) {
   if (status != CUSOLVER_STATUS_SUCCESS)
     core::throw_vendor_error(core::formatted("cuSOLVER failed with status {}", static_cast<int>(status)), false);
-}
-
-/// The one of a routine's S, D, C and Z forms that is for `T`.
-template <class T, class... Routines>
-constexpr auto for_type(Routines... routines) {
-  return std::get<(kernels::is_complex<T> ? 2 : 0) + (sizeof(kernels::part_of<T>) == 8 ? 1 : 0)>(
-      std::tuple(routines...));
 }
 
 /// NVIDIA's calls overwrite their input, so they get a copy that is not timed.
@@ -54,7 +48,7 @@ class vendor_calls {
     int size = 0;
     check_cusolver(for_type<T>(cusolverDnSsyevjBatched_bufferSize, cusolverDnDsyevjBatched_bufferSize,
                                cusolverDnCheevjBatched_bufferSize, cusolverDnZheevjBatched_bufferSize)(
-        handle, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n_, as_theirs(factors_), n_, g_.reals.first.data,
+        handle, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n_, as_vendor(factors_), n_, g_.reals.first.data,
         &size, settings, std::min(count_, most_eigenproblems)));
     work_ = buffer<T>(gpu, size);
   }
@@ -101,8 +95,8 @@ class vendor_calls {
       for (int first = 0; first < count_; first += most_eigenproblems) {
         check_cusolver(for_type<T>(cusolverDnSsyevjBatched, cusolverDnDsyevjBatched, cusolverDnCheevjBatched,
                                    cusolverDnZheevjBatched)(
-            solver_.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n_, as_theirs(factors_ + first * n_ * n_),
-            n_, g_.reals.first.data + first * n_, as_theirs(work_.data()), static_cast<int>(work_.size()),
+            solver_.get(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n_, as_vendor(factors_ + first * n_ * n_),
+            n_, g_.reals.first.data + first * n_, as_vendor(work_.data()), static_cast<int>(work_.size()),
             info_.data() + first, jacobi_.get(), std::min(count_ - first, most_eigenproblems)));
       }
     }
@@ -112,14 +106,13 @@ class vendor_calls {
   /// The most for one call of `syevj`, whose workspace has an int for its size and about 1000 elements a matrix.
   static constexpr int most_eigenproblems = 1 << 19;
 
-  using theirs = decltype(for_type<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+  using theirs = vendor_type<T>;
 
-  static theirs* as_theirs(T* data) { return reinterpret_cast<theirs*>(data); }
   [[nodiscard]] bool is_kept_apart() const { return has_sides(g_.op) || g_.op == linalg_op::inverse; }
 
   [[nodiscard]] std::vector<theirs*> pointers_to(T* first, index_t columns) const {
     std::vector<theirs*> all(count_);
-    for (index_t i = 0; i < count_; ++i) all[i] = as_theirs(first + i * n_ * columns);
+    for (index_t i = 0; i < count_; ++i) all[i] = as_vendor(first + i * n_ * columns);
     return all;
   }
 
@@ -139,9 +132,7 @@ class vendor_calls {
 std::vector<peer> linalg_peers(const context& gpu, const core::problem& task, const core::call& args) {
   using enum linalg_op;
   const form& f = dynamic_cast<const problem&>(task).canonical();
-  const std::string line = task.key().line;
-  const bool is_plain = std::ranges::none_of(std::array{"strides", "status", "conjugate"},
-                                             [&](const char* key) { return line.find(key) != std::string::npos; });
+  const bool is_plain = !names_any(task, {"strides", "status", "conjugate"});
   const bool has_route = f.op == lu || f.op == cholesky || f.op == solve || f.op == inverse || f.op == eigh ||
                          (f.op == solve_spd && f.sides == 1);
   if (!is_plain || !has_route || task.is_empty() || !fits_ints(task)) return {};

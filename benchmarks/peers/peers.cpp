@@ -14,6 +14,11 @@ bool fits_ints(const core::problem& task) {
   });
 }
 
+bool names_any(const core::problem& task, std::initializer_list<std::string_view> words) {
+  const std::string line = task.key().line;
+  return std::ranges::any_of(words, [&](std::string_view word) { return line.find(word) != std::string::npos; });
+}
+
 namespace {
 
 auto& sources() {

@@ -23,6 +23,9 @@ std::vector<peer> peers_for(const context& gpu, const core::problem& task, const
 /// Whether an int holds every offset, as a hand-written loop assumes.
 bool fits_ints(const core::problem& task);
 
+/// Whether a problem's line has any of these words, such as the keys of what a baseline cannot do.
+bool names_any(const core::problem& task, std::initializer_list<std::string_view> words);
+
 /// Each operation's file defines a static object of this type, which registers its baselines.
 struct peer_source {
   peer_source(std::string_view operation, decltype(&peers_for) find) noexcept;

@@ -111,8 +111,8 @@ struct arguments {
   std::initializer_list<views> operands;  ///< Without those that come in `wn_options`.
   std::vector<core::constant_use> constants{};
   std::string_view text{};
-  std::optional<index_t> first_option{};    ///< Set if it is a function argument, not a member of `wn_options`.
-  const wn_scalar* first_factor = nullptr;  ///< Likewise.
+  std::initializer_list<index_t> first_options{};  ///< Those that are function arguments, not members of `wn_options`.
+  const wn_scalar* first_factor = nullptr;         ///< Likewise.
 };
 
 void enqueue(const wn_context* context, const arguments& given, const wn_options* options);

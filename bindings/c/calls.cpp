@@ -87,7 +87,7 @@ detail::request request_of(const arguments& given, const wn_options& options, vi
     call.options[i] = value != nullptr && (*value)(options) != 0 ? (*value)(options) : given.op.options[i].by_default;
   }
   if (options.axis_mask < 0) call.options[0] = static_cast<unsigned>(options.axis_mask);  // Bit 31 is the last axis.
-  if (given.first_option) call.options[0] = *given.first_option;
+  std::ranges::copy(given.first_options, call.options.begin());
   return call;
 }
 

@@ -34,4 +34,8 @@ void wn_destroy_line_operator(wn_line_operator* line_operator) { delete line_ope
 
 WN_OPERATION(solve_lines, (const wn_line_sweep* sweeps, int count, int variable_axis, wn_view in, wn_view out),
              detail::lines_operation(), {in, out}, sweeps_of(list_of(sweeps, count, "sweeps")), {},
-             variable_axis == WN_NO_AXIS ? detail::option::unset : variable_axis)
+             {variable_axis == WN_NO_AXIS ? detail::option::unset : variable_axis})
+
+WN_OPERATION(solve_banded, (const wn_view* diagonals, int count, int lower, wn_view b, wn_view x, int axis),
+             .op = detail::banded_operation(), .operands = {list_of(diagonals, count, "diagonals"), b, x},
+             .first_options = {axis, lower})

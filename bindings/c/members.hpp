@@ -5,5 +5,5 @@
 #define WN_FACTOR_MEMBERS(X) X(alpha) X(beta) X(mass_factor)
 #define WN_VIEW_MEMBERS(X) X(segments) X(mass) X(scale) X(status)
 #define WN_NUMBER_MEMBERS(X) X(precision) X(by_pointers) X(axis_mask) X(reproducible) X(padding) X(method) \
-  X(workspace_limit) X(triangle)
+  X(workspace_limit) X(periodic) X(triangle)
 // clang-format on

@@ -259,6 +259,33 @@ contains
                                    c_options(context, options)), [in, out], options, stat)
   end subroutine
 
+  ! The first `lower` of the diagonals lie below the main one.
+  ! generic wn_solve_banded
+  subroutine solve_banded_any_band(context, diagonals, lower, b, x, dim, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: diagonals(:), b, x
+    integer(c_int), intent(in) :: lower, dim
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    if (dim < 1 .or. dim > b%rank) then
+      call finish(refusal('banded: dim must be from 1 to the rank of b'), stat, [b])
+      return
+    end if
+    call finish_call(c_solve_banded(context%handle, reversed(diagonals), size(diagonals, kind=c_int), lower, &
+                                    reversed(b), reversed(x), b%rank - dim, c_options(context, options)), &
+                     [diagonals, b, x], options, stat)
+  end subroutine
+
+  ! For the forms with three and with five arrays.
+  subroutine solve_banded_views(context, diagonals, b, x, dim, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: diagonals(:), b, x
+    integer(c_int), intent(in) :: dim
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call solve_banded_any_band(context, diagonals, size(diagonals, kind=c_int)/2, b, x, dim, options, stat)
+  end subroutine
+
   ! odd(axis, table) and periodic(axis) follow an array's axes: (column, row, layer).
   ! generic wn_create
   subroutine create_tables(tables, context, w, odd, periodic, stat)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/common/numbers.hpp"
+#include "cuda/common/status.hpp"
 
 namespace warpnest::kernels {
 
@@ -33,8 +34,8 @@ WARPNEST_HD constexpr bool is_symmetric(linalg_op op) {
   return factors_by_cholesky(op) || op == linalg_op::cholesky_solve || is_eigenproblem(op);
 }
 
-/// Values of a status beside LAPACK's positive ones. As in LAPACK, a negative one is minus the number of an argument.
-inline constexpr int not_finite = -1, invalid_pivots = -2;
+/// A status beside `not_finite`, for the second argument.
+inline constexpr int invalid_pivots = -2;
 
 /// The most axes that a batch may have, once those that continue each other are merged.
 inline constexpr int batch_loops = 4;

@@ -1,16 +1,9 @@
 #pragma once
 
+#include "cuda/common/strided_line.hpp"
 #include "cuda/lines/args.hpp"
 
 namespace warpnest::kernels {
-
-template <class T>
-struct strided_line {
-  T* first;
-  index_t stride;
-
-  __device__ T& operator[](index_t i) const { return first[i * stride]; }
-};
 
 /// `out = Γᵀ (L Lᵀ)⁻¹ Γ in` for any operator, from its CSR matrices, in double precision. `out` may be `in`.
 template <class T, class In, class Out>

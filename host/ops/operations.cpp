@@ -29,6 +29,7 @@ const ops::operation_list& ops::operations() {
     add(detail::contract_operation());
     add_up_to(detail::spectral_op::interpolate, detail::spectral_operation);
     add(detail::lines_operation());
+    add(detail::banded_operation());
     add_up_to(linalg::op::eigvalsh, detail::linalg_operation);
     add(detail::field_operation());
     add(detail::conv_operation());

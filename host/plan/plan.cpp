@@ -50,7 +50,12 @@ void plan::run(const detail::operand_list& operands, const detail::any_options& 
 }
 
 detail::request detail::conjugating(request call, const std::vector<int>& inputs) {
-  const std::size_t count = std::min(call.operands.counts[0], call.operands.size);
+  std::size_t count = 0;
+  for (std::size_t slot = 0; slot < call.op.operands.size(); ++slot) {
+    const core::operand_spec& spec = call.op.operands[slot];
+    if (spec.access != core::role::in || spec.holds != core::content::values) break;
+    count = std::min(count + call.operands.counts[slot], call.operands.size);
+  }
   for (const int input : inputs) {
     if (input < 0 || std::cmp_greater_equal(input, count))
       core::refuse("{}: there is no input {} to conjugate; there are {}, and they count from 0", call.op.title, input,

@@ -169,8 +169,11 @@ typedef struct wn_options {
   int method;              ///< conv: `WN_F4X4`, `WN_F2X2` or `WN_DIRECT`.
   size_t workspace_limit;  ///< conv: 0 stands for 1 GiB.
 
-  int triangle;    ///< Small symmetric matrices: `WN_LOWER` or `WN_UPPER`.
-  wn_view status;  ///< Small matrices: a `WN_I32` for each, which gets LAPACK's `info`, or -1 if it is not finite.
+  int periodic;  ///< solve_banded: whether entries beyond the ends of a line wrap round.
+  int triangle;  ///< Small symmetric matrices: `WN_LOWER` or `WN_UPPER`.
+  /// Small matrices and solve_banded: a `WN_I32` for each matrix, which gets LAPACK's `info`, or -1 if it is not
+  /// finite.
+  wn_view status;
 } wn_options;
 
 // Plans
@@ -339,6 +342,15 @@ wn_status wn_solve_lines(const wn_context* context, const wn_line_sweep* sweeps,
                          wn_view in, wn_view out, const wn_options* options);
 wn_status wn_plan_solve_lines(const wn_context* context, const wn_line_sweep* sweeps, int count, int variable_axis,
                               wn_view in, wn_view out, const wn_options* options, wn_plan** made);
+
+/// Solves `sum over d of diagonals[d][i] * x[i + d - lower] = b[i]` on every line along `axis`, with a matrix for each.
+/// `lower` of the `count` diagonals lie below the main one. `x` may be the same view as `b`.
+// Fortran: inexact wn_solve_banded([dl d du], b, out x, integer dim; status)
+// Fortran: inexact wn_solve_banded([dl2 dl d du du2], b, out x, integer dim; status)
+wn_status wn_solve_banded(const wn_context* context, const wn_view* diagonals, int count, int lower, wn_view b,
+                          wn_view x, int axis, const wn_options* options);
+wn_status wn_plan_solve_banded(const wn_context* context, const wn_view* diagonals, int count, int lower, wn_view b,
+                               wn_view x, int axis, const wn_options* options, wn_plan** made);
 
 // Field sums
 

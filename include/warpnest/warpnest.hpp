@@ -1,6 +1,7 @@
 /// Everything that a program compiled by a plain C++ compiler needs.
 #pragma once
 
+#include "warpnest/banded.hpp"
 #include "warpnest/buffer.hpp"
 #include "warpnest/context.hpp"
 #include "warpnest/contract.hpp"

@@ -137,6 +137,18 @@ TEST_CASE("the spectral operators from C give the results of C++") {
              wn_plan_spectral_interpolate, all, {}, all[0], all[1], all[2]);
 }
 
+TEST_CASE("a banded solve from C gives the results of C++, and takes a lower of 0 as written") {
+  twins<double> both(GENERATE(runnable_contexts()));
+  const int lower = GENERATE(0, 1), periodic = GENERATE(0, 1);
+  const auto first = both.input(0, row_major(7, 3)), second = both.input(1, row_major(7, 1));
+  const auto b = both.input(2, first.layout());
+  const auto x = both.output(0, b.layout());
+  const std::array diagonals{c_view(first), c_view(second)};
+  both.check([&] { wn::solve_banded(both.ctx, {first, second}, b, x, 0, {lower, periodic != 0}); }, wn_solve_banded,
+             wn_plan_solve_banded, {diagonals[0], diagonals[1], c_view(b), c_view(x)}, {.periodic = periodic},
+             diagonals.data(), 2, lower, c_view(b), c_view(x), 0);
+}
+
 TEST_CASE("line solves and field sums from C give the results of C++, and outlive their handles") {
   twins<double> both(GENERATE(runnable_contexts()));
   const values band{4, 0, 4, 1, 4, 1, 4, 1};

@@ -54,6 +54,7 @@ CALLS = {
     "argmax": (lambda x, **on: warpnest.argmax(x.T, 0, **on), [whole(100, 77)]),
     "laplacian": (warpnest.spectral.laplacian, [whole(4, 4), whole(9, 4, 4, 4), whole(6, 9, 4, 4, 4)]),
     "solve": (warpnest.linalg.solve, [whole(99, 5, 5) + 20 * np.eye(5, dtype=np.float32), whole(5, 2)]),
+    "banded": (warpnest.solve_banded, [whole(3, 99, 50) + np.float32([[[0]], [[10]], [[0]]]), whole(99, 50)]),
     "conv": (warpnest.conv, [whole(2, 8, 9, 9), whole(8, 8, 3, 3)]),
     "field": (
         lambda w, m, **on: warpnest.field_sum(warpnest.FieldTables(w, **on), m, **on),
@@ -72,7 +73,7 @@ def test_a_result_is_right_and_of_the_callers_library(host, library, name):
     uploaded = [library.upload(array) for array in arrays]
     result, expected = function(*uploaded), function(*arrays, context=host)
     assert type(result) is type(uploaded[0])
-    tolerance = 1e-5 * np.abs(expected).max() if name in ("conv", "field", "lines", "solve") else 0
+    tolerance = 1e-5 * np.abs(expected).max() if name in ("conv", "field", "lines", "solve", "banded") else 0
     np.testing.assert_allclose(library.download(result), expected, rtol=0, atol=tolerance)
 
 

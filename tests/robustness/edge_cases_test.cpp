@@ -111,7 +111,8 @@ TEST_CASE("every kernel planned for aligned pointers is right one element off", 
   const wn::context ctx = gpu();
   const family each = GENERATE(families());
   // Their kernels ask for no alignment, so their lines have no such key.
-  if (each.before.starts_with("field") || each.before.starts_with("linalg")) return;
+  if (each.before.starts_with("field") || each.before.starts_with("linalg") || each.before.starts_with("banded"))
+    return;
   const auto shifted =
       wn::ops::parse_problem(each.line(37, each.before.find("f32") == std::string::npos ? "align=8" : "align=4"));
   trial data(ctx, *shifted);

@@ -67,6 +67,7 @@
     integer(c_int) :: padding = 0
     integer(c_int) :: method = 0
     integer(c_size_t) :: workspace_limit = 0
+    integer(c_int) :: periodic = 0
     integer(c_int) :: triangle = 0
     type(wn_view) :: status = wn_view()
   end type
@@ -289,6 +290,15 @@
       type(wn_line_sweep), intent(in) :: sweeps(*)
       integer(c_int), value :: count, variable_axis
       type(wn_view), value :: in, out
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_solve_banded(context, diagonals, count, lower, b, x, axis, options) bind(c, &
+        name='wn_solve_banded')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), intent(in) :: diagonals(*)
+      integer(c_int), value :: count, lower, axis
+      type(wn_view), value :: b, x
       type(wn_options), intent(in) :: options
     end function
     integer(c_int) function c_create_field_tables(context, tables, count, odd, periodic, made) bind(c, &

@@ -63,6 +63,38 @@
     call axpby_views(context, sized_view(x, [n]), sized_view(y, [n]), given, stat)
   end subroutine
 
+  subroutine solve_banded_arrays(context, dl, d, du, b, x, dim, status, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: dl(..), d(..), du(..), b(..)
+    ELEMENT, intent(inout), target :: x(..)
+    integer(c_int), intent(in) :: dim
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) dl, (d) d, (d) du, (d) b, (d) x, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call solve_banded_views(context, [view_of(dl), view_of(d), view_of(du)], view_of(b), view_of(x), dim, given, stat)
+  end subroutine
+
+  subroutine solve_banded_arrays_again(context, dl2, dl, d, du, du2, b, x, dim, status, options, stat) bind(c, &
+        name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: dl2(..), dl(..), d(..), du(..), du2(..), b(..)
+    ELEMENT, intent(inout), target :: x(..)
+    integer(c_int), intent(in) :: dim
+    integer(c_int32_t), intent(inout), target, optional :: status(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) dl2, (d) dl, (d) d, (d) du, (d) du2, (d) b, (d) x, (d) status
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(status)) given%status = view_of(status)
+    call solve_banded_views(context, [view_of(dl2), view_of(dl), view_of(d), view_of(du), view_of(du2)], view_of(b), &
+        view_of(x), dim, given, stat)
+  end subroutine
+
   subroutine lu_arrays(context, a, factors, pivots, status, options, stat) bind(c, name='')
     type(wn_context), intent(in) :: context
     ELEMENT, intent(in), target :: a(..)

@@ -4,6 +4,7 @@
   interface wn_fill; module procedure fill_views; end interface
   interface wn_create; module procedure create_operator, create_tables, create_filter; end interface
   interface wn_solve_lines; module procedure solve_lines_views; end interface
+  interface wn_solve_banded; module procedure solve_banded_any_band; end interface
   interface wn_field_sum; module procedure field_sum_views; end interface
   interface wn_axpby; module procedure axpby_views; end interface
   interface wn_spectral_sum; module procedure spectral_sum_views; end interface

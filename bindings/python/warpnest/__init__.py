@@ -16,7 +16,7 @@ from ._context import Context
 from ._conv import ConvFilter, conv
 from ._errors import ArgumentError, ArgumentTypeError, Error, GradientError, OutOfMemoryError
 from ._field import FieldTables, field_sum, newell_tensor
-from ._lines import LineOperator, solve_lines
+from ._lines import LineOperator, solve_banded, solve_lines
 from ._plans import Candidate, Plan, candidates, explain
 from ._products import UnequalBatch, einsum, matmul, matmul_unequal
 from ._reductions import argmax, argmin, max, max_abs, min, norm, sum, vdot
@@ -55,6 +55,7 @@ __all__ = [
     "min",
     "newell_tensor",
     "norm",
+    "solve_banded",
     "solve_lines",
     "spectral",
     "sum",

@@ -9,6 +9,7 @@ from ._context import Context, Handle, native_of
 from ._errors import ArgumentError
 
 _lines = _core.Operation("lines")
+_banded = _core.Operation("banded")
 
 
 class LineOperator(Handle):
@@ -66,4 +67,36 @@ def solve_lines(
     )
     variables = None if variable_axis is None else axis_number("lines", variable_axis, rank)
     result: Array = _lines(context, (x, out), (variables,), (), constants)
+    return result
+
+
+def solve_banded(
+    diagonals: SupportsDLPack | Sequence[SupportsDLPack],
+    b: Array,
+    /,
+    *,
+    axis: int = -1,
+    lower: int | None = None,
+    periodic: bool = False,
+    status: SupportsDLPack | None = None,
+    out: Array | None = None,
+    context: Context | None = None,
+) -> Array:
+    """Solves `sum(diagonals[d][i] * x[i + d - lower]) = b[i]` on every line along `axis`, with a matrix for each.
+
+    The diagonals run from the lowest to the highest, as a sequence or along a leading axis, and broadcast to the shape
+    of `b`. Entry i of each belongs to row i, where SciPy's function of this name goes by columns. By default half of
+    them lie below the main one. Entries beyond the ends of a line wrap round if it is `periodic`, and are otherwise
+    never used. `out` may be `b`.
+
+    A line whose matrix is singular or not finite gives NaN. `status` is an int32 array with the shape of `b` without
+    `axis`, which gets LAPACK's `info` for each line, or -1 for a matrix that is not finite.
+
+    >>> side, middle = np.array(-1.0), np.array([[2.0], [3.0]])
+    >>> warpnest.solve_banded([side, middle, side], np.array([[1.0, 0.0, 1.0], [2.0, 1.0, 2.0]]), context=host)
+    array([[1., 1., 1.],
+           [1., 1., 1.]])
+    """
+    along = axis_number("banded", axis, len(shape_of("banded", "b", b)))
+    result: Array = _banded(context, (diagonals, b, out, status), (along, lower, bool(periodic)))
     return result

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cuda/common/division.cuh"
 #include "cuda/linalg/factors.cuh"
-#include "cuda/linalg/rows/division.cuh"
 #include "cuda/linalg/rows/lanes.cuh"
 
 namespace warpnest::kernels {

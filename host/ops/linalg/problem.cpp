@@ -1,6 +1,7 @@
 #include "host/ops/linalg/problem.hpp"
 
 #include "cuda/linalg/trial.hpp"
+#include "host/arrays/batch_axes.hpp"
 #include "host/arrays/geometry.hpp"
 #include "warpnest/linalg.hpp"
 
@@ -8,12 +9,6 @@ namespace warpnest::ops::linalg {
 namespace {
 
 using core::extents_text;
-
-/// An axis of the batch, with a stride for each operand.
-struct batch_axis {
-  index_t extent;
-  std::vector<index_t> stride;
-};
 
 /// Checks every operand's extents against the first's.
 class shape_checker {
@@ -67,31 +62,15 @@ class shape_checker {
 };
 
 /// The fastest first.
-std::vector<batch_axis> merged_batch(const core::specification& given, const shape_checker& shapes) {
-  std::vector<batch_axis> axes;
+std::vector<core::batch_axis> batch_of(const core::specification& given, const shape_checker& shapes) {
+  std::vector<core::batch_axis> axes;
   for (int back = 1; back <= std::ssize(shapes.batch); ++back) {
-    batch_axis one{shapes.batch[shapes.batch.size() - back], {}};
-    for (const core::operand& each : given.operands) {
-      const int axis = each.shape.rank() - shapes.inner[one.stride.size()] - back;
-      one.stride.push_back(axis >= 0 && each.shape.extent(axis) > 1 && each.shape.size() > 0 ? each.shape.stride(axis)
-                                                                                             : 0);
-    }
-    if (one.extent == 0) return {one};
-    if (one.extent != 1) axes.push_back(one);
+    core::batch_axis& one = axes.emplace_back(core::batch_axis{shapes.batch[shapes.batch.size() - back], {}});
+    for (const core::operand& each : given.operands)
+      one.stride.push_back(
+          core::broadcast_stride(each.shape, each.shape.rank() - shapes.inner[one.stride.size()], back));
   }
-  std::ranges::stable_sort(axes, {}, [](const batch_axis& one) { return std::abs(one.stride.back()); });
-  std::vector<batch_axis> merged;
-  for (const batch_axis& one : axes) {
-    const auto continues = [&](index_t faster, index_t slower) {
-      return slower % merged.back().extent == 0 && slower / merged.back().extent == faster;
-    };
-    if (!merged.empty() && std::ranges::equal(merged.back().stride, one.stride, continues)) {
-      merged.back().extent = core::checked_product(merged.back().extent, one.extent);
-    } else {
-      merged.push_back(one);
-    }
-  }
-  return merged.empty() ? std::vector{batch_axis{1, std::vector<index_t>(given.operands.size())}} : merged;
+  return core::merged_batch(axes, given.operands.size(), given.operands.size() - 1);
 }
 
 }  // namespace
@@ -116,7 +95,7 @@ std::vector<index_t> batch_extents(const std::vector<std::pair<const layout*, in
 form::form(const core::specification& given)
     : op(op_of(*given.op)), type(given.type), conjugate_a(given.operands[0].conjugated) {
   const shape_checker shapes(given);
-  const std::vector<batch_axis> axes = merged_batch(given, shapes);
+  const std::vector<core::batch_axis> axes = batch_of(given, shapes);
   if (shapes.n > warpnest::linalg::max_order) {
     core::throw_error(errc::limit_exceeded, "{}: the matrices have {} rows, and the limit is {}", given.op->title,
                       shapes.n, warpnest::linalg::max_order);

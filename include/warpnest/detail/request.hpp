@@ -21,7 +21,7 @@ struct operation;
 
 namespace warpnest::detail {
 
-inline constexpr std::size_t max_operands = 12;
+inline constexpr std::size_t max_operands = 20;
 
 /// The arrays of a call, with an argument for each operand that the operation's descriptor declares. An argument is a
 /// view, an optional one or a list of them. For a plan, layouts stand in for the views.
@@ -85,7 +85,7 @@ struct request {
   std::string_view text{};  ///< Such as the subscripts of a contraction.
 };
 
-/// The request with the arrays at these positions of its first operand conjugated. Throws if there is no such array.
+/// The request with the input arrays at these positions conjugated. Throws if there is no such array.
 request conjugating(request call, const std::vector<int>& inputs);
 
 /// The element type and the alignment that a typed plan assumes, since it has layouts but no views.

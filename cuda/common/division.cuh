@@ -1,7 +1,7 @@
 /// Division with no branch, for divisors that are far from the ends of the type's range.
 #pragma once
 
-#include "cuda/linalg/scratch.cuh"
+#include "cuda/common/arithmetic.cuh"
 
 namespace warpnest::kernels {
 
