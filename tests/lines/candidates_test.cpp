@@ -41,7 +41,8 @@ struct guarded {
 /// Holds every candidate, and every pin that is legal, to the reference: on a poisoned output, and in place.
 template <class T>
 void check_every_candidate(const wn::context& ctx, const std::vector<wn::line_sweep>& sweeps,
-                           const wn::lines_problem& given, std::vector<std::string> pins = {}) {
+                           const wn::lines_problem& given, std::vector<std::string> pins = {},
+                           double error_factor = wn::ops::lines::error_factor) {
   guarded<T> in(given.in, given.alignment), expected(given.out, given.alignment);
   in.randomise();
   const std::vector<T> poison = expected.memory;
@@ -50,9 +51,8 @@ void check_every_candidate(const wn::context& ctx, const std::vector<wn::line_sw
   T largest = 0;
   for (const T value : expected.memory) largest = std::fmax(largest, std::abs(value));
   const auto is_right = [&](T value, T wanted) {
-    return std::isnan(wanted)
-               ? std::isnan(value)
-               : std::abs(value - wanted) <= wn::ops::lines::error_factor * std::numeric_limits<T>::epsilon() * largest;
+    return std::isnan(wanted) ? std::isnan(value)
+                              : std::abs(value - wanted) <= error_factor * std::numeric_limits<T>::epsilon() * largest;
   };
 
   const wn::lines_plan<T> favourite(ctx, sweeps, given);
@@ -149,6 +149,35 @@ TEST_CASE("every lines candidate is right where a cluster shares out a line", "[
                       "type=f32 grid=37x811x2 band=4 axes=j periodic=j", "type=f64 grid=19x2430 band=2 axes=j",
                       "type=f32 grid=33x83 band=8 axes=j edge=8 border=3 out_strides=-2,70"),
              {"clusters:lines=16,segment=4", "clusters:lines=3,segment=5", "clusters:lines=8,segment=39"});
+}
+
+TEST_CASE("every lines candidate is right on lines that are cut into chunks", "[gpu][kernels]") {
+  check_line(GENERATE("type=f64 grid=8193x3 band=4 axes=i", "type=f32 grid=19x8200 band=2 axes=j",
+                      "type=f64 grid=70001 band=3 axes=i", "type=f64 grid=243x5 variables=3 band=9 axes=i operators=3",
+                      "type=f32 grid=21x530 variables=2 band=10 axes=j operators=2 edge=3 border=2 out_strides=1,-2,50",
+                      "type=f64 grid=70x300 band=17 axes=ij", "type=f64 grid=13x40 band=9 axes=i edge=7"),
+             {"chunks:chunks=3,staged=0", "chunks:chunks=5,staged=1"});
+}
+
+TEST_CASE("chunks carry a solution that does not decay along the whole line", "[gpu][kernels]") {
+  const wn::context ctx = gpu();
+  constexpr int length = 70001;
+  splines::matrix factor{length, 2};
+  for (int row = 0; row < length; ++row) factor(row, 0) = 1, factor(row, 1) = row % 3 == 0 ? 1 : -1;
+  const wn::layout state = wn::row_major(2, length);
+  // Rounding errors do not decay either, and add up as a random walk.
+  check_every_candidate<double>(ctx, {{wn::line_operator<double>(ctx, {{factor.view()}}), 1}}, {state, state}, {},
+                                2 * std::sqrt(length));
+}
+
+TEST_CASE("the model gives a line solve no cliff at a length of 8193 or a band of 9") {
+  const auto estimate = [](const std::string& words) {
+    return wn::candidates(described("h100"), "lines type=f64 " + words).front().estimated_microseconds;
+  };
+  CHECK(estimate("grid=8193x4000 band=4 axes=i") < 2 * estimate("grid=8192x4000 band=4 axes=i"));
+  CHECK(estimate("grid=4000x8193 band=4 axes=j") < 2 * estimate("grid=4000x8192 band=4 axes=j"));
+  CHECK(estimate("grid=243x243x200 band=9 axes=j") < 2 * estimate("grid=243x243x200 band=8 axes=j"));
+  CHECK(estimate("grid=1e7 band=2 axes=i") < 4 * estimate("grid=1000x10000 band=2 axes=i"));
 }
 
 TEST_CASE("long lines go to clusters only on a GPU that has them") {

@@ -102,8 +102,9 @@ std::shared_ptr<const core::problem> from_call(core::specification given, const 
 
 std::vector<core::solver> solvers() {
   const core::solver registers = registers_solver(), tiles = tiles_solver(), clusters = clusters_solver(),
-                     dense = dense_solver(), plain = plain_solver();
-  return {registers, tiles, clusters, dense, sweeps_solver({plain, registers, tiles, dense, clusters}), plain};
+                     dense = dense_solver(), chunks = chunks_solver(), plain = plain_solver();
+  return {registers, tiles, clusters, dense, chunks, sweeps_solver({plain, registers, tiles, dense, clusters, chunks}),
+          plain};
 }
 
 }  // namespace

@@ -67,17 +67,24 @@ operator_set::operator_set(const context& ctx, dtype element, const kernels::lin
       memory_(ctx) {
   structure = core::bytes_of(pattern, operator_of.size());
   if (ctx.kind() != context_kind::gpu) return;
+  const auto upload_each = [&](const auto& table_for) {
+    return core::real_types::dispatch(type, [&]<class T>(T) -> const void* {
+      std::vector<T> all;
+      for (const line_matrices& m : operators) {
+        for (const long double value : table_for(m)) all.push_back(static_cast<T>(value));
+      }
+      return memory_.add(all);
+    });
+  };
+  const void* const tables = upload_each([&](const line_matrices& m) { return table_of(m, pattern); });
+  if (const kernels::chunked_structure chunked{pattern}; chunked.is_chunked())
+    chunk_tables_ = upload_each([&](const line_matrices& m) { return chunk_table_of(m, chunked); });
   compressed_rows sparse;
   std::vector<int> ranks;
-  const void* const tables = core::real_types::dispatch(type, [&]<class T>(T) -> const void* {
-    std::vector<T> all;
-    for (const line_matrices& m : operators) {
-      for (const long double value : table_of(m, pattern)) all.push_back(static_cast<T>(value));
-      sparse.append(m);
-      ranks.push_back(m.rank);
-    }
-    return memory_.add(all);
-  });
+  for (const line_matrices& m : operators) {
+    sparse.append(m);
+    ranks.push_back(m.rank);
+  }
   addresses_ = {memory_.add(operator_of),   static_cast<const std::byte*>(tables),
                 memory_.add(sparse.starts), memory_.add(sparse.columns),
                 memory_.add(sparse.values), memory_.add(ranks)};

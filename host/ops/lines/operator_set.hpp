@@ -25,10 +25,15 @@ class operator_set : public core::constant_data {
     const auto& [of_variable, tables, starts, columns, values, ranks] = addresses_;
     return {of_variable, reinterpret_cast<const T*>(tables), starts, columns, values, ranks};
   }
+  template <class T>
+  [[nodiscard]] const T* chunk_tables() const {
+    return static_cast<const T*>(chunk_tables_);
+  }
 
  private:
   core::uploads memory_;
   kernels::line_tables<std::byte> addresses_{};
+  const void* chunk_tables_ = nullptr;
 };
 
 /// Operators of this structure, to tune and test with.

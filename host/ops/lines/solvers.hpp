@@ -9,6 +9,7 @@ core::solver registers_solver();
 core::solver tiles_solver();
 core::solver clusters_solver();
 core::solver dense_solver();
+core::solver chunks_solver();
 
 core::solver plain_solver();
 /// Runs each sweep with one of the `nested` solvers. Tables and pins name it by its place in that list.

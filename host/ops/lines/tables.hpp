@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cuda/lines/args.hpp"
+#include "cuda/lines/chunks/args.hpp"
 #include "host/ops/lines/system.hpp"
 
 namespace warpnest::ops::lines {
@@ -13,6 +13,9 @@ kernels::line_structure structure_of(const std::vector<line_matrices>& operators
 
 /// An operator's table, for a structure that holds it.
 vector table_of(const line_matrices& m, const kernels::line_structure& s);
+
+/// The same for a structure that `is_chunked`.
+vector chunk_table_of(const line_matrices& m, const kernels::chunked_structure& s);
 
 struct compressed_rows {
   std::vector<index_t> starts;
