@@ -381,6 +381,7 @@ contains
 
   subroutine fields()
     real(dp) :: w(0:3, 0:2, 1), m(4, 3), h(4, 3), expected(4, 3), cube(1, 1, 1, 3), field(1, 1, 1, 3)
+    real(dp) :: batch(4, 3, 1, 2), of_batch(4, 3, 1, 2), twos(4, 3)
     type(wn_field_tables) :: tables
     integer :: i, j, si, sj
     w = reshape(whole(12), shape(w))
@@ -399,6 +400,10 @@ contains
         .false.])
     call wn_field_sum(host, tables, m, h)
     call check('parities and periods follow Fortran''s indices', all(h == expected))
+    batch = reshape([m, -3*m], shape(batch))
+    twos = 2
+    call wn_field_sum(host, tables, batch, of_batch, scale=twos)
+    call check('the fourth index counts samples', all(of_batch == reshape([2*expected, -6*expected], shape(batch))))
     call wn_destroy(tables)
 
     call wn_create_demag_tables(tables, host, wn_f64, [1, 1, 1], [1.0_dp, 1.0_dp, 1.0_dp])

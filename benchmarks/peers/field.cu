@@ -43,7 +43,7 @@ __global__ void loop(const __grid_constant__ kernels::field_args<T> g) {
 bool suits_loop(const ops::field::problem& task) {
   const ops::field::form& f = task.as_given();
   const layout packed = row_major(f.cells[0], f.cells[1], f.cells[2]);
-  return f.count() <= most_cells && f.symmetry.tables != 6 && std::ranges::max(f.symmetry.odd) == 0 &&
+  return !f.is_batch() && f.count() <= most_cells && f.symmetry.tables != 6 && std::ranges::max(f.symmetry.odd) == 0 &&
          std::ranges::max(f.symmetry.periodic) == 0 &&
          std::ranges::all_of(task.operands(), [&](const core::operand& each) { return each.shape == packed; });
 }

@@ -71,9 +71,14 @@ struct field_arrays {
   scalar_arg<T> alpha;
   scalar_arg<T> beta;
 
-  [[nodiscard]] WARPNEST_HD T scale_at(index_t layer, index_t row, index_t column) const {
-    return scale.data == nullptr ? T{1} : *scale.at(layer, row, column);
+  [[nodiscard]] WARPNEST_HD T scale_at(index_t layer, index_t row, index_t column, index_t sample_offset = 0) const {
+    return scale.data == nullptr ? T{1} : scale.at(layer, row, column)[sample_offset];
   }
+};
+
+/// The distance between two samples of a batch in each of the caller's arrays.
+struct sample_strides {
+  index_t m[3], scale, h[3];
 };
 
 template <class T>
@@ -98,6 +103,14 @@ struct padded_grid {
   index_t component_stride;
   point_counter points;     ///< The points that a kernel visits, as (layer, row, column).
   const T* gain = nullptr;  ///< A factor for the sources, as in `rows_args`. May be null.
+};
+
+/// A batch of padded grids, one for each sample.
+struct padded_samples {
+  index_t count;
+  index_t stride;  ///< Between the padded grids.
+  sample_strides given;
+  divisor layers;  ///< Of one sample.
 };
 
 /// Tables in wrap-around order for circular convolution: `count` of the arrays [plane][table], from `first` on. A plane
@@ -142,6 +155,9 @@ struct multiply_args {
   index_t table_stride;
   divisor layers;  ///< The layers that are summed directly, since they were not transformed.
   int split;       ///< The warps that split a sum over layers, as in split-K. A power of two.
+  /// For a batch, whose `order` has the samples in its slowest index too: `layer_length`, and the samples' stride.
+  divisor layers_of_sample;
+  index_t sample_stride;
 };
 
 /// The constants of `field_tiled`.
@@ -189,7 +205,7 @@ inline constexpr int field_threads = 256;  ///< The block size of every precompi
 inline constexpr int field_registers = 80;
 inline constexpr int field_pass_registers = 40;  ///< The register limit of `pad` and `crop`.
 
-/// The precompiled kernels. `components` is 1 or 3.
+/// The precompiled kernels. `components` is 1 or 3. Only those that are `batched` take more than one sample.
 template <class T>
 struct field_instances {
   static instance plain(int components);
@@ -200,14 +216,14 @@ struct field_instances {
   static instance circular();
   static instance transform_pass();
   static instance fold();
-  static instance multiply(int components);
+  static instance multiply(int components, bool batched);
   /// With `in_double`, the padded array is of doubles.
-  static instance pad(bool in_double);
-  static instance crop();
+  static instance pad(bool in_double, bool batched);
+  static instance crop(bool batched);
   static instance crop_expected();
   /// For `usual_pipeline`, the conventional cuFFT convolution, which ignores the tables' parity.
   static instance narrow();
-  static instance multiply_complex();
+  static instance multiply_complex(bool batched);
 };
 
 }  // namespace warpnest::kernels

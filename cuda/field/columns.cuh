@@ -17,6 +17,16 @@ __device__ unsigned nth_frequency(unsigned number) {
   return Shape::value.blocks > 1 && number < run * step ? number % run * step + number / run : number;
 }
 
+/// The offsets in one sample's spectrum fit 32 bits, but those in a batch need 64.
+template <class Shape>
+__device__ auto as_offset(unsigned number) {
+  if constexpr (Shape::value.batched) {
+    return index_t{number};
+  } else {
+    return number;
+  }
+}
+
 /// Multiplies the spectra in shared memory by the transformed tables, in place. A thread takes frequencies k and -k for
 /// one target layer. All layers of a frequency go in the same iteration, since each reads what the others overwrite.
 /// The blocks of a cluster take the iterations in turn, and access each other's components through distributed shared
@@ -40,7 +50,8 @@ __device__ void multiply_in_shared(const block_fft<T, Shape>& fft, const T* spec
     const unsigned number = first + threadIdx.x % at_once, mine = lesser(number, count - 1);
     const unsigned k = s.fft.across ? mine / groups : nth_frequency<Shape>(mine % kept),
                    member = s.fft.across ? mine % groups : mine / kept;
-    const unsigned group = lesser<unsigned>(team::number() * groups + member, s.groups - 1);
+    const unsigned in_batch = team::number() * groups + member;
+    const unsigned group = s.batched ? in_batch % s.groups : lesser<unsigned>(in_batch, s.groups - 1);
     const unsigned row = group % s.inner, kept_rows = s.inner / 2 + 1;
     const bool beyond_half = 2 * row > s.inner;
     const T* const entries = spectra + (!along_layers ? group * kept + k
@@ -84,7 +95,7 @@ __device__ void multiply_in_shared(const block_fft<T, Shape>& fft, const T* spec
 ///   FFT along layers    threads 0, 1, 2, ... -> the same butterfly of adjacent lines
 ///   product             thread t -> target layer t / A, at one pair of frequencies (k, -k) per iteration
 ///
-/// Bound by global and shared memory bandwidth.
+/// A block's groups may belong to several samples of a batch. Bound by global and shared memory bandwidth.
 template <class T, class Shape>
 __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min_blocks)
     field_columns(const __grid_constant__ columns_args<T> args) {
@@ -93,16 +104,18 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
   constexpr int entry_stride = s.entry_stride;
   const block_fft<T, Shape> fft(args.roots);
   using team = cluster<s.blocks>;
-  const auto exists = [](unsigned line) {
-    return Shape::value.groups % groups == 0 || team::number() * groups + line % groups < Shape::value.groups;
+  const auto exists = [&](unsigned line) {
+    const unsigned all_groups = Shape::value.batched ? args.groups : Shape::value.groups;
+    return Shape::value.groups % groups == 0 || team::number() * groups + line % groups < all_groups;
   };
   const auto cells_of = [&](unsigned line) {
     constexpr columns_shape s = Shape::value;
     const unsigned group = team::number() * groups + line % groups, member = line / groups * s.blocks + team::rank();
-    return reinterpret_cast<complex<T>*>(args.cells) +
-           (group / s.inner * s.outer_stride + group % s.inner * s.inner_stride + member * s.member_stride);
+    return reinterpret_cast<complex<T>*>(args.cells) + (as_offset<Shape>(group / s.inner) * s.outer_stride +
+                                                        group % s.inner * s.inner_stride + member * s.member_stride);
   };
-  complex<T>* const frequencies = reinterpret_cast<complex<T>*>(args.frequencies) + blockIdx.x * items;
+  complex<T>* const frequencies =
+      reinterpret_cast<complex<T>*>(args.frequencies) + as_offset<Shape>(blockIdx.x) * items;
 
   wait_for_previous_kernel();
   // Fill shared memory with spectra: load them, or transform the cells.

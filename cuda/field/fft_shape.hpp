@@ -37,12 +37,13 @@ struct fft_shape {
 };
 
 /// The constants of the first and last kernels. They transform the grid's real rows, packed two to a complex line, to
-/// and from a spectrum stored as [frequency][row]. Rows are numbered as [layer][component][row].
+/// and from a spectrum stored as [sample][frequency][row]. Rows are numbered as [layer][component][row].
 struct rows_shape {
   fft_shape fft;
   int components, layers, rows;
   int scaled;
-  int pitch;  ///< The stride between frequencies, which covers the rows of all blocks.
+  int pitch;    ///< The stride between frequencies, which covers the rows of all of a sample's blocks.
+  int batched;  ///< Whether there may be several samples. Their count is only in the size of the grid.
 };
 
 template <class T>
@@ -52,6 +53,7 @@ struct rows_args {
   /// A power of two that the sources are multiplied by, and that the transformed tables were divided by.
   const T* gain;
   T* spectrum;
+  sample_strides samples;
 };
 
 /// What a kernel does with complex lines.
@@ -59,17 +61,19 @@ enum line_job : int { forward_job, convolve_job, inverse_job };
 
 /// The constants of `field_columns`. Its complex lines form groups, whose members (layers and components) are coupled
 /// by the product with the tables. A group's number splits into (outer, inner). `forward_job` writes contiguous lines
-/// to `frequencies`, and `inverse_job` reads them.
+/// to `frequencies`, and `inverse_job` reads them. In a batch, the numbers of the groups run on from one sample to the
+/// next, and so does their outer index.
 struct columns_shape {
   fft_shape fft;
   int job;
-  int groups, members;
+  int groups, members;  ///< `groups` counts those of one sample.
   int inner;
   int outer_stride, inner_stride, member_stride, entry_stride;
   table_symmetry symmetry;
   int axis;  ///< The transformed axis. Along layers, a group's inner index is its frequency along rows.
   int table_stride;
   int blocks = 1;  ///< The cluster size. Each block of a cluster has one component, and `members` is per block.
+  int batched;     ///< Whether there may be several samples.
 
   [[nodiscard]] WARPNEST_HD constexpr int groups_of_block() const { return fft.lines / members; }
 };
@@ -80,6 +84,7 @@ struct columns_args {
   const T* spectra;
   T* cells;
   T* frequencies;
+  unsigned groups;  ///< Of all samples.
 };
 
 }  // namespace warpnest::kernels

@@ -47,20 +47,22 @@ instance field_instances<T>::fold() {
 }
 
 template <class T>
-instance field_instances<T>::multiply(int components) {
-  return instance_of(components == 1 ? field_multiply<T, 1> : field_multiply<T, 3>, field_registers,
-                     2 * components * field_threads * sizeof(complex<T>));
+instance field_instances<T>::multiply(int components, bool batched) {
+  const auto of_one = components == 1 ? field_multiply<T, 1, false> : field_multiply<T, 3, false>;
+  const auto of_batch = components == 1 ? field_multiply<T, 1, true> : field_multiply<T, 3, true>;
+  return instance_of(batched ? of_batch : of_one, field_registers, 2 * components * field_threads * sizeof(complex<T>));
 }
 
 template <class T>
-instance field_instances<T>::pad(bool in_double) {
-  return in_double ? instance_of(field_pad<T, double>, field_pass_registers)
-                   : instance_of(field_pad<T, T>, field_pass_registers);
+instance field_instances<T>::pad(bool in_double, bool batched) {
+  return in_double
+             ? instance_of(batched ? field_pad<T, double, true> : field_pad<T, double, false>, field_pass_registers)
+             : instance_of(batched ? field_pad<T, T, true> : field_pad<T, T, false>, field_pass_registers);
 }
 
 template <class T>
-instance field_instances<T>::crop() {
-  return instance_of(field_crop<T>, field_pass_registers);
+instance field_instances<T>::crop(bool batched) {
+  return instance_of(batched ? field_crop<T, true> : field_crop<T, false>, field_pass_registers);
 }
 
 template <class T>
@@ -74,8 +76,8 @@ instance field_instances<T>::narrow() {
 }
 
 template <class T>
-instance field_instances<T>::multiply_complex() {
-  return instance_of(field_multiply_complex<T>);
+instance field_instances<T>::multiply_complex(bool batched) {
+  return instance_of(batched ? field_multiply_complex<T, true> : field_multiply_complex<T, false>);
 }
 
 template struct field_instances<float>;

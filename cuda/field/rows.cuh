@@ -9,6 +9,23 @@
 
 namespace warpnest::kernels {
 
+/// This block's place in a batch. No block spans two samples, so a complex line never mixes their rounding or NaNs.
+template <class Shape>
+struct rows_block {
+  static constexpr unsigned of_sample = Shape::value.pitch / (2 * Shape::value.fft.lines);
+
+  static __device__ index_t sample() { return Shape::value.batched ? blockIdx.x / of_sample : 0; }
+  /// Among the blocks of its sample.
+  static __device__ unsigned number() { return Shape::value.batched ? blockIdx.x % of_sample : blockIdx.x; }
+
+  /// The start of its sample's spectrum.
+  template <class T>
+  static __device__ complex<T>* spectrum(const rows_args<T>& args) {
+    constexpr index_t size = index_t{Shape::value.fft.length / 2 + 1} * Shape::value.pitch;
+    return reinterpret_cast<complex<T>*>(args.spectrum) + sample() * size;
+  }
+};
+
 /// One of the two real rows of a complex line of this block. A row past the end is clamped to the last row.
 template <class Shape>
 struct grid_row {
@@ -18,7 +35,8 @@ struct grid_row {
   __device__ grid_row(unsigned line, unsigned half) {
     constexpr rows_shape s = Shape::value;
     constexpr unsigned count = s.layers * s.components * s.rows;
-    const unsigned wanted = 2 * (blockIdx.x * s.fft.lines + line) + half, number = lesser(wanted, count - 1);
+    const unsigned wanted = 2 * (rows_block<Shape>::number() * s.fft.lines + line) + half,
+                   number = lesser(wanted, count - 1);
     exists = count % (2 * s.fft.lines) == 0 || wanted < count;
     layer = s.layers == 1 ? 0 : number / (s.components * s.rows);
     component = number / s.rows % s.components;
@@ -26,10 +44,9 @@ struct grid_row {
   }
 
   template <class T>
-  [[nodiscard]] __device__ auto of(const strided<T>& array) const {
-    return [first = array.at(layer, row, 0), stride = array.stride[column_axis]](unsigned i) -> T& {
-      return first[i * stride];
-    };
+  [[nodiscard]] __device__ auto of(const strided<T>& array, index_t sample_stride) const {
+    return [first = array.at(layer, row, 0) + rows_block<Shape>::sample() * sample_stride,
+            stride = array.stride[column_axis]](unsigned i) -> T& { return first[i * stride]; };
   }
 };
 
@@ -50,8 +67,8 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
   // The FFT's first pass loads and scales the sources straight from global memory.
   fft.forward([&](unsigned line) {
     const auto reader = [&](grid_row<Shape> at) {
-      return [gain, exists = at.exists, m = at.of(args.arrays.m[at.component]),
-              scale = at.of(args.arrays.scale)](unsigned i) {
+      return [gain, exists = at.exists, m = at.of(args.arrays.m[at.component], args.samples.m[at.component]),
+              scale = at.of(args.arrays.scale, args.samples.scale)](unsigned i) {
         const T moment = Shape::value.scaled ? Load::from(m(i)) * scale(i) : Load::from(m(i));
         return exists ? gain * moment : T{0};
       };
@@ -60,7 +77,7 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
   });
 
   // Separate the two rows of each line by the Hermitian symmetry of a real row's spectrum, and store them.
-  complex<T>* const out = reinterpret_cast<complex<T>*>(args.spectrum) + blockIdx.x * rows;
+  complex<T>* const out = rows_block<Shape>::spectrum(args) + rows_block<Shape>::number() * rows;
 #pragma unroll 4
   for (unsigned number = threadIdx.x; number < (length / 2 + 1) * rows; number += Shape::value.fft.threads) {
     const unsigned k = number / rows, row = number % rows;
@@ -82,7 +99,7 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
   constexpr unsigned length = Shape::value.fft.length, lines = Shape::value.fft.lines;
   using two_rows = pack<complex<T>, 2>;
   const block_fft<T, Shape> fft(args.roots);
-  const complex<T>* const in = reinterpret_cast<const complex<T>*>(args.spectrum) + blockIdx.x * 2 * lines;
+  const complex<T>* const in = rows_block<Shape>::spectrum(args) + rows_block<Shape>::number() * 2 * lines;
   wait_for_previous_kernel();
   const Store epilogue(args.arrays);
   // Combine the half spectra of two rows into the full spectrum of one complex line in shared memory.
@@ -99,7 +116,8 @@ __global__ void __launch_bounds__(Shape::value.fft.threads, Shape::value.fft.min
   // The FFT's last pass drops the padding and applies the epilogue.
   fft.inverse([&](unsigned line) {
     const auto writer = [&](grid_row<Shape> at) {
-      return [epilogue, exists = at.exists, h = at.of(args.arrays.h[at.component])](unsigned i, T field) {
+      return [epilogue, exists = at.exists, h = at.of(args.arrays.h[at.component], args.samples.h[at.component])](
+                 unsigned i, T field) {
         if (exists) epilogue.store(&h(i), field);
       };
     };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/common/complex.hpp"
-#include "cuda/field/args.hpp"
+#include "cuda/field/passes.cuh"
 
 namespace warpnest::kernels {
 
@@ -24,12 +24,20 @@ __global__ void field_narrow(const __grid_constant__ circular_tables in, T* out)
 ///   target layer   0          1                0
 ///   frequencies    0..B - 1   0..B - 1         B..2 B - 1        one for each thread
 ///
-/// Bound by memory bandwidth.
-template <class T>
+/// In a batch, the blocks and the arrays of one sample follow those of another. Bound by memory bandwidth.
+template <class T, bool Batched>
 __global__ void field_multiply_complex(const complex<T>* __restrict__ spectra, const complex<T>* __restrict__ in,
                                        complex<T>* __restrict__ out, table_symmetry symmetry, unsigned layers,
                                        index_t frequencies) {
-  const index_t target = blockIdx.x % layers, k = static_cast<index_t>(blockIdx.x / layers) * blockDim.x + threadIdx.x;
+  unsigned stretch = blockIdx.x / layers;
+  if constexpr (Batched) {
+    const auto stretches = static_cast<unsigned>(ceil_div<index_t>(frequencies, field_threads));
+    const index_t first = index_t{stretch / stretches} * layers * symmetry.components() * frequencies;
+    in += first;
+    out += first;
+    stretch %= stretches;
+  }
+  const index_t target = blockIdx.x % layers, k = static_cast<index_t>(stretch) * blockDim.x + threadIdx.x;
   if (k >= frequencies) return;
   const auto multiply = [&]<int Components>() {
     complex<T> sum[Components] = {};
@@ -51,12 +59,13 @@ __global__ void field_multiply_complex(const complex<T>* __restrict__ spectra, c
 template <class T>
 __global__ void field_crop_expected(const __grid_constant__ field_args<T> g,
                                     const __grid_constant__ padded_grid<double> in,
+                                    const __grid_constant__ padded_samples samples,
                                     const __grid_constant__ field_expectation out) {
-  for (index_t number = global_thread(); number < g.cells.count; number += grid_threads()) {
-    const auto [layer, row, column] = g.cells.at(number);
+  for (index_t number = global_thread(); number < g.cells.count * samples.count; number += grid_threads()) {
+    const auto [sample, layer, row, column] = point_of<true>(number, g.cells, samples.layers);
     for (int p = 0; p < g.tables.symmetry.components(); ++p) {
-      const index_t at = g.arrays.h[p].at(layer, row, column) - g.arrays.h[p].data;
-      out.value[p][at] = in.first.at(layer, row, column)[p * in.component_stride];
+      const index_t at = g.arrays.h[p].at(layer, row, column) - g.arrays.h[p].data + sample * samples.given.h[p];
+      out.value[p][at] = in.first.at(layer, row, column)[sample * samples.stride + p * in.component_stride];
       out.tolerance[p][at] = out.allowed;
     }
   }

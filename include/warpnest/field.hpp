@@ -48,6 +48,7 @@ class field_tables {
 };
 
 /// A layout for each component. All have the grid's extents: (layer, row, column), or (row, column) for one layer.
+/// A batch of samples that share the tables is (sample, layer, row, column).
 struct field_problem {
   std::vector<layout> m{};
   std::vector<layout> h{};
@@ -57,7 +58,7 @@ struct field_problem {
 /// For a run and for the one-call form. `h = alpha * sum + beta * h`, so a beta of 1 accumulates.
 template <class T>
 struct field_options {
-  std::optional<view<const T>> scale{};  ///< A factor for each source.
+  std::optional<view<const T>> scale{};  ///< A factor for each source. Samples share one without their axis.
   scalar<T> alpha = 1;                   ///< At 0, the inputs are ignored, even if they are NaN.
   scalar<T> beta = 0;                    ///< At 0, h is not read.
   stream_ref stream = nullptr;

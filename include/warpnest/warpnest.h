@@ -373,7 +373,8 @@ wn_status wn_create_demag_tables_with(const wn_context* context, int type, const
 wn_status wn_newell_tensor(const int64_t* offset, const double* cell, double* tensor);
 void wn_destroy_field_tables(wn_field_tables* tables);
 
-/// `m` and `h` have a view for each of the `components`.
+/// `m` and `h` have a view for each of the `components`: (row, column), (layer, row, column), or for a batch of
+/// samples (sample, layer, row, column).
 // Fortran: real wn_field_sum(wn_field_tables tables, [m1 m2 m3], out [h1 h2 h3]; scale, alpha, beta)
 // Fortran: real wn_field_sum(wn_field_tables tables, [m], out [h]; scale, alpha, beta)
 wn_status wn_field_sum(const wn_context* context, const wn_field_tables* tables, const wn_view* m, const wn_view* h,

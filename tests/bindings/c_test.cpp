@@ -174,6 +174,11 @@ TEST_CASE("line solves and field sums from C give the results of C++, and outliv
   REQUIRE(wn_create_field_tables(both.c, &table, 1, odd.data(), periodic.data(), &set) == WN_SUCCESS);
   wn_options options = scaled;
   options.scale = c_view(scale);
+  const auto batch_in = both.input(0, row_major(2, 1, 5, 3));
+  const auto batch_out = both.output(0, batch_in.layout());
+  const std::vector batch{c_view(batch_in), c_view(batch_out)};
+  both.check([&] { wn::field_sum(both.ctx, tables, {batch_in}, {batch_out}, {scale, 2, -1}); }, wn_field_sum,
+             wn_plan_field_sum, batch, options, set, batch.data(), &batch[1], 1);
   both.compare([&] { wn::field_sum(both.ctx, tables, {in}, {out}, {scale, 2, -1}); },
                [&] { return wn_field_sum(both.c, set, views.data(), &views[1], 1, &options); },
                [&](wn_plan** made) {

@@ -61,6 +61,32 @@ TEST_CASE("every field candidate is right on odd layouts and parameters", "[gpu]
        "fused:columns=63,rows=12,layers=1,apart=1" + blocks});
 }
 
+TEST_CASE("every field candidate is right on a batch of samples", "[gpu][kernels]") {
+  check_line(GENERATE(as<std::string>(), formatted("type=f32 grid=12x5 samples=7{} scale=no", newell),
+                      formatted("type=f64 grid=5x3 layers=3 samples=4{}", any_parity),
+                      "type=f64 grid=7x1 samples=37 tables=1 periodic=i odd_i=0"));
+}
+
+TEST_CASE("every schedule of field is right on a batch with odd layouts", "[gpu][kernels]") {
+  const std::string blocks = ",row_radix=3,row_pairs=4,row_threads=32,radix=4,groups=4,threads=64";
+  std::vector<std::string> pins{"cufft:columns=11,rows=9,layers=5", "cufft:columns=12,rows=10,layers=1",
+                                "fused:columns=12,rows=9,layers=5,apart=0" + blocks,
+                                "fused:columns=14,rows=10,layers=1,apart=0" + blocks,
+                                "fused:columns=12,rows=10,layers=1,apart=1" + blocks};
+  if (gpu().state().runtime->device.most_cluster_blocks() > 1)
+    pins.push_back("fused:columns=12,rows=12,layers=1,apart=2" + blocks);
+  check_line(formatted("type=f64 grid=6x5 layers=3 samples=5 by=offset m_strides=1,6,30,-100,5,30,150,1,1,7,40,0 "
+                       "scale_strides=1,6,30,0 h_strides=1,7,200,37{}",
+                       any_parity),
+             pins);
+}
+
+TEST_CASE("field is right on batches too large for the six loops", "[gpu]") {
+  check_precompiled_and_favourites(GENERATE(
+      as<std::string>(), formatted("field type=f32 grid=40x30 layers=2 samples=50{}", newell),
+      "field type=f64 grid=30x20 samples=800 h_strides=1,31,0,-700", "field type=f32 grid=2x3 samples=65537 tables=1"));
+}
+
 TEST_CASE("field is right where a cluster shares out the components", "[gpu][kernels]") {
   const wn::context ctx = gpu();
   if (ctx.state().runtime->device.most_cluster_blocks() == 1) SKIP("This GPU has no clusters.");
@@ -86,6 +112,8 @@ TEST_CASE("field reaches elements past 2^31", "[gpu][large]") {
   require_gpu_memory(64);
   check_precompiled_and_favourites(
       "field type=f32 grid=30x20 tables=1 m_strides=1,120000000,0 h_strides=1,120000000,0");
+  check_precompiled_and_favourites(
+      "field type=f32 grid=6x5 samples=20 tables=1 m_strides=1,6,0,120000000 h_strides=1,6,0,120000000");
 }
 
 }  // namespace

@@ -42,9 +42,12 @@ def test_matmul_has_two_derivatives(host, torch, shapes, dtype):
     check_two_derivatives(torch, lambda a, b: warpnest.matmul(a, b, context=host), leaves(torch, shapes, dtype))
 
 
-@pytest.mark.parametrize(("count", "shape"), [(1, (2, 1, 3)), (9, (3, 2, 1, 3))])
-def test_a_field_sum_has_two_derivatives(host, torch, count, shape):
-    weights, *inputs = leaves(torch, [(count, 2, 2, 1, 3), shape, shape[-3:]])
+@pytest.mark.parametrize(
+    ("count", "shape", "scale_rank"),
+    [(1, (2, 1, 3), 3), (9, (3, 2, 1, 3), 3), (1, (3, 2, 1, 3), 3), (9, (3, 2, 2, 1, 3), 3), (9, (3, 2, 2, 1, 3), 4)],
+)
+def test_a_field_sum_has_two_derivatives(host, torch, count, shape, scale_rank):
+    weights, *inputs = leaves(torch, [(count, 2, 2, 1, 3), shape, shape[-scale_rank:]])
     tables = warpnest.FieldTables(weights.detach(), odd=[(0, 0, n % 4 < 2) for n in range(count)], context=host)
     check_two_derivatives(torch, lambda m, scale: warpnest.field_sum(tables, m, scale=scale, context=host), inputs)
 

@@ -62,6 +62,20 @@ def test_a_field_sum_adds_up_every_pair_of_cells(host):
     assert np.array_equal(out, expected + 1)
 
 
+@pytest.mark.parametrize("scale_shape", [(4, 2, 1, 3), (2, 1, 3)])
+def test_each_sample_of_a_batch_has_its_own_field(host, scale_shape):
+    tables, m, scale = whole(9, 2, 2, 1, 3), whole(4, 3, 2, 1, 3), whole(*scale_shape)
+    weights = tables[:, :, :, 0][..., abs(np.arange(3)[:, None] - np.arange(3))].reshape(3, 3, 2, 2, 3, 3)
+    expected = np.einsum("pqtsix,bqsjx,bsjx->pbtji", weights, m, np.broadcast_to(scale, (4, 2, 1, 3)))
+
+    h = warpnest.field_sum(warpnest.FieldTables(tables, context=host), m.swapaxes(0, 1), scale=scale, context=host)
+    assert np.array_equal(h, expected)
+    scalar = warpnest.FieldTables(tables[:1], context=host)
+    assert np.array_equal(
+        warpnest.field_sum(scalar, m[:, 0], context=host), np.einsum("tsix,bsjx->btji", weights[0, 0], m[:, 0])
+    )
+
+
 @pytest.mark.parametrize("count", [1, 6, 9])
 @pytest.mark.parametrize("shape", [(3, 4, 4), (2, 3, 4, 4)])
 @pytest.mark.parametrize("wraps", [False, True])

@@ -103,6 +103,7 @@ def field_sum(
 
     It adds `beta * out`. A grid is (row, column) or (layer, row, column). For a scalar field, `m` and the result are
     grids. Otherwise their first axis has the three components, and `m` and `out` may also be sequences of three grids.
+    A batch of samples has (sample, layer, row, column) in place of each grid. They share a `scale` of one grid.
 
     >>> neighbours = warpnest.FieldTables([np.array([[0.0, 1.0, 0.0]])], context=host)
     >>> warpnest.field_sum(neighbours, np.array([[1.0, 2.0, 4.0]]), context=host)

@@ -1,6 +1,7 @@
 /// The descriptor of field sums, and their problem line, which lists axes and strides from the fastest on.
 #include <algorithm>
 
+#include "host/arrays/geometry.hpp"
 #include "host/ops/field/solvers.hpp"
 #include "host/plan/line_reader.hpp"
 
@@ -36,45 +37,57 @@ kernels::table_symmetry symmetry_of(const core::problem_line& line) {
   return symmetry;
 }
 
-std::vector<layout> layouts_of(const core::problem_line& line, std::string_view key, const triple& cells, int arrays) {
-  std::vector<layout> all(arrays, row_major(cells[0], cells[1], cells[2]));
+std::vector<layout> layouts_of(const core::problem_line& line, std::string_view key,
+                               const std::vector<index_t>& extents, int arrays) {
+  std::vector<layout> all(arrays, row_major(extents));
   if (!line.has(key)) return all;
   const std::vector<index_t> given = line.integers(key);
-  if (given.size() != 3 && std::ssize(given) != index_t{3} * arrays)
-    refuse("field: {} is {}, but must have 3 strides, or 3 for each component", key, quote(line.text(key)));
+  const std::size_t rank = extents.size();
+  if (given.size() != rank && given.size() != rank * all.size())
+    refuse("field: {0} is {1}, but must have {2} strides, or {2} for each component", key, quote(line.text(key)), rank);
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const std::size_t first = 3 * i % given.size();
-    all[i] = {{cells[0], cells[1], cells[2]}, {given[first + 2], given[first + 1], given[first]}};
+    const auto mine = std::span(given).subspan(rank * i % given.size(), rank);
+    all[i] = {extents, std::vector(mine.rbegin(), mine.rend())};
   }
   return all;
 }
 
-std::string strides_word(std::string_view key, const form& f, std::span<const triple> arrays) {
-  if (std::ranges::count(arrays, arrays.front()) == std::ssize(arrays)) arrays = arrays.first(1);
+/// For `count` operands from the `first` on.
+std::string strides_word(std::string_view key, const form& f, std::size_t first, std::size_t count) {
+  if (f.count() == 0) return "";
+  const auto with_samples = [&](index_t of_samples, const triple& of_grid) {
+    std::vector<index_t> all(of_grid.begin(), of_grid.end());
+    if (f.is_batch()) all.insert(all.begin(), of_samples);
+    return all;
+  };
+  std::vector<std::vector<index_t>> arrays;
+  for (std::size_t i = first; i < first + count; ++i) arrays.push_back(with_samples(f.sample_stride[i], f.strides[i]));
+  if (std::ranges::count(arrays, arrays.front()) == std::ssize(arrays)) arrays.resize(1);
+  if (arrays.size() == 1 && arrays.front() == core::strides_of(row_major(with_samples(f.samples, f.cells)))) return "";
   std::vector<index_t> numbers;
-  for (const triple& stride : arrays) numbers.insert(numbers.end(), stride.rbegin(), stride.rend());
-  const bool is_packed = f.count() == 0 || (arrays.size() == 1 && layout(3, f.cells.data(), arrays.front().data()) ==
-                                                                      row_major(f.cells[0], f.cells[1], f.cells[2]));
-  return is_packed ? "" : formatted(" {}={}", key, core::join(numbers, ","));
+  for (const std::vector<index_t>& stride : arrays) numbers.insert(numbers.end(), stride.rbegin(), stride.rend());
+  return formatted(" {}={}", key, core::join(numbers, ","));
 }
 
 std::shared_ptr<const core::problem> from_line(const core::operation& op, const core::problem_line& line) {
-  core::line_reader reader(
-      op, line,
-      {"grid", "layers", "tables", "by", "odd_i", "odd_j", "odd_k", "periodic", "scale", "m_strides", "h_strides"});
+  core::line_reader reader(op, line,
+                           {"grid", "layers", "samples", "tables", "by", "odd_i", "odd_j", "odd_k", "periodic", "scale",
+                            "m_strides", "h_strides"});
   const std::vector<index_t> grid = line.extents("grid");
   if (grid.size() != 2)
     refuse("field: grid is {}, but must be columns x rows, such as 40x40; layers has the third",
            quote(line.text("grid")));
-  const triple cells{line.count("layers", 1), grid[1], grid[0]};
+  const index_t layers = line.count("layers", 1);
+  std::vector extents{layers, grid[1], grid[0]};
+  if (line.has("samples")) extents.insert(extents.begin(), line.count("samples"));
   kernels::table_symmetry symmetry = symmetry_of(line);
-  if (cells[layer_axis] == 1) symmetry.by_pair = 0;
+  if (layers == 1) symmetry.by_pair = 0;
   if (symmetry.by_pair != 0 && symmetry.periodic[layer_axis] != 0) refuse("field: periodic layers need by=offset");
   const bool scaled = line.flag("scale", true);
   if (!scaled && line.has("scale_strides")) refuse("field: there are scale_strides, but scale is no");
-  reader.add_as_given(layouts_of(line, "m_strides", cells, symmetry.components()));
-  reader.add_as_given(layouts_of(line, "scale_strides", cells, scaled ? 1 : 0));
-  reader.add_as_given(layouts_of(line, "h_strides", cells, symmetry.components()));
+  reader.add_as_given(layouts_of(line, "m_strides", extents, symmetry.components()));
+  reader.add_as_given(layouts_of(line, "scale_strides", extents, scaled ? 1 : 0));
+  reader.add_as_given(layouts_of(line, "h_strides", extents, symmetry.components()));
   return std::make_shared<const problem>(reader.specify(), symmetry);
 }
 
@@ -90,6 +103,7 @@ std::shared_ptr<const core::problem> from_call(core::specification given, const 
 core::problem_key problem::key() const {
   const form& f = form_;
   std::string words, periodic;
+  if (f.samples != 1) words += formatted(" samples={}", f.samples);
   if (f.symmetry.tables != 9) words += formatted(" tables={}", f.symmetry.tables);
   if (f.symmetry.by_pair == 0 && f.cells[layer_axis] != 1) words += " by=offset";
   for (int axis = column_axis; axis >= 0; --axis) {
@@ -101,13 +115,14 @@ core::problem_key problem::key() const {
     if (f.symmetry.periodic[axis] != 0) periodic += axis_letters[axis];
   }
   if (!periodic.empty()) words += formatted(" periodic={}", periodic);
-  const std::span strides(f.strides);
-  words += strides_word("m_strides", f, strides.first(f.components()));
-  words += f.scaled ? strides_word("scale_strides", f, strides.subspan(f.components(), 1)) : " scale=no";
-  words += strides_word("h_strides", f, strides.last(f.components()));
+  words += strides_word("m_strides", f, 0, f.components());
+  words += f.scaled ? strides_word("scale_strides", f, f.components(), 1) : " scale=no";
+  words += strides_word("h_strides", f, f.strides.size() - f.components(), f.components());
 
   std::vector<double> position;
   for (const index_t cells : f.cells) position.push_back(8 * core::octaves(cells));
+  // Tuned parameters carry over to counts of samples within two octaves, but never between a batch and one sample.
+  if (f.is_batch()) position.push_back(core::octaves(f.samples) / 2);
   return {formatted("{} grid={}x{} layers={}{}", head(), f.cells[column_axis], f.cells[row_axis], f.cells[layer_axis],
                     words),
           formatted("{} components={} by_pair={}", head(), f.components(), f.symmetry.by_pair), position};
@@ -120,10 +135,10 @@ const warpnest::core::operation& warpnest::detail::field_operation() {
   const auto grids = [](std::string_view name, core::role access, std::size_t most) {
     return core::operand_spec{.name = name,
                               .access = access,
-                              .rank = {2, 3, "(layer, row, column) or (row, column)"},
+                              .rank = {2, 4, "(sample, layer, row, column), (layer, row, column) or (row, column)"},
                               .least = 0,
                               .most = most,
-                              .has_extents_of_first = true,
+                              .has_extents_of_first = name != "scale",  // Samples may share a scale.
                               .alignment = core::alignment_rule::ignored};
   };
   static const core::operation op{

@@ -7,16 +7,43 @@
 namespace warpnest::ops::field {
 namespace {
 
+/// The rank of (sample, layer, row, column).
+constexpr int batch_rank = 4;
+
+/// The last four of a layout's extents or strides, with `absent` for the axes that it lacks.
+std::array<index_t, batch_rank> along_all_axes(const std::vector<index_t>& given, index_t absent) {
+  std::array all{absent, absent, absent, absent};
+  std::ranges::copy_backward(given, all.end());
+  return all;
+}
+
+/// A scale has the extents of m, or those of one of its samples if they all share it.
+void check_scale(const layout& scale, const core::operand& m) {
+  if (core::same_extents(scale, m.shape)) return;
+  const bool may_be_shared = m.shape.rank() == batch_rank;
+  if (may_be_shared && scale.rank() < batch_rank &&
+      along_all_axes(core::extents_of(scale), 1) ==
+          std::array<index_t, batch_rank>{1, m.shape.extent(1), m.shape.extent(2), m.shape.extent(3)}) {
+    return;
+  }
+  refuse("field: scale is {}, but {} is {}{}", core::extents_text(scale), m.name, core::extents_text(m.shape),
+         may_be_shared ? "; it must have those extents, or the last three if the samples share it" : "");
+}
+
 form form_of(const core::specification& given, const kernels::table_symmetry& symmetry) {
   const std::vector<core::operand>& operands = given.operands;
   if (std::cmp_not_equal(given.counts[0], symmetry.components()) || given.counts[2] != given.counts[0]) {
     refuse("field: m has {} components and h has {}, but the tables are for {}", given.counts[0], given.counts[2],
            symmetry.components());
   }
-  form f{given.type, {0, 1, 2}, {1, 1, 1}, symmetry, given.counts[1] > 0, {}};
-  std::ranges::copy_backward(core::extents_of(operands.front().shape), f.cells.end());
-  for (const core::operand& each : operands)
-    std::ranges::copy_backward(core::strides_of(each.shape), f.strides.emplace_back().end());
+  const auto [samples, layers, rows, columns] = along_all_axes(core::extents_of(operands.front().shape), 1);
+  form f{given.type, {0, 1, 2}, {layers, rows, columns}, symmetry, given.counts[1] > 0, {}, samples, {}};
+  if (f.scaled) check_scale(operands[given.counts[0]].shape, operands.front());
+  for (const core::operand& each : operands) {
+    const auto [sample, layer, row, column] = along_all_axes(core::strides_of(each.shape), 0);
+    f.strides.push_back({layer, row, column});
+    f.sample_stride.push_back(sample);
+  }
   return f;
 }
 
@@ -39,7 +66,9 @@ form canonical_form(const form& given) {
 }  // namespace
 
 double form::array_bytes() const {
-  return static_cast<double>(count()) * static_cast<double>(strides.size()) * element_bytes();
+  double grids = 0;
+  for (const index_t stride : sample_stride) grids += stride != 0 ? static_cast<double>(samples) : 1;
+  return static_cast<double>(count()) * grids * element_bytes();
 }
 
 double form::table_bytes() const {
@@ -49,9 +78,30 @@ double form::table_bytes() const {
   return entries * symmetry.tables * element_bytes();
 }
 
-double form::terms() const { return std::pow(static_cast<double>(count()) * components(), 2); }
-
 std::string form::grid_key() const { return formatted("{} {} ", core::join(cells, "x"), core::join(given_axis, "")); }
+
+form form::one_sample() const {
+  form one = *this;
+  one.samples = std::min<index_t>(samples, 1);
+  return one;
+}
+
+core::call form::sample_of(core::call args, index_t sample) const {
+  for (std::size_t i = 0; i < sample_stride.size(); ++i)
+    args.data[i] = static_cast<std::byte*>(args.data[i]) + sample * sample_stride[i] * element_bytes();
+  return args;
+}
+
+kernels::sample_strides form::sample_strides() const {
+  kernels::sample_strides of{.scale = scaled ? sample_stride[components()] : 0};
+  std::ranges::copy(std::span(sample_stride).first(components()), of.m);
+  std::ranges::copy(std::span(sample_stride).last(components()), of.h);
+  return of;
+}
+
+kernels::padded_samples form::padded_samples(index_t stride) const {
+  return {samples, stride, sample_strides(), kernels::divisor::of(cells[layer_axis])};
+}
 
 problem::problem(core::specification given, const kernels::table_symmetry& symmetry)
     : problem_with(std::move(given),
@@ -66,8 +116,10 @@ void problem::check_reach(const table_set& tables) const {
   const auto text = [&](const table_set::extents& sizes) {
     return core::join(std::span(sizes).subspan(1 - tables.symmetry.by_pair), "x");
   };
-  refuse("field: the tables are {}, but a grid of {} needs at least {}", text(tables.extent),
-         core::join(as_given_.cells, "x"), text(needed));
+  const bool may_mean_samples = operands().front().shape.rank() == 3 && tables.extent[1] == 1 && needed[1] > 1;
+  refuse("field: the tables are {}, but a grid of {} needs at least {}{}", text(tables.extent),
+         core::join(as_given_.cells, "x"), text(needed),
+         may_mean_samples ? "; a batch has four axes, (sample, layer, row, column), even with one layer" : "");
 }
 
 /// FFTs need so little arithmetic that memory traffic alone sets the roofline.

@@ -19,7 +19,7 @@ using triple = std::array<index_t, 3>;
 using core::counter_of;
 
 /// The canonical form. Axes of one cell come first, and the rest are sorted by h's strides, slowest first. With tables
-/// for each pair of layers, the layer axis stays first.
+/// for each pair of layers, the layer axis stays first. The samples of a batch are outside all three.
 struct form {
   dtype type;
   std::array<int, 3> given_axis;
@@ -27,17 +27,28 @@ struct form {
   kernels::table_symmetry symmetry;
   bool scaled;
   std::vector<triple> strides;  ///< Of each operand: m, any scale, and h.
+  index_t samples = 1;
+  std::vector<index_t> sample_stride;  ///< Of each operand.
 
   [[nodiscard]] int element_bytes() const { return core::size_of(type); }
   [[nodiscard]] int components() const { return symmetry.components(); }
-  [[nodiscard]] index_t count() const { return std::ranges::min(cells) == 0 ? 0 : cells[0] * cells[1] * cells[2]; }
-  /// The total size of m, the scale and h.
+  [[nodiscard]] bool is_batch() const { return samples > 1; }
+  /// The cells of one sample, or 0 if there are no samples.
+  [[nodiscard]] index_t count() const {
+    return samples == 0 || std::ranges::min(cells) == 0 ? 0 : cells[0] * cells[1] * cells[2];
+  }
+  /// The total size of m, the scale and h, over all samples.
   [[nodiscard]] double array_bytes() const;
   [[nodiscard]] double table_bytes() const;
-  /// The multiply-adds of the direct sum.
-  [[nodiscard]] double terms() const;
   /// The prefix of the cache key of an array that is derived from the tables for this grid.
   [[nodiscard]] std::string grid_key() const;
+
+  /// The problem of one sample, and its call.
+  [[nodiscard]] form one_sample() const;
+  [[nodiscard]] core::call sample_of(core::call args, index_t sample) const;
+  [[nodiscard]] kernels::sample_strides sample_strides() const;
+  /// The samples as padded grids that are `stride` apart.
+  [[nodiscard]] kernels::padded_samples padded_samples(index_t stride) const;
 
   template <class T>
   [[nodiscard]] kernels::field_arrays<T> arrays(const core::call& args) const {
@@ -74,7 +85,7 @@ struct form {
 
 class problem final : public core::problem_with<form> {
  public:
-  /// Throws unless m and h have as many components as the tables.
+  /// Throws unless m and h have as many components as the tables, and a scale fits them.
   problem(core::specification given, const kernels::table_symmetry& symmetry);
 
   [[nodiscard]] core::problem_key key() const override;

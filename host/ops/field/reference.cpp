@@ -10,6 +10,7 @@ namespace warpnest::ops::field {
 namespace {
 
 /// Above `most_exact_cells`, about `sampled_cells` cells are summed exactly, and the rest are checked by FP64 FFTs.
+/// In a batch that holds for each sample, once all of them have as many terms as one grid of that size.
 constexpr index_t most_exact_cells = 1 << 14, sampled_cells = 251;
 
 template <class Action>
@@ -66,10 +67,19 @@ double allowed_error(const form& f, double epsilon) {
   return epsilon * std::sqrt(f.components() * cells) * (2 * std::log2(4 * cells) + 0.5 * std::sqrt(chain));
 }
 
+/// One cell in this many is summed exactly.
+index_t exact_interval(const form& f) {
+  const double cells = std::sqrt(static_cast<double>(f.samples)) * static_cast<double>(f.count());
+  return cells > most_exact_cells ? std::max<index_t>(1, f.count() / sampled_cells) : 1;
+}
+
 }  // namespace
 
 void problem::run_reference(const core::call& args) const {
-  core::real_types::dispatch(as_given_.type, [&]<class T>(T) { sum_on_host(as_given_, as_given_.bind<T>(args)); });
+  core::real_types::dispatch(as_given_.type, [&]<class T>(T) {
+    for (index_t sample = 0; sample < as_given_.samples && as_given_.count() > 0; ++sample)
+      sum_on_host(as_given_, as_given_.bind<T>(as_given_.sample_of(args, sample)));
+  });
 }
 
 void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
@@ -78,21 +88,31 @@ void problem::enqueue_expected(const core::call& args, std::span<const core::exp
   core::real_types::dispatch(f.type, [&]<class T>(T) {
     using instances = kernels::field_instances<T>;
     kernels::field_expectation out{.allowed = allowed_error(f, std::numeric_limits<T>::epsilon()),
-                                   .every = f.count() > most_exact_cells ? f.count() / sampled_cells : 1};
+                                   .every = exact_interval(f)};
     for (int p = 0; p < f.components(); ++p) {
       out.value[p] = outputs[p].value;
       out.tolerance[p] = outputs[p].tolerance;
     }
-    const kernels::field_args<T> g = f.bind<T>(args);
     if (out.every > 1) {
+      const kernels::field_args<T> g = f.bind<T>(args);
       usual_pipeline pipeline(f, dtype::f64, args);
       pipeline.enqueue_transforms();
       const kernels::padded_grid<double> result = pipeline.result<double>();
-      launch_over(instances::crop_expected(), f.count()).with_addresses({&g, &result, &out}, args.stream);
+      launch_over(instances::crop_expected(), f.samples * f.count())
+          .with_addresses({&g, &result, &pipeline.samples(), &out}, args.stream);
       core::check(cudaStreamSynchronize(args.stream), "working out the right field");
     }
-    launch_over(instances::expected(f.components()), f.count() / out.every * kernels::field_threads)
-        .with_addresses({&g, &out}, args.stream);
+    const core::launch exact =
+        launch_over(instances::expected(f.components()), f.count() / out.every * kernels::field_threads);
+    const kernels::sample_strides strides = f.sample_strides();
+    for (index_t sample = 0; sample < f.samples; ++sample) {
+      const kernels::field_args<T> g = f.bind<T>(f.sample_of(args, sample));
+      for (int p = 0; p < f.components(); ++p) {
+        out.value[p] = outputs[p].value + sample * strides.h[p];
+        out.tolerance[p] = outputs[p].tolerance + sample * strides.h[p];
+      }
+      exact.with_addresses({&g, &out}, args.stream);
+    }
   });
 }
 

@@ -19,7 +19,8 @@ usual_pipeline::usual_pipeline(const form& f, dtype precision, const core::call&
       args_(args),
       points_(counter_of(f_.length).count),
       frequencies_(f_.length[layer_axis] * f_.length[row_axis] * f_.kept(column_axis)),
-      arrays_(f_.summed_layers() * f.components()),
+      arrays_(f.samples * f_.summed_layers() * f.components()),
+      samples_(f.padded_samples(arrays_ / f.samples * points_)),
       forward_(precision, transform::kind::real_forward, {f_.length.begin(), f_.length.end()}, arrays_,
                {1, points_, f_.length[column_axis]}, {1, frequencies_, f_.kept(column_axis)}),
       inverse_(precision, transform::kind::real_inverse, {f_.length.begin(), f_.length.end()}, arrays_,
@@ -46,18 +47,18 @@ void usual_pipeline::enqueue_transforms() {
   core::real_types::dispatch(f.type, [&]<class T>(T) {
     const kernels::field_args<T> g = f.bind<T>(args_);
     const kernels::padded_grid<void> padded = grid_in<void>(padded_);
-    launch_over(kernels::field_instances<T>::pad(precision_ == dtype::f64), f.count())
-        .with_addresses({&g, &padded}, args_.stream);
+    launch_over(kernels::field_instances<T>::pad(precision_ == dtype::f64, f.is_batch()), f.samples * f.count())
+        .with_addresses({&g, &padded, &samples_}, args_.stream);
   });
   forward_.enqueue(padded_.data(), sources_.data(), work_.data(), args_.stream, CUFFT_FORWARD);
 
   const std::array<const void*, 3> arrays{spectra_.data(), sources_.data(), fields_.data()};
   const auto layers = static_cast<unsigned>(f_.summed_layers());
   const core::launch multiply{
-      core::real_types::dispatch(precision_,
-                                 []<class T>(T) { return kernels::field_instances<T>::multiply_complex().function; }),
-      static_cast<unsigned>(ceil_div<index_t>(frequencies_, kernels::field_threads)) * layers, kernels::field_threads,
-      0};
+      core::real_types::dispatch(
+          precision_, [&]<class T>(T) { return kernels::field_instances<T>::multiply_complex(f.is_batch()).function; }),
+      static_cast<unsigned>(f.samples * ceil_div<index_t>(frequencies_, kernels::field_threads)) * layers,
+      kernels::field_threads, 0};
   const auto address = [&](std::size_t i) { return static_cast<const void*>(&arrays[i]); };
   multiply.with_addresses({address(0), address(1), address(2), &f.symmetry, &layers, &frequencies_}, args_.stream);
   inverse_.enqueue(fields_.data(), result_.data(), work_.data(), args_.stream, CUFFT_INVERSE);
@@ -67,7 +68,8 @@ void usual_pipeline::enqueue_crop() {
   core::real_types::dispatch(precision_, [&]<class T>(T) {
     const kernels::field_args<T> g = f_.grid.bind<T>(args_);
     const kernels::padded_grid<T> padded = result<T>();
-    launch_over(kernels::field_instances<T>::crop(), f_.grid.count()).with_addresses({&g, &padded}, args_.stream);
+    launch_over(kernels::field_instances<T>::crop(f_.grid.is_batch()), f_.grid.samples * f_.grid.count())
+        .with_addresses({&g, &padded, &samples_}, args_.stream);
   });
 }
 

@@ -6,7 +6,8 @@
 namespace warpnest::ops::field {
 
 /// The field sum as other codes do it: pad, FFT, multiply by complex spectra, inverse FFT, crop. It is the reference
-/// for large results, and the benchmark's baseline. The zeros of its padding are written only once.
+/// for large results, and the benchmark's baseline. The zeros of its padding are written only once. Each step takes
+/// all samples of a batch.
 class usual_pipeline {
  public:
   /// Transforms the call's tables, and keeps a copy of `args`. `precision` is the grid's type or f64.
@@ -21,6 +22,7 @@ class usual_pipeline {
   [[nodiscard]] kernels::padded_grid<T> result() {
     return grid_in<T>(result_);
   }
+  [[nodiscard]] const kernels::padded_samples& samples() const { return samples_; }
 
  private:
   template <class T>
@@ -36,6 +38,7 @@ class usual_pipeline {
   dtype precision_;
   core::call args_;
   index_t points_, frequencies_, arrays_;  ///< `points_` and `frequencies_` count those of one array.
+  kernels::padded_samples samples_;
   transform forward_, inverse_;
   buffer<std::byte> padded_, result_, sources_, fields_, spectra_, work_;
 };

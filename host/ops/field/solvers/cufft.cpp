@@ -12,13 +12,14 @@ namespace {
 
 constexpr int threads = kernels::field_threads;
 
-/// The first array is [row][layer][component][column], real and then complex in place. If the layers are transformed
-/// too, the FFT along the row axis transposes it into a second array, [layer][component][column][row].
+/// The first array is [row][layer][sample][component][column], real and then complex in place. If the layers are
+/// transformed too, the FFT along the row axis transposes it into a second, [layer][sample][component][column][row].
 struct arrays {
   explicit arrays(const fourier_form& f)
       : turned(f.length[layer_axis] > 1),
         kept(f.kept(column_axis)),
-        layer(kept * f.grid.components()),
+        sample(kept * f.grid.components()),
+        layer(sample * f.grid.samples),
         row(layer * f.grid.cells[layer_axis]),
         turned_layer(layer * f.length[row_axis]),
         complex_bytes(index_t{2} * f.grid.element_bytes()),
@@ -32,7 +33,7 @@ struct arrays {
   }
 
   bool turned;
-  index_t kept, layer, row, turned_layer;  ///< Strides, in complex numbers.
+  index_t kept, sample, layer, row, turned_layer;  ///< Strides, in complex numbers.
   index_t complex_bytes, first_bytes, second_bytes;
 };
 
@@ -115,7 +116,8 @@ std::vector<core::vendor_kernel> count_transforms(const fourier_form& f, const a
   return all;
 }
 
-core::launch_spec pass_over(const form& f, const kernels::instance& kernel, index_t points) {
+core::launch_spec pass_over(const form& f, const kernels::instance& kernel, index_t points_of_sample) {
+  const index_t points = f.samples * points_of_sample;
   const double bytes = static_cast<double>(points) * f.components() * f.element_bytes() + f.array_bytes() / 2;
   const index_t pieces = ceil_div<index_t>(points, threads);
   return {kernel, threads, 0,
@@ -125,28 +127,31 @@ core::launch_spec pass_over(const form& f, const kernels::instance& kernel, inde
 
 core::recipe recipe_of(const form& /*grid*/, const core::device_info& device, const fourier_form& f) {
   const arrays at(f);
+  const index_t rows = f.length[row_axis];
   const multiply_step product =
-      at.turned ? multiply_step(f, device, {at.turned_layer, 1, f.length[row_axis]}, at.kept * f.length[row_axis], true)
-                : multiply_step(f, device, {at.layer, at.row, 1}, at.kept, false);
+      at.turned ? multiply_step(f, device, {at.turned_layer, 1, rows}, at.kept * rows, at.sample * rows, true)
+                : multiply_step(f, device, {at.layer, at.row, 1}, at.kept, at.sample, false);
   const auto plans = std::make_shared<transforms>(f);
-  const kernels::point_counter points = counter_of({f.grid.cells[layer_axis], f.length[row_axis], 2 * at.kept});
+  const kernels::point_counter points = counter_of({f.grid.cells[layer_axis], rows, 2 * at.kept});
+  const kernels::padded_samples samples = f.grid.padded_samples(2 * at.sample);
   return core::real_types::dispatch(f.grid.type, [&]<class T>(T) {
-    const auto enqueue = [f, at, product, plans, points](std::span<const core::launch> launches,
-                                                         const core::call& args) {
+    const auto enqueue = [f, at, product, plans, points, samples](std::span<const core::launch> launches,
+                                                                  const core::call& args) {
       const kernels::field_args<T> g = f.grid.bind<T>(args);
       kernels::padded_grid<T> padded{{static_cast<T*>(args.workspace), {2 * at.layer, 2 * at.row, 1}},
                                      2 * at.kept,
                                      points,
                                      f.gain_in<T>(args.derived[0])};
-      launches[0].with_addresses({&g, &padded}, args.stream);
+      launches[0].with_addresses({&g, &padded, &samples}, args.stream);
       padded.first.data = static_cast<T*>(plans->convolve(
           static_cast<std::byte*>(args.workspace), args.stream,
           [&](const void* in, void* out) { launches[1](product.bind<T>(args.derived[0], in, out), args.stream); }));
-      launches[2].with_addresses({&g, &padded}, args.stream);
+      launches[2].with_addresses({&g, &padded, &samples}, args.stream);
     };
     return core::recipe{
-        .launches = {pass_over(f.grid, kernels::field_instances<T>::pad(false), points.count), product.spec,
-                     pass_over(f.grid, kernels::field_instances<T>::crop(), f.grid.count())},
+        .launches = {pass_over(f.grid, kernels::field_instances<T>::pad(false, f.grid.is_batch()), points.count),
+                     product.spec,
+                     pass_over(f.grid, kernels::field_instances<T>::crop(f.grid.is_batch()), f.grid.count())},
         .enqueue = enqueue,
         .workspace_bytes = static_cast<std::size_t>(at.first_bytes + at.second_bytes),
         .vendor_kernels = count_transforms(f, at, device),

@@ -9,10 +9,12 @@ namespace {
 constexpr int threads = kernels::field_threads;
 constexpr double warps = static_cast<double>(threads) / warp_lanes;
 
+double bytes_of_sample(const form& f) { return f.table_bytes() + f.one_sample().array_bytes(); }
+
 /// A block's counts when each of its threads sums `sources` source cells.
 core::block_counts cost_of(const form& f, double sources, std::string_view source_event) {
   const double terms = f.components() * f.components(), loads = terms + f.components() + 1;
-  return {.bytes = std::min(f.table_bytes() + f.array_bytes(), threads * sources * loads * f.element_bytes()) / 2,
+  return {.bytes = std::min(bytes_of_sample(f), threads * sources * loads * f.element_bytes()) / 2,
           .unit = core::unit_of(f.type),
           .products = threads * sources * terms,
           .events = {{"field.direct.block", 1},
@@ -27,13 +29,9 @@ template <bool BlockEach>
 core::recipe recipe_of(const form& f, const core::device_info& /*device*/) {
   return core::real_types::dispatch(f.type, [&]<class T>(T) {
     const auto kernel = BlockEach ? kernels::field_instances<T>::block : kernels::field_instances<T>::plain;
-    return core::single_launch<T>(f, {kernel(f.components()),
-                                      threads,
-                                      0,
-                                      ceil_div<index_t>(f.count(), BlockEach ? 1 : threads),
-                                      true,
-                                      {},
-                                      f.table_bytes() + f.array_bytes()});
+    const index_t pieces = ceil_div<index_t>(f.count(), BlockEach ? 1 : threads);
+    return for_each_sample(
+        f, core::single_launch<T>(f, {kernel(f.components()), threads, 0, pieces, true, {}, bytes_of_sample(f)}));
   });
 }
 

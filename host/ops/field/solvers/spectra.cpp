@@ -100,7 +100,7 @@ std::vector<padded_lengths> propose_lengths(const form& f) {
 std::optional<fourier_form> fourier_form::of(const form& f, const padded_lengths& lengths) {
   const fourier_form made{f, {lengths.layers, lengths.rows, lengths.columns}};
   if (f.count() == 0) return std::nullopt;
-  auto points = static_cast<double>(f.cells[layer_axis]) * static_cast<double>(made.summed_layers());
+  auto points = static_cast<double>(f.samples * f.cells[layer_axis]) * static_cast<double>(made.summed_layers());
   for (int axis = 0; axis < 3; ++axis) {
     if (!is_legal(f, axis, made.length[axis])) return std::nullopt;
     points *= static_cast<double>(made.length[axis]);
@@ -168,9 +168,9 @@ core::derived_array folded_spectra(const fourier_form& f, bool rows_fastest) {
 }
 
 multiply_step::multiply_step(const fourier_form& f, const core::device_info& device, const triple& stride,
-                             index_t component_stride, bool rows_fastest) {
+                             index_t component_stride, index_t sample_stride, bool rows_fastest) {
   constexpr int warps = kernels::field_threads / warp_lanes;
-  triple visited{f.length[layer_axis], f.kept(1), f.kept(2)};
+  triple visited{f.grid.samples * f.length[layer_axis], f.kept(1), f.kept(2)};
   if (rows_fastest) std::swap(visited[1], visited[2]);
   const kernels::point_counter points = counter_of(visited);
   const index_t layers = f.summed_layers(), tasks = ceil_div<index_t>(points.count, warp_lanes) * layers;
@@ -187,7 +187,9 @@ multiply_step::multiply_step(const fourier_form& f, const core::device_info& dev
           f.length[row_axis],
           f.frequencies_kept(),
           kernels::divisor::of(layers),
-          split};
+          split,
+          kernels::divisor::of(f.length[layer_axis]),
+          sample_stride};
 
   const double components = f.grid.components(), element = f.grid.element_bytes();
   const auto steps = static_cast<double>(ceil_div<index_t>(layers, split));
@@ -195,23 +197,25 @@ multiply_step::multiply_step(const fourier_form& f, const core::device_info& dev
   const double spectrum_bytes = 4 * components * element * static_cast<double>(points.count * layers);
   const index_t pieces = ceil_div<index_t>(tasks * split, warps);
   const double read_by_neighbours = std::min(static_cast<double>(layers), static_cast<double>(warps) / split);
-  spec = {.source = core::real_types::dispatch(
-              f.grid.type, [&]<class T>(T) { return kernels::field_instances<T>::multiply(f.grid.components()); }),
-          .threads = kernels::field_threads,
-          .pieces = pieces,
-          .counts = {.unit = core::unit_of(f.grid.type),
-                     .products = kernels::field_threads * steps * 8 * components * components,
-                     .events = {{"field.multiply.block", 1},
-                                {"field.multiply.serial_step", steps},
-                                {"field.multiply.byte",
-                                 kernels::field_threads * element *
-                                     (steps * (f.grid.symmetry.tables + 4 * components / read_by_neighbours) +
-                                      4 * components / split)},
-                                {"field.multiply.warp", 1.0 * warps},
-                                {"field.multiply.term", warps * steps * components * components},
-                                {"field.multiply.load_byte", warps * steps * numbers * element}}},
-          .memory_bytes = static_cast<double>(f.spectra_bytes()) + 2 * spectrum_bytes,
-          .dependent_launch = true};
+  spec = {
+      .source = core::real_types::dispatch(
+          f.grid.type,
+          [&]<class T>(T) { return kernels::field_instances<T>::multiply(f.grid.components(), f.grid.is_batch()); }),
+      .threads = kernels::field_threads,
+      .pieces = pieces,
+      .counts = {.unit = core::unit_of(f.grid.type),
+                 .products = kernels::field_threads * steps * 8 * components * components,
+                 .events = {{"field.multiply.block", 1},
+                            {"field.multiply.serial_step", steps},
+                            {"field.multiply.byte",
+                             kernels::field_threads * element *
+                                 (steps * (f.grid.symmetry.tables + 4 * components / read_by_neighbours) +
+                                  4 * components / split)},
+                            {"field.multiply.warp", 1.0 * warps},
+                            {"field.multiply.term", warps * steps * components * components},
+                            {"field.multiply.load_byte", warps * steps * numbers * element}}},
+      .memory_bytes = static_cast<double>(f.spectra_bytes()) + 2 * spectrum_bytes,
+      .dependent_launch = true};
 }
 
 }  // namespace warpnest::ops::field

@@ -65,7 +65,7 @@ core::derived_array folded_spectra(const fourier_form& f, bool rows_fastest);
 /// A launch of `field_multiply`, on spectra with these strides. In and out may be one array if one layer is summed.
 struct multiply_step {
   multiply_step(const fourier_form& f, const core::device_info& device, const triple& stride, index_t component_stride,
-                bool rows_fastest);
+                index_t sample_stride, bool rows_fastest);
 
   template <class T>
   [[nodiscard]] kernels::multiply_args<T> bind(const void* spectra, const void* in, void* out) const {

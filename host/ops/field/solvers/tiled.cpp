@@ -104,7 +104,7 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const
                     .threads = s.threads(),
                     .shared_bytes = s.shared_elements() * f.element_bytes(),
                     .pieces = index_t{s.rows()} * s.blocks_of_row(),
-                    .memory_bytes = f.array_bytes() + static_cast<double>(table_bytes),
+                    .memory_bytes = f.one_sample().array_bytes() + static_cast<double>(table_bytes),
                     .dependent_launch = true}}};
   core::real_types::dispatch(f.type, [&]<class T>(T) {
     const auto fill = [f, entries](const core::constant_data& from, void* memory, cudaStream_t stream) {
@@ -117,7 +117,7 @@ core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const
       launches[0](kernels::tiled_args<T>{f.arrays<T>(args), static_cast<const T*>(args.derived[0])}, args.stream);
     };
   });
-  return made;
+  return for_each_sample(f, std::move(made));
 }
 
 }  // namespace

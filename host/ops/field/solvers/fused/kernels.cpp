@@ -152,6 +152,11 @@ index_t padded_rows(const form& f, const blocking& rows) {
   return round_up(f.cells[layer_axis] * f.components() * f.cells[row_axis], index_t{2} * rows.groups);
 }
 
+index_t column_groups(const fourier_form& f, kernels::line_job job) {
+  if (job != kernels::convolve_job) return f.kept(column_axis) * f.grid.components() * f.grid.cells[layer_axis];
+  return f.kept(column_axis) * (f.length[layer_axis] > 1 ? f.length[row_axis] : 1);
+}
+
 std::optional<core::launch_spec> rows_launch(const fourier_form& f, const core::device_info& device,
                                              const blocking& wanted, bool inverse) {
   const form& grid = f.grid;
@@ -162,7 +167,8 @@ std::optional<core::launch_spec> rows_launch(const fourier_form& f, const core::
                               static_cast<int>(grid.cells[layer_axis]),
                               static_cast<int>(grid.cells[row_axis]),
                               grid.scaled && !inverse ? 1 : 0,
-                              static_cast<int>(padded_rows(grid, wanted))};
+                              static_cast<int>(padded_rows(grid, wanted)),
+                              grid.is_batch() ? 1 : 0};
   const bool is_contiguous = std::abs(grid.strides[inverse ? grid.strides.size() - 1 : 0][column_axis]) == 1;
   const double spectrum = 2.0 * fft->lines * static_cast<double>(f.kept(column_axis));
   core::block_counts cost = fft_cost(grid, *fft);
@@ -170,7 +176,7 @@ std::optional<core::launch_spec> rows_launch(const fourier_form& f, const core::
               is_contiguous ? fft->span(0) * grid.element_bytes() : 32,
               inverse ? 0 : (1.0 + s.scaled) * fft->radix[0] / 2);
   add_traffic(cost, grid, *fft, spectrum, 4.0 * fft->lines * grid.element_bytes(), inverse ? 18 : 0);
-  const index_t pieces = s.pitch / (2 * fft->lines);
+  const index_t pieces = grid.samples * (s.pitch / (2 * fft->lines));
   return launch_of(
       grid, device, s,
       {"cuda/field/rows.cuh",
@@ -193,17 +199,19 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
   const std::optional<fft_shape> fft =
       fft_of(f, device, axis, wanted, convolves ? components / blocks * f.summed_layers() : 1);
   if (!fft || (convolves && wanted.threads < f.summed_layers())) return std::nullopt;
-  const int kept = static_cast<int>(f.kept(column_axis)), lines = components * static_cast<int>(grid.cells[layer_axis]);
+  const int groups = static_cast<int>(column_groups(f, job)),
+            lines = components * static_cast<int>(grid.cells[layer_axis]);
   const int rows = static_cast<int>(grid.cells[row_axis]), length = static_cast<int>(f.length[row_axis]),
             outer = static_cast<int>(pitch);
-  kernels::columns_shape s =
-      !convolves         ? kernels::columns_shape{*fft, job, kept * lines, 1, lines, outer, rows, 0, 1}
-      : axis == row_axis ? kernels::columns_shape{*fft, job, kept, lines, 1, outer, 0, rows, 1}
-                         : kernels::columns_shape{*fft,           job, kept * length, components,         length,
-                                                  lines * length, 1,   length,        components * length};
+  kernels::columns_shape s = !convolves ? kernels::columns_shape{*fft, job, groups, 1, lines, outer, rows, 0, 1}
+                             : axis == row_axis
+                                 ? kernels::columns_shape{*fft, job, groups, lines, 1, outer, 0, rows, 1}
+                                 : kernels::columns_shape{*fft,           job, groups, components,         length,
+                                                          lines * length, 1,   length, components * length};
   s.members /= blocks;
   s.blocks = blocks;
-  const index_t pieces = index_t{blocks} * ceil_div(s.groups, wanted.groups);
+  s.batched = grid.is_batch() ? 1 : 0;
+  const index_t pieces = index_t{blocks} * ceil_div<index_t>(grid.samples * groups, wanted.groups);
   const double cells = 1.0 * fft->lines * fft->cells, points = 1.0 * fft->lines * fft->length;
   const double run = 2.0 * grid.element_bytes() * (fft->across != 0 ? wanted.groups : fft->span(0));
   core::block_counts cost;
@@ -253,7 +261,8 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
                 {.pieces = pieces, .counts = cost, .memory_bytes = memory_bytes, .cluster_blocks = blocks});
   // Except on small grids, spreading blocks evenly over the SMs gains more than programmatic dependent launch does.
   const auto share = ceil_div<index_t>(pieces, device.sm_count);
-  if (spec && share <= 2 && grid.count() >= 24000) core::limit_crowding(device, *spec, static_cast<int>(share));
+  if (spec && share <= 2 && grid.samples * grid.count() >= 24000)
+    core::limit_crowding(device, *spec, static_cast<int>(share));
   return spec;
 }
 

@@ -22,8 +22,11 @@ std::vector<int> radices_of(index_t length, int largest);
 /// The twiddle factors that a `block_fft` takes, as `length` pairs of real and imaginary parts.
 std::vector<long double> roots_of(const std::vector<int>& radices);
 
-/// The count of rows, over all layers and components, rounded up to whole blocks of the row kernels.
+/// The rows of one sample, over all layers and components, rounded up to whole blocks of the row kernels.
 index_t padded_rows(const form& f, const blocking& rows);
+
+/// The groups of lines that a column kernel has in one sample.
+index_t column_groups(const fourier_form& f, kernels::line_job job);
 
 /// These give nothing if the blocking is illegal.
 std::optional<core::launch_spec> rows_launch(const fourier_form& f, const core::device_info& device,

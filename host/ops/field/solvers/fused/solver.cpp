@@ -1,6 +1,6 @@
 /// The solver with the library's own FFTs. If a grid's layers fit in a block or a cluster, three kernels run: row FFTs,
 /// column FFTs fused with the product, and inverse row FFTs. Otherwise the column FFTs get their own kernels, before
-/// and after the product or the FFT along layers.
+/// and after the product or the FFT along layers. Each launch takes all samples of a batch.
 #include <limits>
 
 #include "host/ops/field/solvers.hpp"
@@ -27,10 +27,12 @@ struct fused_parameters : padded_lengths {
   [[nodiscard]] blocking along_columns() const { return {radix, groups, threads}; }
 };
 
-/// Whether the indices fit the ints that the kernels use.
+/// Whether the indices fit the ints that the kernels use: the offsets in one sample, and the groups of all of them.
 bool fits(const fourier_form& f) {
+  constexpr index_t limit = std::numeric_limits<int>::max() / 2;
   const index_t lines = f.grid.components() * std::max(f.grid.cells[layer_axis], f.length[layer_axis]);
-  return (lines * f.length[row_axis] + core::max_block) * f.kept(column_axis) < std::numeric_limits<int>::max() / 2;
+  return (lines * f.length[row_axis] + core::max_block) * f.kept(column_axis) < limit &&
+         f.grid.samples * std::max(column_groups(f, forward_job), column_groups(f, convolve_job)) < limit;
 }
 
 bool allows(const fourier_form& f, const core::device_info& device, int apart) {
@@ -131,17 +133,22 @@ struct schedule {
     };
     const auto roots_of = [&](int axis) { return static_cast<const T*>(args.derived[1]) + roots[axis]; };
     const auto* const spectra = static_cast<const T*>(args.derived[0]);
-    kernels::rows_args<T> rows{f.grid.arrays<T>(args), roots_of(column_axis), f.gain_in<T>(spectra), at(0)};
+    kernels::rows_args<T> rows{f.grid.arrays<T>(args), roots_of(column_axis), f.gain_in<T>(spectra), at(0),
+                               f.grid.sample_strides()};
     auto next = launches.begin();
     const auto run = [&](const auto& arguments) { (*next++)(arguments, args.stream); };
+    const auto run_columns = [&](kernels::line_job job, int axis, T* cells, T* frequencies) {
+      const auto groups = static_cast<unsigned>(f.grid.samples * column_groups(f, job));
+      run(kernels::columns_args<T>{roots_of(axis), spectra, cells, frequencies, groups});
+    };
     run(rows);
-    if (has_column_passes) run(kernels::columns_args<T>{roots_of(row_axis), nullptr, at(0), at(sources)});
+    if (has_column_passes) run_columns(forward_job, row_axis, at(0), at(sources));
     if (product) {
       run(product->bind<T>(spectra, at(sources), at(fields)));
     } else {
-      run(kernels::columns_args<T>{roots_of(has_column_passes ? layer_axis : row_axis), spectra, at(sources), nullptr});
+      run_columns(convolve_job, has_column_passes ? layer_axis : row_axis, at(sources), nullptr);
     }
-    if (has_column_passes) run(kernels::columns_args<T>{roots_of(row_axis), nullptr, at(0), at(fields)});
+    if (has_column_passes) run_columns(inverse_job, row_axis, at(0), at(fields));
     if (!has_column_passes) rows.spectrum = at(fields);
     run(rows);
   }
@@ -166,11 +173,13 @@ std::optional<core::recipe> recipe_of(const form& grid, const core::device_info&
   const index_t pitch = padded_rows(f.grid, p.along_rows()), layer = f.grid.components() * f.length[row_axis];
   const index_t column = plan.has_column_passes ? layer * f.grid.cells[layer_axis] : pitch;
   const auto bytes_of = [&](index_t stride) {
-    return round_up<index_t>(2 * stride * f.kept(column_axis) * f.grid.element_bytes(), core::workspace_alignment);
+    const index_t of_sample = 2 * stride * f.kept(column_axis) * grid.element_bytes();
+    return round_up<index_t>(grid.samples * of_sample, core::workspace_alignment);
   };
   plan.sources = plan.has_column_passes ? bytes_of(pitch) : 0;
   plan.fields = plan.sources + (has_product && f.summed_layers() > 1 ? bytes_of(column) : 0);
-  if (has_product) plan.product.emplace(f, device, triple{layer, 1, column}, f.length[row_axis], true);
+  if (has_product)
+    plan.product.emplace(f, device, triple{layer, 1, column}, f.length[row_axis], column * f.kept(column_axis), true);
 
   if (plan.has_column_passes) launches.push_back(columns_launch(f, device, passes.front(), forward_job, pitch));
   launches.push_back(plan.product ? plan.product->spec : middle_launch(f, device, p.along_columns(), p.apart, pitch));
