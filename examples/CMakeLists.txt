@@ -2,6 +2,7 @@ warpnest_executable(batched_gemm SOURCES batched_gemm.cpp LIBRARIES warpnest::wa
 warpnest_executable(stream_dot SOURCES stream_dot.cu LIBRARIES warpnest::warpnest)
 warpnest_executable(spline_smoother SOURCES spline_smoother.cpp LIBRARIES warpnest::warpnest)
 warpnest_executable(demag SOURCES demag.cpp LIBRARIES warpnest::warpnest)
+warpnest_executable(standard_problem_4 SOURCES standard_problem_4.cu LIBRARIES warpnest::warpnest)
 warpnest_executable(vgg16 SOURCES vgg16.cpp LIBRARIES warpnest::warpnest)
 warpnest_executable(own_kernels SOURCES own_kernels.cu LIBRARIES warpnest::tuning)
 warpnest_executable(adi SOURCES adi.cu LIBRARIES warpnest::warpnest)

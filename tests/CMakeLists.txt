@@ -96,7 +96,7 @@ endif()
 
 catch_discover_tests(warpnest-mock-tests)
 if(TARGET batched_gemm)
-  foreach(example batched_gemm stream_dot poisson spline_smoother adi demag vgg16)
+  foreach(example batched_gemm stream_dot poisson spline_smoother adi demag standard_problem_4 vgg16)
     add_test(NAME "the ${example} example is right on the reference context" COMMAND ${example} --reference)
   endforeach()
 endif()
