@@ -116,6 +116,11 @@ std::byte* pack_into(std::byte* target, const context& ctx, const detail::any_vi
 class constant_values : public constant_data {
  public:
   constant_values(const context& ctx, dtype element, std::vector<std::byte> packed);
+  /// For values that were made on the context's GPU.
+  constant_values(const context& ctx, dtype element, buffer<std::byte> packed)
+      : constant_data(ctx, element), on_device_(std::move(packed)) {
+    has_host_copy = false;
+  }
 
   [[nodiscard]] const void* values() const { return on_device_ ? on_device_->data() : on_host_.data(); }
 

@@ -1,4 +1,4 @@
-/// Newell's demagnetising tensor, on the host.
+/// Newell's demagnetising tensor, and its tables for a field sum.
 #pragma once
 
 #include <array>

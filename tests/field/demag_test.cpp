@@ -2,6 +2,7 @@
 #include <cmath>
 #include <random>
 
+#include "host/ops/field/table_set.hpp"
 #include "tests/support/support.hpp"
 
 namespace test {
@@ -118,6 +119,44 @@ TEST_CASE("a thin layer on a thick one keeps its accuracy") {
       field_of(uniform_in_space({1, 1, 2}, {0, 0, 1}), {1, 1, 2}, {1, 1, 1}, {.layers = {{0, thin}, {thin, thick}}});
   CHECK(std::abs(thin * h[4] + thick * h[5] - (thin + thick) * wn::newell_tensor({}, {1, 1, thin + thick}).zz) <
         1e-9 * thin);
+}
+
+/// Copies the six tables to the host.
+template <class T>
+std::vector<T> entries_of(const wn::field_tables<T>& tables) {
+  const auto& set = static_cast<const wn::ops::field::table_set&>(*tables.erased().data);
+  std::vector<T> all(wn::ops::field::table_entries(6, set.extent));
+  wn::core::pack_into(reinterpret_cast<std::byte*>(all.data()), set.owner,
+                      wn::view(static_cast<const T*>(set.values()), wn::row_major(all.size())));
+  return all;
+}
+
+TEST_CASE("a GPU makes the same tables as the host, in every entry", "[gpu][kernels]") {
+  const wn::context ctx = gpu();
+  const auto [cells, cell, options] = GENERATE(table<cell_counts, std::array<double, 3>, wn::demag_options>(
+      {{{330, 3, 2}, {5e-9, 5e-9, 3e-9}, {}},
+       {{9, 4, 12}, {1, 6, 0.6}, {}},
+       {{6, 5, 2}, {1, 1, 2}, {.periodic = {true, true, false}}},
+       {{2, 3, 1}, {1, 2, 0.5}, {.periodic = {false, false, true}}},
+       {{4, 3, 2}, {1, 1, 1}, {.images = {3, 2, 1}}},
+       {{1, 1, 1}, {1, 1, 1}, {.images = {1100, 1100, 0}}},
+       {{7, 2, 4}, {1, 2, 7}, {.periodic = {true}, .layers = {{0, 0.5}, {0.5, 3}, {4, 1}, {40, 1}}}},
+       {{3, 0, 2}, {1, 1, 1}, {}}}));
+  const std::vector expected = entries_of(wn::demag_tables<double>(wn::context::reference(), cells, cell, options));
+  const std::vector wide = entries_of(wn::demag_tables<double>(ctx, cells, cell, options));
+  const std::vector narrow = entries_of(wn::demag_tables<float>(ctx, cells, cell, options));
+  REQUIRE(wide.size() == expected.size());
+  const std::size_t count = expected.size() / 6;
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    double largest = 0;
+    for (std::size_t at = i % count; at < expected.size(); at += count)
+      largest = std::max(largest, std::abs(expected[at]));
+    const bool is_right =
+        std::abs(wide[i] - expected[i]) <= 1e-10 * largest && std::abs(narrow[i] - expected[i]) <= 1e-7 * largest;
+    wrong += is_right ? 0 : 1;
+  }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("bad layers and periods get an error that names the argument") {

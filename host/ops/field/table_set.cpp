@@ -43,11 +43,15 @@ kernels::table_symmetry symmetry_of(const std::vector<detail::any_view>& tables,
 
 }  // namespace
 
-std::vector<std::byte> table_storage(dtype type, int tables, const table_set::extents& sizes) {
+index_t table_entries(int tables, const table_set::extents& sizes) {
   index_t count = tables;
   for (const index_t size : sizes) count = core::checked_product(count, size);
+  return count;
+}
+
+std::vector<std::byte> table_storage(dtype type, int tables, const table_set::extents& sizes) {
   return core::host_storage(core::formatted("field tables: a set of {} tables of {}", tables, core::join(sizes, "x")),
-                            count, type);
+                            table_entries(tables, sizes), type);
 }
 
 index_t entries_needed(index_t cells, bool periodic) { return periodic ? std::min(cells, cells / 2 + 1) : cells; }

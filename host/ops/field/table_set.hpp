@@ -14,8 +14,9 @@ class table_set : public core::constant_values {
   /// Without tables by pair there is one target layer.
   using extents = std::array<index_t, 4>;
 
-  table_set(const context& ctx, dtype element, const kernels::table_symmetry& form, const extents& sizes,
-            std::vector<std::byte> packed)
+  /// `packed` is a vector of bytes on the host, or a buffer of them on the context's GPU.
+  template <class Bytes>
+  table_set(const context& ctx, dtype element, const kernels::table_symmetry& form, const extents& sizes, Bytes packed)
       : constant_values(ctx, element, std::move(packed)), symmetry(form), extent(sizes) {
     structure = core::bytes_of(symmetry, extent);
   }
@@ -23,6 +24,9 @@ class table_set : public core::constant_values {
   const kernels::table_symmetry symmetry;
   const extents extent;
 };
+
+/// The number of packed values. Throws if it does not fit in 63 bits.
+index_t table_entries(int tables, const table_set::extents& sizes);
 
 /// Host memory for the packed values.
 std::vector<std::byte> table_storage(dtype type, int tables, const table_set::extents& sizes);

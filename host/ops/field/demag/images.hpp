@@ -3,20 +3,18 @@
 
 #include <vector>
 
+#include "cuda/field/image_sum.hpp"
 #include "warpnest/layout.hpp"
 
 namespace warpnest::ops::field {
 
-/// A distance in cells that is not negative, and its weights for a function that is even and for one that is odd.
-struct image {
-  double distance, even, odd;
-};
+using kernels::image;
 
 class image_rule {
  public:
   /// `count` is mumax3's number of images on each side, or 0 for all of them. The sum over all is then followed out to
   /// `horizon` cells.
-  image_rule(index_t cells, bool is_periodic, index_t count, double horizon);
+  image_rule(index_t cells, double side, bool is_periodic, index_t count, double horizon);
 
   /// The images that depend on the offset within the period.
   [[nodiscard]] std::vector<image> near(index_t offset) const;
@@ -28,6 +26,7 @@ class image_rule {
  private:
   index_t period_;  ///< 0 for an open axis.
   index_t count_;
+  double side_;
   std::vector<image> far_;
 };
 

@@ -4,16 +4,18 @@
 #include <array>
 #include <string_view>
 
+#include "cuda/field/dipole.hpp"
+
 namespace warpnest::ops::field {
 
 using point = std::array<double, 3>;
-/// xx, xy, xz, yy, yz and zz.
-using symmetric_tensor = std::array<double, 6>;
-
-inline constexpr std::array<std::array<int, 2>, 6> tensor_axes{{{0, 0}, {0, 1}, {0, 2}, {1, 1}, {1, 2}, {2, 2}}};
+using kernels::symmetric_tensor;
+using kernels::tensor_axes;
 
 /// Throws unless the sides are positive and within the limit on their ratio. `title` starts the message.
 void check_cell(std::string_view title, const point& cell);
+
+const kernels::triangle_rules& quadrature_rules();
 
 /// For equal cells whose centres are `offset` cells apart, where no coordinate is negative.
 symmetric_tensor newell_at(const point& offset, const point& cell);

@@ -1,12 +1,10 @@
-/// Makes the tables of the demagnetising tensor on the host's cores.
-#include <atomic>
+/// The tables of the demagnetising tensor: the checks of their arguments, and the images that each entry sums.
 #include <cmath>
-#include <future>
-#include <thread>
 
 #include "host/arrays/geometry.hpp"
 #include "host/ops/field/demag/images.hpp"
 #include "host/ops/field/demag/newell.hpp"
+#include "host/ops/field/demag/sums.hpp"
 #include "host/ops/field/table_set.hpp"
 #include "host/plan/descriptor.hpp"
 #include "warpnest/demag.hpp"
@@ -19,7 +17,7 @@ using core::refuse;
 
 /// The most evaluations of the tensor that counted images may need, which take a core about twenty minutes.
 constexpr double most_image_terms = 0x1p36;
-/// The most offsets along one axis, whose list then takes 400 MB.
+/// The most offsets along one axis, whose list then takes 512 MiB.
 constexpr index_t most_image_offsets = index_t{1} << 24;
 
 void check_layers(const std::vector<demag_layer>& layers, index_t count, const point& cell) {
@@ -67,21 +65,15 @@ void check_grid(const std::array<index_t, 3>& cells, const point& cell, const de
   check_layers(options.layers, cells[2], cell);
 }
 
-/// Equal cells at some distance along z. The tensor of one entry along z is a weighted sum of those.
-struct slab_pair {
-  double thickness;
-  image at;
-};
-
 /// The overlap of two unequal layers, against their offset, is a trapezoid. That is the difference of two triangles,
 /// and a triangle is the overlap of two equal layers.
-std::vector<slab_pair> as_equal_layers(const demag_layer& target, const demag_layer& source) {
+std::vector<image> as_equal_layers(const demag_layer& target, const demag_layer& source) {
   const double distance = std::abs(target.bottom - source.bottom + (target.thickness - source.thickness) / 2);
   const double mean = (target.thickness + source.thickness) / 2,
                spread = std::abs(target.thickness - source.thickness) / 2;
   const auto pair = [&](double thickness, double sign) {
     const double weight = sign * thickness / target.thickness;
-    return slab_pair{thickness, {distance / thickness, weight, weight}};
+    return image{distance / thickness, weight, weight, thickness};
   };
   if (spread < 1e-7 * mean) return {pair(mean, 1)};  // The second term is of the order of its square.
   return {pair(mean, 1), pair(spread, -1)};
@@ -90,7 +82,7 @@ std::vector<slab_pair> as_equal_layers(const demag_layer& target, const demag_la
 class table_maker {
  public:
   table_maker(const std::array<index_t, 3>& cells, const point& cell, const demag_options& options)
-      : cell_(cell), layers_(options.layers) {
+      : layers_(options.layers) {
     const double height = layers_.empty() ? static_cast<double>(cells[2]) * cell[2]
                                           : layers_.back().bottom + layers_.back().thickness - layers_.front().bottom;
     const point size{static_cast<double>(cells[0]) * cell[0], static_cast<double>(cells[1]) * cell[1], height};
@@ -99,109 +91,51 @@ class table_maker {
       const bool is_periodic = options.periodic[axis] || options.images[axis] > 0;
       // The images beyond a distance add about the size of the grid over that distance to the mean field.
       const double horizon = is_periodic ? 1e10 * std::ranges::max(size) / cell[axis] : 0;
-      rules_.emplace_back(cells[axis], is_periodic, options.images[axis], horizon);
-      symmetry.periodic[2 - axis] = is_periodic ? 1 : 0;
-      extents[3 - axis] = entries_needed(cells[axis], is_periodic);
-      terms *= static_cast<double>(extents[3 - axis]) * rules_.back().near_count();
-      for (int table = 0; table < 6; ++table) symmetry.odd[2 - axis] |= is_odd(table, axis) ? 1 << table : 0;
+      rules_.emplace_back(cells[axis], cell[axis], is_periodic, options.images[axis], horizon);
+      symmetry_.periodic[2 - axis] = is_periodic ? 1 : 0;
+      extents_[3 - axis] = entries_needed(cells[axis], is_periodic);
+      terms *= static_cast<double>(extents_[3 - axis]) * rules_.back().near_count();
+      for (int table = 0; table < 6; ++table)
+        symmetry_.odd[2 - axis] |= tensor_axes(table).is_odd_along(axis) ? 1 << table : 0;
     }
-    symmetry.by_pair = layers_.empty() ? 0 : 1;
-    extents[0] = layers_.empty() ? 1 : cells[2];
-    if (std::ranges::max(options.images) > 0 && terms * static_cast<double>(extents[0]) > most_image_terms) {
+    symmetry_.by_pair = layers_.empty() ? 0 : 1;
+    extents_[0] = layers_.empty() ? 1 : cells[2];
+    if (std::ranges::max(options.images) > 0 && terms * static_cast<double>(extents_[0]) > most_image_terms) {
       core::throw_error(errc::limit_exceeded,
                         "demag_tables: those images make over 2^36 terms, which is the limit; with periodic alone, it "
                         "sums them all faster");
     }
   }
 
-  kernels::table_symmetry symmetry{.tables = 6};
-  table_set::extents extents{};
-
-  /// Writes [table][target layer][layer][row][column].
-  template <class T>
-  void fill(T* values) const {
-    // Along each axis, the far images give the same at every offset. So they are summed once, as one entry more.
-    const index_t planes = extents[0] * extents[1], rows = extents[2], columns = extents[3];
-    const auto far_entries = [&](int axis) { return rules_[axis].far().empty() ? 0 : 1; };
-    const index_t all_planes = planes + far_entries(2), all_rows = rows + far_entries(1);
-    std::vector<std::vector<image>> xs;
-    for (index_t column = 0; column < columns + far_entries(0); ++column) xs.push_back(images_of(0, column, columns));
-    const auto line_at = [&](index_t plane, index_t row) {
-      const std::vector<slab_pair> zs = along_z(plane, planes);
-      const std::vector<image> ys = images_of(1, row, rows);
-      std::vector<symmetric_tensor> line(xs.size());
-      std::ranges::transform(xs, line.begin(), [&](const std::vector<image>& each) { return sum(each, ys, zs); });
-      for (index_t column = 0; column < columns && far_entries(0) > 0; ++column) add(line[column], line.back());
-      return line;
-    };
-
-    std::vector<std::vector<symmetric_tensor>> far_row(far_entries(1) * all_planes), far_plane(far_entries(2) * rows);
-    share_out(std::ssize(far_row), [&](index_t plane) { far_row[plane] = line_at(plane, rows); });
-    share_out(std::ssize(far_plane), [&](index_t row) { far_plane[row] = line_at(planes, row); });
-    share_out(planes * rows, [&](index_t number) {
-      const index_t plane = number / rows, row = number % rows;
-      std::vector<symmetric_tensor> line = line_at(plane, row);
-      for (index_t column = 0; column < columns; ++column) {
-        if (all_rows > rows) add(line[column], far_row[plane][column]);
-        if (all_planes > planes) add(line[column], far_plane[row][column]);
-        if (all_rows > rows && all_planes > planes) add(line[column], far_row[planes][column]);
-        for (index_t table = 0; table < 6; ++table)
-          values[(table * planes * rows + number) * columns + column] = static_cast<T>(line[column][table]);
-      }
-    });
+  [[nodiscard]] std::shared_ptr<const table_set> tables(const context& ctx, dtype type) const {
+    const index_t count = table_entries(symmetry_.tables, extents_);
+    if (ctx.kind() != context_kind::gpu || count == 0) {
+      std::vector<std::byte> packed = table_storage(type, symmetry_.tables, extents_);
+      if (count > 0) sum_on_host(terms(), type, packed.data());
+      return std::make_shared<const table_set>(ctx, type, symmetry_, extents_, std::move(packed));
+    }
+    buffer<std::byte> packed(ctx, core::checked_product(count, core::size_of(type)));
+    sum_on_gpu(ctx, terms(), type, packed.data());
+    return std::make_shared<const table_set>(ctx, type, symmetry_, extents_, std::move(packed));
   }
 
  private:
-  static constexpr bool is_odd(int table, int axis) {
-    return (tensor_axes[table][0] == axis) != (tensor_axes[table][1] == axis);
-  }
-
-  /// Runs `action` for each index, on all cores.
-  static void share_out(index_t count, const auto& action) {
-    std::atomic<index_t> next = 0;
-    const auto work = [&] {
-      for (index_t i = next++; i < count; i = next++) action(i);
-    };
-    std::vector<std::future<void>> helpers;
-    while (std::ssize(helpers) + 1 < std::min<index_t>(count, std::thread::hardware_concurrency()))
-      helpers.push_back(std::async(work));
-    work();
-    for (std::future<void>& each : helpers) each.get();
-  }
-
-  static void add(symmetric_tensor& to, const symmetric_tensor& more) {
-    std::ranges::transform(to, more, to.begin(), std::plus{});
-  }
-
-  [[nodiscard]] std::vector<image> images_of(int axis, index_t entry, index_t entries) const {
-    return entry < entries ? rules_[axis].near(entry) : rules_[axis].far();
-  }
-
-  [[nodiscard]] std::vector<slab_pair> along_z(index_t plane, index_t planes) const {
-    if (!layers_.empty()) return as_equal_layers(layers_[plane / extents[1]], layers_[plane % extents[1]]);
-    std::vector<slab_pair> pairs;
-    for (const image& each : images_of(2, plane, planes)) pairs.push_back({cell_[2], each});
-    return pairs;
-  }
-
-  [[nodiscard]] symmetric_tensor sum(const std::vector<image>& xs, const std::vector<image>& ys,
-                                     const std::vector<slab_pair>& zs) const {
-    symmetric_tensor total{};
-    for (const auto& [thickness, z] : zs) {
-      for (const image& y : ys) {
-        for (const image& x : xs) {
-          const symmetric_tensor n = newell_at({x.distance, y.distance, z.distance}, {cell_[0], cell_[1], thickness});
-          for (int table = 0; table < 6; ++table) {
-            total[table] += n[table] * (is_odd(table, 0) ? x.odd : x.even) * (is_odd(table, 1) ? y.odd : y.even) *
-                            (is_odd(table, 2) ? z.odd : z.even);
-          }
-        }
-      }
+  /// With unequal layers, the entries along z are [target layer][source layer].
+  [[nodiscard]] table_terms terms() const {
+    table_terms all;
+    for (int axis = 0; axis < (layers_.empty() ? 3 : 2); ++axis) {
+      axis_terms& mine = all[2 - axis];
+      for (index_t entry = 0; entry < extents_[3 - axis]; ++entry) mine.near.add_entry(rules_[axis].near(entry));
+      if (!rules_[axis].far().empty()) mine.far.add_entry(rules_[axis].far());
     }
-    return total;
+    for (const demag_layer& target : layers_) {
+      for (const demag_layer& source : layers_) all[0].near.add_entry(as_equal_layers(target, source));
+    }
+    return all;
   }
 
-  point cell_;
+  kernels::table_symmetry symmetry_{.tables = 6};
+  table_set::extents extents_{};
   const std::vector<demag_layer>& layers_;
   std::vector<image_rule> rules_;
 };
@@ -215,10 +149,7 @@ detail::constant_use detail::make_demag_tables(const context& ctx, dtype type, c
   if (!core::real_types::has(type)) core::refuse_type("demag_tables: the type", type, core::real_types::all());
   check_grid(cells, cell, options);
   const table_maker maker(cells, cell, options);
-  std::vector<std::byte> packed = table_storage(type, maker.symmetry.tables, maker.extents);
-  if (!packed.empty())
-    core::real_types::dispatch(type, [&]<class T>(T) { maker.fill(reinterpret_cast<T*>(packed.data())); });
-  return {std::make_shared<const table_set>(ctx, type, maker.symmetry, maker.extents, std::move(packed))};
+  return {core::within_host_memory("demag_tables: the list of images", [&] { return maker.tables(ctx, type); })};
 }
 
 }  // namespace warpnest
