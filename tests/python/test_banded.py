@@ -28,7 +28,9 @@ def test_random_systems_have_a_residual_as_small_as_lapacks(host, dtype, periodi
         residual = matrices.astype(np.clongdouble) @ solution[..., None] - b[..., None]
         return (np.abs(residual).max((1, 2)) / np.abs(matrices).sum(2).max(1) / np.abs(solution).max(1)).max()
 
-    assert backward_error(x) <= 2 * backward_error(np.linalg.solve(matrices, b[..., None])[..., 0])
+    # Rounding the exact solution alone may leave half an epsilon.
+    lapacks = backward_error(np.linalg.solve(matrices, b[..., None])[..., 0])
+    assert backward_error(x) <= max(lapacks, np.finfo(dtype).eps / 2)
 
 
 def test_stacked_diagonals_broadcast_along_a_slow_axis_and_a_singular_line_gets_a_status(host):
