@@ -63,7 +63,7 @@ call_checker::call_checker(const runtime& rt, const problem& task, std::size_t w
   const auto alignment_for = [&](dtype type) {
     return size_of(rt.kind == context_kind::reference ? part_of(type) : type);
   };
-  regions_.reserve(operands_.size() + most_regions - max_operands);
+  regions_.reserve(operands_.size() + 5 + 4 * task.given().steps);
   for (const operand& each : operands_) {
     const int bytes = each.by_pointers ? static_cast<int>(sizeof(void*)) : size_of(each.type);
     const layout shape = each.by_pointers && each.shape.size() > 0 ? row_major(each.shape.extent(0)) : each.shape;
@@ -75,13 +75,17 @@ call_checker::call_checker(const runtime& rt, const problem& task, std::size_t w
   for (const char* name : {"alpha", "alpha", "beta", "beta"})
     regions_.push_back({name, layout(), size_of(factor), alignment_for(factor), false});
   regions_.push_back({"the workspace", row_major(workspace_bytes), 1, workspace_alignment, true});
+  for (std::size_t i = 0; i < 4 * task.given().steps; ++i) {
+    regions_.push_back(
+        {formatted("{}{}", i % 4 < 2 ? "alpha" : "beta", i / 4), layout(), size_of(factor), alignment_for(factor), false});
+  }
 
   for (std::size_t mine = 0; mine < regions_.size(); ++mine) {
     if (!regions_[mine].is_written || regions_[mine].shape.size() == 0) continue;
     for (std::size_t theirs = 0; theirs < regions_.size(); ++theirs) {
       const bool has_had_its_turn = regions_[theirs].is_written && theirs <= mine;
       if (has_had_its_turn || regions_[theirs].shape.size() == 0) continue;
-      const bool in_place = mine < operands_.size() && (operands_[mine].in_place_of >> theirs & 1U) != 0;
+      const bool in_place = std::max(mine, theirs) < operands_.size() && (operands_[mine].in_place_of >> theirs & 1U) != 0;
       separations_.emplace_back(regions_, mine, theirs, in_place);
     }
   }
@@ -127,11 +131,16 @@ void call_checker::check_addresses(const call& args) const {
     used[next] = args.data[next];
     check_pointer(used[next], next, args.stream);
   }
-  const void* const workspace = regions_.back().shape.size() > 0 ? args.workspace : nullptr;
-  for (const void* optional :
-       {args.alpha.pointer, args.alpha.divisor, args.beta.pointer, args.beta.divisor, workspace}) {
+  const void* const workspace = regions_[next + 4].shape.size() > 0 ? args.workspace : nullptr;
+  const auto use = [&](const void* optional) {
     if (optional != nullptr) check_pointer(optional, next, args.stream);
     used[next++] = optional;
+  };
+  for (const void* optional : {args.alpha.pointer, args.alpha.divisor, args.beta.pointer, args.beta.divisor, workspace})
+    use(optional);
+  for (std::size_t i = 0; args.step_factors != nullptr && i < 2 * task_.given().steps; ++i) {
+    use(args.step_factors[i].pointer);
+    use(args.step_factors[i].divisor);
   }
   for (const separation& pair : separations_) {
     if (used[pair.written] == nullptr || used[pair.other] == nullptr) continue;

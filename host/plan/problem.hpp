@@ -22,7 +22,11 @@ namespace warpnest::core {
 using detail::constant_use;
 using detail::max_operands;
 
-enum class role { in, out };
+/// An `in_out` array is an output whose old values are read.
+enum class role { in, out, in_out };
+
+/// The most steps in a problem, each with an alpha and a beta of its own.
+inline constexpr std::size_t max_steps = 4;
 
 /// What an operand's elements are. That decides its type, and what valid sample data is.
 enum class content {
@@ -40,7 +44,7 @@ struct operand {
   content holds = content::values;
   /// Whether a call gives an array of pointers, one for each index of the first axis, whose stride then means nothing.
   bool by_pointers = false;
-  /// For an output: a bit mask of the inputs that may start at the same address. Running in place is safe there, since
+  /// For an output: a bit mask of the arrays that may start at the same address. Running in place is safe there, since
   /// each result overwrites an element that no other result needs.
   unsigned in_place_of = 0;
   /// If above 0, this input usually lies in the same array as the previous one, and starts this many elements later.
@@ -58,6 +62,7 @@ struct specification {
   std::vector<operand> operands;
   std::array<std::size_t, max_operands> counts{};  ///< The number of arrays in each of the descriptor's operands.
   detail::option_list options{};
+  std::size_t steps = 0;  ///< How many pairs a call's `step_factors` has.
 
   /// A bit for each operand that is conjugated.
   [[nodiscard]] unsigned conjugated() const;
