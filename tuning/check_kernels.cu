@@ -72,7 +72,21 @@ __global__ void set_infinite(double* data, kernels::loop_nest nest) {
   }
 }
 
+__global__ void poison_where_nan(unsigned char* data, int element_bytes, const double* tolerance, index_t count) {
+  for (index_t i = global_thread(); i < count; i += grid_threads()) {
+    for (int byte = 0; byte < element_bytes && isnan(tolerance[i]); ++byte)
+      data[i * element_bytes + byte] = poison_byte;
+  }
+}
+
 }  // namespace
+
+void poison_gaps(void* data, dtype type, const double* tolerance, index_t count, cudaStream_t stream) {
+  count *= core::parts_in(type);
+  poison_where_nan<<<grid_for(count), threads, 0, stream>>>(static_cast<unsigned char*>(data),
+                                                            core::size_of(core::part_of(type)), tolerance, count);
+  core::check(cudaGetLastError(), "preparing a check");
+}
 
 void allow_any_value(double* tolerance, const core::operand& output, cudaStream_t stream) {
   const int parts = core::parts_in(output.type);

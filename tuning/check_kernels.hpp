@@ -24,6 +24,9 @@ void fill_random(void* data, dtype type, index_t count, std::uint64_t seed, cuda
 void compare(const void* data, dtype type, core::expectation expected, index_t count, double leniency,
              mismatches* found, cudaStream_t stream);
 
+/// Poisons the elements whose tolerance is NaN, which lie outside the output.
+void poison_gaps(void* data, dtype type, const double* tolerance, index_t count, cudaStream_t stream);
+
 /// Gives an output's elements an infinite tolerance, with which they need only have been written.
 void allow_any_value(double* tolerance, const core::operand& output, cudaStream_t stream);
 

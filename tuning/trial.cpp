@@ -71,12 +71,35 @@ trial::trial(const context& gpu, const core::problem& task)
         output{operand.type, begin, count, buffer<double>(gpu, parts * count), buffer<double>(gpu, parts * count)});
     poison(out.value.data(), out.value.size() * sizeof(double));
     poison(out.tolerance.data(), out.tolerance.size() * sizeof(double));
+    if (operand.access == core::role::in_out) {
+      fill_random(begin, operand.type, count, index, stream());
+      out.first_values.emplace(gpu, count * element);
+    }
     expectations.push_back({out.value.data() + parts * origin, out.tolerance.data() + parts * origin});
     if (by_residual_) allow_any_value(expectations.back().tolerance, operand, stream());
   }
   task.enqueue_samples(args_);
   task.enqueue_expected(args_, expectations);
+  for (output& out : outputs_) {
+    if (!out.first_values) continue;
+    poison_gaps(out.begin, out.type, out.tolerance.data(), out.count, stream());
+    core::check(
+        cudaMemcpyAsync(out.first_values->data(), out.begin, out.first_values->size(), cudaMemcpyDefault, stream()),
+        "saving an array");
+  }
   gpu.wait();
+}
+
+void trial::reset_outputs() const {
+  for (const output& out : outputs_) {
+    const std::size_t bytes = out.count * core::size_of(out.type);
+    if (out.first_values) {
+      core::check(cudaMemcpyAsync(out.begin, out.first_values->data(), bytes, cudaMemcpyDefault, stream()),
+                  "restoring an array");
+    } else {
+      poison(out.begin, bytes);
+    }
+  }
 }
 
 void trial::poison(void* memory, std::size_t bytes) const {
@@ -93,7 +116,7 @@ std::function<void()> trial::runner(std::shared_ptr<const core::plan_state> plan
 
 std::string trial::check(const std::function<void()>& enqueue, double leniency) {
   core::check(cudaMemsetAsync(found_.data(), 0, sizeof(mismatches), stream()), "checking a result");
-  for (const output& out : outputs_) poison(out.begin, out.count * core::size_of(out.type));
+  reset_outputs();
   enqueue();
   for (output& out : outputs_) {
     compare(out.begin, out.type, {out.value.data(), out.tolerance.data()}, out.count, leniency, found_.data(),

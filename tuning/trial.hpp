@@ -28,7 +28,10 @@ class trial {
   /// Returns a function that enqueues one run of a plan, with a workspace that is preallocated and poisoned.
   [[nodiscard]] std::function<void()> runner(std::shared_ptr<const core::plan_state> plan) const;
 
-  /// Poisons the outputs, runs `enqueue`, and checks every element, the gaps between them and the guard zones.
+  /// Poisons the outputs, or gives those that are also read their first values again.
+  void reset_outputs() const;
+
+  /// Resets the outputs, runs `enqueue`, and checks every element, the gaps between them and the guard zones.
   /// Returns what is wrong, or an empty string. `leniency` multiplies the tolerance, for code that is not ours.
   [[nodiscard]] std::string check(const std::function<void()>& enqueue, double leniency = 1);
 
@@ -39,6 +42,7 @@ class trial {
     index_t count;
     buffer<double> value;
     buffer<double> tolerance;
+    std::optional<buffer<std::byte>> first_values{};  ///< Only for an output that is also read.
   };
 
   void poison(void* memory, std::size_t bytes) const;

@@ -111,8 +111,9 @@ TEST_CASE("every kernel planned for aligned pointers is right one element off", 
   const wn::context ctx = gpu();
   const family each = GENERATE(families());
   // Their kernels ask for no alignment, so their lines have no such key.
-  if (each.before.starts_with("field") || each.before.starts_with("linalg") || each.before.starts_with("banded"))
-    return;
+  for (const char* name : {"field", "linalg", "banded", "gather_scatter"}) {
+    if (each.before.starts_with(name)) return;
+  }
   const auto shifted =
       wn::ops::parse_problem(each.line(37, each.before.find("f32") == std::string::npos ? "align=8" : "align=4"));
   trial data(ctx, *shifted);
@@ -138,7 +139,7 @@ TEST_CASE("every kernel gives the same right bits a hundred times, on 8 streams 
       threads.push_back(std::async(std::launch::async, [&] {
         int differences = 0;
         for (int run = 0; run < 13; ++run) {
-          cudaMemsetAsync(data.args().data[task->operands().size() - 1], 0xff, first.size(), data.stream());
+          data.reset_outputs();
           plan->run(data.args());
           differences += last_output(*task, data.args()) == first ? 0 : 1;
         }
@@ -206,6 +207,8 @@ TEST_CASE("every operation works on managed memory, which the host reads after a
   REQUIRE(data.check([&] { plan->run(data.args()); }).empty());
   const std::vector<std::byte> expected = last_output(*task, data.args());
 
+  data.reset_outputs();
+  ctx.wait();
   core::call args = data.args();
   std::vector<core::cuda_owner<void*>> managed;
   for (const core::operand& operand : task->operands()) {
@@ -213,7 +216,7 @@ TEST_CASE("every operation works on managed memory, which the host reads after a
     const void* const values = address;
     REQUIRE(cudaMallocManaged(&address, bytes_of(operand)) == cudaSuccess);
     managed.emplace_back(address, cudaFree);
-    if (!operand.is_output()) cudaMemcpy(address, values, bytes_of(operand), cudaMemcpyDefault);
+    if (operand.access != core::role::out) cudaMemcpy(address, values, bytes_of(operand), cudaMemcpyDefault);
   }
   ctx.wait();
   plan->run(args);

@@ -59,9 +59,9 @@ host_arrays make_arrays(const core::problem& task, const filler& input, const fi
     std::size_t next = 0;
     for (const index_t offset : offsets_of(operand.shape)) {
       for (int part = 0; part < array.parts(); ++part) {
-        array.set((origin + offset) * array.parts() + part, !indices.empty()      ? static_cast<double>(indices[next++])
-                                                            : operand.is_output() ? output()
-                                                                                  : input());
+        array.set((origin + offset) * array.parts() + part, !indices.empty() ? static_cast<double>(indices[next++])
+                                                            : operand.access == core::role::out ? output()
+                                                                                                : input());
       }
     }
   }
@@ -127,8 +127,8 @@ host_arrays largest(const core::problem& task, host_arrays arrays) {
 host_arrays with_one_nan(const core::problem& task, host_arrays arrays) {
   const std::vector<core::operand>& operands = task.operands();
   const auto spoilt = std::ranges::max_element(
-      operands, {}, [](const core::operand& each) { return each.is_output() ? -1 : each.shape.size(); });
-  if (spoilt->is_output() || spoilt->shape.size() == 0 || !core::is_inexact(spoilt->type)) return arrays;
+      operands, {}, [](const core::operand& each) { return each.access == core::role::out ? -1 : each.shape.size(); });
+  if (spoilt->access == core::role::out || spoilt->shape.size() == 0 || !core::is_inexact(spoilt->type)) return arrays;
   host_array& array = arrays[spoilt - operands.begin()];
   const index_t middle = array.origin + offsets_of(spoilt->shape)[spoilt->shape.size() / 2];
   for (int part = 0; part < array.parts(); ++part) array.set(middle * array.parts() + part, nan);
