@@ -76,8 +76,8 @@ call_checker::call_checker(const runtime& rt, const problem& task, std::size_t w
     regions_.push_back({name, layout(), size_of(factor), alignment_for(factor), false});
   regions_.push_back({"the workspace", row_major(workspace_bytes), 1, workspace_alignment, true});
   for (std::size_t i = 0; i < 4 * task.given().steps; ++i) {
-    regions_.push_back(
-        {formatted("{}{}", i % 4 < 2 ? "alpha" : "beta", i / 4), layout(), size_of(factor), alignment_for(factor), false});
+    regions_.push_back({formatted("{}{}", i % 4 < 2 ? "alpha" : "beta", i / 4), layout(), size_of(factor),
+                        alignment_for(factor), false});
   }
 
   for (std::size_t mine = 0; mine < regions_.size(); ++mine) {
@@ -85,7 +85,8 @@ call_checker::call_checker(const runtime& rt, const problem& task, std::size_t w
     for (std::size_t theirs = 0; theirs < regions_.size(); ++theirs) {
       const bool has_had_its_turn = regions_[theirs].is_written && theirs <= mine;
       if (has_had_its_turn || regions_[theirs].shape.size() == 0) continue;
-      const bool in_place = std::max(mine, theirs) < operands_.size() && (operands_[mine].in_place_of >> theirs & 1U) != 0;
+      const bool in_place =
+          std::max(mine, theirs) < operands_.size() && (operands_[mine].in_place_of >> theirs & 1U) != 0;
       separations_.emplace_back(regions_, mine, theirs, in_place);
     }
   }
