@@ -14,6 +14,10 @@ template class warpnest::field_tables<float>;
 template class warpnest::field_plan<double>;
 template class warpnest::conv_filter<float>;
 template class warpnest::conv_plan<float>;
+template class warpnest::gather_scatter_plan<float>;
+template class warpnest::pack_shared_plan<float>;
+template class warpnest::unpack_shared_plan<float>;
+template class warpnest::update_plan<double>;
 template class warpnest::fill_plan<long>;
 template class warpnest::axpby_plan<float>;
 

@@ -24,6 +24,8 @@ program module_test
   call small_matrices()
   call lines()
   call banded()
+  call gather_scatter()
+  call fused_update()
   call fields()
   call demagnetising()
   call convolutions()
@@ -358,6 +360,40 @@ contains
     call check_refused('from 1 to the rank')
     call wn_destroy(along_i)
     call wn_destroy(along_j)
+  end subroutine
+
+  subroutine gather_scatter()
+    type(wn_global_numbering) :: mesh
+    real(dp) :: u(2, 3), v(2, 3), w(2, 3), message(3, 1)
+    call wn_create(mesh, host, int([1, 2, 2, 3, 3, 4], int64), masked=[1], shared_numbers=[3_int64], shared_ranks=[1])
+    u = reshape([1, 2, 3, 4, 5, 6], shape(u))
+    v = 2*u
+    w = -u
+    call wn_pack_shared(host, mesh, u, v, w, message)
+    call check('a message has the fields of a slot first', all(nint(message(:, 1)) == [9, 18, -9]))
+    call wn_gather_scatter(host, mesh, u, v, w)
+    call wn_unpack_shared(host, mesh, message, u, v, w)
+    call check('gather-scatter follows the array element order', all(nint([v]) == [0, 10, 10, 36, 36, 12]))
+    u = reshape([1, 2, 3, 4, 5, 6], shape(u))
+    call wn_gather_scatter(host, mesh, u, combine=wn_op_max)
+    call check('gather-scatter takes a maximum', all(nint([u]) == [0, 3, 3, 5, 5, 6]))
+    call wn_gather_scatter(host, mesh, u(:, :2), stat=stat)
+    call check_refused('but the numbering has 6 points')
+    call wn_destroy(mesh)
+    call wn_create(mesh, host, [1_int64], masked=[0], stat=stat)
+    call check_refused('between 1 and size(numbers)')
+  end subroutine
+
+  subroutine fused_update()
+    real(dp), target :: x(2, 3), y(2, 3), z(2, 3), total
+    x = reshape([1, 2, 3, 4, 5, 6], shape(x))
+    y = 1
+    z = 2
+    call wn_update(host, [wn_update_step(x=wn_view_of(x), y=wn_view_of(y), alpha=wn_real(2.0_dp)), &
+                          wn_update_step(x=wn_view_of(y), y=wn_view_of(z), factor=wn_view_of(x))], &
+                   wn_update_dot(result=wn_view_of(total), weight=wn_view_of(x)))
+    call check('an update runs its steps in order', all(nint(z) == nint(x*(2*x + 1) + 2)))
+    call check('an update gives its weighted dot', nint(total) == nint(sum(x*z*z)))
   end subroutine
 
   subroutine banded()

@@ -120,7 +120,9 @@ void run(const wn_plan& plan, std::span<const wn_view> views, const wn_options& 
   });
   if (taken != views.size())
     core::refuse("{}: {} operands came, but the plan is for {}", task.op().title, views.size(), taken);
-  plan.state->run(plan.state->bind(operands, run_options_of(task.op(), task.given().factor_type(), options)));
+  detail::any_options each_run = run_options_of(task.op(), task.given().factor_type(), options);
+  each_run.step_factors = plan.step_factors.data();
+  plan.state->run(plan.state->bind(operands, each_run));
 }
 
 }  // namespace
@@ -134,7 +136,9 @@ void enqueue(const wn_context* context, const arguments& given, const wn_options
   if (call.operands.size == 0) core::refuse("{}: no array came", given.op.title);
   const dtype factors =
       core::factor_type_of(call.operands.views[0].type, call.operands.views[call.operands.size - 1].type);
-  detail::run(context_of(context), call, run_options_of(given.op, factors, options));
+  detail::any_options each_run = run_options_of(given.op, factors, options);
+  each_run.step_factors = given.step_factors.data();
+  detail::run(context_of(context), call, each_run);
 }
 
 wn_plan* make_plan(const wn_context* context, const arguments& given, const wn_options* chosen) {
@@ -146,7 +150,13 @@ wn_plan* make_plan(const wn_context* context, const arguments& given, const wn_o
   const core::shared_plan state = context_of(context).state().plan(request_of(given, options, reader), {}, planning);
   run_options_of(given.op, state->task().given().factor_type(),
                  options);  // Rejects an invalid scalar now, not at the first run.
-  return new wn_plan{state, options, planning.pin, core::explain(state->report()), {}, {}};
+  return new wn_plan{state,
+                     options,
+                     planning.pin,
+                     core::explain(state->report()),
+                     {},
+                     {},
+                     {given.step_factors.begin(), given.step_factors.end()}};
 }
 
 }  // namespace warpnest::c_api

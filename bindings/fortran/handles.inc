@@ -27,12 +27,16 @@ module warpnest_handles
     type(c_ptr) :: handle = c_null_ptr
   end type
 
+  type, bind(c) :: wn_global_numbering
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
   interface wn_create
-    module procedure create_context, create_unequal_batch
+    module procedure create_context, create_unequal_batch, create_global_numbering
   end interface
   interface wn_destroy
     module procedure destroy_context, destroy_line_operator, destroy_field_tables, destroy_conv_filter, &
-      destroy_unequal_batch
+      destroy_unequal_batch, destroy_global_numbering
   end interface
   interface wn_set_stream
     module procedure set_stream, set_stream_from_integer
@@ -182,6 +186,41 @@ contains
     if (present(trans_b)) letters(2) = ichar(trans_b, c_signed_char)
     call finish(c_create_unequal_batch(context%handle, products, size(products, kind=c_int64_t), letters(1), &
                                        letters(2), batch%handle), stat)
+  end subroutine
+
+  ! numbers follows a field's array element order. Masked points count from 1.
+  subroutine create_global_numbering(numbering, context, numbers, masked, shared_numbers, shared_ranks, rank, stat)
+    type(wn_global_numbering), intent(out) :: numbering
+    type(wn_context), intent(in) :: context
+    integer(c_int64_t), intent(in) :: numbers(:)
+    integer(c_int64_t), intent(in), optional :: shared_numbers(:)
+    integer(c_int), intent(in), optional :: masked(:), shared_ranks(:), rank
+    integer(c_int), intent(out), optional :: stat
+    integer(c_int64_t), allocatable, target :: points(:), shared(:), ranks(:)
+    type(wn_numbering_options) :: given
+    allocate (points(0), shared(0), ranks(0))
+    if (present(masked)) points = masked - 1_c_int64_t
+    if (present(shared_numbers)) shared = shared_numbers
+    if (present(shared_ranks)) ranks = shared_ranks
+    if (any(points < 0 .or. points >= size(numbers, kind=c_int64_t))) then
+      call finish(refusal('gather_scatter: masked has a point that is not between 1 and size(numbers)'), stat)
+    else if (size(shared) /= size(ranks)) then
+      call finish(refusal('gather_scatter: shared_numbers and shared_ranks differ in size'), stat)
+    else
+      given = wn_numbering_options(masked_count=size(points), slots=size(shared))
+      if (size(points) > 0) given%masked = c_loc(points)
+      if (size(shared) > 0) given%shared_numbers = c_loc(shared)
+      if (size(shared) > 0) given%shared_ranks = c_loc(ranks)
+      if (present(rank)) given%rank = rank
+      call finish(c_create_global_numbering(context%handle, numbers, size(numbers, kind=c_int64_t), given, &
+                                            numbering%handle), stat)
+    end if
+  end subroutine
+
+  subroutine destroy_global_numbering(object)
+    type(wn_global_numbering), intent(inout) :: object
+    call c_destroy_global_numbering(object%handle)
+    object = wn_global_numbering()
   end subroutine
 
   subroutine destroy_unequal_batch(object)

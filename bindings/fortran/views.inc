@@ -122,6 +122,67 @@ contains
                                 out, c_options(context, options)), [inputs, out], options, stat)
   end subroutine
 
+  pure integer(c_int) function sum_unless(combine)
+    integer(c_int), intent(in), optional :: combine
+    sum_unless = wn_op_sum
+    if (present(combine)) sum_unless = combine
+  end function
+
+  ! generic wn_gather_scatter
+  subroutine gather_scatter_views(context, numbering, u, combine, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_global_numbering), intent(in) :: numbering
+    type(wn_view), intent(in) :: u(:)
+    integer(c_int), intent(in), optional :: combine
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_gather_scatter(context%handle, numbering%handle, sum_unless(combine), &
+                     reversed(u), size(u, kind=c_int), c_options(context, options)), u, options, stat)
+  end subroutine
+
+  ! generic wn_pack_shared
+  subroutine pack_shared_views(context, numbering, u, message, combine, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_global_numbering), intent(in) :: numbering
+    type(wn_view), intent(in) :: u(:), message
+    integer(c_int), intent(in), optional :: combine
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_pack_shared(context%handle, numbering%handle, sum_unless(combine), &
+                     reversed(u), size(u, kind=c_int), reversed(message), c_options(context, options)), &
+                     [u, message], options, stat)
+  end subroutine
+
+  ! generic wn_unpack_shared
+  subroutine unpack_shared_views(context, numbering, message, u, combine, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_global_numbering), intent(in) :: numbering
+    type(wn_view), intent(in) :: message, u(:)
+    integer(c_int), intent(in), optional :: combine
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_unpack_shared(context%handle, numbering%handle, sum_unless(combine), &
+                     reversed(message), reversed(u), size(u, kind=c_int), c_options(context, options)), &
+                     [u, message], options, stat)
+  end subroutine
+
+  subroutine wn_update(context, steps, dot, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_update_step), intent(in) :: steps(:)
+    type(wn_update_dot), intent(in), optional :: dot
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    type(wn_update_step) :: turned(size(steps))
+    type(wn_update_dot) :: total
+    turned = steps
+    turned%x = reversed(steps%x)
+    turned%y = reversed(steps%y)
+    turned%factor = reversed(steps%factor)
+    if (present(dot)) total = wn_update_dot(dot%result, reversed(dot%weight), reversed(dot%partner))
+    call finish_call(c_update(context%handle, turned, size(steps, kind=c_int), [total], c_options(context, options)), &
+                     [steps%x, steps%y, steps%factor, total%weight, total%partner], options, stat)
+  end subroutine
+
   subroutine wn_reduce(context, op, inputs, out, dims, options, stat)
     type(wn_context), intent(in) :: context
     integer(c_int), intent(in) :: op

@@ -69,14 +69,14 @@ end module
 
 module warpnest
   use warpnest_c, only: wn_view, wn_scalar, wn_options, wn_real, wn_complex, wn_integer, wn_scalar_at, wn_ratio, &
-                        wn_conjugated, wn_gemm_product, &
+                        wn_conjugated, wn_gemm_product, wn_update_step, wn_update_dot, &
                         wn_success, wn_invalid_argument, wn_limit_exceeded, wn_bad_file, wn_no_device, &
                         wn_out_of_memory, wn_compile_failed, wn_cuda_failure, wn_internal_error, &
                         wn_strict, wn_tf32x3, wn_tf32, wn_f4x4, wn_f2x2, wn_direct, wn_lower, wn_upper, wn_f32, wn_f64
   use warpnest_handles, only: wn_context, wn_line_operator, wn_field_tables, wn_conv_filter, wn_gpu_available, &
                               wn_create, wn_create_reference_context, wn_create_demag_tables, wn_destroy, &
                               wn_set_stream, wn_wait, wn_trim, wn_last_error, wn_gll, wn_derivative_matrix, &
-                              wn_interpolation_matrix, wn_newell_tensor, wn_unequal_batch
+                              wn_interpolation_matrix, wn_newell_tensor, wn_unequal_batch, wn_global_numbering
   use warpnest_arrays, only: wn_view_of => view_of
   use warpnest_i32
   use warpnest_i64
@@ -85,6 +85,6 @@ module warpnest
   use warpnest_c64
   use warpnest_c128
   use warpnest_views, only: wn_reduce, wn_op_sum, wn_op_dot, wn_op_weighted_dot, wn_op_norm2, wn_op_min, wn_op_max, &
-                            wn_op_max_abs, wn_op_argmin, wn_op_argmax
+                            wn_op_max_abs, wn_op_argmin, wn_op_argmax, wn_update
   implicit none
 end module

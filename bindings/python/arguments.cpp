@@ -21,6 +21,16 @@ wn_scalar number_of(const core::operation& op, std::string_view name, nb::handle
   return wn_complex(value.real, value.imag);
 }
 
+const void* address_of(const core::operation& op, std::string_view name, nb::handle given, dtype type,
+                       array_reader& arrays) {
+  const array& one = arrays.read(given, {name});
+  if (one.type != type) core::refuse_type(core::formatted("{}: {}", op.title, name), one.type, {type});
+  if (one.shape.size() != 1)
+    core::refuse("{}: {} has {} elements, but must have one", op.title, name, one.shape.size());
+  if (one.conjugated) core::refuse("{}: {} is a conjugate view; pass its resolve_conj()", op.title, name);
+  return one.data;
+}
+
 }  // namespace
 
 index_t read_option(const core::operation& op, const core::option_spec& spec, nb::handle given) {
@@ -42,19 +52,21 @@ index_t read_option(const core::operation& op, const core::option_spec& spec, nb
 
 detail::any_scalar read_factor(const core::operation& op, const core::factor_spec& spec, nb::handle given, dtype type,
                                array_reader& arrays) {
+  if (PyTuple_Check(given.ptr()) && nb::len(given) == 3) {  // A warpnest.Ratio.
+    const void* const numerator = address_of(op, spec.name, given[0], type, arrays);
+    const void* const denominator = address_of(op, spec.name, given[1], type, arrays);
+    const double factor = PyFloat_AsDouble(nb::object(given[2]).ptr());
+    if (PyErr_Occurred() != nullptr) refuse_type(op, "a ratio's factor", given[2], "a real number");
+    return c_api::erased(wn_ratio(numerator, denominator, factor), type, spec.by_default);
+  }
   if (PyFloat_Check(given.ptr()) || PyLong_Check(given.ptr()) || library_of(given) == nullptr)
     return c_api::erased(number_of(op, spec.name, given), type, spec.by_default);
-  const array& one = arrays.read(given, {spec.name});
-  if (one.type != type) core::refuse_type(core::formatted("{}: {}", op.title, spec.name), one.type, {type});
-  if (one.shape.size() != 1)
-    core::refuse("{}: {} has {} elements, but must have one", op.title, spec.name, one.shape.size());
-  if (one.conjugated) core::refuse("{}: {} is a conjugate view; pass its resolve_conj()", op.title, spec.name);
-  return c_api::erased(wn_scalar_at(one.data), type, spec.by_default);
+  return c_api::erased(wn_scalar_at(address_of(op, spec.name, given, type, arrays)), type, spec.by_default);
 }
 
 core::constant_use read_constant(const core::operation& op, nb::handle given) {
   const constant* found = nullptr;
-  if (!nb::try_cast(given, found) || found == nullptr || found->op != &op)
+  if (!nb::try_cast(given, found) || found == nullptr || found->op->constants != op.constants)
     raise("ArgumentTypeError",
           core::formatted("{}: {} is not of the class that this call takes", op.title, op.constants));
   return found->use;

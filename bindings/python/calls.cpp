@@ -51,7 +51,7 @@ class invocation {
       const core::operand_spec& spec = op_.operands[slot];
       const nb::handle given = operands[slot];
       const bool is_optional = spec.least == 0 && spec.most == 1;
-      if (given.is_none() && !is_optional && slot > 0) {
+      if (given.is_none() && !is_optional && slot > 0 && spec.access == core::role::out) {
         allocate(spec, extents ? row_major(*extents) : core::result_layout(request_, spec));
         continue;
       }
@@ -68,6 +68,18 @@ class invocation {
       (i == 0 ? run_.alpha : run_.beta) = read_factor(op_, op_.factors[i], factors[i], type, arrays_);
     if (op_.factors.size() > 1 && has_allocated_ && !core::is_host_zero(type, run_.beta))
       refuse("{}: beta scales the old values of out, but no out came", op_.title);
+  }
+
+  /// For an operation of several steps, the factors are the alpha and the beta of each.
+  void read_step_factors(const nb::tuple& factors) {
+    if (!op_.factors.empty() || factors.size() == 0) return;
+    step_factors_.resize(2 * core::max_steps);
+    for (std::size_t i = 0; i < std::min(factors.size(), step_factors_.size()); ++i) {
+      const std::string name = core::formatted("{}{}", i % 2 == 0 ? "alpha" : "beta", i / 2);
+      step_factors_[i] =
+          read_factor(op_, {names_.emplace_back(name), 1}, factors[i], request_.operands.views[0].type, arrays_);
+    }
+    run_.step_factors = step_factors_.data();
   }
 
   nb::object finish() {
@@ -105,10 +117,10 @@ class invocation {
 
   /// An operand of several arrays is a sequence, or one array whose first axis counts them.
   void read_operand(const core::operand_spec& spec, nb::handle given) {
-    const bool is_output = spec.access == core::role::out;
+    const bool is_output = spec.access != core::role::in;
+    const bool is_out = spec.access == core::role::out && (spec.least > 0 || spec.most > 1);
     const auto read = [&](nb::handle object, int member) -> const array& {
-      if (is_output)
-        return arrays_.read_output(object, {spec.least == 0 && spec.most == 1 ? spec.name : "out", member});
+      if (is_output) return arrays_.read_output(object, {is_out ? "out" : spec.name, member});
       const bool has_own_name = !spec.members.empty() && (member >= 0 || spec.most == 1);
       return arrays_.read(
           object, has_own_name ? argument_name{spec.members[std::max(member, 0)]} : argument_name{spec.name, member});
@@ -218,6 +230,8 @@ class invocation {
   bound_plan* plan_ = nullptr;
   detail::request request_;
   detail::any_options run_;
+  std::vector<detail::any_scalar> step_factors_;
+  std::list<std::string> names_;  ///< Of those factors, which `arrays_` refers to.
   array_reader arrays_;
   std::vector<nb::object> results_;
   bool has_allocated_ = false;
@@ -232,6 +246,7 @@ nb::object call(const named_operation& named, nb::handle given_context, const nb
   one.read_options(options, constants, text);
   one.read_outputs(operands, extents);
   one.read_factors(factors);
+  one.read_step_factors(factors);
   return one.finish();
 }
 

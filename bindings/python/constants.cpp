@@ -78,6 +78,18 @@ constant unequal_batch_of(const context* given, const product_rows& rows, char t
   });
 }
 
+using integer_list = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+constant global_numbering_of(const context* given, const integer_list& numbers, const integer_list& masked,
+                             const integer_list& shared_numbers, const integer_list& shared_ranks, std::int64_t rank) {
+  const auto copy = [](const integer_list& list) { return std::vector(list.data(), list.data() + list.size()); };
+  const numbering_options options{copy(masked), copy(shared_numbers), copy(shared_ranks), rank};
+  return make_constant(
+      detail::gather_scatter_operation(detail::gather_stage::local), given, array_reader(""), [&](const context& ctx) {
+        return global_numbering(ctx, numbers.data(), static_cast<index_t>(numbers.size()), options).erased();
+      });
+}
+
 std::vector<std::string> indices_by_axis(const std::string& subscripts, const std::vector<std::size_t>& ranks) {
   std::vector<layout> shapes;
   std::vector<const layout*> inputs;
@@ -98,6 +110,7 @@ void add_constants(nb::module_& module) {
       .def_static("line_operator", line_operator_of, optional, other, other, other)
       .def_static("conv_filter", conv_filter_of, optional, optional)
       .def_static("unequal_batch", unequal_batch_of, optional, other, other, other)
+      .def_static("global_numbering", global_numbering_of, optional, other, other, other, other, other)
       .def("along", [](const constant& lines, int axis) { return constant{lines.op, {lines.use.data, axis}}; })
       .def(
           "transposed_tables",

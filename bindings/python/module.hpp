@@ -6,7 +6,7 @@
 
 namespace warpnest::python {
 
-/// Constant data, and the one operation that may be given it.
+/// Constant data, and its operation. Only those that call their constant data by the same name may be given it.
 struct constant {
   const core::operation* op;
   core::constant_use use;

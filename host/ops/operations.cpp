@@ -28,6 +28,7 @@ const ops::operation_list& ops::operations() {
     add_up_to(reduce_op::argmax, detail::reduce_operation);
     add(detail::contract_operation());
     add_up_to(detail::spectral_op::interpolate, detail::spectral_operation);
+    add_up_to(detail::gather_stage::unpack, detail::gather_scatter_operation);
     add(detail::lines_operation());
     add(detail::banded_operation());
     add_up_to(linalg::op::eigvalsh, detail::linalg_operation);
@@ -35,6 +36,7 @@ const ops::operation_list& ops::operations() {
     add(detail::conv_operation());
     add(detail::fill_operation());
     add(detail::axpby_operation());
+    add(detail::update_operation());
     add(detail::nest_operation());
     add(detail::transform_reduce_operation());
     add(detail::launch_operation());

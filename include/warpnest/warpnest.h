@@ -268,6 +268,78 @@ wn_status wn_plan_fill(const wn_context* context, wn_scalar value, wn_view y, co
 wn_status wn_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options);
 wn_status wn_plan_axpby(const wn_context* context, wn_view x, wn_view y, const wn_options* options, wn_plan** made);
 
+/// `y = alpha * factor * x + beta * y`, element by element. A factor, an alpha or a beta that is left out is 1.
+typedef struct wn_update_step {
+  wn_view x;
+  wn_view y;
+  wn_scalar alpha;
+  wn_scalar beta;
+  wn_view factor;
+} wn_update_step;
+
+/// `result`, of one element, gets the sum of `weight * partner * y` for the y of the last step. If they are left out,
+/// the weight is 1 and the partner is that y.
+typedef struct wn_update_dot {
+  wn_view result;
+  wn_view weight;
+  wn_view partner;
+} wn_update_dot;
+
+/// Up to four steps and a dot, which may be NULL, in one pass. Each sees the results of the steps before it. A plan
+/// keeps the scalars. Its runs take x, any factor and y of each step, and then any weight, partner and result.
+wn_status wn_update(const wn_context* context, const wn_update_step* steps, int count, const wn_update_dot* dot,
+                    const wn_options* options);
+wn_status wn_plan_update(const wn_context* context, const wn_update_step* steps, int count, const wn_update_dot* dot,
+                         const wn_options* options, wn_plan** made);
+
+// Gather-scatter
+//
+// `combine` is `WN_SUM`, `WN_MIN` or `WN_MAX`. `u` has `count` fields of one layout, whose elements in row-major order
+// are the local points. A message is (slot, field).
+
+/// Says which local points are copies of each other.
+typedef struct wn_global_numbering wn_global_numbering;
+
+/// All zeros, or NULL in place of it, gives no mask and no other ranks. The lists are in host memory.
+typedef struct wn_numbering_options {
+  const int64_t* masked;  ///< Local points, counted from 0, that become 0. So do their other copies.
+  int64_t masked_count;
+  const int64_t* shared_numbers;  ///< For each slot of a message, its global number and the other rank that has it.
+  const int64_t* shared_ranks;
+  int64_t slots;
+  int64_t rank;  ///< The caller's own.
+} wn_numbering_options;
+
+/// `numbers` is in host memory, and has gslib's global number for each local point. 0 takes no part.
+wn_status wn_create_global_numbering(const wn_context* context, const int64_t* numbers, int64_t points,
+                                     const wn_numbering_options* options, wn_global_numbering** made);
+void wn_destroy_global_numbering(wn_global_numbering* numbering);
+
+/// Every local copy of a point gets the combination of all its local copies, in place.
+// Fortran: real wn_gather_scatter(wn_global_numbering numbering, out [u]; integer combine)
+// Fortran: real wn_gather_scatter(wn_global_numbering numbering, out [u v w]; integer combine)
+wn_status wn_gather_scatter(const wn_context* context, const wn_global_numbering* numbering, int combine,
+                            const wn_view* u, int count, const wn_options* options);
+wn_status wn_plan_gather_scatter(const wn_context* context, const wn_global_numbering* numbering, int combine,
+                                 const wn_view* u, int count, const wn_options* options, wn_plan** made);
+
+/// Before `wn_gather_scatter`: writes the combination of each shared point's local copies to its slots.
+// Fortran: real wn_pack_shared(wn_global_numbering numbering, [u], out message; integer combine)
+// Fortran: real wn_pack_shared(wn_global_numbering numbering, [u v w], out message; integer combine)
+wn_status wn_pack_shared(const wn_context* context, const wn_global_numbering* numbering, int combine, const wn_view* u,
+                         int count, wn_view message, const wn_options* options);
+wn_status wn_plan_pack_shared(const wn_context* context, const wn_global_numbering* numbering, int combine,
+                              const wn_view* u, int count, wn_view message, const wn_options* options, wn_plan** made);
+
+/// After `wn_gather_scatter`: combines what the other ranks packed with its result.
+// Fortran: real wn_unpack_shared(wn_global_numbering numbering, message, out [u]; integer combine)
+// Fortran: real wn_unpack_shared(wn_global_numbering numbering, message, out [u v w]; integer combine)
+wn_status wn_unpack_shared(const wn_context* context, const wn_global_numbering* numbering, int combine,
+                           wn_view message, const wn_view* u, int count, const wn_options* options);
+wn_status wn_plan_unpack_shared(const wn_context* context, const wn_global_numbering* numbering, int combine,
+                                wn_view message, const wn_view* u, int count, const wn_options* options,
+                                wn_plan** made);
+
 // Spectral elements
 //
 // A field is (element, k, j, i), and `d(i, l)` is the weight of point l in the derivative at point i.

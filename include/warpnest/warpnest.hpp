@@ -9,6 +9,8 @@
 #include "warpnest/demag.hpp"
 #include "warpnest/error.hpp"
 #include "warpnest/field.hpp"
+#include "warpnest/fused_update.hpp"
+#include "warpnest/gather_scatter.hpp"
 #include "warpnest/gemm.hpp"
 #include "warpnest/launch.hpp"
 #include "warpnest/layout.hpp"

@@ -70,6 +70,13 @@ TEST_CASE("any text is refused as a problem line, or survives the trip through i
     lines.push_back(each.line);
   }
   check_mutations(check_line, lines, 3000);
+  check_mutations(check_line,
+                  {"gather_scatter type=f64 n=8 box=4x5x6 components=3 mask=1 u_strides=2",
+                   "gather_scatter type=f32 n=3 box=2x2x2 pack=300 components=2 message_strides=3",
+                   "gather_scatter type=i32 n=4 box=1x9x2 unpack=40 combine=min",
+                   "update type=f64 n=1000 steps=3 factors=0,2 dot=1 weight=1 y1_strides=2",
+                   "update type=f32 shape=4x5x6 x0_strides=0,6,1 align=8"},
+                  2000);
 }
 
 TEST_CASE("any text is refused as subscripts, or means what its explicit form does") {

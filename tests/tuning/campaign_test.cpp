@@ -185,7 +185,7 @@ TEST_CASE("with no problems the tuner takes the default workload, which has ever
   for (const core::table_entry& entry : nodes.entries())
     operations.insert(core::problem_line(entry.problem).operation());
   CHECK(operations == std::set<std::string>{"gemm", "reduce", "contract", "spectral", "lines", "field", "conv", "axpby",
-                                            "linalg", "banded"});
+                                            "linalg", "banded", "gather_scatter", "update"});
   CHECK(tuned_in(result) == std::ssize(wn::tuning::default_workload()));
 }
 

@@ -84,6 +84,29 @@
     integer(c_int64_t) :: ldc = 0
   end type
 
+  type, bind(c) :: wn_update_step
+    type(wn_view) :: x = wn_view()
+    type(wn_view) :: y = wn_view()
+    type(wn_scalar) :: alpha = wn_scalar()
+    type(wn_scalar) :: beta = wn_scalar()
+    type(wn_view) :: factor = wn_view()
+  end type
+
+  type, bind(c) :: wn_update_dot
+    type(wn_view) :: result = wn_view()
+    type(wn_view) :: weight = wn_view()
+    type(wn_view) :: partner = wn_view()
+  end type
+
+  type, bind(c) :: wn_numbering_options
+    type(c_ptr) :: masked = c_null_ptr
+    integer(c_int64_t) :: masked_count = 0
+    type(c_ptr) :: shared_numbers = c_null_ptr
+    type(c_ptr) :: shared_ranks = c_null_ptr
+    integer(c_int64_t) :: slots = 0
+    integer(c_int64_t) :: rank = 0
+  end type
+
   type, bind(c) :: wn_line_system
     type(wn_view) :: band = wn_view()
     type(wn_view) :: gamma = wn_view()
@@ -224,6 +247,53 @@
       import
       type(c_ptr), value :: context
       type(wn_view), value :: x, y
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_update(context, steps, count, dot, options) bind(c, name='wn_update')
+      import
+      type(c_ptr), value :: context
+      type(wn_update_step), intent(in) :: steps(*)
+      integer(c_int), value :: count
+      type(wn_update_dot), intent(in) :: dot(*)
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_create_global_numbering(context, numbers, points, options, made) bind(c, &
+        name='wn_create_global_numbering')
+      import
+      type(c_ptr), value :: context
+      integer(c_int64_t), intent(in) :: numbers(*)
+      integer(c_int64_t), value :: points
+      type(wn_numbering_options), intent(in) :: options
+      type(c_ptr), intent(out) :: made
+    end function
+    subroutine c_destroy_global_numbering(numbering) bind(c, name='wn_destroy_global_numbering')
+      import
+      type(c_ptr), value :: numbering
+    end subroutine
+    integer(c_int) function c_gather_scatter(context, numbering, combine, u, count, options) bind(c, &
+        name='wn_gather_scatter')
+      import
+      type(c_ptr), value :: context, numbering
+      integer(c_int), value :: combine, count
+      type(wn_view), intent(in) :: u(*)
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_pack_shared(context, numbering, combine, u, count, message, options) bind(c, &
+        name='wn_pack_shared')
+      import
+      type(c_ptr), value :: context, numbering
+      integer(c_int), value :: combine, count
+      type(wn_view), intent(in) :: u(*)
+      type(wn_view), value :: message
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_unpack_shared(context, numbering, combine, message, u, count, options) bind(c, &
+        name='wn_unpack_shared')
+      import
+      type(c_ptr), value :: context, numbering
+      integer(c_int), value :: combine, count
+      type(wn_view), value :: message
+      type(wn_view), intent(in) :: u(*)
       type(wn_options), intent(in) :: options
     end function
     integer(c_int) function c_spectral_sum(context, d, u, v, w, out, options) bind(c, name='wn_spectral_sum')

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any, Protocol, SupportsIndex, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol, SupportsIndex, TypeAlias, TypeVar
 
 from . import _core
 from ._errors import ArgumentError, ArgumentTypeError
@@ -12,8 +12,16 @@ class SupportsDLPack(Protocol):
     def __dlpack__(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
+class Ratio(NamedTuple):
+    """The scalar `factor * numerator / denominator`, whose two arrays of one element are read when the work runs."""
+
+    numerator: SupportsDLPack
+    denominator: SupportsDLPack
+    factor: float = 1.0
+
+
 Array = TypeVar("Array", bound=SupportsDLPack)
-Factor: TypeAlias = complex | SupportsDLPack
+Factor: TypeAlias = complex | SupportsDLPack | Ratio
 _Class = TypeVar("_Class")
 
 
