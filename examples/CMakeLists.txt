@@ -8,10 +8,9 @@ warpnest_executable(own_kernels SOURCES own_kernels.cu LIBRARIES warpnest::tunin
 warpnest_executable(adi SOURCES adi.cu LIBRARIES warpnest::warpnest)
 target_compile_options(adi PRIVATE --extended-lambda)
 
-add_library(poisson_solver OBJECT poisson/main.cu)
+add_library(poisson_solver OBJECT poisson/main.cpp)
 warpnest_configure(poisson_solver)
-target_compile_options(poisson_solver PRIVATE --extended-lambda)
-target_link_libraries(poisson_solver PUBLIC warpnest::tuning)
+target_link_libraries(poisson_solver PUBLIC warpnest::warpnest)
 warpnest_executable(poisson SOURCES poisson/one_rank.cpp LIBRARIES poisson_solver)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)

@@ -11,7 +11,8 @@ A comment in warpnest.h gives the Fortran form of the function that follows it:
 optional. A bare name is an input array, or the member of wn_options of that name.
 `out` marks an output, `matrix` an array whose axes keep their order, the other words of
 ARRAYS their own kinds of array, and brackets a list. Any other word before a name is its type. `sized` adds a form that takes those sizes first, and gives
-each array's extents. The procedures call NAME_views, which is generated too unless views.inc has it.
+each array's extents. The procedures call NAME_views, which is generated too unless views.inc has it. If the C
+function takes `components`, its lists u and out have any length there.
 """
 
 import re
@@ -119,8 +120,13 @@ class Argument:
     shapes: dict[str, str] | None = None
 
     @property
+    def option(self) -> str | None:
+        """The C type of the member of wn_options that it stands for."""
+        return OPTIONS.get(self.names[0]) if self.optional else None
+
+    @property
     def is_array(self) -> bool:
-        return self.kind in ARRAYS and self.names[0] not in OPTIONS
+        return self.kind in ARRAYS and not self.option
 
     def view(self, name: str) -> str:
         if self.shapes is None:
@@ -129,7 +135,7 @@ class Argument:
 
     def dummies(self) -> list[Dummy]:
         name, optional = self.names[0], ", optional" if self.optional else ""
-        if self.is_array or OPTIONS.get(name) == "wn_view":
+        if self.is_array or self.option == "wn_view":
             return [
                 (ARRAYS["out_ints" if name == "status" else self.kind][0] + optional, each + "(..)")
                 for each in self.names
@@ -142,10 +148,10 @@ def on_arrays(name: str, callee: str, arguments: list[Argument], sizes: list[str
     passed, body = ["context"], []
     for each in arguments:
         first = each.names[0].split("(")[0]
-        if OPTIONS.get(first) == "wn_view":
-            is_there = "present" if first == "status" else "is_there"
+        if each.option == "wn_view":
+            is_there = "present" if first == "status" or each.kind else "is_there"
             body.append(f"if ({is_there}({first})) given%{first} = {each.view(first)}")
-        elif first in OPTIONS:
+        elif each.option:
             body.append(f"if (present({first})) given%{first} = FACTOR({first})")
         elif each.is_array:
             views = ", ".join(map(each.view, each.names))
@@ -161,15 +167,18 @@ def on_arrays(name: str, callee: str, arguments: list[Argument], sizes: list[str
 
 def on_views(name: str, arguments: list[Argument]) -> list[str]:
     dummies, passed, views = [CONTEXT], ["context%handle"], []
+    has_components = re.search(rf"wn_{name}\([^)]*int components", CODE)
     for each in (each for each in arguments if not each.optional):
-        dummy = each.names[0][0] if each.is_list else each.names[0]
+        dummy = each.names[0] if not each.is_list else "out" if each.kind == "out" else each.names[0][0]
+        count = {"u": ":", "out": "size(u)"}.get(dummy, len(each.names)) if has_components else len(each.names)
         if each.is_array:
-            dummies.append(("type(wn_view), intent(in)", dummy + f"({len(each.names)})" * each.is_list))
+            dummies.append(("type(wn_view), intent(in)", dummy + f"({count})" * each.is_list))
             passed.append(ARRAYS[each.kind][1].format(dummy, arguments[0].names[0]))
             views.append(dummy)
         else:
             dummies += each.dummies()
             passed.append(dummy + "%handle")
+    passed += ["size(u, kind=c_int)"] if has_components else []
     call = f"c_{name}({', '.join(passed)}, c_options(context, options))"
     body = [f"call finish_call({call}, [{', '.join(views)}], options, stat)"]
     return procedure("subroutine", name + "_views", dummies + ENDING, "", body)
@@ -202,7 +211,7 @@ def add_operations(views: Module, modules: dict[str, Module]) -> None:
             for kind, names in re.findall(r"(?:(\w+) )?(\[.*?\]|[\w(:)]+)(?:, |$)", text):
                 arguments.append(Argument(kind, names.strip("[]").split(), names.startswith("["), part > 0))
         module = modules[types or "any_type"]
-        if f"subroutine {name}_views(" not in views.by_hand:
+        if f"subroutine {name}_views(" not in views.by_hand + "".join(views.lines):
             views.add(generic, on_views(name, arguments))
         again = "_again" if f"{name}_arrays" in module.generics.get(generic, []) else ""
         module.add(generic, on_arrays(f"{name}_arrays{again}", f"{name}_views", arguments, []))

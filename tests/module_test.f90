@@ -19,6 +19,7 @@ program module_test
   call locations()
   call overlaps()
   call elements()
+  call helmholtz()
   call explicit_sizes()
   call blas_lengths()
   call small_matrices()
@@ -332,6 +333,33 @@ contains
     call check('any operation takes a view with explicit sizes', total == 40)
     call wn_spectral_sum(host, u(:, :, 1, 1), u, u, u, out, stat=stat)
     call check_refused('has an assumed size')
+  end subroutine
+
+  subroutine helmholtz()
+    real(dp) :: nodes(2), weights(2), d(2, 2), x(2, 2, 2, 2, 3), g(2, 2, 2, 2, 7), u(2, 2, 2, 2), energy
+    real(dp), dimension(2, 2, 2, 2) :: stored, out
+    call wn_gll(nodes, weights)
+    call wn_derivative_matrix(nodes, d)
+    x = 0
+    x(2, :, :, :, 1) = 1
+    x(:, 2, :, :, 2) = 2
+    x(:, :, 2, :, 3) = 3
+    u = reshape(whole(16), shape(u))
+    associate (x1 => x(:, :, :, :, 1), x2 => x(:, :, :, :, 2), x3 => x(:, :, :, :, 3), rr => g(:, :, :, :, 1), &
+               rs => g(:, :, :, :, 2), rt => g(:, :, :, :, 3), ss => g(:, :, :, :, 4), st => g(:, :, :, :, 5), &
+               tt => g(:, :, :, :, 6), mass => g(:, :, :, :, 7))
+      call wn_spectral_geometry(host, d, x1, x2, x3, weights, rr, rs, rt, ss, st, tt, mass)
+      call check('the mass of two boxes is their volume', abs(sum(mass) - 12) < 1e-14_dp)
+      call wn_spectral_laplacian(host, d, u, rr*u, rs*u, rt*u, ss*u, st*u, tt*u, stored, mass, 5.0_dp)
+      out = 0
+      call wn_spectral_helmholtz_trilinear(host, d, u, nodes, weights, x1, x2, x3, out, h1_field=u, h2=5.0_dp, &
+                                           elements=[1], dot=energy)
+    end associate
+    stored(:, :, :, 1) = 0
+    call check('a trilinear element of a list gets the Helmholtz operator', all(abs(out - stored) < 1e-12_dp))
+    call check('its dot comes with it', abs(energy - sum(u*stored)) < 1e-11_dp)
+    call wn_gauss(nodes, weights)
+    call check('two Gauss nodes', abs(3*nodes(2)**2 - 1) < 1e-15_dp .and. all(abs(weights - 1) < 1e-15_dp))
   end subroutine
 
   subroutine lines()

@@ -128,7 +128,9 @@ void enqueue_loops(const spectral_args<T>& g, T* matrices, T* scratch, cudaStrea
 }
 
 std::vector<peer> spectral_peers(const context& gpu, const core::problem& task, const core::call& args) {
-  const ops::spectral::form f = dynamic_cast<const ops::spectral::problem&>(task).canonical();
+  const auto* const basic = dynamic_cast<const ops::spectral::problem*>(&task);
+  if (basic == nullptr) return {};
+  const ops::spectral::form f = basic->canonical();
   const index_t most = std::max(f.n, f.q), points = f.elements * most * most * most;
   if (points == 0 || points > std::numeric_limits<int>::max() || !fits_ints(task)) return {};
   return core::real_types::dispatch(f.type, [&]<class T>(T) -> std::vector<peer> {

@@ -32,7 +32,7 @@ struct wn_plan {
   std::string explanation;
   mutable std::once_flag listed;
   mutable std::vector<warpnest::candidate> candidates;
-  std::vector<warpnest::detail::any_scalar> step_factors;
+  std::vector<warpnest::detail::any_scalar> more_factors;
 };
 
 namespace warpnest::c_api {
@@ -114,7 +114,7 @@ struct arguments {
   std::string_view text{};
   std::initializer_list<index_t> first_options{};  ///< Those that are function arguments, not members of `wn_options`.
   const wn_scalar* first_factor = nullptr;         ///< Likewise.
-  std::span<const detail::any_scalar> step_factors{};
+  std::span<const detail::any_scalar> more_factors{};
 };
 
 void enqueue(const wn_context* context, const arguments& given, const wn_options* options);

@@ -28,7 +28,8 @@ void refuse_foreign_members(const core::operation& op, const wn_options& options
       core::refuse("{} takes no {}", op.name, name);
   };
   for (const auto& [name, member] : factor_members) {
-    if (is_set(options.*member)) require(name, op.factors);
+    const bool is_further = std::ranges::count(op.more_factors, name, &core::factor_spec::name) > 0;
+    if (is_set(options.*member) && !is_further) require(name, op.factors);
   }
   for (const auto& [name, value] : number_members) {
     if (value(options) != 0 && (name != "by_pointers" || !op.operands.front().may_be_pointers))
@@ -57,13 +58,29 @@ detail::operand_list operands_of(const core::operation& op, const wn_options& op
   return all;
 }
 
-detail::any_options run_options_of(const core::operation& op, dtype type, const wn_options& options) {
-  detail::any_options run{{}, {}, static_cast<cudaStream_t>(options.stream), options.workspace};
-  for (const core::factor_spec& spec : op.factors)
-    (&spec == op.factors.data() ? run.alpha : run.beta) =
-        erased(options.**find_member(factor_members, spec.name), type, spec.by_default);
-  return run;
-}
+/// The options of a run. It points into itself.
+class erased_options {
+ public:
+  /// `as_arguments` has the operation's `more_factors`, unless they are members of `wn_options`.
+  erased_options(const core::operation& op, dtype type, const wn_options& options,
+                 std::span<const detail::any_scalar> as_arguments)
+      : run{{}, {}, static_cast<cudaStream_t>(options.stream), options.workspace, as_arguments.data()} {
+    const auto read = [&](const core::factor_spec& spec) {
+      return erased(options.**find_member(factor_members, spec.name), type, spec.by_default);
+    };
+    for (const core::factor_spec& spec : op.factors) (&spec == op.factors.data() ? run.alpha : run.beta) = read(spec);
+    if (!as_arguments.empty()) return;
+    for (const core::factor_spec& spec : op.more_factors) members_.push_back(read(spec));
+    run.more_factors = members_.data();
+  }
+  erased_options(const erased_options&) = delete;
+  erased_options& operator=(const erased_options&) = delete;
+
+  detail::any_options run;
+
+ private:
+  std::vector<detail::any_scalar> members_;
+};
 
 wn_options completed(const wn_context* context, const arguments& given, const wn_options* chosen) {
   wn_options options = chosen != nullptr ? *chosen : wn_options{};
@@ -120,9 +137,8 @@ void run(const wn_plan& plan, std::span<const wn_view> views, const wn_options& 
   });
   if (taken != views.size())
     core::refuse("{}: {} operands came, but the plan is for {}", task.op().title, views.size(), taken);
-  detail::any_options each_run = run_options_of(task.op(), task.given().factor_type(), options);
-  each_run.step_factors = plan.step_factors.data();
-  plan.state->run(plan.state->bind(operands, each_run));
+  const erased_options each(task.op(), task.given().factor_type(), options, plan.more_factors);
+  plan.state->run(plan.state->bind(operands, each.run));
 }
 
 }  // namespace
@@ -136,9 +152,7 @@ void enqueue(const wn_context* context, const arguments& given, const wn_options
   if (call.operands.size == 0) core::refuse("{}: no array came", given.op.title);
   const dtype factors =
       core::factor_type_of(call.operands.views[0].type, call.operands.views[call.operands.size - 1].type);
-  detail::any_options each_run = run_options_of(given.op, factors, options);
-  each_run.step_factors = given.step_factors.data();
-  detail::run(context_of(context), call, each_run);
+  detail::run(context_of(context), call, erased_options(given.op, factors, options, given.more_factors).run);
 }
 
 wn_plan* make_plan(const wn_context* context, const arguments& given, const wn_options* chosen) {
@@ -148,15 +162,15 @@ wn_plan* make_plan(const wn_context* context, const arguments& given, const wn_o
   const plan_options planning{options.pin != nullptr ? options.pin : "", options.no_vendor == 0};
   view_reader reader;
   const core::shared_plan state = context_of(context).state().plan(request_of(given, options, reader), {}, planning);
-  run_options_of(given.op, state->task().given().factor_type(),
-                 options);  // Rejects an invalid scalar now, not at the first run.
+  // This rejects an invalid scalar now, not at the first run.
+  const erased_options checked(given.op, state->task().given().factor_type(), options, given.more_factors);
   return new wn_plan{state,
                      options,
                      planning.pin,
                      core::explain(state->report()),
                      {},
                      {},
-                     {given.step_factors.begin(), given.step_factors.end()}};
+                     {given.more_factors.begin(), given.more_factors.end()}};
 }
 
 }  // namespace warpnest::c_api

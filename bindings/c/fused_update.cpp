@@ -30,7 +30,7 @@ auto with_steps(const wn_update_step* first, int count, const wn_update_dot* dot
   return action(
       {.op = detail::update_operation(),
        .operands = {v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7], v[8], v[9], v[10], v[11], v[12], v[13], v[14]},
-       .step_factors = factors});
+       .more_factors = factors});
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 #pragma once
 
 // clang-format off
-#define WN_FACTOR_MEMBERS(X) X(alpha) X(beta) X(mass_factor)
-#define WN_VIEW_MEMBERS(X) X(segments) X(mass) X(scale) X(status)
+#define WN_FACTOR_MEMBERS(X) X(alpha) X(beta) X(mass_factor) X(h1) X(h2)
+#define WN_VIEW_MEMBERS(X) X(segments) X(mass) X(h1_field) X(h2_field) X(elements) X(dot) X(scale) X(status)
 #define WN_NUMBER_MEMBERS(X) X(precision) X(by_pointers) X(axis_mask) X(reproducible) X(padding) X(method) \
   X(workspace_limit) X(periodic) X(triangle)
 // clang-format on

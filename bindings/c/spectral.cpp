@@ -34,6 +34,14 @@ wn_status wn_gll(int n, double* nodes, double* weights) {
   });
 }
 
+wn_status wn_gauss(int n, double* nodes, double* weights) {
+  return guarded([&] {
+    required(weights, "weights");
+    std::ranges::copy(spectral::gauss_nodes(n), &required(nodes, "nodes"));
+    std::ranges::copy(spectral::gauss_weights(n), weights);
+  });
+}
+
 wn_status wn_derivative_matrix(int n, const double* nodes, double* d) {
   return guarded(
       [&] { std::ranges::copy(spectral::derivative_matrix(vector_of(nodes, n, "nodes")), &required(d, "d")); });

@@ -263,6 +263,16 @@ contains
     end if
   end subroutine
 
+  subroutine wn_gauss(nodes, weights, stat)
+    real(c_double), intent(inout) :: nodes(:), weights(:)
+    integer(c_int), intent(out), optional :: stat
+    if (size(weights) /= size(nodes)) then
+      call finish(refusal('wn_gauss: weights must have the size of nodes'), stat)
+    else
+      call finish(c_gauss(size(nodes, kind=c_int), nodes, weights), stat)
+    end if
+  end subroutine
+
   subroutine wn_derivative_matrix(nodes, d, stat)
     real(c_double), intent(in) :: nodes(:)
     real(c_double), intent(inout) :: d(:, :)

@@ -73,6 +73,8 @@ contains
     if (present(options)) c_options = options
     if (.not. c_associated(c_options%stream)) c_options%stream = context%stream
     c_options%mass = reversed(c_options%mass)
+    c_options%h1_field = reversed(c_options%h1_field)
+    c_options%h2_field = reversed(c_options%h2_field)
     c_options%scale = reversed(c_options%scale)
     c_options%status = reversed(c_options%status)
   end function
@@ -84,7 +86,8 @@ contains
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
     if (present(options) .and. status /= wn_success) then
-      call finish(status, stat, [views, options%segments, options%mass, options%scale, options%status])
+      call finish(status, stat, [views, options%segments, options%mass, options%scale, options%status, &
+                                 options%h1_field, options%h2_field, options%elements, options%dot])
     else
       call finish(status, stat, views)
     end if

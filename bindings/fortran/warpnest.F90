@@ -75,7 +75,7 @@ module warpnest
                         wn_strict, wn_tf32x3, wn_tf32, wn_f4x4, wn_f2x2, wn_direct, wn_lower, wn_upper, wn_f32, wn_f64
   use warpnest_handles, only: wn_context, wn_line_operator, wn_field_tables, wn_conv_filter, wn_gpu_available, &
                               wn_create, wn_create_reference_context, wn_create_demag_tables, wn_destroy, &
-                              wn_set_stream, wn_wait, wn_trim, wn_last_error, wn_gll, wn_derivative_matrix, &
+                              wn_set_stream, wn_wait, wn_trim, wn_last_error, wn_gll, wn_gauss, wn_derivative_matrix, &
                               wn_interpolation_matrix, wn_newell_tensor, wn_unequal_batch, wn_global_numbering
   use warpnest_arrays, only: wn_view_of => view_of
   use warpnest_i32

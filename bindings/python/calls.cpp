@@ -68,18 +68,13 @@ class invocation {
       (i == 0 ? run_.alpha : run_.beta) = read_factor(op_, op_.factors[i], factors[i], type, arrays_);
     if (op_.factors.size() > 1 && has_allocated_ && !core::is_host_zero(type, run_.beta))
       refuse("{}: beta scales the old values of out, but no out came", op_.title);
-  }
-
-  /// For an operation of several steps, the factors are the alpha and the beta of each.
-  void read_step_factors(const nb::tuple& factors) {
-    if (!op_.factors.empty() || factors.size() == 0) return;
-    step_factors_.resize(2 * core::max_steps);
-    for (std::size_t i = 0; i < std::min(factors.size(), step_factors_.size()); ++i) {
-      const std::string name = core::formatted("{}{}", i % 2 == 0 ? "alpha" : "beta", i / 2);
-      step_factors_[i] =
-          read_factor(op_, {names_.emplace_back(name), 1}, factors[i], request_.operands.views[0].type, arrays_);
+    for (std::size_t i = 0; i < op_.more_factors.size(); ++i) {
+      const core::factor_spec& spec = op_.more_factors[i];
+      const std::size_t at = op_.factors.size() + i;
+      more_factors_.push_back(read_factor(
+          op_, spec, at < factors.size() ? nb::object(factors[at]) : nb::int_(spec.by_default), type, arrays_));
     }
-    run_.step_factors = step_factors_.data();
+    run_.more_factors = more_factors_.data();
   }
 
   nb::object finish() {
@@ -161,10 +156,15 @@ class invocation {
              place_name(device));
   }
 
-  /// An output of several arrays has as many as the first operand, stacked in one allocation.
+  /// An output of several arrays is stacked in one allocation. Where their number may vary, it has as many as the first
+  /// list among the inputs.
   void allocate(const core::operand_spec& spec, const layout& packed) {
     const dtype type = spec.allowed_types(request_.operands.views[0].type).front();
-    const std::size_t count = spec.most == 1 ? 1 : request_.operands.counts[0];
+    const auto first_list =
+        std::ranges::find_if(op_.operands, [](const core::operand_spec& each) { return each.most > 1; });
+    const std::size_t count = spec.least == spec.most || spec.most == 1
+                                  ? spec.most
+                                  : request_.operands.counts[first_list - op_.operands.begin()];
     if (only_plans()) {
       for (std::size_t i = 0; i < count; ++i) append({nullptr, type, planned_.emplace_back(packed)});
       return;
@@ -230,8 +230,7 @@ class invocation {
   bound_plan* plan_ = nullptr;
   detail::request request_;
   detail::any_options run_;
-  std::vector<detail::any_scalar> step_factors_;
-  std::list<std::string> names_;  ///< Of those factors, which `arrays_` refers to.
+  std::vector<detail::any_scalar> more_factors_;
   array_reader arrays_;
   std::vector<nb::object> results_;
   bool has_allocated_ = false;
@@ -246,7 +245,6 @@ nb::object call(const named_operation& named, nb::handle given_context, const nb
   one.read_options(options, constants, text);
   one.read_outputs(operands, extents);
   one.read_factors(factors);
-  one.read_step_factors(factors);
   return one.finish();
 }
 

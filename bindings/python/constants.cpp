@@ -120,6 +120,8 @@ void add_constants(nb::module_& module) {
   module.def("indices_by_axis", indices_by_axis);
   module.def("gll_nodes", spectral::gll_nodes);
   module.def("gll_weights", spectral::gll_weights);
+  module.def("gauss_nodes", spectral::gauss_nodes);
+  module.def("gauss_weights", spectral::gauss_weights);
   module.def("derivative_matrix", spectral::derivative_matrix);
   module.def("interpolation_matrix", spectral::interpolation_matrix);
   module.def("newell_tensor", [](std::array<index_t, 3> offset, std::array<double, 3> cell) {

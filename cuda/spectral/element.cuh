@@ -8,6 +8,8 @@ namespace warpnest::kernels {
 
 struct node {
   int k, j, i;
+
+  [[nodiscard]] __device__ int offset(field_shape by) const { return k * by.k + j * by.j + i * by.i; }
 };
 
 /// Calls `action(l, value)` for the first `Count` values of a line, with the widest accesses that its pitch allows.
@@ -39,9 +41,8 @@ struct element_view {
   template <int Field>
   [[nodiscard]] __device__ T* at(node place, node further = {}) const {
     constexpr field_shape stride = shape<Field>;
-    const auto offset = [](node p, field_shape by) { return p.k * by.k + p.j * by.j + p.i * by.i; };
-    return anchored(args.field[Field].data + number * args.field[Field].stride[0] + offset(place, stride)) +
-           offset(further, stride);
+    return anchored(args.field[Field].data + number * args.field[Field].stride[0] + place.offset(stride)) +
+           further.offset(stride);
   }
 
   /// Whether fields `Begin` to `End` each have one stride between consecutive points, across lines and planes too.

@@ -17,7 +17,7 @@ __device__ void slab_derivatives(slab_thread<T, Shape>& me) {
     if constexpr (sums) me.template stage<1>(1);
     me.template load<sums ? 2 : 0>(column);
   }
-  me.stage_matrices();
+  me.stage_matrices(me.element.args);
   if (me.active && !sums && Shape::value.plane_groups == 1) me.hold(0, column);
   commit_copies();
   wait_for_copies<0>();
@@ -68,7 +68,7 @@ __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
     for (int at = 0; at < thread::rows * thread::n; ++at)
       result[at / thread::n][at % thread::n] *= factor * u[at / thread::n][at % thread::n];
   }
-  me.stage_matrices();
+  me.stage_matrices(me.element.args);
   if (me.active) me.hold(0, u);
   __syncthreads();
   // First sweep.

@@ -1,13 +1,14 @@
-/// The deformed box, its exact solution, and the geometric factors of its elements.
+/// The deformed box, and the equation's coefficient, load and exact solution.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <numbers>
 #include <vector>
 #include <warpnest/warpnest.hpp>
+
+#include "ranks.hpp"
 
 namespace poisson {
 
@@ -15,91 +16,89 @@ namespace wn = warpnest;
 using std::numbers::pi;
 using vector3 = std::array<double, 3>;
 
-/// A point on a corner belongs to eight elements.
-constexpr int most_copies = 8;
-
 inline double solution(const vector3& x) { return std::sin(pi * x[0]) * std::sin(pi * x[1]) * std::sin(pi * x[2]); }
+inline double conductivity(const vector3& x) { return 1 + x[0] * x[1]; }
 
-/// Some layers of the elements of the unit cube, with each element's own copy of the points that it shares.
-struct mesh {
-  int n;
-  int layer;  ///< The elements in one.
-  wn::layout shape;
-  std::array<std::vector<double>, 3> coordinates;
-  std::vector<double> weight;  ///< Of the quadrature on the reference element.
-  std::vector<int> copies;     ///< For each point, all those here at its place, and then -1. None on the boundary.
-  std::vector<double> share;   ///< One over their number in the whole cube.
-
-  mesh(int elements_along, int points, int first_layer, int end_layer)
-      : n(points),
-        layer(elements_along * elements_along),
-        shape(wn::row_major(layer * (end_layer - first_layer), n, n, n)) {
-    const std::vector<double> nodes = wn::spectral::gll_nodes(n), weights = wn::spectral::gll_weights(n);
-    std::map<std::array<int, 3>, std::vector<int>> at_place;
-    for (int point = 0; point < shape.size(); ++point) {
-      std::array<int, 3> place{};
-      vector3 x{};
-      double product = 1;
-      for (int axis = 0, node = point, element = first_layer * layer + point / (n * n * n); axis < 3;
-           ++axis, node /= n, element /= elements_along) {
-        place[axis] = element % elements_along * (n - 1) + node % n;
-        x[axis] = (element % elements_along + (1 + nodes[node % n]) / 2) / elements_along;
-        product *= weights[node % n];
-      }
-      const double bulge = 0.04 * solution(x);  // It leaves the boundary in place.
-      for (int axis = 0; axis < 3; ++axis) coordinates[axis].push_back(x[axis] + (axis + 1) * bulge);
-      weight.push_back(product);
-      if (std::ranges::none_of(place, [&](int index) { return index % (elements_along * (n - 1)) == 0; }))
-        at_place[place].push_back(point);
-    }
-    copies.assign(most_copies * weight.size(), -1);
-    share.assign(weight.size(), 0);
-    for (const auto& [place, together] : at_place) {
-      const auto on_faces = std::ranges::count_if(place, [&](int index) { return index % (n - 1) == 0; });
-      for (const int point : together) {
-        std::ranges::copy(together, copies.begin() + most_copies * point);
-        share[point] = 1.0 / (1 << on_faces);
-      }
-    }
-  }
-
-  [[nodiscard]] vector3 position(std::size_t point) const {
-    return {coordinates[0][point], coordinates[1][point], coordinates[2][point]};
-  }
-};
-
-/// The factors, as [6][point], and the right-hand side before it is assembled.
-struct discretisation {
-  std::vector<double> factors, load;
-};
-
-inline discretisation discretise(const wn::context& ctx, const mesh& box, const wn::view<const double>& d) {
-  const std::size_t points = box.weight.size();
-  std::array<std::vector<double>, 3> slopes;  // Of each coordinate, as [r, s or t][point].
-  for (int axis = 0; axis < 3; ++axis) {
-    const wn::buffer<double> x(ctx, box.coordinates[axis]);
-    wn::buffer<double> all(ctx, 3 * points);
-    const auto part = [&](int number) { return wn::view{all.data() + number * points, box.shape}; };
-    wn::spectral::gradient(ctx, d, x.view(box.shape), part(0), part(1), part(2));
-    slopes[axis] = all.download();
-  }
-  discretisation made{std::vector<double>(6 * points), std::vector<double>(points)};
-  for (std::size_t p = 0; p < points; ++p) {
-    const auto jacobian = [&](int x, int r) { return slopes[x % 3][r % 3 * points + p]; };
-    const auto cofactor = [&](int x, int r) {
-      return jacobian(x + 1, r + 1) * jacobian(x + 2, r + 2) - jacobian(x + 1, r + 2) * jacobian(x + 2, r + 1);
-    };
-    const double volume =
-        jacobian(0, 0) * cofactor(0, 0) + jacobian(1, 0) * cofactor(1, 0) + jacobian(2, 0) * cofactor(2, 0);
-    for (int r = 0, component = 0; r < 3; ++r) {
-      for (int s = r; s < 3; ++s, ++component) {
-        for (int x = 0; x < 3; ++x)
-          made.factors[component * points + p] += box.weight[p] * cofactor(x, r) * cofactor(x, s) / volume;
-      }
-    }
-    made.load[p] = box.weight[p] * volume * 3 * pi * pi * solution(box.position(p));
-  }
-  return made;
+/// -∇·(κ ∇u) for that solution.
+inline double load(const vector3& x) {
+  const double along_x = std::cos(pi * x[0]) * std::sin(pi * x[1]), along_y = std::sin(pi * x[0]) * std::cos(pi * x[1]);
+  return 3 * pi * pi * conductivity(x) * solution(x) - pi * (x[1] * along_x + x[0] * along_y) * std::sin(pi * x[2]);
 }
+
+/// A rank's layers of the elements of the unit cube, with each element's own copy of the points that it shares.
+struct mesh {
+  int side;  ///< The elements along an edge of the cube.
+  int n;
+  int first_layer, end_layer;
+  wn::layout shape;
+  std::vector<double> nodes = wn::spectral::gll_nodes(n);
+  std::array<std::vector<double>, 3> coordinates;
+  std::vector<double> share;  ///< One over the number of a point's copies in the whole cube.
+  std::vector<std::int64_t> numbers;
+  wn::numbering_options edges;             ///< The boundary, and the faces that other ranks share.
+  std::vector<std::int32_t> outer, inner;  ///< The elements that touch another rank, and the others.
+
+  /// A trilinear element has only its corners moved.
+  mesh(const ranks& team, int elements_along, int points, bool is_trilinear)
+      : side(elements_along),
+        n(points),
+        first_layer(side * team.number / team.count),
+        end_layer(side * (team.number + 1) / team.count),
+        shape(wn::row_major(side * side * (end_layer - first_layer), n, n, n)) {
+    for (int element = 0; element < shape.extent(0); ++element) {
+      const std::array<int, 3> cell{element % side, element / side % side, first_layer + element / side / side};
+      const bool touches =
+          (cell[2] == first_layer && first_layer > 0) || (cell[2] == end_layer - 1 && end_layer < side);
+      (touches ? outer : inner).push_back(element);
+      for (int point = 0; point < n * n * n; ++point)
+        add_point(cell, {point % n, point / n % n, point / n / n}, is_trilinear);
+    }
+    edges.rank = team.number;
+    if (first_layer > 0) share_plane(first_layer, team.number - 1);
+    if (end_layer < side) share_plane(end_layer, team.number + 1);
+  }
+
+  /// The distinct points along an edge of the cube.
+  [[nodiscard]] std::int64_t points_along() const { return side * (n - 1) + 1; }
+
+  /// A function's value at every point.
+  template <class Function>
+  [[nodiscard]] std::vector<double> sampled(const Function& function) const {
+    std::vector<double> values(numbers.size());
+    for (std::size_t p = 0; p < values.size(); ++p)
+      values[p] = function({coordinates[0][p], coordinates[1][p], coordinates[2][p]});
+    return values;
+  }
+
+ private:
+  void add_point(const std::array<int, 3>& cell, const std::array<int, 3>& node, bool is_trilinear) {
+    vector3 x{};
+    std::int64_t number = 0;
+    double bulge = 0.04, copies = 1;  // The bulge leaves the boundary in place.
+    bool is_on_boundary = false;
+    for (int axis = 2; axis >= 0; --axis) {
+      const double within = (1 + nodes[node[axis]]) / 2;
+      const auto wave = [&](double at) { return std::sin(pi * (cell[axis] + at) / side); };
+      x[axis] = (cell[axis] + within) / side;
+      bulge *= is_trilinear ? std::lerp(wave(0), wave(1), within) : wave(within);
+      const int place = cell[axis] * (n - 1) + node[axis];
+      number = number * points_along() + place;
+      is_on_boundary = is_on_boundary || place % (side * (n - 1)) == 0;
+      copies *= place % (n - 1) == 0 ? 2 : 1;
+    }
+    if (is_on_boundary) edges.masked.push_back(std::ssize(numbers));
+    numbers.push_back(1 + number);
+    share.push_back(is_on_boundary ? 0 : 1 / copies);
+    for (int axis = 0; axis < 3; ++axis) coordinates[axis].push_back(x[axis] + (axis + 1) * bulge);
+  }
+
+  void share_plane(int layer, int rank) {
+    const std::int64_t points = points_along() * points_along();
+    for (std::int64_t point = 0; point < points; ++point) {
+      edges.shared_numbers.push_back(1 + points * layer * (n - 1) + point);
+      edges.shared_ranks.push_back(rank);
+    }
+  }
+};
 
 }  // namespace poisson

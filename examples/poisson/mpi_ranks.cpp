@@ -29,12 +29,19 @@ ranks::~ranks() { MPI_Finalize(); }
 double ranks::sum(double mine) const { return all_reduced(mine, MPI_SUM); }
 double ranks::max(double mine) const { return all_reduced(mine, MPI_MAX); }
 
-std::vector<double> ranks::shift(const std::vector<double>& values, int step) const {
-  const auto rank = [this](int other) { return other >= 0 && other < count ? other : MPI_PROC_NULL; };
-  const int size = static_cast<int>(values.size());
+std::vector<double> ranks::exchange(const std::vector<double>& values) const {
+  std::vector<int> neighbours;
+  for (const int other : {number - 1, number + 1}) {
+    if (other >= 0 && other < count) neighbours.push_back(other);
+  }
   std::vector<double> received(values.size());
-  MPI_Sendrecv(values.data(), size, MPI_DOUBLE, rank(number + step), 0, received.data(), size, MPI_DOUBLE,
-               rank(number - step), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  std::vector<MPI_Request> requests(2 * neighbours.size());
+  for (std::size_t i = 0; i < neighbours.size(); ++i) {
+    const int size = static_cast<int>(values.size() / neighbours.size());
+    MPI_Irecv(&received[i * size], size, MPI_DOUBLE, neighbours[i], 0, MPI_COMM_WORLD, &requests[2 * i]);
+    MPI_Isend(&values[i * size], size, MPI_DOUBLE, neighbours[i], 0, MPI_COMM_WORLD, &requests[2 * i + 1]);
+  }
+  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
   return received;
 }
 

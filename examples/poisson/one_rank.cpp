@@ -10,9 +10,7 @@ ranks::~ranks() = default;
 double ranks::sum(double mine) const { return mine; }
 double ranks::max(double mine) const { return mine; }
 
-std::vector<double> ranks::shift(const std::vector<double>& values, int /*step*/) const {
-  return std::vector<double>(values.size());
-}
+std::vector<double> ranks::exchange(const std::vector<double>& /*values*/) const { return {}; }
 
 void ranks::abort(int status) const { std::exit(status); }
 

@@ -14,8 +14,8 @@ class ranks {
 
   [[nodiscard]] double sum(double mine) const;
   [[nodiscard]] double max(double mine) const;
-  /// Sends values to the rank `step` on, and returns those from the rank `step` back. Past either end they are zeros.
-  [[nodiscard]] std::vector<double> shift(const std::vector<double>& values, int step) const;
+  /// Sends an equal part of the values to each neighbour, the lower rank first, and returns what they sent back.
+  [[nodiscard]] std::vector<double> exchange(const std::vector<double>& values) const;
   /// Ends them all, since the others may be waiting for this one.
   [[noreturn]] void abort(int status) const;
 

@@ -28,6 +28,7 @@ const ops::operation_list& ops::operations() {
     add_up_to(reduce_op::argmax, detail::reduce_operation);
     add(detail::contract_operation());
     add_up_to(detail::spectral_op::interpolate, detail::spectral_operation);
+    add_up_to(spectral::term::interpolate_2d, detail::term_operation);
     add_up_to(detail::gather_stage::unpack, detail::gather_scatter_operation);
     add(detail::lines_operation());
     add(detail::banded_operation());

@@ -63,7 +63,7 @@ call_checker::call_checker(const runtime& rt, const problem& task, std::size_t w
   const auto alignment_for = [&](dtype type) {
     return size_of(rt.kind == context_kind::reference ? part_of(type) : type);
   };
-  regions_.reserve(operands_.size() + 5 + 4 * task.given().steps);
+  regions_.reserve(operands_.size() + 5 + 2 * task.given().more_factors);
   for (const operand& each : operands_) {
     const int bytes = each.by_pointers ? static_cast<int>(sizeof(void*)) : size_of(each.type);
     const layout shape = each.by_pointers && each.shape.size() > 0 ? row_major(each.shape.extent(0)) : each.shape;
@@ -75,9 +75,9 @@ call_checker::call_checker(const runtime& rt, const problem& task, std::size_t w
   for (const char* name : {"alpha", "alpha", "beta", "beta"})
     regions_.push_back({name, layout(), size_of(factor), alignment_for(factor), false});
   regions_.push_back({"the workspace", row_major(workspace_bytes), 1, workspace_alignment, true});
-  for (std::size_t i = 0; i < 4 * task.given().steps; ++i) {
-    regions_.push_back({formatted("{}{}", i % 4 < 2 ? "alpha" : "beta", i / 4), layout(), size_of(factor),
-                        alignment_for(factor), false});
+  for (std::size_t i = 0; i < 2 * task.given().more_factors; ++i) {
+    regions_.push_back(
+        {std::string(task.op().more_factors[i / 2].name), layout(), size_of(factor), alignment_for(factor), false});
   }
 
   for (std::size_t mine = 0; mine < regions_.size(); ++mine) {
@@ -139,9 +139,9 @@ void call_checker::check_addresses(const call& args) const {
   };
   for (const void* optional : {args.alpha.pointer, args.alpha.divisor, args.beta.pointer, args.beta.divisor, workspace})
     use(optional);
-  for (std::size_t i = 0; args.step_factors != nullptr && i < 2 * task_.given().steps; ++i) {
-    use(args.step_factors[i].pointer);
-    use(args.step_factors[i].divisor);
+  for (std::size_t i = 0; args.more_factors != nullptr && i < task_.given().more_factors; ++i) {
+    use(args.more_factors[i].pointer);
+    use(args.more_factors[i].divisor);
   }
   for (const separation& pair : separations_) {
     if (used[pair.written] == nullptr || used[pair.other] == nullptr) continue;

@@ -28,8 +28,8 @@ class call_checker {
   void check_addresses(const call& args) const;
 
  private:
-  /// The operands, then the two addresses of alpha and of beta, then the workspace, then those of each step's factors.
-  static constexpr std::size_t most_regions = max_operands + 5 + 4 * max_steps;
+  /// The operands, then the two addresses of alpha and of beta, then the workspace, then those of any more factors.
+  static constexpr std::size_t most_regions = max_operands + 5 + 2 * max_more_factors;
 
   /// Memory that a call reads or writes.
   struct region {

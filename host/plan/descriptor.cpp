@@ -106,7 +106,8 @@ int alignment_of(const operation& op, const detail::operand_list& given) {
 specification specify(const detail::request& call, std::optional<detail::element_promise> promise) {
   const operation& op = call.op;
   const detail::operand_list& given = call.operands;
-  specification made{&op, promise ? promise->type : given.views[0].type, 0, {}, given.counts, call.options};
+  specification made{
+      &op, promise ? promise->type : given.views[0].type, 0, {}, given.counts, call.options, op.more_factors.size()};
   for (std::size_t slot = 0; slot < op.operands.size(); ++slot) check_count(op, op.operands[slot], given.counts[slot]);
   for (std::size_t slot = 0; slot < op.operands.size(); ++slot) {
     const operand_spec& spec = op.operands[slot];

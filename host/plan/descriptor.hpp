@@ -67,7 +67,8 @@ struct operation {
   std::vector<operand_spec> operands;
   std::vector<option_spec> options;
   std::vector<factor_spec> factors;
-  std::string_view constants;  ///< What a message calls its constant data.
+  std::vector<factor_spec> more_factors;  ///< Those beyond two, which a call passes in its own `more_factors`.
+  std::string_view constants;             ///< What a message calls its constant data.
 
   /// These check what the declarations above cannot, and find the canonical form.
   std::shared_ptr<const problem> (*from_call)(specification, const detail::request&);

@@ -25,8 +25,8 @@ using detail::max_operands;
 /// An `in_out` array is an output whose old values are read.
 enum class role { in, out, in_out };
 
-/// The most steps in a problem, each with an alpha and a beta of its own.
-inline constexpr std::size_t max_steps = 4;
+/// The most of an operation's `more_factors`.
+inline constexpr std::size_t max_more_factors = 8;
 
 /// What an operand's elements are. That decides its type, and what valid sample data is.
 enum class content {
@@ -62,7 +62,7 @@ struct specification {
   std::vector<operand> operands;
   std::array<std::size_t, max_operands> counts{};  ///< The number of arrays in each of the descriptor's operands.
   detail::option_list options{};
-  std::size_t steps = 0;  ///< How many pairs a call's `step_factors` has.
+  std::size_t more_factors = 0;  ///< How many of the descriptor's a call has.
 
   /// A bit for each operand that is conjugated.
   [[nodiscard]] unsigned conjugated() const;

@@ -186,6 +186,9 @@ class interpolate_plan : public plan {
 /// The n Gauss-Lobatto-Legendre nodes on [-1, 1], rising, and their quadrature weights. n is from 2 to 1024.
 std::vector<double> gll_nodes(int n);
 std::vector<double> gll_weights(int n);
+/// The same for the n Gauss-Legendre nodes, which lie inside the interval. n is from 1 to 1024.
+std::vector<double> gauss_nodes(int n);
+std::vector<double> gauss_weights(int n);
 /// The `d` that is exact for polynomials through these nodes, which must all differ.
 std::vector<double> derivative_matrix(const std::vector<double>& nodes);
 /// The matrix that takes such a polynomial's values at `nodes` to those at `targets`.

@@ -163,7 +163,14 @@ typedef struct wn_options {
 
   wn_view mass;           ///< laplacian: adds `mass_factor * mass * u`.
   wn_scalar mass_factor;  ///< laplacian: 1 by default.
-  wn_view scale;          ///< field sum: a factor for each source.
+  /// helmholtz and diagonal: those of `helmholtz_options` in spectral_terms.hpp. They take alpha, beta and mass too.
+  wn_scalar h1;
+  wn_scalar h2;
+  wn_view h1_field;
+  wn_view h2_field;
+  wn_view elements;
+  wn_view dot;
+  wn_view scale;  ///< field sum: a factor for each source.
 
   int padding;             ///< conv: 0 or 1.
   int method;              ///< conv: `WN_F4X4`, `WN_F2X2` or `WN_DIRECT`.
@@ -375,8 +382,87 @@ wn_status wn_spectral_interpolate(const wn_context* context, wn_view matrix, wn_
 wn_status wn_plan_spectral_interpolate(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
                                        const wn_options* options, wn_plan** made);
 
-/// On the host: n Gauss-Lobatto-Legendre nodes and weights, and row-major matrices of n x n and q x n.
+/// `alpha * (D' h1 G D u + h2 B u) + beta * out`. `u` and `out` have a view for each of the 1 to 3 `components`.
+// Fortran: real wn_spectral_helmholtz(matrix d, [u], [grr grs grt gss gst gtt], out [out];
+//   mass, h1, h2, h1_field, h2_field, ints elements, alpha, beta, out dot)
+wn_status wn_spectral_helmholtz(const wn_context* context, wn_view d, const wn_view* u, const wn_view* g,
+                                const wn_view* out, int components, const wn_options* options);
+wn_status wn_plan_spectral_helmholtz(const wn_context* context, wn_view d, const wn_view* u, const wn_view* g,
+                                     const wn_view* out, int components, const wn_options* options, wn_plan** made);
+
+/// The same on trilinear elements. `corners` has three views of (element, 2, 2, 2): x, y and z.
+// Fortran: real wn_spectral_helmholtz_trilinear(matrix d, [u], nodes, weights, [x y z], out [out];
+//   h1, h2, h1_field, h2_field, ints elements, alpha, beta, out dot)
+wn_status wn_spectral_helmholtz_trilinear(const wn_context* context, wn_view d, const wn_view* u, wn_view nodes,
+                                          wn_view weights, const wn_view* corners, const wn_view* out, int components,
+                                          const wn_options* options);
+wn_status wn_plan_spectral_helmholtz_trilinear(const wn_context* context, wn_view d, const wn_view* u, wn_view nodes,
+                                               wn_view weights, const wn_view* corners, const wn_view* out,
+                                               int components, const wn_options* options, wn_plan** made);
+
+/// The diagonal of each element's Helmholtz operator.
+// Fortran: real wn_spectral_diagonal(matrix d, [grr grs grt gss gst gtt], out out;
+//   mass, h1, h2, h1_field, h2_field, ints elements, alpha, beta)
+wn_status wn_spectral_diagonal(const wn_context* context, wn_view d, const wn_view* g, wn_view out,
+                               const wn_options* options);
+wn_status wn_plan_spectral_diagonal(const wn_context* context, wn_view d, const wn_view* g, wn_view out,
+                                    const wn_options* options, wn_plan** made);
+
+/// The same on trilinear elements.
+// Fortran: real wn_spectral_diagonal_trilinear(matrix d, nodes, weights, [x y z], out out;
+//   h1, h2, h1_field, h2_field, ints elements, alpha, beta)
+wn_status wn_spectral_diagonal_trilinear(const wn_context* context, wn_view d, wn_view nodes, wn_view weights,
+                                         const wn_view* corners, wn_view out, const wn_options* options);
+wn_status wn_plan_spectral_diagonal_trilinear(const wn_context* context, wn_view d, wn_view nodes, wn_view weights,
+                                              const wn_view* corners, wn_view out, const wn_options* options,
+                                              wn_plan** made);
+
+/// From the three `coordinates` of every point, `out` gets seven fields: the six factors and the mass.
+// Fortran: real wn_spectral_geometry(matrix d, [x y z], weights, out [grr grs grt gss gst gtt b])
+wn_status wn_spectral_geometry(const wn_context* context, wn_view d, const wn_view* coordinates, wn_view weights,
+                               const wn_view* out, const wn_options* options);
+wn_status wn_plan_spectral_geometry(const wn_context* context, wn_view d, const wn_view* coordinates, wn_view weights,
+                                    const wn_view* out, const wn_options* options, wn_plan** made);
+
+/// Dealiased advection. `interpolation` is q x n, `d` is q x q, and `c` has three views with q points along each axis.
+// Fortran: real wn_spectral_advect(matrix interpolation, matrix d, [u], [cr cs ct], out [out]; alpha, beta)
+// Fortran: real wn_spectral_advect(matrix interpolation, matrix d, [u v w], [cr cs ct],
+//   out [out_u out_v out_w]; alpha, beta)
+wn_status wn_spectral_advect(const wn_context* context, wn_view interpolation, wn_view d, const wn_view* u,
+                             const wn_view* c, const wn_view* out, int components, const wn_options* options);
+wn_status wn_plan_spectral_advect(const wn_context* context, wn_view interpolation, wn_view d, const wn_view* u,
+                                  const wn_view* c, const wn_view* out, int components, const wn_options* options,
+                                  wn_plan** made);
+
+/// These four are for 2D elements, whose fields are (element, j, i). `g` has three views: rr, rs and ss.
+// Fortran: real wn_spectral_sum_2d(matrix d, u, v, out out)
+wn_status wn_spectral_sum_2d(const wn_context* context, wn_view d, wn_view u, wn_view v, wn_view out,
+                             const wn_options* options);
+wn_status wn_plan_spectral_sum_2d(const wn_context* context, wn_view d, wn_view u, wn_view v, wn_view out,
+                                  const wn_options* options, wn_plan** made);
+
+// Fortran: real wn_spectral_gradient_2d(matrix d, u, out ur, out us)
+wn_status wn_spectral_gradient_2d(const wn_context* context, wn_view d, wn_view u, wn_view ur, wn_view us,
+                                  const wn_options* options);
+wn_status wn_plan_spectral_gradient_2d(const wn_context* context, wn_view d, wn_view u, wn_view ur, wn_view us,
+                                       const wn_options* options, wn_plan** made);
+
+// Fortran: real wn_spectral_laplacian_2d(matrix d, u, [grr grs gss], out out)
+wn_status wn_spectral_laplacian_2d(const wn_context* context, wn_view d, wn_view u, const wn_view* g, wn_view out,
+                                   const wn_options* options);
+wn_status wn_plan_spectral_laplacian_2d(const wn_context* context, wn_view d, wn_view u, const wn_view* g, wn_view out,
+                                        const wn_options* options, wn_plan** made);
+
+// Fortran: real wn_spectral_interpolate_2d(matrix matrix, u, out out)
+wn_status wn_spectral_interpolate_2d(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
+                                     const wn_options* options);
+wn_status wn_plan_spectral_interpolate_2d(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
+                                          const wn_options* options, wn_plan** made);
+
+/// On the host: n Gauss-Lobatto-Legendre or Gauss-Legendre nodes and weights, and row-major matrices of n x n and q x
+/// n.
 wn_status wn_gll(int n, double* nodes, double* weights);
+wn_status wn_gauss(int n, double* nodes, double* weights);
 wn_status wn_derivative_matrix(int n, const double* nodes, double* d);
 wn_status wn_interpolation_matrix(int n, const double* nodes, int q, const double* targets, double* matrix);
 

@@ -20,6 +20,7 @@
 #include "warpnest/reduce.hpp"
 #include "warpnest/scalar.hpp"
 #include "warpnest/spectral.hpp"
+#include "warpnest/spectral_terms.hpp"
 #include "warpnest/unequal_batch.hpp"
 #include "warpnest/update.hpp"
 #include "warpnest/view.hpp"

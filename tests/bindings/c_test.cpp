@@ -137,6 +137,25 @@ TEST_CASE("the spectral operators from C give the results of C++") {
              wn_plan_spectral_interpolate, all, {}, all[0], all[1], all[2]);
 }
 
+TEST_CASE("the Helmholtz operator from C gives the results of C++") {
+  twins<double> both(GENERATE(runnable_contexts()));
+  const wn::layout field = row_major(2, 3, 3, 3);
+  const auto d = both.input(0, row_major(3, 3)), u = both.input(1, field), g = both.input(2, field);
+  const auto out = both.output(0, field);
+  const std::vector factors(6, c_view(g));
+  const wn_view in = c_view(u), result = c_view(out);
+  std::vector views{c_view(d), in};
+  views.insert(views.end(), factors.begin(), factors.end());
+  views.push_back(result);
+  const auto in_cpp = [&] {
+    wn::spectral::helmholtz(both.ctx, d, {u}, wn::spectral::factors<double>{g, g, g, g, g, g}, {out},
+                            {.h1 = 3, .mass = u, .h2 = 0.5, .beta = 2});
+  };
+  both.check(in_cpp, wn_spectral_helmholtz, wn_plan_spectral_helmholtz, views,
+             {.beta = wn_real(2), .mass = in, .h1 = wn_real(3), .h2 = wn_real(0.5)}, c_view(d), &in, factors.data(),
+             &result, 1);
+}
+
 TEST_CASE("a banded solve from C gives the results of C++, and takes a lower of 0 as written") {
   twins<double> both(GENERATE(runnable_contexts()));
   const int lower = GENERATE(0, 1), periodic = GENERATE(0, 1);

@@ -45,7 +45,7 @@ solution last_row_of(const program_result& run) {
   INFO(run.output);
   REQUIRE(run.status == 0);
   solution row;
-  std::istringstream(run.output.substr(run.output.find("moment") + 6)) >> row.n >> row.iterations >> row.error >>
+  std::istringstream(run.output.substr(run.output.find("DOF/s") + 5)) >> row.n >> row.iterations >> row.error >>
       row.moment;
   return row;
 }
@@ -69,6 +69,11 @@ void check_ranks(const std::vector<std::string>& arguments) {
 }
 
 TEST_CASE("Poisson's equation has one solution on 1, 2 and 4 ranks") { check_ranks({"--reference", "5", "5"}); }
+
+TEST_CASE("Poisson's equation converges on trilinear elements too") {
+  require_built("poisson");
+  CHECK(last_row_of(run_program("poisson", {"--reference", "--trilinear", "2", "6"})).error < 1e-4);
+}
 
 TEST_CASE("Poisson's equation has one solution on 1, 2 and 4 ranks that share a GPU", "[gpu]") {
   gpu();

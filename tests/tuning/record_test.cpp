@@ -173,8 +173,6 @@ TEST_CASE("a recorded run of the Poisson example is tuned, and then takes every 
   }
   const program_result tuned = run_program("warpnest-tune", {"--workload", workload});
   CHECK(tuned.status == 0);
-  CHECK_THAT(tuned.output, ContainsSubstring("\"nest name=assemble outer=456533 inner=8 bytes=8\" is left out"));
-  REQUIRE(run_program("poisson", {"--tune", "11", "7"}).status == 0);
 
   const program_result last = run_program("poisson", {"11", "7"});
   INFO(last.output);

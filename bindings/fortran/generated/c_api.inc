@@ -63,6 +63,12 @@
     type(wn_view) :: segments = wn_view()
     type(wn_view) :: mass = wn_view()
     type(wn_scalar) :: mass_factor = wn_scalar()
+    type(wn_scalar) :: h1 = wn_scalar()
+    type(wn_scalar) :: h2 = wn_scalar()
+    type(wn_view) :: h1_field = wn_view()
+    type(wn_view) :: h2_field = wn_view()
+    type(wn_view) :: elements = wn_view()
+    type(wn_view) :: dot = wn_view()
     type(wn_view) :: scale = wn_view()
     integer(c_int) :: padding = 0
     integer(c_int) :: method = 0
@@ -323,7 +329,90 @@
       type(wn_view), value :: matrix, u, out
       type(wn_options), intent(in) :: options
     end function
+    integer(c_int) function c_spectral_helmholtz(context, d, u, g, out, components, options) bind(c, &
+        name='wn_spectral_helmholtz')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: d
+      type(wn_view), intent(in) :: u(*), g(*), out(*)
+      integer(c_int), value :: components
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_spectral_helmholtz_trilinear(context, d, u, nodes, weights, corners, out, components, &
+        options) bind(c, name='wn_spectral_helmholtz_trilinear')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: d, nodes, weights
+      type(wn_view), intent(in) :: u(*), corners(*), out(*)
+      integer(c_int), value :: components
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_spectral_diagonal(context, d, g, out, options) bind(c, name='wn_spectral_diagonal')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: d, out
+      type(wn_view), intent(in) :: g(*)
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_spectral_diagonal_trilinear(context, d, nodes, weights, corners, out, options) bind(c, &
+        name='wn_spectral_diagonal_trilinear')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: d, nodes, weights, out
+      type(wn_view), intent(in) :: corners(*)
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_spectral_geometry(context, d, coordinates, weights, out, options) bind(c, &
+        name='wn_spectral_geometry')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: d, weights
+      type(wn_view), intent(in) :: coordinates(*), out(*)
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_spectral_advect(context, interpolation, d, u, c, out, components, options) bind(c, &
+        name='wn_spectral_advect')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: interpolation, d
+      type(wn_view), intent(in) :: u(*), c(*), out(*)
+      integer(c_int), value :: components
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_spectral_sum_2d(context, d, u, v, out, options) bind(c, name='wn_spectral_sum_2d')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: d, u, v, out
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_spectral_gradient_2d(context, d, u, ur, us, options) bind(c, &
+        name='wn_spectral_gradient_2d')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: d, u, ur, us
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_spectral_laplacian_2d(context, d, u, g, out, options) bind(c, &
+        name='wn_spectral_laplacian_2d')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: d, u, out
+      type(wn_view), intent(in) :: g(*)
+      type(wn_options), intent(in) :: options
+    end function
+    integer(c_int) function c_spectral_interpolate_2d(context, matrix, u, out, options) bind(c, &
+        name='wn_spectral_interpolate_2d')
+      import
+      type(c_ptr), value :: context
+      type(wn_view), value :: matrix, u, out
+      type(wn_options), intent(in) :: options
+    end function
     integer(c_int) function c_gll(n, nodes, weights) bind(c, name='wn_gll')
+      import
+      integer(c_int), value :: n
+      real(c_double), intent(inout) :: nodes(*), weights(*)
+    end function
+    integer(c_int) function c_gauss(n, nodes, weights) bind(c, name='wn_gauss')
       import
       integer(c_int), value :: n
       real(c_double), intent(inout) :: nodes(*), weights(*)

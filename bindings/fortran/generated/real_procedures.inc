@@ -178,6 +178,202 @@
         sized_view(out, [q, q, q, elements]), options, stat)
   end subroutine
 
+  subroutine spectral_helmholtz_arrays(context, d, u, grr, grs, grt, gss, gst, gtt, out, mass, h1, h2, h1_field, &
+        h2_field, elements, alpha, beta, dot, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: d(..), u(..), grr(..), grs(..), grt(..), gss(..), gst(..), gtt(..)
+    ELEMENT, intent(inout), target :: out(..)
+    ELEMENT, intent(in), target, optional :: mass(..), h1_field(..), h2_field(..)
+    ELEMENT, intent(in), optional :: h1, h2, alpha, beta
+    integer(c_int32_t), intent(in), target, optional :: elements(..)
+    ELEMENT, intent(inout), target, optional :: dot(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) d, (d) u, (d) grr, (d) grs, (d) grt, (d) gss, (d) gst, (d) gtt, (d) out, (d) mass, (d) &
+        h1_field, (d) h2_field, (d) elements, (d) dot
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (is_there(mass)) given%mass = view_of(mass)
+    if (present(h1)) given%h1 = FACTOR(h1)
+    if (present(h2)) given%h2 = FACTOR(h2)
+    if (is_there(h1_field)) given%h1_field = view_of(h1_field)
+    if (is_there(h2_field)) given%h2_field = view_of(h2_field)
+    if (present(elements)) given%elements = view_of(elements)
+    if (present(alpha)) given%alpha = FACTOR(alpha)
+    if (present(beta)) given%beta = FACTOR(beta)
+    if (present(dot)) given%dot = view_of(dot)
+    call spectral_helmholtz_views(context, view_of(d), [view_of(u)], [view_of(grr), view_of(grs), view_of(grt), &
+        view_of(gss), view_of(gst), view_of(gtt)], [view_of(out)], given, stat)
+  end subroutine
+
+  subroutine spectral_helmholtz_trilinear_arrays(context, d, u, nodes, weights, x, y, z, out, h1, h2, h1_field, &
+        h2_field, elements, alpha, beta, dot, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: d(..), u(..), nodes(..), weights(..), x(..), y(..), z(..)
+    ELEMENT, intent(inout), target :: out(..)
+    ELEMENT, intent(in), optional :: h1, h2, alpha, beta
+    ELEMENT, intent(in), target, optional :: h1_field(..), h2_field(..)
+    integer(c_int32_t), intent(in), target, optional :: elements(..)
+    ELEMENT, intent(inout), target, optional :: dot(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) d, (d) u, (d) nodes, (d) weights, (d) x, (d) y, (d) z, (d) out, (d) h1_field, (d) h2_field, &
+        (d) elements, (d) dot
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(h1)) given%h1 = FACTOR(h1)
+    if (present(h2)) given%h2 = FACTOR(h2)
+    if (is_there(h1_field)) given%h1_field = view_of(h1_field)
+    if (is_there(h2_field)) given%h2_field = view_of(h2_field)
+    if (present(elements)) given%elements = view_of(elements)
+    if (present(alpha)) given%alpha = FACTOR(alpha)
+    if (present(beta)) given%beta = FACTOR(beta)
+    if (present(dot)) given%dot = view_of(dot)
+    call spectral_helmholtz_trilinear_views(context, view_of(d), [view_of(u)], view_of(nodes), view_of(weights), &
+        [view_of(x), view_of(y), view_of(z)], [view_of(out)], given, stat)
+  end subroutine
+
+  subroutine spectral_diagonal_arrays(context, d, grr, grs, grt, gss, gst, gtt, out, mass, h1, h2, h1_field, h2_field, &
+        elements, alpha, beta, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: d(..), grr(..), grs(..), grt(..), gss(..), gst(..), gtt(..)
+    ELEMENT, intent(inout), target :: out(..)
+    ELEMENT, intent(in), target, optional :: mass(..), h1_field(..), h2_field(..)
+    ELEMENT, intent(in), optional :: h1, h2, alpha, beta
+    integer(c_int32_t), intent(in), target, optional :: elements(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) d, (d) grr, (d) grs, (d) grt, (d) gss, (d) gst, (d) gtt, (d) out, (d) mass, (d) h1_field, (d) &
+        h2_field, (d) elements
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (is_there(mass)) given%mass = view_of(mass)
+    if (present(h1)) given%h1 = FACTOR(h1)
+    if (present(h2)) given%h2 = FACTOR(h2)
+    if (is_there(h1_field)) given%h1_field = view_of(h1_field)
+    if (is_there(h2_field)) given%h2_field = view_of(h2_field)
+    if (present(elements)) given%elements = view_of(elements)
+    if (present(alpha)) given%alpha = FACTOR(alpha)
+    if (present(beta)) given%beta = FACTOR(beta)
+    call spectral_diagonal_views(context, view_of(d), [view_of(grr), view_of(grs), view_of(grt), view_of(gss), &
+        view_of(gst), view_of(gtt)], view_of(out), given, stat)
+  end subroutine
+
+  subroutine spectral_diagonal_trilinear_arrays(context, d, nodes, weights, x, y, z, out, h1, h2, h1_field, h2_field, &
+        elements, alpha, beta, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: d(..), nodes(..), weights(..), x(..), y(..), z(..)
+    ELEMENT, intent(inout), target :: out(..)
+    ELEMENT, intent(in), optional :: h1, h2, alpha, beta
+    ELEMENT, intent(in), target, optional :: h1_field(..), h2_field(..)
+    integer(c_int32_t), intent(in), target, optional :: elements(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) d, (d) nodes, (d) weights, (d) x, (d) y, (d) z, (d) out, (d) h1_field, (d) h2_field, (d) &
+        elements
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(h1)) given%h1 = FACTOR(h1)
+    if (present(h2)) given%h2 = FACTOR(h2)
+    if (is_there(h1_field)) given%h1_field = view_of(h1_field)
+    if (is_there(h2_field)) given%h2_field = view_of(h2_field)
+    if (present(elements)) given%elements = view_of(elements)
+    if (present(alpha)) given%alpha = FACTOR(alpha)
+    if (present(beta)) given%beta = FACTOR(beta)
+    call spectral_diagonal_trilinear_views(context, view_of(d), view_of(nodes), view_of(weights), [view_of(x), &
+        view_of(y), view_of(z)], view_of(out), given, stat)
+  end subroutine
+
+  subroutine spectral_geometry_arrays(context, d, x, y, z, weights, grr, grs, grt, gss, gst, gtt, b, options, stat) &
+        bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: d(..), x(..), y(..), z(..), weights(..)
+    ELEMENT, intent(inout), target :: grr(..), grs(..), grt(..), gss(..), gst(..), gtt(..), b(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) d, (d) x, (d) y, (d) z, (d) weights, (d) grr, (d) grs, (d) grt, (d) gss, (d) gst, (d) gtt, &
+        (d) b
+    call spectral_geometry_views(context, view_of(d), [view_of(x), view_of(y), view_of(z)], view_of(weights), &
+        [view_of(grr), view_of(grs), view_of(grt), view_of(gss), view_of(gst), view_of(gtt), view_of(b)], options, &
+        stat)
+  end subroutine
+
+  subroutine spectral_advect_arrays(context, interpolation, d, u, cr, cs, ct, out, alpha, beta, options, stat) bind(c, &
+        name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: interpolation(..), d(..), u(..), cr(..), cs(..), ct(..)
+    ELEMENT, intent(inout), target :: out(..)
+    ELEMENT, intent(in), optional :: alpha, beta
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) interpolation, (d) d, (d) u, (d) cr, (d) cs, (d) ct, (d) out
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(alpha)) given%alpha = FACTOR(alpha)
+    if (present(beta)) given%beta = FACTOR(beta)
+    call spectral_advect_views(context, view_of(interpolation), view_of(d), [view_of(u)], [view_of(cr), view_of(cs), &
+        view_of(ct)], [view_of(out)], given, stat)
+  end subroutine
+
+  subroutine spectral_advect_arrays_again(context, interpolation, d, u, v, w, cr, cs, ct, out_u, out_v, out_w, alpha, &
+        beta, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: interpolation(..), d(..), u(..), v(..), w(..), cr(..), cs(..), ct(..)
+    ELEMENT, intent(inout), target :: out_u(..), out_v(..), out_w(..)
+    ELEMENT, intent(in), optional :: alpha, beta
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) interpolation, (d) d, (d) u, (d) v, (d) w, (d) cr, (d) cs, (d) ct, (d) out_u, (d) out_v, (d) &
+        out_w
+    type(wn_options) :: given
+    if (present(options)) given = options
+    if (present(alpha)) given%alpha = FACTOR(alpha)
+    if (present(beta)) given%beta = FACTOR(beta)
+    call spectral_advect_views(context, view_of(interpolation), view_of(d), [view_of(u), view_of(v), view_of(w)], &
+        [view_of(cr), view_of(cs), view_of(ct)], [view_of(out_u), view_of(out_v), view_of(out_w)], given, stat)
+  end subroutine
+
+  subroutine spectral_sum_2d_arrays(context, d, u, v, out, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: d(..), u(..), v(..)
+    ELEMENT, intent(inout), target :: out(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) d, (d) u, (d) v, (d) out
+    call spectral_sum_2d_views(context, view_of(d), view_of(u), view_of(v), view_of(out), options, stat)
+  end subroutine
+
+  subroutine spectral_gradient_2d_arrays(context, d, u, ur, us, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: d(..), u(..)
+    ELEMENT, intent(inout), target :: ur(..), us(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) d, (d) u, (d) ur, (d) us
+    call spectral_gradient_2d_views(context, view_of(d), view_of(u), view_of(ur), view_of(us), options, stat)
+  end subroutine
+
+  subroutine spectral_laplacian_2d_arrays(context, d, u, grr, grs, gss, out, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: d(..), u(..), grr(..), grs(..), gss(..)
+    ELEMENT, intent(inout), target :: out(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) d, (d) u, (d) grr, (d) grs, (d) gss, (d) out
+    call spectral_laplacian_2d_views(context, view_of(d), view_of(u), [view_of(grr), view_of(grs), view_of(gss)], &
+        view_of(out), options, stat)
+  end subroutine
+
+  subroutine spectral_interpolate_2d_arrays(context, matrix, u, out, options, stat) bind(c, name='')
+    type(wn_context), intent(in) :: context
+    ELEMENT, intent(in), target :: matrix(..), u(..)
+    ELEMENT, intent(inout), target :: out(..)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    !dir$ ignore_tkr (d) matrix, (d) u, (d) out
+    call spectral_interpolate_2d_views(context, view_of(matrix), view_of(u), view_of(out), options, stat)
+  end subroutine
+
   subroutine solve_lines_arrays(context, operators, dims, in, out, variable_dim, options, stat) bind(c, name='')
     type(wn_context), intent(in) :: context
     type(wn_line_operator), intent(in) :: operators(:)

@@ -14,6 +14,16 @@
   interface wn_spectral_gradient; module procedure spectral_gradient_views; end interface
   interface wn_spectral_laplacian; module procedure spectral_laplacian_views; end interface
   interface wn_spectral_interpolate; module procedure spectral_interpolate_views; end interface
+  interface wn_spectral_helmholtz; module procedure spectral_helmholtz_views; end interface
+  interface wn_spectral_helmholtz_trilinear; module procedure spectral_helmholtz_trilinear_views; end interface
+  interface wn_spectral_diagonal; module procedure spectral_diagonal_views; end interface
+  interface wn_spectral_diagonal_trilinear; module procedure spectral_diagonal_trilinear_views; end interface
+  interface wn_spectral_geometry; module procedure spectral_geometry_views; end interface
+  interface wn_spectral_advect; module procedure spectral_advect_views; end interface
+  interface wn_spectral_sum_2d; module procedure spectral_sum_2d_views; end interface
+  interface wn_spectral_gradient_2d; module procedure spectral_gradient_2d_views; end interface
+  interface wn_spectral_laplacian_2d; module procedure spectral_laplacian_2d_views; end interface
+  interface wn_spectral_interpolate_2d; module procedure spectral_interpolate_2d_views; end interface
   interface wn_lu; module procedure lu_views; end interface
   interface wn_cholesky; module procedure cholesky_views; end interface
   interface wn_solve; module procedure solve_views; end interface

@@ -55,6 +55,97 @@
         options)), [matrix, u, out], options, stat)
   end subroutine
 
+  subroutine spectral_helmholtz_views(context, d, u, g, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, u(:), g(6), out(size(u))
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_helmholtz(context%handle, d, reversed(u), reversed(g), reversed(out), size(u, &
+        kind=c_int), c_options(context, options)), [d, u, g, out], options, stat)
+  end subroutine
+
+  subroutine spectral_helmholtz_trilinear_views(context, d, u, nodes, weights, x, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, u(:), nodes, weights, x(3), out(size(u))
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_helmholtz_trilinear(context%handle, d, reversed(u), reversed(nodes), &
+        reversed(weights), reversed(x), reversed(out), size(u, kind=c_int), c_options(context, options)), [d, u, &
+        nodes, weights, x, out], options, stat)
+  end subroutine
+
+  subroutine spectral_diagonal_views(context, d, g, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, g(6), out
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_diagonal(context%handle, d, reversed(g), reversed(out), c_options(context, options)), &
+        [d, g, out], options, stat)
+  end subroutine
+
+  subroutine spectral_diagonal_trilinear_views(context, d, nodes, weights, x, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, nodes, weights, x(3), out
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_diagonal_trilinear(context%handle, d, reversed(nodes), reversed(weights), reversed(x), &
+        reversed(out), c_options(context, options)), [d, nodes, weights, x, out], options, stat)
+  end subroutine
+
+  subroutine spectral_geometry_views(context, d, x, weights, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, x(3), weights, out(7)
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_geometry(context%handle, d, reversed(x), reversed(weights), reversed(out), &
+        c_options(context, options)), [d, x, weights, out], options, stat)
+  end subroutine
+
+  subroutine spectral_advect_views(context, interpolation, d, u, c, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: interpolation, d, u(:), c(3), out(size(u))
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_advect(context%handle, interpolation, d, reversed(u), reversed(c), reversed(out), &
+        size(u, kind=c_int), c_options(context, options)), [interpolation, d, u, c, out], options, stat)
+  end subroutine
+
+  subroutine spectral_sum_2d_views(context, d, u, v, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, u, v, out
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_sum_2d(context%handle, d, reversed(u), reversed(v), reversed(out), c_options(context, &
+        options)), [d, u, v, out], options, stat)
+  end subroutine
+
+  subroutine spectral_gradient_2d_views(context, d, u, ur, us, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, u, ur, us
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_gradient_2d(context%handle, d, reversed(u), reversed(ur), reversed(us), &
+        c_options(context, options)), [d, u, ur, us], options, stat)
+  end subroutine
+
+  subroutine spectral_laplacian_2d_views(context, d, u, g, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: d, u, g(3), out
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_laplacian_2d(context%handle, d, reversed(u), reversed(g), reversed(out), &
+        c_options(context, options)), [d, u, g, out], options, stat)
+  end subroutine
+
+  subroutine spectral_interpolate_2d_views(context, matrix, u, out, options, stat)
+    type(wn_context), intent(in) :: context
+    type(wn_view), intent(in) :: matrix, u, out
+    type(wn_options), intent(in), optional :: options
+    integer(c_int), intent(out), optional :: stat
+    call finish_call(c_spectral_interpolate_2d(context%handle, matrix, reversed(u), reversed(out), c_options(context, &
+        options)), [matrix, u, out], options, stat)
+  end subroutine
+
   subroutine lu_views(context, a, factors, pivots, options, stat)
     type(wn_context), intent(in) :: context
     type(wn_view), intent(in) :: a, factors, pivots

@@ -13,8 +13,37 @@ from . import _core
 from ._arguments import Array, Factor
 from ._context import Context
 from ._errors import ArgumentError
+from ._spectral_terms import (
+    Trilinear,
+    advect,
+    diagonal,
+    geometry,
+    gradient_2d,
+    helmholtz,
+    interpolate_2d,
+    laplacian_2d,
+    sum_2d,
+)
 
-__all__ = ["derivative_matrix", "gll", "gradient", "interpolate", "interpolation_matrix", "laplacian", "sum"]
+__all__ = [
+    "Trilinear",
+    "advect",
+    "derivative_matrix",
+    "diagonal",
+    "gauss",
+    "geometry",
+    "gll",
+    "gradient",
+    "gradient_2d",
+    "helmholtz",
+    "interpolate",
+    "interpolate_2d",
+    "interpolation_matrix",
+    "laplacian",
+    "laplacian_2d",
+    "sum",
+    "sum_2d",
+]
 
 _sum = _core.Operation("spectral", "sum")
 _gradient = _core.Operation("spectral", "gradient")
@@ -93,6 +122,15 @@ def gll(n: int) -> tuple[NDArray[numpy.float64], NDArray[numpy.float64]]:
     (array([-1.,  1.]), array([1., 1.]))
     """
     return numpy.array(_core.gll_nodes(n)), numpy.array(_core.gll_weights(n))
+
+
+def gauss(n: int) -> tuple[NDArray[numpy.float64], NDArray[numpy.float64]]:
+    """The n Gauss-Legendre nodes in (-1, 1) and their weights, on the host.
+
+    >>> warpnest.spectral.gauss(1)
+    (array([0.]), array([2.]))
+    """
+    return numpy.array(_core.gauss_nodes(n)), numpy.array(_core.gauss_weights(n))
 
 
 def derivative_matrix(nodes: ArrayLike) -> NDArray[numpy.float64]:

@@ -3,6 +3,7 @@
 
 #include "host/arrays/geometry.hpp"
 #include "host/ops/spectral/solvers.hpp"
+#include "host/ops/spectral/terms/problem.hpp"
 #include "host/plan/line_reader.hpp"
 
 namespace warpnest::ops::spectral {
@@ -15,34 +16,21 @@ bool is_factor(spectral_op op, std::size_t operand) {
   return op == spectral_op::laplacian && operand >= 2 && operand < 2 + factor_count;
 }
 
-/// Fields are packed. The geometric factors are one array: [e][6][point], or with `interleaved` [e][point][6].
-layout usual_layout(bool is_factor, const std::vector<index_t>& extents, bool interleaved) {
-  const layout packed = row_major(extents);
-  if (!is_factor) return packed;
-  std::vector<index_t> stride;
-  for (int axis = 0; axis < 4; ++axis)
-    stride.push_back(core::checked_product(packed.stride(axis), axis == 0 || interleaved ? factor_count : 1));
-  return {extents, stride};
-}
-
 std::shared_ptr<const core::problem> from_line(const core::operation& op, const core::problem_line& line) {
+  const auto which = static_cast<spectral_op>(std::ranges::find(op_names, op.variant) - op_names.begin());
+  if (auto term = terms::from_extended_line(which, line)) return term;
   using keys = std::vector<std::string_view>;
   const bool interpolates = op.variant == "interpolate";
   core::line_reader reader(op, line,
-                           interpolates                ? keys{"n", "elements", "q"}
-                           : op.variant == "laplacian" ? keys{"n", "elements", "mass", "factors", "g_strides"}
-                                                       : keys{"n", "elements"});
-  const bool interleaved = line.choice_or_first("factors", {"planar", "interleaved"}) == 1;
-  if (line.has("factors") && line.has("g_strides"))
-    refuse("spectral: factors and g_strides each give that layout, so give one");
+                           interpolates                ? keys{"n", "elements", "dim", "q"}
+                           : op.variant == "laplacian" ? keys{"n", "elements", "dim", "mass", "factors", "g_strides"}
+                                                       : keys{"n", "elements", "dim"});
   const index_t n = line.count("n"), q = interpolates ? line.count("q") : n, elements = line.count("elements");
   reader.add({row_major(q, n)});
   for (const core::operand_spec& field : std::span(op.operands).subspan(1)) {
     const index_t points = field.name == "u" ? n : q;
     const std::vector extents{elements, points, points, points};
-    const layout usual = field.name == "g" && line.has("g_strides")
-                             ? line.strided("g_strides", extents)
-                             : usual_layout(field.name == "g", extents, interleaved);
+    const layout usual = field.name == "g" ? factors_in(line, extents) : row_major(extents);
     reader.add(std::vector(field.name != "mass" || line.flag("mass") ? field.most : 0, usual));
   }
   return std::make_shared<const problem>(reader.specify());
@@ -91,6 +79,22 @@ core::operation describe(spectral_op op) {
 }
 
 }  // namespace
+
+layout usual_layout(bool is_factor, const std::vector<index_t>& extents, bool interleaved) {
+  const layout packed = row_major(extents);
+  if (!is_factor) return packed;
+  std::vector<index_t> stride;
+  for (int axis = 0; axis < 4; ++axis)
+    stride.push_back(core::checked_product(packed.stride(axis), axis == 0 || interleaved ? factor_count : 1));
+  return {extents, stride};
+}
+
+layout factors_in(const core::problem_line& line, const std::vector<index_t>& extents) {
+  if (line.has("factors") && line.has("g_strides"))
+    refuse("spectral: factors and g_strides each give that layout, so give one");
+  if (line.has("g_strides")) return line.strided("g_strides", extents);
+  return usual_layout(true, extents, line.choice_or_first("factors", {"planar", "interleaved"}) == 1);
+}
 
 core::problem_key problem::key() const {
   const form& f = form_;

@@ -39,6 +39,18 @@ long double gll_node(int n, int number) {
   return x;
 }
 
+/// The roots of P_n, whose slope there is n (P_(n-1) - x P_n) / (1 - x^2).
+long double gauss_node(int n, int number) {
+  if (2 * number >= n) return -gauss_node(n, n - 1 - number);
+  if (2 * number == n - 1) return 0;
+  long double x = -std::cos(std::numbers::pi_v<long double> * (number + 0.75L) / (n + 0.5L));
+  for (int step = 0; step < 10; ++step) {
+    const legendre p(n, x);
+    x -= p.value * (1 - x * x) / (n * (p.previous - x * p.value));
+  }
+  return x;
+}
+
 /// A product of a thousand differences can leave the range of any floating-point type, so it has its own exponent.
 struct wide_product {
   long double fraction = 1;
@@ -91,6 +103,25 @@ std::vector<double> gll_weights(int n) {
   for (int i = 0; i < n; ++i) {
     const long double p = legendre(n - 1, gll_node(n, i)).value;
     weights.push_back(static_cast<double>(2 / (n * (n - 1) * p * p)));
+  }
+  return weights;
+}
+
+std::vector<double> gauss_nodes(int n) {
+  check_count("gauss_nodes", n, 1);
+  std::vector<double> nodes;
+  for (int i = 0; i < n; ++i) nodes.push_back(static_cast<double>(gauss_node(n, i)));
+  return nodes;
+}
+
+std::vector<double> gauss_weights(int n) {
+  check_count("gauss_weights", n, 1);
+  std::vector<double> weights;
+  for (int i = 0; i < n; ++i) {
+    const long double x = gauss_node(n, i);
+    const legendre p(n, x);
+    const long double scaled_slope = n * (p.previous - x * p.value);
+    weights.push_back(static_cast<double>(2 * (1 - x) * (1 + x) / (scaled_slope * scaled_slope)));
   }
   return weights;
 }

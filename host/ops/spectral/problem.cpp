@@ -57,23 +57,19 @@ form form_of(const core::specification& given) {
   return f;
 }
 
-/// The distance between the six geometric factors if their strides suggest that they are one array, or else 0.
-index_t factor_spacing(const form& f) {
-  if (f.op != spectral_op::laplacian ||
-      std::count(&f.fields[1], &f.fields[1] + factor_count, f.fields[1]) != factor_count)
-    return 0;
-  if (f.may_interleave()) return 1;
-  const index_t points = index_t{f.n} * f.n * f.n;
-  const auto [e, k, j, i] = f.fields[1];
-  return i == 1 && j == f.n && k == j * j && e >= factor_count * points ? points : 0;
-}
-
 }  // namespace
+
+index_t factor_spacing(std::span<const strides> factors, int n) {
+  if (std::ranges::count(factors, factors[0]) != factor_count) return 0;
+  const auto [e, k, j, i] = factors[0];
+  if (i >= factor_count && std::ranges::all_of(factors[0], [](index_t stride) { return stride % 2 == 0; })) return 1;
+  const index_t points = index_t{n} * n * n;
+  return i == 1 && j == n && k == j * j && e >= factor_count * points ? points : 0;
+}
 
 bool form::may_interleave() const {
   return op == spectral_op::laplacian && fields[1][3] >= factor_count &&
-         std::ranges::all_of(fields[1], [](index_t stride) { return stride % 2 == 0; }) &&
-         std::count(&fields[1], &fields[1] + factor_count, fields[1]) == factor_count;
+         factor_spacing(std::span(fields).subspan(1, factor_count), n) == 1;
 }
 
 double form::bytes_of_an_element() const {
@@ -118,7 +114,7 @@ template kernels::spectral_args<double> form::bind(const core::call&) const;
 
 problem::problem(core::specification given) : problem_with(std::move(given), form_of) {
   for (int c = 1; c < factor_count && form_.op == spectral_op::laplacian; ++c)
-    given_.operands[2 + c].after_previous = factor_spacing(form_);
+    given_.operands[2 + c].after_previous = factor_spacing(std::span(form_.fields).subspan(1, factor_count), form_.n);
 }
 
 core::least_work problem::work() const {

@@ -16,6 +16,13 @@ using strides = std::array<index_t, 4>;
 /// In the order of `spectral_op`.
 inline constexpr std::array<std::string_view, 4> op_names{"sum", "gradient", "laplacian", "interpolate"};
 
+/// Fields are packed. The geometric factors are one array: [e][6][point], or with `interleaved` [e][point][6].
+layout usual_layout(bool is_factor, const std::vector<index_t>& extents, bool interleaved);
+/// The layout that a problem line gives all six factors.
+layout factors_in(const core::problem_line& line, const std::vector<index_t>& extents);
+/// The distance between the six factors if their strides suggest that they are one array, or else 0.
+index_t factor_spacing(std::span<const strides> factors, int n);
+
 /// The canonical form. An axis of extent 1 has stride 0.
 struct form {
   dtype type;

@@ -2,6 +2,7 @@
 
 #include "cuda/spectral/shapes.hpp"
 #include "host/ops/spectral/problem.hpp"
+#include "host/plan/composition.hpp"
 
 namespace warpnest::ops::spectral {
 
@@ -9,6 +10,8 @@ core::solver slab_solver();
 core::solver mma_solver();
 core::solver pencils_solver();
 core::solver chained_solver();
+/// The same for any interpolation that `translate` states as a contraction.
+core::solver chained_solver(std::optional<core::translation> (*translate)(const core::problem&));
 core::solver sweeps_solver();
 core::solver cubes_solver();
 core::solver plain_solver();

@@ -100,8 +100,8 @@ struct any_options {
   any_scalar beta{};
   cudaStream_t stream = nullptr;
   void* workspace = nullptr;
-  /// For an operation of several steps: the alpha and then the beta of each. Null makes them all 1.
-  const any_scalar* step_factors = nullptr;
+  /// For an operation that has more factors than those two. Null makes them all 1.
+  const any_scalar* more_factors = nullptr;
 };
 
 /// Enqueues a call, with the plan that the context caches for it.

@@ -16,8 +16,10 @@ std::optional<core::translation> as_contraction(const core::problem& task) {
 
 }  // namespace
 
-core::solver chained_solver() {
-  core::solver chained = core::borrowed("chained", contract::chained_solver(), as_contraction);
+core::solver chained_solver() { return chained_solver(as_contraction); }
+
+core::solver chained_solver(std::optional<core::translation> (*translate)(const core::problem&)) {
+  core::solver chained = core::borrowed("chained", contract::chained_solver(), translate);
   // A contraction applies a call's alpha and beta, but an interpolation has neither.
   chained.recipe_for = [scaled = chained.recipe_for](const core::problem& task, const core::device_info& device,
                                                      const core::parameters& values) {

@@ -1,4 +1,6 @@
 /// The solver that launches `spectral_slab`, whose threads cover a plane and each hold a column along k in registers.
+#include "host/ops/spectral/solvers/slab.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -8,12 +10,6 @@ namespace warpnest::ops::spectral {
 namespace {
 
 using kernels::slab_shape;
-
-constexpr int most_points = 32;
-
-struct slab_parameters {
-  int elements, rows, splits;
-};
 
 /// The estimate is generous, since even one spilled register costs more than one block fewer of occupancy.
 int registers_needed(const form& f, int rows) {
@@ -42,11 +38,6 @@ void set_pitches(slab_shape& s, const form& f) {
   s.element_pitch = s.plane_pitch + round_up(cubes_of(f, s) * s.cube_pitch - s.plane_pitch, row);
 }
 
-int shared_bytes(const slab_shape& s, const form& f) {
-  return 2 * round_up(f.n * s.line_pitch * f.element_bytes(), kernels::line_bytes) +
-         s.elements * s.element_pitch * f.element_bytes();
-}
-
 /// The cycles of shared memory for a warp's read along its lines, and for one across them.
 std::pair<double, double> read_cycles(const slab_shape& s, int element_bytes, int width) {
   const int lines = ceil_div(s.form.n, s.rows);
@@ -59,7 +50,61 @@ std::pair<double, double> read_cycles(const slab_shape& s, int element_bytes, in
   return {core::shared_access_cycles(along, width * element_bytes), core::shared_access_cycles(across, element_bytes)};
 }
 
-core::block_counts counts_of(const form& f, const core::device_info& /*device*/, const slab_shape& s) {
+std::vector<slab_parameters> propose(const form& f, const core::device_info& device) {
+  std::vector<slab_parameters> proposals;
+  if (f.n > most_slab_points) return proposals;
+  for (const int rows : {1, 2}) {
+    const int slab = f.n * ceil_div(f.n, rows);
+    for (const int threads : {32, 64, 128, 256}) {
+      const auto elements = static_cast<int>(std::min<index_t>(std::max(1, threads / slab), f.elements));
+      for (const int splits : {1, 2, 4, ceil_div(f.n, 2), f.n}) {
+        const bool pays = f.elements * splits <= index_t{4} * device.sm_count * elements || (splits == 2 && f.n >= 12);
+        if (splits == 1 || pays) proposals.push_back({elements, rows, splits});
+      }
+    }
+  }
+  return proposals;
+}
+
+bool is_legal(const form& f, const core::device_info& /*device*/, const slab_parameters& p) {
+  return fits_shape(f, most_slab_points) && f.op != spectral_op::interpolate && p.rows <= f.n &&
+         p.splits <= (f.op == spectral_op::laplacian ? 1 : f.n) && p.splits == ceil_div(f.n, ceil_div(f.n, p.splits));
+}
+
+std::optional<slab_shape> shape_of(const form& f, const core::device_info& device, const slab_parameters& p) {
+  slab_shape s = slab_layout(f, p, gathers(f, p.splits));
+  const int registers = registers_needed(f, p.rows);
+  if (s.threads > core::max_block || (registers == core::max_registers && p.rows > 1)) return std::nullopt;
+  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, slab_shared_bytes(s, f)});
+  return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
+}
+
+core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const slab_shape& s) {
+  return shaped_launch(f,
+                       {"cuda/spectral/slab.cuh", "spectral_slab", f.type, "slab_shape", core::members_of(s),
+                        registers_needed(f, s.rows)},
+                       s.threads, slab_shared_bytes(s, f), ceil_div<index_t>(f.elements, s.elements) * s.plane_groups);
+}
+
+}  // namespace
+
+slab_shape slab_layout(const form& f, const slab_parameters& p, bool gathers) {
+  slab_shape s{.form = operator_shape_of(f),
+               .threads = round_up(p.elements * f.n * ceil_div(f.n, p.rows), warp_lanes),
+               .elements = p.elements,
+               .rows = p.rows,
+               .plane_groups = p.splits,
+               .gathers = gathers ? 1 : 0};
+  set_pitches(s, f);
+  return s;
+}
+
+int slab_shared_bytes(const slab_shape& s, const form& f) {
+  return 2 * round_up(f.n * s.line_pitch * f.element_bytes(), kernels::line_bytes) +
+         s.elements * s.element_pitch * f.element_bytes();
+}
+
+core::block_counts count_slab(const form& f, const core::device_info& /*device*/, const slab_shape& s) {
   const double elements =
       static_cast<double>(f.elements) / static_cast<double>(ceil_div<index_t>(f.elements, s.elements));
   const bool is_laplacian = f.op == spectral_op::laplacian;
@@ -97,50 +142,6 @@ core::block_counts counts_of(const form& f, const core::device_info& /*device*/,
   return all;
 }
 
-std::vector<slab_parameters> propose(const form& f, const core::device_info& device) {
-  std::vector<slab_parameters> proposals;
-  if (f.n > most_points) return proposals;
-  for (const int rows : {1, 2}) {
-    const int slab = f.n * ceil_div(f.n, rows);
-    for (const int threads : {32, 64, 128, 256}) {
-      const auto elements = static_cast<int>(std::min<index_t>(std::max(1, threads / slab), f.elements));
-      for (const int splits : {1, 2, 4, ceil_div(f.n, 2), f.n}) {
-        const bool pays = f.elements * splits <= index_t{4} * device.sm_count * elements || (splits == 2 && f.n >= 12);
-        if (splits == 1 || pays) proposals.push_back({elements, rows, splits});
-      }
-    }
-  }
-  return proposals;
-}
-
-bool is_legal(const form& f, const core::device_info& /*device*/, const slab_parameters& p) {
-  return fits_shape(f, most_points) && f.op != spectral_op::interpolate && p.rows <= f.n &&
-         p.splits <= (f.op == spectral_op::laplacian ? 1 : f.n) && p.splits == ceil_div(f.n, ceil_div(f.n, p.splits));
-}
-
-std::optional<slab_shape> shape_of(const form& f, const core::device_info& device, const slab_parameters& p) {
-  slab_shape s{.form = operator_shape_of(f),
-               .threads = round_up(p.elements * f.n * ceil_div(f.n, p.rows), warp_lanes),
-               .elements = p.elements,
-               .rows = p.rows,
-               .plane_groups = p.splits,
-               .gathers = gathers(f, p.splits) ? 1 : 0};
-  set_pitches(s, f);
-  const int registers = registers_needed(f, p.rows);
-  if (s.threads > core::max_block || (registers == core::max_registers && p.rows > 1)) return std::nullopt;
-  s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
-  return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
-}
-
-core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const slab_shape& s) {
-  return shaped_launch(f,
-                       {"cuda/spectral/slab.cuh", "spectral_slab", f.type, "slab_shape", core::members_of(s),
-                        registers_needed(f, s.rows)},
-                       s.threads, shared_bytes(s, f), ceil_div<index_t>(f.elements, s.elements) * s.plane_groups);
-}
-
-}  // namespace
-
 core::solver slab_solver() {
   using P = slab_parameters;
   return core::tuned_solver<problem, P, slab_shape>{.name = "slab",
@@ -151,7 +152,7 @@ core::solver slab_solver() {
                                                     .is_legal = is_legal,
                                                     .shape = shape_of,
                                                     .recipe = recipe_of,
-                                                    .counts = counts_of};
+                                                    .counts = count_slab};
 }
 
 }  // namespace warpnest::ops::spectral

@@ -6,7 +6,7 @@
 namespace warpnest::ops::update {
 namespace {
 
-static_assert(max_update_steps == kernels::fused_steps && max_update_steps <= core::max_steps);
+static_assert(max_update_steps == kernels::fused_steps && 2 * max_update_steps <= core::max_more_factors);
 
 std::shared_ptr<const core::problem> fused_from_line(const core::operation& op, const core::problem_line& line) {
   core::line_reader reader(op, line, {"n", "shape", "steps", "factors", "dot", "weight", "partner"});
@@ -57,6 +57,14 @@ const warpnest::core::operation& warpnest::detail::update_operation() {
   static const core::operation op{.name = "update",
                                   .types = core::real_types::all(),
                                   .operands = fused_operands(),
+                                  .more_factors = {{"alpha0", 1},
+                                                   {"beta0", 1},
+                                                   {"alpha1", 1},
+                                                   {"beta1", 1},
+                                                   {"alpha2", 1},
+                                                   {"beta2", 1},
+                                                   {"alpha3", 1},
+                                                   {"beta3", 1}},
                                   .from_call = core::construct<fused_problem>,
                                   .from_line = fused_from_line,
                                   .solvers = fused_solvers(),

@@ -53,7 +53,7 @@ void update_on_host(const fused_form& f, const core::call& args) {
 }  // namespace
 
 fused_problem::fused_problem(core::specification given) : problem_with(std::move(given), fused_form_of) {
-  given_.steps = form_.steps;
+  given_.more_factors = 2 * static_cast<std::size_t>(form_.steps);
   const std::span vectors = std::span(given_.operands).first(operands().size() - (form_.has(result_slot) ? 1 : 0));
   for (core::operand& each : vectors) {
     for (std::size_t other = 0; other < vectors.size() && each.is_output(); ++other)

@@ -40,7 +40,7 @@ struct fused_form {
     }
     if (!has(kernels::partner_array)) bound.source[kernels::partner_array] = steps - 1;
     const auto factor = [&](int number) {
-      return args.step_factors != nullptr ? core::typed<T>(args.step_factors[number])
+      return args.more_factors != nullptr ? core::typed<T>(args.more_factors[number])
                                           : kernels::scalar_arg<T>{1, nullptr, nullptr};
     };
     for (int step = 0; step < steps; ++step) {
