@@ -119,6 +119,8 @@ wn_options options_for_run(const wn_plan& plan, wn_options given) {
   }
   if (given.pin != nullptr && given.pin != plan.pin) too_late("pin");
   if (given.no_vendor != 0 && planned.no_vendor == 0) too_late("no_vendor");
+  // Any of these three gave the plan a mass term.
+  if (is_set(given.h2) && !is_set(planned.h2) && !is_given(planned.mass) && !is_given(planned.h2_field)) too_late("h2");
   given.by_pointers = planned.by_pointers;
   if (given.stream == nullptr) given.stream = planned.stream;
   for (const auto& [name, member] : factor_members) {

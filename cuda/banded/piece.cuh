@@ -83,12 +83,14 @@ struct open_row {
 };
 
 /// Whether elimination without pivots has been safe so far. Bounded gains bound the growth of every entry, and so the
-/// backward error. Diagonally dominant matrices pass, and so do many others.
+/// backward error. Matrices that are diagonally dominant by rows pass, and so do many others.
 template <class T>
 struct stability {
   using real = part_of<T>;
   /// A separator's gain is compounded over the levels of the tree, so it has the tighter limit.
   static constexpr real most_row_gain = 4, most_separator_gain = 1.25;
+  /// Rounding errors add up along a segment. In a diagonally dominant matrix they grow by at most 1 for each row.
+  static constexpr real most_growth_per_row = 2;
 
   bool holds = true;
 

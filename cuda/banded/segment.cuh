@@ -57,7 +57,7 @@ class banded_segment {
       growth[slot] = 1;
 #pragma unroll
       for (int j = 0; j < W; ++j) growth[slot] += magnitude(rows_[W + slot].right[j]) * growth[slot + 1 + j];
-      found_.limit(growth[slot], found_.most_row_gain * Rows);
+      found_.limit(growth[slot], found_.most_growth_per_row * Rows);
     }
     piece<T, W> made;
 #pragma unroll

@@ -80,6 +80,8 @@ using any_term_arrays = spectral::term_arrays<any_view>;
 const core::operation& term_operation(spectral::term which);
 /// Refuses an array that the function does not take.
 request term_request(spectral::term which, const any_term_arrays& arrays, bool has_h2);
+/// Refuses an alpha, a beta or an h1 that is not the default, if the function takes none.
+void check_term_factors(const core::operation& op, dtype type, const any_options& given);
 
 template <class Array>
 std::optional<any_view> erased_array(const std::optional<Array>& array) {
@@ -286,7 +288,10 @@ class term_plan : public plan {
     if (options.h2 && !takes_h2_)
       throw error(errc::invalid_argument, "spectral: h2 came, but the plan has no mass term");
     const detail::request call = detail::term_request(term_, arrays, false);
-    detail::with_term_options(options, [&](const detail::any_options& each_run) { run(call.operands, each_run); });
+    detail::with_term_options(options, [&](const detail::any_options& each_run) {
+      detail::check_term_factors(call.op, dtype_of<T>, each_run);
+      run(call.operands, each_run);
+    });
   }
 
  private:

@@ -79,6 +79,13 @@ TEST_CASE("banded solves are right where several blocks share a line", "[kernels
       {"registers:lines=8,segments=16,rows=6", "tiles:lines=1,segments=64,rows=4", "tiles:lines=3,segments=5,rows=5"});
 }
 
+TEST_CASE("banded lines that amplify errors inside a segment take pivots", "[gpu][kernels]") {
+  const wn::context ctx = gpu();
+  const auto task = wn::ops::parse_problem("banded status=yes type=f32 grid=192x40 axis=i");
+  const wn::core::shared_plan plan = ctx.state().plan(task, {.pin = "tiles:lines=4,segments=16,rows=12"});
+  CHECK(banded_case<float>(task, {matrix_kind::amplifying}, 0).check(ctx, plan));
+}
+
 TEST_CASE("dominant banded lines take no pivots, however their rows are scaled", "[gpu][kernels]") {
   const wn::context ctx = gpu();
   const auto task = wn::ops::parse_problem(

@@ -24,6 +24,7 @@ enum class matrix_kind {
   graded,      ///< Dominant, with rows scaled over many decades.
   smoothing,   ///< Positive definite. A pentadiagonal one is not dominant.
   borderline,  ///< Just short of dominance, by a margin that differs from line to line.
+  amplifying,  ///< A few rows in each segment amplify errors, and the others hide that from its ends.
   huge,        ///< So large that a pivot's reciprocal is subnormal.
   one_small_pivot,
   zero_row,
@@ -129,6 +130,12 @@ class banded_case {
              : kind == smoothing     ? exact(1 + 20 * strength * (band.width() == 2 ? 6 : 8))
              : kind == borderline    ? exact(others * (1 - strength / 2) + 0.01)
                                      : exact(others + 0.5) * (uniform() < 0 ? -1.0L : 1.0L);
+    if (kind == amplifying && band.upper > 0) {
+      constexpr std::array repeated{3.0, 3.0, 3.0, 0.1, 0.9, 0.1, 0.1, 0.1, 0.1, 0.1, 0.5, 3.0};
+      std::ranges::fill(entries, 0);
+      middle = 1;
+      entries[band.lower + 1] = repeated[row % repeated.size()];
+    }
     if (is_marked && kind == one_small_pivot) middle *= 1e-5L;
     if (is_marked && kind == not_finite) middle = strength < 0.5 ? nan : std::numeric_limits<double>::infinity();
     const long double scale = kind == graded                  ? std::pow(10.0L, 6 * uniform())

@@ -156,6 +156,20 @@ TEST_CASE("the Helmholtz operator from C gives the results of C++") {
              &result, 1);
 }
 
+TEST_CASE("a plan from C that has no mass term refuses an h2 of 1") {
+  twins<double> both(wn::context::reference());
+  const wn_view d = c_view(both.input(0, row_major(2, 2))), line = c_view(both.input(0, row_major(2)));
+  const wn_view corner = c_view(both.input(1, row_major(1, 2, 2, 2))),
+                out = c_view(both.output(0, row_major(1, 2, 2, 2)));
+  const std::array views{d, line, line, corner, corner, corner, out};
+  wn_plan* plan = nullptr;
+  REQUIRE(wn_plan_spectral_diagonal_trilinear(both.c, d, line, line, &views[3], out, nullptr, &plan) == WN_SUCCESS);
+  const wn_options with_h2{.h2 = wn_real(1)};
+  CHECK(wn_run(plan, views.data(), 7, nullptr) == WN_SUCCESS);
+  CHECK(wn_run(plan, views.data(), 7, &with_h2) == WN_INVALID_ARGUMENT);
+  wn_destroy_plan(plan);
+}
+
 TEST_CASE("a banded solve from C gives the results of C++, and takes a lower of 0 as written") {
   twins<double> both(GENERATE(runnable_contexts()));
   const int lower = GENERATE(0, 1), periodic = GENERATE(0, 1);

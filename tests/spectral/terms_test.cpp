@@ -228,7 +228,7 @@ TEST_CASE("the 2D operators are the contractions that define them") {
   wn::contract(ctx, "ai,bj,eji->eba", {j, j, in(0)}, expected.view(fine));
   CHECK_THAT(found.download(), near(expected.download(), 1e-14));
   CHECK_THAT(message_of([&] { refine({.interpolation = j, .u = {in(0)}, .out = {found.view(fine)}}, {.beta = 1}); }),
-             ContainsSubstring("beta came, but there is no term for it"));
+             ContainsSubstring("interpolate_2d takes no beta"));
   CHECK_THAT(message_of([&] { refine({.interpolation = j, .d = d}); }), ContainsSubstring("interpolate_2d takes no d"));
 }
 
@@ -242,7 +242,7 @@ TEST_CASE("the Helmholtz operator names the argument that is wrong, and leaves i
     return message_of([&] { spectral::helmholtz(mesh.ctx, mesh.matrix(), u, geometry, {out.view(shape)}, options); });
   };
   const std::vector u{mesh.x(0)};
-  CHECK_THAT(refusal(u, mesh.factors(), {.h2 = 1}), ContainsSubstring("h2 multiplies the mass, but no mass came"));
+  CHECK_THAT(refusal(u, mesh.factors(), {.h2 = 1}), ContainsSubstring("h2 multiplies the mass, so pass mass too"));
   CHECK_THAT(refusal(u, mesh.corners(), {.mass = mesh.part(6)}), ContainsSubstring("have their own"));
   CHECK_THAT(refusal({u[0], u[0]}, mesh.factors(), {}), ContainsSubstring("u has 2 components, but out has 1"));
   CHECK_THAT(refusal(u, mesh.factors(), {.h1_field = u[0].sliced(0, 0, 1)}),

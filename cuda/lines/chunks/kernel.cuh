@@ -151,7 +151,8 @@ class chunk_segment {
     }
   }
 
-  /// Forward substitution with L: at `First` of the right-hand side, and later of the entering state alone.
+  /// Forward substitution with L. If `First`, it solves for the right-hand side. Otherwise it adds what the entering
+  /// state gives.
   template <bool First>
   __device__ void forward() {
     T y[width + rows];
@@ -172,7 +173,7 @@ class chunk_segment {
   }
 
   /// Scales by 1 / D, and back-substitutes with Lᵀ by columns. Its state is what is still to be added to the rows
-  /// before. At `First` it only finds that.
+  /// before. If `First`, it finds only that state, and keeps the rows.
   template <bool First>
   __device__ void backward() {
     T y[width + rows] = {};

@@ -10,7 +10,7 @@ namespace warpnest::kernels {
 /// The indices, or the extents, along i, j and k.
 using indices = triple<int>;
 
-/// `Team` has `each(count, action)`, which ends with a barrier, `store(role, address, value)`, and `positive(value)`,
+/// `Team` has `each(count, action)`, which ends with a barrier, `store(output, address, value)`, and `positive(value)`,
 /// which makes anything but a positive finite number NaN.
 template <class Number, class T, class Team>
 class element_formulas {

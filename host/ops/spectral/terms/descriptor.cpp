@@ -31,7 +31,7 @@ layout packed_output(const detail::request& inputs) {
   return row_major(sizes_of(inputs.op, first_of).extents_of(slot::out));
 }
 
-/// The number of elements, unless a list is bounded by it.
+/// The number of elements is a run-time size, except in a call with a list of elements.
 index_t run_time_size(const detail::request& call, std::size_t view, int axis) {
   const detail::any_view& array = call.operands.views[view];
   const bool has_list = std::ranges::count(call.operands.views, dtype::i32, &detail::any_view::type) > 0;
@@ -133,6 +133,8 @@ std::shared_ptr<const core::problem> from_line(const core::operation& op, const 
     refuse("spectral: dim is {}, but {} is for {} dimensions", line.count("dim"), op.variant, of.axes());
   if (line.count("components", 1) > 3)
     refuse("spectral: components is {}, but must be 1, 2 or 3", line.count("components"));
+  if (line.choice_or_first("geometry", {"stored", "trilinear"}) == 1 && (line.has("factors") || line.has("g_strides")))
+    refuse("spectral: trilinear elements have no stored factors to give a layout");
   if (has_coefficients(which)) reader.options()[0] = line.flag("mass");
   for (const core::operand_spec& spec : op.operands) {
     const slot kind = slot_of(spec);
@@ -241,4 +243,15 @@ warpnest::detail::request warpnest::detail::term_request(spectral::term which, c
   add_all(a.interpolation, a.d, a.u, a.g, a.nodes, a.weights, a.corners, a.c, a.h1_field, a.mass, a.h2_field,
           a.elements, a.out, a.dot);
   return call;
+}
+
+void warpnest::detail::check_term_factors(const core::operation& op, dtype type, const any_options& given) {
+  const auto require_one = [&](const any_scalar& factor, std::string_view name) {
+    if (factor.pointer != nullptr || factor.bits != core::one_of(type).bits)
+      core::refuse("{} takes no {}", op.title, name);
+  };
+  if (op.more_factors.empty()) require_one(given.more_factors[0], "h1");
+  if (!op.factors.empty()) return;
+  require_one(given.alpha, "alpha");
+  if (!core::is_host_zero(type, given.beta)) core::refuse("{} takes no beta", op.title);
 }

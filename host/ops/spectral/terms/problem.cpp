@@ -44,7 +44,7 @@ void check_geometry(const core::specification& given) {
            title);
   if (is_trilinear && count(slot::mass) > 0) refuse("{}: a mass came, but trilinear elements have their own", title);
   if (is_stored && count(slot::mass) == 0 && (count(slot::h2_field) > 0 || given.options[0].value != 0))
-    refuse("{}: h2 multiplies the mass, but no mass came", title);
+    refuse("{}: h2 multiplies the mass, so pass mass too", title);
 }
 
 sizes checked_sizes(const core::specification& given) {
@@ -180,19 +180,10 @@ kernels::term_args<T> form::bind(const core::call& args) const {
   if (dot) g.dot = static_cast<T*>(args.data[dot->operand]);
   if (is_scaled) g.alpha = core::typed<T>(args.alpha);
   if (is_scaled) g.beta = core::typed<T>(args.beta);
-  if (args.more_factors == nullptr) return g;
-
-  const auto take = [&](kernels::scalar_arg<T>& mine, const detail::any_scalar& given, bool applies,
-                        std::string_view name) {
-    const kernels::scalar_arg<T> factor = core::typed<T>(given);
-    if (!applies && (factor.pointer != nullptr || factor.value != mine.value))
-      refuse("{}: {} came, but there is no term for it to multiply", title, name);
-    mine = factor;
-  };
-  take(g.alpha, args.alpha, is_scaled, "alpha");
-  take(g.beta, args.beta, is_scaled, "beta");
-  take(g.h1, args.more_factors[0], has_coefficients, "h1");
-  take(g.h2, args.more_factors[1], has_mass_term, "h2");
+  if (has_coefficients && args.more_factors != nullptr) {
+    g.h1 = core::typed<T>(args.more_factors[0]);
+    g.h2 = core::typed<T>(args.more_factors[1]);
+  }
   return g;
 }
 

@@ -51,7 +51,6 @@ struct form : sizes {
   /// The multiply-adds for one component of one element.
   [[nodiscard]] double products() const;
 
-  /// Refuses factors that the function would ignore.
   template <class T>
   [[nodiscard]] kernels::term_args<T> bind(const core::call& args) const;
 };
