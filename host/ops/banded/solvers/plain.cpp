@@ -12,13 +12,15 @@ core::recipe recipe_of(const problem& task, const core::device_info& device) {
   const double rows = static_cast<double>(ceil_div<index_t>(f.lines.count, team.workers)) * f.length();
   const double entries = rows * static_cast<double>(window_of(f));
   const int threads = kernels::banded_pivot_threads;
+  constexpr double in_a_division = 14;  // With the comparisons that go with it.
   const double factors = 2.0 * (f.band.row_of_u() + 1);
   const core::launch_spec spec{
       .threads = threads,
       .pieces = team.blocks(),
       .counts = {.bytes = threads * (rows * (f.band.diagonals() + 2 + factors) + 3 * entries) * f.element_bytes(),
                  .unit = core::unit_of(f.type),
-                 .products = threads * entries * core::products_in(f.type),
+                 .products =
+                     threads * (entries + rows * (f.band.below() + 1) * in_a_division) * core::products_in(f.type),
                  .events = {{"banded.plain.entry", entries * threads / warp_lanes},
                             {"banded.plain.serial_entry", entries},
                             {"banded.plain.serial_row", rows}}},

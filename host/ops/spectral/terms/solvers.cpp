@@ -46,7 +46,10 @@ core::recipe plain_recipe(const form& f, const core::device_info& device) {
   const index_t most_blocks =
       fits ? index_t{16} * device.sm_count : std::min<index_t>(device.sm_count, most_workspace / bytes);
   const index_t blocks = std::clamp<index_t>(f.count, 1, most_blocks);
-  const double products = f.products() * f.components * static_cast<double>(ceil_div(f.count, blocks));
+  // Every point scales a whole matrix of factors, and a trilinear one makes it from the corners.
+  const double at_each_point = f.op == term_op::advect ? 3 : f.is_trilinear ? 250 : f.arrays[kernels::g_role] ? 25 : 2;
+  const double products = (f.products() + at_each_point * std::pow(f.q, f.axes())) * f.components *
+                          static_cast<double>(ceil_div(f.count, blocks));
   return recipe_of(
       f,
       {.source = core::real_types::dispatch(f.type, []<class T>(T) { return kernels::term_instances<T>::plain(); }),
@@ -157,6 +160,7 @@ core::recipe slab_recipe(const form& f, const core::device_info& device, const t
                             products * s.threads / warp_lanes}}});
   }
   const bool is_planar = kernels::is_planar(f.op);
+  if (is_planar) counts.products = f.products() * static_cast<double>(f.n) * s.elements;
   return recipe_of(
       f, {.source =
               core::specialisation{is_planar ? "cuda/spectral/terms/planar.cuh" : "cuda/spectral/terms/helmholtz.cuh",
