@@ -9,21 +9,28 @@ import statistics
 import sys
 from pathlib import Path
 
+from results_table import markdown
+
+
+def shares_in(*files: Path) -> dict[str, float]:
+    results = [result for file in files for result in json.loads(file.read_text("utf-8"))["results"]]
+    return {result["problem"]: result["own_microseconds"] / result["model_microseconds"] for result in results}
+
+
+def table(shares: dict[str, float]) -> str:
+    rows = []
+    for operation in dict.fromkeys(problem.split()[0] for problem in shares):
+        own = {problem: share for problem, share in shares.items() if problem.split()[0] == operation}
+        worst = min(own, key=own.__getitem__)
+        mean = statistics.geometric_mean(own.values())
+        rows.append([operation, str(len(own)), f"{mean:.1%}", f"{own[worst]:.0%}", f"`{worst}`"])
+    return markdown(["Operation", "Problems", "Geometric mean", "Worst", "At"], rows)
+
 
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    shares: dict[str, list[tuple[float, str]]] = {}
-    for name in sys.argv[1:]:
-        for result in json.loads(Path(name).read_text())["results"]:
-            operation, rest = result["problem"].split(maxsplit=1)
-            shares.setdefault(operation, []).append((result["own_microseconds"] / result["model_microseconds"], rest))
-    print("| Operation | Problems | Geometric mean | Under 0.75 | Least | At |\n|---|---|---|---|---|---|")
-    for operation, each in shares.items():
-        mean = statistics.geometric_mean(share for share, _ in each)
-        under = sum(share < 0.75 for share, _ in each)
-        least, where = min(each)
-        print(f"| {operation} | {len(each)} | {mean:.3f} | {under} | {least:.2f} | `{where}` |")
+    print(table(shares_in(*map(Path, sys.argv[1:]))))
 
 
 if __name__ == "__main__":

@@ -1,152 +1,188 @@
 #!/usr/bin/env python3
-"""Draws docs/speed.png from benchmarks/results. It needs matplotlib."""
+"""Draws docs/plots from benchmarks/results. It needs matplotlib."""
 
-import json
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from matplotlib import pyplot, ticker  # type: ignore[import-not-found]
+from results import GROUPS, PEERS, ROOT, Result, is_eigenproblem, plot_stamp, plotted_results
 
-ROOT = Path(__file__).resolve().parent.parent
-COLOURS = {"warpnest": "#0072b2", "loop": "#999999", "sparse": "#555555"}
-VENDOR = "#d55e00"
-NAMES = {
-    "loop": "plain loop",
-    "sparse": "loop without zeros",
-    "cublas": "cuBLAS",
-    "cub": "CUB",
-    "cufft": "cuFFT pipeline",
-    "cudnn": "cuDNN",
-    "torch": "torch.einsum",
-}
+OURS, VENDOR = "#0072b2", "#d55e00"
+LOOPS = {"loop": "#999999", "sparse": "#555555"}
+SERIES = [OURS, "#009e73", "#cc79a7", "#e69f00"]
+RESULTS = plotted_results()
 
-Words = dict[str, str]
+Panel = Callable[[Any], None]
+Size = Callable[[Result], float]
 
 
-@dataclass
-class Panel:
-    title: str
-    workloads: list[str]
-    size_name: str
-    size: Callable[[Words], float]
-    wanted: Callable[[Words], bool]
-    peers: list[str]
-    joined: bool = True
+def where(family: str, **words: str) -> list[Result]:
+    """An empty value asks for lines without that key."""
+    return [r for r in RESULTS if r.family == family and all(r.word(key) == value for key, value in words.items())]
 
 
-def number(key: str) -> Callable[[Words], float]:
-    return lambda words: float(words[key])
+def key(name: str) -> Size:
+    return lambda result: result.number(name)
 
 
-def cells(words: Words) -> float:
-    return math.prod(map(float, words["grid"].split("x"))) * float(words.get("layers", 1))
+def points(result: Result) -> float:
+    return math.prod(result.grid)
 
 
-def is_square(kind: str) -> Callable[[Words], bool]:
-    """At full precision, and with one layout for each size."""
-
-    def wanted(w: Words) -> bool:
-        m, n, k = (int(w[key]) for key in "mnk")
-        is_usual = w["type"] == kind and "pointers" not in w and "precision" not in w
-        return is_usual and max(m, n, k) < 1.01 * min(m, n, k) and (m > 64 or w.get("trans") == "tn")
-
-    return wanted
+def curve(axes: Any, results: list[Result], size: Size, value: Size, **style: Any) -> None:
+    """Where problems have the same size, it shows the least value."""
+    sizes = sorted(set(map(size, results)))
+    values = [min(value(result) for result in results if size(result) == each) for each in sizes]
+    axes.plot(sizes, values, "o-", markersize=3.5, **style)
 
 
-PANELS = [
-    Panel("Batched GEMM, FP32", ["gemm", "gemm-more"], "m = n = k", number("m"), is_square("f32"), ["cublas", "loop"]),
-    Panel("Batched GEMM, FP64", ["gemm", "gemm-more"], "m = n = k", number("m"), is_square("f64"), ["cublas", "loop"]),
-    Panel(
-        "Sums of rows, FP64",
-        ["reduce"],
-        "length of a row",
-        number("n"),
-        lambda w: w.get("along") == "fast" and w["op"] == "sum",
-        ["cub", "loop"],
-    ),
-    Panel(
-        "Contractions",
-        ["contract", "contract-more"],
-        "least time, µs",
-        number("floor"),
-        lambda w: float(w["floor"]) > 1,
-        ["torch", "loop"],
-        False,
-    ),
-    Panel(
-        "Spectral Laplacian, FP64",
-        ["spectral", "spectral-more"],
-        "points along an element",
-        number("n"),
-        lambda w: w["op"] == "laplacian" and w["type"] == "f64" and len(w) == 5 and float(w["floor"]) > 100,
-        ["loop"],
-    ),
-    Panel("Line solves, three axes", ["lines"], "points", cells, lambda w: w["axes"] == "kji", ["sparse", "loop"]),
-    Panel(
-        "Field sums, one layer",
-        ["field", "field-more"],
-        "cells",
-        cells,
-        lambda w: w["layers"] == "1" and len(w) == 4,
-        ["cufft", "loop"],
-        False,
-    ),
-    Panel(
-        "VGG16's 3×3 convolutions", ["conv"], "least time, µs", number("floor"), lambda w: "h" in w, ["cudnn"], False
-    ),
-]
-
-
-def results_of(panel: Panel) -> list[tuple[float, dict[str, Any]]]:
-    found = []
-    for workload in panel.workloads:
-        for result in json.loads((ROOT / f"benchmarks/results/{workload}-h100.json").read_text())["results"]:
-            words = dict(word.split("=") for word in result["problem"].split()[1:])
-            words["floor"] = str(result["floor_microseconds"])
-            if panel.wanted(words):
-                found.append((panel.size(words), result))
-    return sorted(found, key=lambda each: each[0])
-
-
-def draw(axes: Any, panel: Panel) -> None:
-    results = results_of(panel)
-    for layer, name in enumerate(["warpnest", *panel.peers]):
-        points = []
-        for size, result in results:
-            time = result["microseconds"] if name == "warpnest" else result["peers"].get(name)
-            if time:
-                points.append((size, 100 * result["floor_microseconds"] / time))
-        style = "o-" if panel.joined else "o"
-        axes.plot(
-            *zip(*points),
-            style,
-            markersize=4,
-            color=COLOURS.get(name, VENDOR),
-            label=NAMES.get(name, name),
-            zorder=9 - layer,
-        )
-    axes.axhline(100, color="black", linewidth=0.6, linestyle=":")
-    axes.set(title=panel.title, xlabel=panel.size_name, xscale="log", ylim=(0, 140), yticks=range(0, 101, 25))
-    low, high = results[0][0], results[-1][0]
+def size_axis(axes: Any, name: str) -> None:
+    axes.set(xlabel=name, xscale="log")
+    low, high = axes.get_xlim()
     if high < 1e4:
-        axes.xaxis.set_major_locator(
-            ticker.LogLocator(base=4 if high > 100 * low else 2, subs=(1, 1.5) if high < 8 * low else (1,))
-        )
+        axes.xaxis.set_major_locator(ticker.LogLocator(base=4 if high > 100 * low else 2))
         axes.xaxis.set_major_formatter(ticker.ScalarFormatter())
     axes.xaxis.set_minor_locator(ticker.NullLocator())
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="upper left", ncols=2, fontsize=8, frameon=False, columnspacing=1)
+
+
+def roofline(title: str, results: list[Result], size_name: str, size: Size, *peers: str) -> Panel:
+    def peer_share(peer: str) -> Size:
+        return lambda result: result.roofline_microseconds / result.peers[peer]
+
+    def draw(axes: Any) -> None:
+        curve(axes, results, size, lambda result: result.share, color=OURS, label="warpnest", zorder=3)
+        for peer in peers:
+            timed = [result for result in results if peer in result.peers]
+            curve(axes, timed, size, peer_share(peer), color=LOOPS.get(peer, VENDOR), label=PEERS[peer])
+        axes.axhline(1, color="black", linewidth=0.6, linestyle=":")
+        axes.set(title=title, ylabel="share of the roofline", ylim=(0, 1.36), yticks=[0, 0.25, 0.5, 0.75, 1])
+        axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+        size_axis(axes, size_name)
+        axes.legend(loc="upper left", ncols=2, fontsize=9, frameon=False, columnspacing=1, labelspacing=0.2)
+
+    return draw
+
+
+def speedups(title: str, series: dict[str, list[Result]], size_name: str, size: Size, peer: str, name: str) -> Panel:
+    def draw(axes: Any) -> None:
+        for (label, results), colour in zip(series.items(), SERIES):
+            timed = [result for result in results if peer in result.peers]
+            curve(axes, timed, size, lambda result: result.speedup(peer), color=colour, label=label)
+        axes.axhline(1, color=VENDOR)
+        axes.text(0.02, 1.04, name, color=VENDOR, fontsize=9, va="bottom", transform=axes.get_yaxis_transform())
+        top = 1.8 * axes.get_ylim()[1]
+        axes.set(title=title, ylabel="speed-up", yscale="log")
+        axes.set(yticks=[tick for tick in (1, 2, 5, 10, 20, 50, 100) if tick < top], ylim=(0.8, top))
+        axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}×"))
+        axes.yaxis.set_minor_locator(ticker.NullLocator())
+        size_axis(axes, size_name)
+        axes.legend(loc="upper right", ncols=2, fontsize=9, frameon=False, columnspacing=1, labelspacing=0.2)
+
+    return draw
+
+
+def bars(title: str, results: list[Result], label: Callable[[Result], str], peer: str, name: str) -> Panel:
+    def draw(axes: Any) -> None:
+        timed = [result for result in results if peer in result.peers]
+        drawn = axes.barh(range(len(timed)), [result.speedup(peer) for result in timed], color=OURS)
+        axes.bar_label(drawn, fmt="{:.1f}×", padding=3, fontsize=8)
+        axes.set_yticks(range(len(timed)), map(label, timed), fontsize=8)
+        axes.axvline(1, color=VENDOR)
+        axes.invert_yaxis()
+        axes.margins(x=0.18, y=0.02)
+        axes.set(title=title, xlabel=f"speed-up over {name}")
+        axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}×"))
+
+    return draw
+
+
+def is_nearly_square(result: Result) -> bool:
+    sizes = [result.number(name) for name in "mnk"]
+    return max(sizes) < 1.01 * min(sizes)
+
+
+def gemm(title: str, element: str) -> Panel:
+    strided = where("gemm", type=element, pointers="", precision="", sizes="")
+    squares = [result for result in strided if result.is_large and result.peers and is_nearly_square(result)]
+    return roofline(f"Batched GEMM, {title}", squares, "m = n = k", key("m"), "cublas", "loop")
+
+
+def elements(title: str, op: str) -> Panel:
+    results = [result for result in where("spectral", op=op, type="f64") if result.is_large]
+    return roofline(f"Spectral {title}, FP64", results, "points along an element", key("n"), "loop")
+
+
+def contractions(title: str, most: int) -> Panel:
+    """At most this many, evenly spaced in rank from the best to the worst."""
+    ranked = [result for result in GROUPS["contractions"].among(RESULTS) if "torch" in result.peers]
+    ranked.sort(key=lambda result: -result.speedup("torch"))
+    count = min(most, len(ranked))
+    shown = [ranked[round(i * (len(ranked) - 1) / (count - 1))] for i in range(count)]
+    return bars(title, shown, lambda result: result.word("spec"), "torch", "torch.einsum")
+
+
+def by_type(results: list[Result]) -> dict[str, list[Result]]:
+    return {f"FP{bits}": [result for result in results if result.word("type") == f"f{bits}"] for bits in (64, 32)}
+
+
+def plots() -> dict[str, list[Panel]]:
+    fp32, fp64 = gemm("FP32", "f32"), gemm("FP64", "f64")
+    complex128, fp16 = gemm("complex FP64", "c128"), gemm("FP16", "f16")
+    unequal = bars(
+        "GEMM of unequal sizes",
+        GROUPS["unequal-gemm"].among(RESULTS),
+        lambda r: f"{r.word('type').replace('f', 'FP')}, sizes\n{r.word('sizes')}",
+        "cublas",
+        "cuBLAS's grouped call",
+    )
+    timed_rows = [result for result in where("reduce", op="sum", type="f64", along="fast") if result.peers]
+    rows = roofline("Sums of rows, FP64", timed_rows, "length of a row", key("n"), "cub", "loop")
+    calls = {"LU": "lu", "solve": "solve", "inverse": "inverse", "Cholesky": "cholesky"}
+    by_call = {name: [r for r in where("linalg", op=op, type="f64") if r.is_large] for name, op in calls.items()}
+    dense = speedups("Small dense problems, FP64", by_call, "rows", key("n"), "nvidia", "cuBLAS, cuSOLVER")
+    lu = roofline("LU, FP64", by_call["LU"], "rows", key("n"), "nvidia")
+    eigenproblems = by_type([result for result in where("linalg") if is_eigenproblem(result)])
+    eigh = speedups("Symmetric eigenproblems", eigenproblems, "rows", key("n"), "nvidia", "cuSOLVER")
+    laplacian = elements("Laplacian", "laplacian")
+    timed_grids = [result for result in where("lines", type="f64", axes="kji", variables="7") if result.peers]
+    lines = roofline("Line solves on three axes, FP64", timed_grids, "grid points", points, "sparse", "loop")
+    one_layer = by_type(where("field", layers="1", tables=""))
+    field = speedups("Field sums on one layer", one_layer, "cells", points, "cufft", "cuFFT pipeline")
+    conv = bars(
+        "VGG16's 3×3 convolutions",
+        where("conv", batch="64", padding="", method=""),
+        lambda r: f"{r.word('h')}², {r.word('c')}→{r.word('k')}",
+        "cudnn",
+        "cuDNN",
+    )
+    einsums = contractions("Einstein sums, best to worst", 9)
+    return {
+        "speed": [fp64, complex128, fp16, rows, laplacian, lines, unequal, einsums, conv, dense, eigh, field],
+        "gemm": [fp32, fp64, gemm("complex FP32", "c64"), complex128, fp16, unequal],
+        "reduce": [rows],
+        "contract": [contractions("Einstein sums and permutations", 40)],
+        "linalg": [lu, dense, eigh],
+        "spectral": [elements("sum", "sum"), elements("gradient", "gradient"), laplacian],
+        "lines": [lines],
+        "field": [field],
+        "conv": [conv],
+    }
 
 
 def main() -> None:
-    figure, grid = pyplot.subplots(2, 4, figsize=(13, 6), sharey=True, layout="constrained")
-    for axes, panel in zip(grid.flat, PANELS):
-        draw(axes, panel)
-    figure.supylabel("% of an H100's limit")
-    figure.savefig(ROOT / "docs/speed.png", dpi=110)
+    folder = ROOT / "docs/plots"
+    folder.mkdir(exist_ok=True)
+    for name, panels in plots().items():
+        columns = min(3, len(panels))
+        rows = len(panels) // columns
+        size = (max(6, 4 * columns), 5.5 if name == "contract" else 2.8 * rows)
+        figure, grid = pyplot.subplots(rows, columns, figsize=size, layout="constrained", squeeze=False)
+        for axes, draw in zip(grid.flat, panels, strict=True):
+            draw(axes)
+            axes.spines[["top", "right"]].set_visible(False)
+        figure.get_layout_engine().set(hspace=0.08)
+        figure.savefig(folder / f"{name}.png", dpi=100, metadata={"Comment": plot_stamp()})
 
 
 if __name__ == "__main__":
