@@ -140,7 +140,7 @@ def is_larger_product(result: Result, element: str) -> bool:
 
 
 def longest_line(result: Result) -> float:
-    return max(result.grid["ijk".index(axis)] for axis in result.word("axes"))
+    return max(result.grid[ord(axis) - ord("i")] for axis in result.word("axes"))
 
 
 def is_eigenproblem(result: Result) -> bool:
