@@ -129,7 +129,7 @@ def ceilings() -> str:
 
 def unseen_sizes(gpu: str) -> str:
     shares = model_table.shares_in(FOLDER / f"unseen-sizes-{gpu}.json").values()
-    return f"{statistics.geometric_mean(shares):.0%} of the tuned speed on average, and {min(shares):.0%} at worst"
+    return f"{statistics.geometric_mean(shares):.1%} of the tuned speed on average, and {min(shares):.0%} at worst"
 
 
 def unseen_sizes_table(gpu: str) -> str:

@@ -110,14 +110,36 @@ def linalg() -> str:
     return f"linalg op={op} {real_type()} n={n} batch={count_for(4 * n * n)}"
 
 
+def solver_step() -> str:
+    """A banded solve, a long line solve, or a call of a spectral-element solver's step."""
+    length, long, n, width = size(8, 3000), size(4096, 1e5), size(3, 12), random.choice([1, 1, 2])
+    lines, elements, components = count_for(4 * length), count_for(8 * n**3), random.choice([1, 3])
+    grid = random.choice([f"{length}x{lines} axis=i", f"{lines}x{length} axis=j"])
+    side, geometry = max(2, round(elements ** (1 / 3))), random.choice(["stored", "trilinear"])
+    fields = f"{real_type()} n={n} elements={elements}"
+    return random.choice(
+        [
+            f"banded {real_type()} grid={grid} lower={width} upper={width}",
+            f"banded {real_type()} grid={grid} periodic=yes",
+            f"lines {real_type()} grid={long}x{count_for(2 * long)} band={size(2, 9)} axes=i",
+            f"spectral op=helmholtz {fields} components={components} geometry={geometry} dot=1",
+            f"spectral op=advect {fields} q={3 * n // 2} components={components}",
+            f"spectral op=laplacian_2d {fields}",
+            f"gather_scatter {real_type()} n={n} box={side}x{side}x{side} components={components}",
+            f"update {real_type()} n={count_for(5)} steps={random.randint(1, 3)} dot=1",
+        ]
+    )
+
+
 def main() -> None:
     if len(sys.argv) != 3 or not all(word.isdigit() for word in sys.argv[1:]):
         sys.exit(__doc__)
     random.seed(int(sys.argv[1]))
     makers: list[Callable[[], str]] = [gemm, reduce, contract, spectral, lines, field, conv]
     rounds = [[make() for make in makers] for _ in range(int(sys.argv[2]))]
+    rounds = [[*problems, other_types(), linalg()] for problems in rounds]
     for problems in rounds:
-        print(*problems, other_types(), linalg(), sep="\n")
+        print(*problems, solver_step(), sep="\n")
 
 
 if __name__ == "__main__":

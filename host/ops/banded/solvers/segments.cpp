@@ -32,8 +32,9 @@ std::vector<segment_parameters> propose(const form& f, const core::device_info& 
     const int needed = ceil_div(std::max(f.length(), 1), rows);
     for (const int threads : {64, 128, 256, 512}) {
       const auto fitting = static_cast<int>(std::min<index_t>(threads / needed, f.lines.count));
-      // Whole sectors of adjacent lines, or else whole warps.
-      for (const int lines : {fitting, static_cast<int>(std::bit_floor(static_cast<unsigned>(fitting)))})
+      // A multiple of 8 adjacent lines fills whole sectors.
+      for (const int lines :
+           {fitting < 8 ? fitting : fitting / 8 * 8, static_cast<int>(std::bit_floor(static_cast<unsigned>(fitting)))})
         proposals.push_back({lines, needed, ceil_div(f.length(), needed)});
       for (const index_t wanted : {1, 8, 16}) {
         const auto lines = static_cast<int>(std::clamp<index_t>(f.lines.count, 1, wanted));
