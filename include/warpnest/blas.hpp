@@ -22,7 +22,7 @@ class blas_handle {
   /// Takes alpha and beta from the host.
   blas_handle(context ctx, stream_ref stream = nullptr) : ctx_(std::move(ctx)), stream_(stream) {}
 
-  /// Where and how a call with this handle runs.
+  /// These say where and how a call with this handle runs.
   [[nodiscard]] const context& ctx() const noexcept { return ctx_; }
   [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
   [[nodiscard]] bool scalars_on_device() const noexcept { return scalars_on_device_; }

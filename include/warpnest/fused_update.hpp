@@ -12,6 +12,7 @@
 
 namespace warpnest {
 
+/// The most steps that one `update` may have.
 inline constexpr std::size_t max_update_steps = 4;
 
 /// `y = alpha * factor * x + beta * y`, element by element.

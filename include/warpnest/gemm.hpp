@@ -31,6 +31,7 @@ class pointer_batch {
   pointer_batch(const pointer_batch<U>& other)
       : pointers_(other.pointers()), conjugated_(other.conjugated_), layout_(other.layout()) {}
 
+  /// The array of pointers, one for each matrix.
   [[nodiscard]] T* const* pointers() const noexcept { return pointers_; }
   /// (batch, row, column), as a `gemm_problem` takes it.
   [[nodiscard]] const warpnest::layout& layout() const noexcept { return layout_; }

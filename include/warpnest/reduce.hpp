@@ -165,6 +165,7 @@ template <class X, class Out>
 void sum(const context& ctx, const X& x, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::sum, {view(x)}, detail::output(view(out)), options);
 }
+/// Waits for the stream, and returns the result of `sum`.
 template <class X>
 auto sum_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
   return detail::reduce_and_wait<detail::total_of<X>>(ctx, reduce_op::sum, {view(x)}, options);
@@ -175,6 +176,7 @@ template <class X, class Y, class Out>
 void dot(const context& ctx, const X& x, const Y& y, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::dot, {view(x), view(y)}, detail::output(view(out)), options);
 }
+/// Waits for the stream, and returns the result of `dot`.
 template <class X, class Y>
 auto dot_and_wait(const context& ctx, const X& x, const Y& y, const wait_options& options = {}) {
   return detail::reduce_and_wait<detail::total_of<X>>(ctx, reduce_op::dot, {view(x), view(y)}, options);
@@ -186,6 +188,7 @@ void weighted_dot(const context& ctx, const X& x, const Y& y, const W& w, const 
                   const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::weighted_dot, {view(x), view(y), view(w)}, detail::output(view(out)), options);
 }
+/// Waits for the stream, and returns the result of `weighted_dot`.
 template <class X, class Y, class W>
 auto weighted_dot_and_wait(const context& ctx, const X& x, const Y& y, const W& w, const wait_options& options = {}) {
   return detail::reduce_and_wait<detail::total_of<X>>(ctx, reduce_op::weighted_dot, {view(x), view(y), view(w)},
@@ -197,6 +200,7 @@ template <class X, class Out>
 void norm2(const context& ctx, const X& x, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::norm2, {view(x)}, detail::output(view(out)), options);
 }
+/// Waits for the stream, and returns the result of `norm2`.
 template <class X>
 auto norm2_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
   return detail::reduce_and_wait<detail::magnitude_of<X>>(ctx, reduce_op::norm2, {view(x)}, options);
@@ -207,6 +211,7 @@ template <class X, class Out>
 void min(const context& ctx, const X& x, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::min, {view(x)}, detail::output(view(out)), options);
 }
+/// Waits for the stream, and returns the result of `min`.
 template <class X>
 auto min_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
   return detail::reduce_and_wait<detail::total_of<X>>(ctx, reduce_op::min, {view(x)}, options);
@@ -217,6 +222,7 @@ template <class X, class Out>
 void max(const context& ctx, const X& x, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::max, {view(x)}, detail::output(view(out)), options);
 }
+/// Waits for the stream, and returns the result of `max`.
 template <class X>
 auto max_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
   return detail::reduce_and_wait<detail::total_of<X>>(ctx, reduce_op::max, {view(x)}, options);
@@ -227,6 +233,7 @@ template <class X, class Out>
 void max_abs(const context& ctx, const X& x, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::max_abs, {view(x)}, detail::output(view(out)), options);
 }
+/// Waits for the stream, and returns the result of `max_abs`.
 template <class X>
 auto max_abs_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
   return detail::reduce_and_wait<detail::magnitude_of<X>>(ctx, reduce_op::max_abs, {view(x)}, options);
@@ -237,6 +244,7 @@ template <class X, class Out>
 void argmin(const context& ctx, const X& x, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::argmin, {view(x)}, detail::output(view(out)), options);
 }
+/// Waits for the stream, and returns the result of `argmin`.
 template <class X>
 auto argmin_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
   return detail::reduce_and_wait<index_t>(ctx, reduce_op::argmin, {view(x)}, options);
@@ -247,6 +255,7 @@ template <class X, class Out>
 void argmax(const context& ctx, const X& x, const Out& out, const reduce_options& options = {}) {
   detail::reduce(ctx, reduce_op::argmax, {view(x)}, detail::output(view(out)), options);
 }
+/// Waits for the stream, and returns the result of `argmax`.
 template <class X>
 auto argmax_and_wait(const context& ctx, const X& x, const wait_options& options = {}) {
   return detail::reduce_and_wait<index_t>(ctx, reduce_op::argmax, {view(x)}, options);

@@ -48,19 +48,22 @@ struct symmetric {
 template <class T>
 using factors = symmetric<view<const T>>;
 
-// Each problem has the layouts of its function's arguments. `alignment` is the fields' expected alignment in bytes. A
-// run on less aligned pointers is correct, but slower.
+// A problem's `alignment` is the fields' expected alignment in bytes. A run on less aligned pointers is correct, but
+// slower.
 
+/// The layouts of the arguments of `sum`.
 struct sum_problem {
   layout d{}, u{}, v{}, w{}, out{};
   int alignment = 16;
 };
 
+/// The layouts of the arguments of `gradient`.
 struct gradient_problem {
   layout d{}, u{}, ur{}, us{}, ut{};
   int alignment = 16;
 };
 
+/// The layouts of the arguments of `laplacian`.
 struct laplacian_problem {
   layout d{}, u{};
   symmetric<layout> g{};
@@ -69,6 +72,7 @@ struct laplacian_problem {
   int alignment = 16;
 };
 
+/// The layouts of the arguments of `interpolate`.
 struct interpolate_problem {
   layout matrix{}, u{}, out{};
   int alignment = 16;
@@ -125,8 +129,7 @@ void interpolate(const context& ctx, const detail::input_for<Out>& matrix, const
               detail::erased(options));
 }
 
-// The same four, planned once to run many times. The views must have the planned layouts.
-
+/// `sum`, planned once to run many times.
 template <class T>
 class sum_plan : public plan {
  public:
@@ -134,12 +137,14 @@ class sum_plan : public plan {
       : plan(ctx, {detail::spectral_operation(detail::spectral_op::sum), {p.d, p.u, p.v, p.w, p.out}},
              {dtype_of<T>, p.alignment}, options) {}
 
+  /// Enqueues it. The views must have the planned layouts.
   void operator()(const view<const T>& d, const view<const T>& u, const view<const T>& v, const view<const T>& w,
                   const view<T>& out, const run_options& options = {}) const {
     run(detail::operand_list(d, u, v, w, out), detail::erased(options));
   }
 };
 
+/// `gradient`, planned once to run many times.
 template <class T>
 class gradient_plan : public plan {
  public:
@@ -147,12 +152,14 @@ class gradient_plan : public plan {
       : plan(ctx, {detail::spectral_operation(detail::spectral_op::gradient), {p.d, p.u, p.ur, p.us, p.ut}},
              {dtype_of<T>, p.alignment}, options) {}
 
+  /// Enqueues it. The views must have the planned layouts.
   void operator()(const view<const T>& d, const view<const T>& u, const view<T>& ur, const view<T>& us,
                   const view<T>& ut, const run_options& options = {}) const {
     run(detail::operand_list(d, u, ur, us, ut), detail::erased(options));
   }
 };
 
+/// `laplacian`, planned once to run many times.
 template <class T>
 class laplacian_plan : public plan {
  public:
@@ -162,12 +169,14 @@ class laplacian_plan : public plan {
               {p.d, p.u, detail::listed(p.g), p.mass, p.out}},
              {dtype_of<T>, p.alignment}, options) {}
 
+  /// Enqueues it. The views must have the planned layouts.
   void operator()(const view<const T>& d, const view<const T>& u, const factors<T>& g, const view<T>& out,
                   const laplacian_options<T>& options = {}) const {
     run(detail::operand_list(d, u, detail::listed(g), options.mass, out), detail::with_mass_factor(options));
   }
 };
 
+/// `interpolate`, planned once to run many times.
 template <class T>
 class interpolate_plan : public plan {
  public:
@@ -175,6 +184,7 @@ class interpolate_plan : public plan {
       : plan(ctx, {detail::spectral_operation(detail::spectral_op::interpolate), {p.matrix, p.u, p.out}},
              {dtype_of<T>, p.alignment}, options) {}
 
+  /// Enqueues it. The views must have the planned layouts.
   void operator()(const view<const T>& matrix, const view<const T>& u, const view<T>& out,
                   const run_options& options = {}) const {
     run(detail::operand_list(matrix, u, out), detail::erased(options));
@@ -183,11 +193,13 @@ class interpolate_plan : public plan {
 
 // Helpers on the host. Matrices are row-major.
 
-/// The n Gauss-Lobatto-Legendre nodes on [-1, 1], rising, and their quadrature weights. n is from 2 to 1024.
+/// The n Gauss-Lobatto-Legendre nodes on [-1, 1], rising. n is from 2 to 1024.
 std::vector<double> gll_nodes(int n);
+/// Their quadrature weights.
 std::vector<double> gll_weights(int n);
 /// The same for the n Gauss-Legendre nodes, which lie inside the interval. n is from 1 to 1024.
 std::vector<double> gauss_nodes(int n);
+/// Their quadrature weights.
 std::vector<double> gauss_weights(int n);
 /// The `d` that is exact for polynomials through these nodes, which must all differ.
 std::vector<double> derivative_matrix(const std::vector<double>& nodes);

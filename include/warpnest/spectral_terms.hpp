@@ -31,6 +31,7 @@ struct term_arrays {
   std::optional<Out> dot{};
 };
 
+/// The arrays of a plan's run.
 template <class T>
 using term_views = term_arrays<view<const T>, view<T>, view<const std::int32_t>>;
 

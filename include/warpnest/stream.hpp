@@ -28,6 +28,7 @@ class stream_ref {
     if (PerThread && stream_ == nullptr) stream_ = cudaStreamPerThread;
   }
 
+  /// The stream, as CUDA takes it.
   operator cudaStream_t() const noexcept { return stream_; }
 
  private:

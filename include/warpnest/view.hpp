@@ -54,7 +54,7 @@ class view {
   template <class U, detail::if_same_or_less_const<U, T> = 0>
   view(const view<U>& other) : view(other.data(), other.layout(), other.is_conjugated()) {}
 
-  /// The address of element (0, 0, ...), and the layout.
+  /// These give the address of element (0, 0, ...), and the layout.
   [[nodiscard]] T* data() const noexcept { return data_; }
   [[nodiscard]] const warpnest::layout& layout() const noexcept { return layout_; }
 
@@ -70,6 +70,7 @@ class view {
 
   /// An input whose elements are read as their complex conjugates. It moves no data, and leaves real ones as they are.
   [[nodiscard]] view<const T> conjugated() const { return {data_, layout_, detail::is_complex<T> && !conjugated_}; }
+  /// Whether the elements are read as their complex conjugates.
   [[nodiscard]] bool is_conjugated() const noexcept { return conjugated_; }
 
  private:

@@ -47,6 +47,7 @@ typedef struct wn_context_options {
   int allow_pageable_memory;
 } wn_context_options;
 
+/// In place of a device's number: the device that is current.
 enum { WN_CURRENT_DEVICE = -1 };
 
 /// 1 if CUDA has a device to use, or else 0.
@@ -73,6 +74,7 @@ wn_status wn_trim(const wn_context* context);
 /// The types of elements. None is 0, so a view whose type was left out is refused. `WN_C64` is a pair of floats, as in
 /// `float _Complex`, and `WN_C128` a pair of doubles. `WN_F16` is CUDA's `__half`, and `WN_BF16` its `__nv_bfloat16`.
 enum { WN_F32 = 1, WN_F64, WN_I32, WN_I64, WN_C64, WN_C128, WN_F16, WN_BF16 };
+/// The most axes that a view may have.
 enum { WN_MAX_RANK = 32 };
 
 /// The address of element (0, 0, ...), with an extent and a stride, counted in elements, for each axis.
@@ -88,8 +90,8 @@ typedef struct wn_view {
   int conjugated;  ///< Whether an input's elements are read as their complex conjugates.
 } wn_view;
 
-/// Packed views, whose last or whose first axis is the fastest. A bad rank or extent is reported when they are used.
-/// They have `broadcasts` set, so you may change a stride to 0.
+/// These make packed views, whose last or whose first axis is the fastest. A bad rank or extent is reported when they
+/// are used. They have `broadcasts` set, so you may change a stride to 0.
 wn_view wn_row_major(const void* data, int type, int rank, const int64_t* extents);
 wn_view wn_column_major(const void* data, int type, int rank, const int64_t* extents);
 /// The same view, read as its complex conjugate.
@@ -199,6 +201,7 @@ const char* wn_explain(const wn_plan* plan);
 size_t wn_workspace_bytes(const wn_plan* plan);
 /// The names of the candidates, as `pin` takes them, the launch model's favourite first. Past the last it gives NULL.
 wn_status wn_candidate(const wn_plan* plan, int number, const char** name);
+/// Releases a plan. It takes NULL too.
 void wn_destroy_plan(wn_plan* plan);
 
 // Batched products and contractions
@@ -233,6 +236,7 @@ typedef struct wn_gemm_product {
 /// Copies a list in host memory. Products that name the same C are summed into it. The letters are N, T or C.
 wn_status wn_create_unequal_batch(const wn_context* context, const wn_gemm_product* products, int64_t count,
                                   char trans_a, char trans_b, wn_unequal_batch** made);
+/// Releases a batch. It takes NULL too.
 void wn_destroy_unequal_batch(wn_unequal_batch* batch);
 
 /// Each view is a packed array that holds the batch's matrices at their offsets.
@@ -320,6 +324,7 @@ typedef struct wn_numbering_options {
 /// `numbers` is in host memory, and has gslib's global number for each local point. 0 takes no part.
 wn_status wn_create_global_numbering(const wn_context* context, const int64_t* numbers, int64_t points,
                                      const wn_numbering_options* options, wn_global_numbering** made);
+/// Releases a numbering. It takes NULL too.
 void wn_destroy_global_numbering(wn_global_numbering* numbering);
 
 /// Every local copy of a point gets the combination of all its local copies, in place.
@@ -434,36 +439,40 @@ wn_status wn_plan_spectral_advect(const wn_context* context, wn_view interpolati
                                   const wn_view* c, const wn_view* out, int components, const wn_options* options,
                                   wn_plan** made);
 
-/// These four are for 2D elements, whose fields are (element, j, i). `g` has three views: rr, rs and ss.
+/// `wn_spectral_sum` for 2D elements, whose fields are (element, j, i).
 // Fortran: real wn_spectral_sum_2d(matrix d, u, v, out out)
 wn_status wn_spectral_sum_2d(const wn_context* context, wn_view d, wn_view u, wn_view v, wn_view out,
                              const wn_options* options);
 wn_status wn_plan_spectral_sum_2d(const wn_context* context, wn_view d, wn_view u, wn_view v, wn_view out,
                                   const wn_options* options, wn_plan** made);
 
+/// `wn_spectral_gradient` for 2D elements.
 // Fortran: real wn_spectral_gradient_2d(matrix d, u, out ur, out us)
 wn_status wn_spectral_gradient_2d(const wn_context* context, wn_view d, wn_view u, wn_view ur, wn_view us,
                                   const wn_options* options);
 wn_status wn_plan_spectral_gradient_2d(const wn_context* context, wn_view d, wn_view u, wn_view ur, wn_view us,
                                        const wn_options* options, wn_plan** made);
 
+/// `wn_spectral_laplacian` for 2D elements. `g` has three views: rr, rs and ss.
 // Fortran: real wn_spectral_laplacian_2d(matrix d, u, [grr grs gss], out out)
 wn_status wn_spectral_laplacian_2d(const wn_context* context, wn_view d, wn_view u, const wn_view* g, wn_view out,
                                    const wn_options* options);
 wn_status wn_plan_spectral_laplacian_2d(const wn_context* context, wn_view d, wn_view u, const wn_view* g, wn_view out,
                                         const wn_options* options, wn_plan** made);
 
+/// `wn_spectral_interpolate` for 2D elements.
 // Fortran: real wn_spectral_interpolate_2d(matrix matrix, u, out out)
 wn_status wn_spectral_interpolate_2d(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
                                      const wn_options* options);
 wn_status wn_plan_spectral_interpolate_2d(const wn_context* context, wn_view matrix, wn_view u, wn_view out,
                                           const wn_options* options, wn_plan** made);
 
-/// On the host: n Gauss-Lobatto-Legendre or Gauss-Legendre nodes and weights, and row-major matrices of n x n and q x
-/// n.
+/// These write n Gauss-Lobatto-Legendre or Gauss-Legendre nodes and their weights, on the host.
 wn_status wn_gll(int n, double* nodes, double* weights);
 wn_status wn_gauss(int n, double* nodes, double* weights);
+/// Writes the row-major n x n matrix that differentiates polynomials through these nodes, on the host.
 wn_status wn_derivative_matrix(int n, const double* nodes, double* d);
+/// Writes the row-major q x n matrix from a polynomial's values at `nodes` to those at `targets`, on the host.
 wn_status wn_interpolation_matrix(int n, const double* nodes, int q, const double* targets, double* matrix);
 
 // Line solves
@@ -486,11 +495,13 @@ typedef struct wn_line_sweep {
   int axis;
 } wn_line_sweep;
 
+/// For `variable_axis`, where no axis of the array runs over the variables.
 enum { WN_NO_AXIS = -1 };
 
 /// A system for each variable, or one for them all.
 wn_status wn_create_line_operator(const wn_context* context, const wn_line_system* systems, int count,
                                   wn_line_operator** made);
+/// Releases an operator. It takes NULL too.
 void wn_destroy_line_operator(wn_line_operator* line_operator);
 
 /// The first sweep goes from `in` to `out`, which may be the same view, and the others work in place on `out`.
@@ -529,6 +540,7 @@ wn_status wn_create_demag_tables_with(const wn_context* context, int type, const
                                       wn_field_tables** made);
 /// Writes xx, xy, xz, yy, yz and zz of the tensor between two cells that are `offset` cells apart, on the host.
 wn_status wn_newell_tensor(const int64_t* offset, const double* cell, double* tensor);
+/// Releases the tables. It takes NULL too.
 void wn_destroy_field_tables(wn_field_tables* tables);
 
 /// `m` and `h` have a view for each of the `components`: (row, column), (layer, row, column), or for a batch of
@@ -620,6 +632,7 @@ typedef struct wn_conv_filter wn_conv_filter;
 
 /// A copy of w, which is transformed only once.
 wn_status wn_create_conv_filter(const wn_context* context, wn_view w, wn_conv_filter** made);
+/// Releases a filter. It takes NULL too.
 void wn_destroy_conv_filter(wn_conv_filter* filter);
 
 /// Transforms the filter in each call.

@@ -37,11 +37,15 @@ _OPERATIONS = {
 
 
 class EighResult(NamedTuple, Generic[Array]):
+    """What `eigh` returns: the eigenvalues in ascending order, and the eigenvectors as columns."""
+
     eigenvalues: Array
     eigenvectors: Array
 
 
 class SlogdetResult(NamedTuple, Generic[Array]):
+    """What `slogdet` returns. The determinant is `sign * exp(logabsdet)`."""
+
     sign: Array
     logabsdet: Array
 
