@@ -80,6 +80,23 @@ require_linters() {
     -Wno-deprecated-declarations) # g++ 12's own stable_sort uses one.
 }
 
+# Installs Doxygen and MkDocs in .deps/manual, and puts them on the PATH.
+require_manual_tools() {
+  local folder=$PWD/.deps/manual
+  if [[ ! -e $folder/ready ]]; then
+    rm -rf "$folder"
+    if ! conda_install "$folder/doxygen" doxygen=1.18; then
+      echo "Doxygen comes from conda-forge, which needs micromamba, mamba or conda." >&2
+      exit 1
+    fi
+    python3 -m venv "$folder/python"
+    "$folder/python/bin/python" -m pip install --quiet --disable-pip-version-check \
+      'mkdocs==1.6.*' 'mkdocs-material==9.*' 'mkdocs-literate-nav==0.6.*' 'mkdocstrings-python==2.*' 'pymdown-extensions==14.*' ruff
+    touch "$folder/ready"
+  fi
+  PATH=$folder/python/bin:$folder/doxygen/bin:$PATH
+}
+
 # Installs the last toolkit that compiles for Volta in .deps/cuda-12.9.
 require_cuda_12() {
   [[ -x .deps/cuda-12.9/bin/nvcc ]] ||

@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        steps: [test demo, lint, sanitize, fuzz, check-consumers, check-wheel, check-volta]
+        steps: [test demo, lint, manual, sanitize, fuzz, check-consumers, check-wheel, check-volta]
     steps:
       - run: apt-get update && apt-get install -y bzip2 cmake curl git python3
       - uses: actions/checkout@v4
