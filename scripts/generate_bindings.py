@@ -66,8 +66,9 @@ def procedure(start: str, name: str, dummies: list[Dummy], end: str, body: list[
     for declaration, dummy in dummies:
         declared.setdefault(declaration, []).append(dummy)
     lines = [f"{declaration} :: {', '.join(names)}" for declaration, names in declared.items()]
-    if arrays := [f"(d) {dummy[:-4]}" for _, dummy in dummies if dummy.endswith("(..)")]:
-        lines.append("!dir$ ignore_tkr " + ", ".join(arrays))
+    # A directive cannot be continued, so each takes only as many arrays as fit a line.
+    arrays = [f"(d) {dummy[:-4]}" for _, dummy in dummies if dummy.endswith("(..)")]
+    lines += ["!dir$ ignore_tkr " + ", ".join(arrays[first : first + 6]) for first in range(0, len(arrays), 6)]
     head = f"{start} {name}({', '.join(dummy.split('(')[0] for _, dummy in dummies)}) {end}".rstrip()
     lines = ["import", *lines] if "name='wn_" in end else lines + body
     return [head, *("  " + line for line in lines), "end " + start.split()[-1]]

@@ -87,7 +87,8 @@
     integer(c_int32_t), intent(inout), target, optional :: status(..)
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) dl2, (d) dl, (d) d, (d) du, (d) du2, (d) b, (d) x, (d) status
+    !dir$ ignore_tkr (d) dl2, (d) dl, (d) d, (d) du, (d) du2, (d) b
+    !dir$ ignore_tkr (d) x, (d) status
     type(wn_options) :: given
     if (present(options)) given = options
     if (present(status)) given%status = view_of(status)

@@ -126,7 +126,8 @@
     ELEMENT, intent(in), optional :: mass_factor
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) d, (d) u, (d) grr, (d) grs, (d) grt, (d) gss, (d) gst, (d) gtt, (d) out, (d) mass
+    !dir$ ignore_tkr (d) d, (d) u, (d) grr, (d) grs, (d) grt, (d) gss
+    !dir$ ignore_tkr (d) gst, (d) gtt, (d) out, (d) mass
     type(wn_options) :: given
     if (present(options)) given = options
     if (is_there(mass)) given%mass = view_of(mass)
@@ -145,7 +146,8 @@
     ELEMENT, intent(in), optional :: mass_factor
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) d, (d) u, (d) grr, (d) grs, (d) grt, (d) gss, (d) gst, (d) gtt, (d) out, (d) mass
+    !dir$ ignore_tkr (d) d, (d) u, (d) grr, (d) grs, (d) grt, (d) gss
+    !dir$ ignore_tkr (d) gst, (d) gtt, (d) out, (d) mass
     type(wn_options) :: given
     if (present(options)) given = options
     if (is_there(mass)) given%mass = sized_view(mass, [n, n, n, elements])
@@ -189,8 +191,9 @@
     ELEMENT, intent(inout), target, optional :: dot(..)
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) d, (d) u, (d) grr, (d) grs, (d) grt, (d) gss, (d) gst, (d) gtt, (d) out, (d) mass, (d) &
-        h1_field, (d) h2_field, (d) elements, (d) dot
+    !dir$ ignore_tkr (d) d, (d) u, (d) grr, (d) grs, (d) grt, (d) gss
+    !dir$ ignore_tkr (d) gst, (d) gtt, (d) out, (d) mass, (d) h1_field, (d) h2_field
+    !dir$ ignore_tkr (d) elements, (d) dot
     type(wn_options) :: given
     if (present(options)) given = options
     if (is_there(mass)) given%mass = view_of(mass)
@@ -217,8 +220,8 @@
     ELEMENT, intent(inout), target, optional :: dot(..)
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) d, (d) u, (d) nodes, (d) weights, (d) x, (d) y, (d) z, (d) out, (d) h1_field, (d) h2_field, &
-        (d) elements, (d) dot
+    !dir$ ignore_tkr (d) d, (d) u, (d) nodes, (d) weights, (d) x, (d) y
+    !dir$ ignore_tkr (d) z, (d) out, (d) h1_field, (d) h2_field, (d) elements, (d) dot
     type(wn_options) :: given
     if (present(options)) given = options
     if (present(h1)) given%h1 = FACTOR(h1)
@@ -243,8 +246,8 @@
     integer(c_int32_t), intent(in), target, optional :: elements(..)
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) d, (d) grr, (d) grs, (d) grt, (d) gss, (d) gst, (d) gtt, (d) out, (d) mass, (d) h1_field, (d) &
-        h2_field, (d) elements
+    !dir$ ignore_tkr (d) d, (d) grr, (d) grs, (d) grt, (d) gss, (d) gst
+    !dir$ ignore_tkr (d) gtt, (d) out, (d) mass, (d) h1_field, (d) h2_field, (d) elements
     type(wn_options) :: given
     if (present(options)) given = options
     if (is_there(mass)) given%mass = view_of(mass)
@@ -269,8 +272,8 @@
     integer(c_int32_t), intent(in), target, optional :: elements(..)
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) d, (d) nodes, (d) weights, (d) x, (d) y, (d) z, (d) out, (d) h1_field, (d) h2_field, (d) &
-        elements
+    !dir$ ignore_tkr (d) d, (d) nodes, (d) weights, (d) x, (d) y, (d) z
+    !dir$ ignore_tkr (d) out, (d) h1_field, (d) h2_field, (d) elements
     type(wn_options) :: given
     if (present(options)) given = options
     if (present(h1)) given%h1 = FACTOR(h1)
@@ -291,8 +294,8 @@
     ELEMENT, intent(inout), target :: grr(..), grs(..), grt(..), gss(..), gst(..), gtt(..), b(..)
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) d, (d) x, (d) y, (d) z, (d) weights, (d) grr, (d) grs, (d) grt, (d) gss, (d) gst, (d) gtt, &
-        (d) b
+    !dir$ ignore_tkr (d) d, (d) x, (d) y, (d) z, (d) weights, (d) grr
+    !dir$ ignore_tkr (d) grs, (d) grt, (d) gss, (d) gst, (d) gtt, (d) b
     call spectral_geometry_views(context, view_of(d), [view_of(x), view_of(y), view_of(z)], view_of(weights), &
         [view_of(grr), view_of(grs), view_of(grt), view_of(gss), view_of(gst), view_of(gtt), view_of(b)], options, &
         stat)
@@ -306,7 +309,8 @@
     ELEMENT, intent(in), optional :: alpha, beta
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) interpolation, (d) d, (d) u, (d) cr, (d) cs, (d) ct, (d) out
+    !dir$ ignore_tkr (d) interpolation, (d) d, (d) u, (d) cr, (d) cs, (d) ct
+    !dir$ ignore_tkr (d) out
     type(wn_options) :: given
     if (present(options)) given = options
     if (present(alpha)) given%alpha = FACTOR(alpha)
@@ -323,8 +327,8 @@
     ELEMENT, intent(in), optional :: alpha, beta
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) interpolation, (d) d, (d) u, (d) v, (d) w, (d) cr, (d) cs, (d) ct, (d) out_u, (d) out_v, (d) &
-        out_w
+    !dir$ ignore_tkr (d) interpolation, (d) d, (d) u, (d) v, (d) w, (d) cr
+    !dir$ ignore_tkr (d) cs, (d) ct, (d) out_u, (d) out_v, (d) out_w
     type(wn_options) :: given
     if (present(options)) given = options
     if (present(alpha)) given%alpha = FACTOR(alpha)
@@ -397,7 +401,8 @@
     ELEMENT, intent(in), optional :: alpha, beta
     type(wn_options), intent(in), optional :: options
     integer(c_int), intent(out), optional :: stat
-    !dir$ ignore_tkr (d) m1, (d) m2, (d) m3, (d) h1, (d) h2, (d) h3, (d) scale
+    !dir$ ignore_tkr (d) m1, (d) m2, (d) m3, (d) h1, (d) h2, (d) h3
+    !dir$ ignore_tkr (d) scale
     type(wn_options) :: given
     if (present(options)) given = options
     if (is_there(scale)) given%scale = view_of(scale)

@@ -132,7 +132,9 @@ def geometry(
     (array([0.5, 0. , 0. , 0.5, 0. , 0.5]), 1.0)
     """
     both = _OPERATIONS["geometry"](context, (d, coordinates, weights, None))
-    return (both, both) if both is None else (both[:6], both[6])
+    # A call that only makes a plan has no result.
+    results: tuple[Any, Any] = (None, None) if both is None else (both[:6], both[6])
+    return results
 
 
 def advect(
