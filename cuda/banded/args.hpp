@@ -43,6 +43,19 @@ struct band_pattern {
   }
 };
 
+/// Sums a row, from its lowest entry on, with the diagonal last. If every row of a matrix gives 0, as in diffusion with
+/// Neumann or periodic ends, the matrix is singular to working precision. Rounding often hides that from the pivots.
+template <class T>
+struct row_sum {
+  T diagonal{}, others{};
+
+  WARPNEST_HD void add(T entry, bool is_diagonal) {
+    if (is_diagonal) diagonal = entry;
+    if (!is_diagonal) others += entry;
+  }
+  [[nodiscard]] WARPNEST_HD bool is_zero() const { return diagonal + others == T{}; }
+};
+
 template <class T>
 struct grid_array {
   T* data;
@@ -103,7 +116,7 @@ struct banded_args {
 };
 
 /// The numbers in a `piece` for a band of this width, and those that a `piece_tree` stores for each.
-WARPNEST_HD constexpr int numbers_in_piece(int width) { return width * (5 * width + 3); }
+WARPNEST_HD constexpr int numbers_in_piece(int width) { return width * (5 * width + 3) + 1; }
 WARPNEST_HD constexpr int numbers_in_node(int width) { return numbers_in_piece(width) + width; }
 
 /// A line that one block holds takes the `whole` pass. A longer one takes the other two, with `banded_join` between.

@@ -49,6 +49,7 @@ class pivoted_line {
 
   __device__ void solve() {
     factor();
+    if (status_ == 0 && !is_anchored_ && g_.length > 0) status_ = band().point_at(g_.length - 1, g_.length) + 1;
     const strided_line<T> x = g_.lines.of(g_.x, line_, Window::loops);
     if (status_ == 0) substitute(x);
     for (int i = 0; status_ != 0 && i < g_.length; ++i) x[i] = not_a_number<T>();
@@ -95,16 +96,19 @@ class pivoted_line {
   /// Entries that wrap onto the same column of a short periodic line add up.
   __device__ void take_row(int step, const T* given) {
     const int last = band().below(), point = band().point_at(step, g_.length);
+    row_sum<T> sum;
     for (int d = 0; d < band().diagonals(); ++d) {
       const int column = band().column_of(point, d, g_.length);
       if (column < 0) continue;
       if (!is_finite(given[d])) status_ = not_finite;
+      sum.add(given[d], d == band().lower);
       if (band().periodic != 0) {
         window_.add(last, band().step_of(column, g_.length) - step + last, given[d]);
       } else {
         window_(last, d) = given[d];
       }
     }
+    is_anchored_ = is_anchored_ || !sum.is_zero();
     window_(last, side()) = given[band().diagonals()];
   }
 
@@ -164,6 +168,7 @@ class pivoted_line {
   Window& window_;
   strided_line<T> factors_;
   int status_ = 0;
+  bool is_anchored_ = false;  ///< Whether some `row_sum` is not 0.
 };
 
 /// Solves the lines that `banded_segments` has left, one after another. The threads are few enough that their factors

@@ -21,6 +21,13 @@ class banded_segment {
   __device__ banded_segment(const given_row<T, W> (&given)[Rows], bool is_short, real least_pivot)
       : is_short_(is_short) {
 #pragma unroll
+    for (int slot = 0; slot < Rows; ++slot) {
+      row_sum<T> sum;
+#pragma unroll
+      for (int j = 0; j <= 2 * W; ++j) sum.add(given[slot].entries[j], j == W);
+      if (slot > 0 || !is_short) is_anchored_ = is_anchored_ || !sum.is_zero();
+    }
+#pragma unroll
     for (int j = 0; j < W; ++j) rows_[j] = is_short ? left_unknown(j - 1) : left_unknown(j);
 #pragma unroll
     for (int slot = 0; slot < inner; ++slot) {
@@ -66,6 +73,7 @@ class banded_segment {
       made.tail[i] = tail_[i];
       found_.limit(made.head[i].gain(), found_.most_row_gain);
     }
+    made.anchors = is_anchored_ ? T{1} : T{};
     made.mark(found_);
     return made;
   }
@@ -110,7 +118,7 @@ class banded_segment {
   solved_row<T, W> rows_[Rows];
   open_row<T, W> tail_[W];
   stability<T> found_;
-  bool is_short_;
+  bool is_short_, is_anchored_ = false;
 };
 
 }  // namespace warpnest::kernels

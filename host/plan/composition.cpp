@@ -31,7 +31,7 @@ std::optional<solution> favourite(const problem& task, const device_info& device
 }  // namespace
 
 recipe in_sequence(std::vector<step> steps, dtype type, std::size_t passed_bytes) {
-  passed_bytes = kernels::round_up<std::size_t>(passed_bytes, workspace_alignment);
+  passed_bytes = aligned_bytes(passed_bytes);
   recipe whole{.workspace_bytes = passed_bytes, .aligned_operands = 0};
   for (const step& one : steps) {
     whole.launches.insert(whole.launches.end(), one.part.launches.begin(), one.part.launches.end());

@@ -10,6 +10,12 @@ namespace warpnest::core {
 
 inline constexpr int workspace_alignment = 256;
 
+/// The room that an array takes in a workspace, so that the next one is aligned too.
+template <class Bytes>
+constexpr Bytes aligned_bytes(Bytes bytes) {
+  return kernels::round_up<Bytes>(bytes, workspace_alignment);
+}
+
 /// How a solution runs: its kernel launches, and the function that enqueues them for a call.
 struct recipe {
   std::vector<launch_spec> launches;

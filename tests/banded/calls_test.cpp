@@ -52,6 +52,25 @@ TEST_CASE("a singular or non-finite line gives NaN and a status, and leaves the 
   for (int i = 0; i < 15; ++i) CHECK((i < 3 || i >= 12 ? std::abs(found.x[i] - 1) < 1e-15 : std::isnan(found.x[i])));
 }
 
+TEST_CASE("a line whose rows all sum to 0 is singular, whatever rounding does to its pivots") {
+  const wn::context ctx = GENERATE(runnable_contexts());
+  const int n = GENERATE(16, 64, 257, 5000);
+  const bool periodic = GENERATE(false, true);
+  const double upwind = GENERATE(1.0, 2.0, 0.3);
+  // The second line differs from the first only in one diagonal entry.
+  std::vector<double> middle(2 * n, upwind + 1);
+  for (const int first : {0, n}) {
+    if (!periodic) middle[first] = 1, middle[first + n - 1] = upwind;
+  }
+  middle[upwind < 1 ? 2 * n - 1 : n] += 1;
+  const banded_result found =
+      solved(ctx, {{-upwind}, middle, {-1}}, std::vector(2 * n, 1.0), n, {.periodic = periodic});
+  CHECK(found.status[0] > 0);
+  CHECK(found.status[1] == 0);
+  CHECK(std::ranges::all_of(std::span(found.x).first(n), [](double x) { return std::isnan(x); }));
+  CHECK(std::ranges::all_of(std::span(found.x).last(n), [](double x) { return std::isfinite(x); }));
+}
+
 TEST_CASE("a periodic banded matrix divides a wave by its symbol") {
   const wn::context ctx = GENERATE(runnable_contexts());
   const int n = GENERATE(1, 2, 3, 4, 9, 250);

@@ -28,7 +28,8 @@ enum class matrix_kind {
   huge,        ///< So large that a pivot's reciprocal is subnormal.
   one_small_pivot,
   zero_row,
-  neumann,  ///< Singular, with rows that sum to 0.
+  neumann,   ///< Singular, with rows that sum to 0.
+  drifting,  ///< The same with upwind advection, under which rounding leaves a large last pivot.
   not_finite,
   count
 };
@@ -111,19 +112,23 @@ class banded_case {
     const wn::kernels::band_pattern band = f_.band;
     std::vector<exact> entries(band.diagonals());
     exact& middle = entries[band.lower];
+    const bool sums_to_zero = kind == neumann || kind == drifting;
     long double others = 0;
     for (int d = 0; d < band.diagonals(); ++d) {
       const int distance = d - band.lower;
       if (distance == 0) continue;
       const bool is_inside = band.column_of(row, d, f_.length()) >= 0;
       entries[d] = kind == poisson || kind == neumann ? exact(std::abs(distance) == 1 ? -1 : 0)
+                   : kind == drifting                 ? exact(distance == -1  ? -2
+                                                              : distance == 1 ? -1
+                                                                              : 0)
                    : kind == advection                ? exact(-1 + 8 * strength / distance)
                    : kind == smoothing                ? exact(20 * strength * (std::abs(distance) == 1 ? -4 : 1))
                                                       : any_number();
-      others += kind != neumann || is_inside ? std::abs(entries[d]) : 0;
+      others += !sums_to_zero || is_inside ? std::abs(entries[d]) : 0;
     }
     middle = kind == poisson         ? exact(others + (band.periodic != 0 || others == 0 ? 0.01 : 0))
-             : kind == neumann       ? exact(others)
+             : sums_to_zero          ? exact(others)
              : kind == random        ? any_number()
              : kind == advection     ? exact(3)
              : kind == zero_diagonal ? exact(0)
@@ -205,16 +210,19 @@ class banded_case {
   /// Whether rounding decides if a line's matrix counts as singular, or its solution overflows.
   [[nodiscard]] bool is_ill_posed(const wn::kernels::banded_args<T>& g, index_t line) const {
     const int status = g.lines.of(g.status, line)[0];
-    bool has_zero_row = false, is_whole = true;
+    bool has_zero_row = false, is_whole = true, sums_to_zero = true;
     for (int row = 0; row < g.length; ++row) {
       bool is_zero = true;
+      exact sum = 0;
       for_each_entry(g, line, row, [&](exact entry, int /*column*/) {
+        sum += entry;
         is_zero = is_zero && entry == exact{};
         is_whole = is_whole && entry == exact(std::round(entry.real()));
       });
       has_zero_row = has_zero_row || is_zero;
+      sums_to_zero = sums_to_zero && sum == exact{};
     }
-    if (status < 0 || has_zero_row || (is_whole && g.band.periodic == 0)) return false;
+    if (status < 0 || has_zero_row || sums_to_zero || (is_whole && g.band.periodic == 0)) return false;
     // A random band is nearly singular if it has more diagonals on one side.
     return status > 0 || is_whole || g.band.lower != g.band.upper;
   }

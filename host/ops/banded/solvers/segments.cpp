@@ -97,6 +97,7 @@ std::optional<tiling> tiling_of(const form& f, const core::device_info& device, 
   s.min_blocks = core::resident_blocks(device, {s.threads(), t.registers, 0, s.shared_bytes(f.element_bytes())});
 
   t.numbers_of_line = chunks > 1 ? index_t{kernels::numbers_in_node(f.band.width())} * (chunks + 1) : 0;
+  if (s.lines > 1 && t.numbers_of_line * s.lines * f.element_bytes() > most_bytes) return std::nullopt;
   const index_t tiles = ceil_div<index_t>(f.lines.count, s.lines);
   const index_t most_tiles = std::max<index_t>(1, most_bytes / (1 + t.numbers_of_line * f.element_bytes()) / s.lines);
   const index_t at_once = ceil_div(tiles, ceil_div(tiles, most_tiles));
@@ -211,9 +212,8 @@ core::recipe recipe_of(const problem& task, const core::device_info& device, con
     spec.repeats = ceil_div(f.lines.count, t.lines_at_once);
   }
 
-  const auto aligned = [](std::size_t bytes) { return round_up<std::size_t>(bytes, core::workspace_alignment); };
-  const std::size_t pieces_at = aligned(team.bytes);
-  const std::size_t flags_at = pieces_at + aligned(t.numbers_of_line * t.lines_at_once * f.element_bytes());
+  const std::size_t pieces_at = core::aligned_bytes(team.bytes);
+  const std::size_t flags_at = pieces_at + core::aligned_bytes(t.numbers_of_line * t.lines_at_once * f.element_bytes());
   made.workspace_bytes = flags_at + t.lines_at_once;
   number_types::dispatch(f.type, [&]<class T>(T) {
     made.enqueue = [=](std::span<const core::launch> launches, const core::call& args) {

@@ -72,8 +72,7 @@ class sequence {
     result.strides.resize(form_.loops.size());
     index_t size = 1;
     for (const int i : arrangement) result.strides[i] = std::exchange(size, size * form_.loops[i].extent);
-    result.at.bytes =
-        workspace_.place(array, round_up<index_t>(size * form_.element_bytes(), core::workspace_alignment));
+    result.at.bytes = workspace_.place(array, core::aligned_bytes(size * form_.element_bytes()));
   }
 
   const form& form_;

@@ -65,7 +65,7 @@ std::optional<core::recipe> recipe_of(const problem& task, const core::step_plan
     if (!convert) return std::nullopt;
     const core::location own{operand}, copy = copies.emplace_back(core::location{.bytes = bytes});
     steps.push_back({std::move(*convert), {array == 0 ? copy : own, array == 0 ? own : copy}});
-    bytes += round_up<std::size_t>(both->packed.size() * f.sum_bytes(), core::workspace_alignment);
+    bytes += core::aligned_bytes(both->packed.size() * f.sum_bytes());
   }
   std::optional<core::recipe> in_fp32 = plan_step(problem(form(wide, f.inputs, widest_access, loops)));
   if (!in_fp32) return std::nullopt;

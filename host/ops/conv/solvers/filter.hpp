@@ -13,9 +13,7 @@ struct filter_transform {
         pitch(round_up<index_t>(f.sizes.filters, 4)),
         bytes(sizeof(float) * (tile + 2) * (tile + 2) * f.sizes.channels * pitch) {}
 
-  [[nodiscard]] std::size_t workspace_bytes() const {
-    return f.kept ? 0 : round_up<std::size_t>(bytes, core::workspace_alignment);
-  }
+  [[nodiscard]] std::size_t workspace_bytes() const { return f.kept ? 0 : core::aligned_bytes(bytes); }
 
   void add_to(core::recipe& steps) const {
     const index_t threads = f.sizes.channels * round_up<index_t>(f.sizes.filters, warp_lanes);

@@ -41,7 +41,6 @@ struct pieces {
 
   /// Sizes the pieces for a workspace of `limit` bytes. False if not even one strip fits.
   bool fit(std::size_t limit) {
-    const auto aligned = [](std::size_t bytes) { return round_up<std::size_t>(bytes, core::workspace_alignment); };
     inputs_at = filter.workspace_bytes();
     if (limit < inputs_at) return false;
     const auto most =
@@ -52,8 +51,8 @@ struct pieces {
     count = ceil_div(strips.count, most_strips);
     strips_of_piece = ceil_div(strips.count, count);
     tiles = round_up<index_t>(strips_of_piece * length, warp_lanes);
-    products_at = inputs_at + aligned(sizeof(float) * points * tiles * channels);
-    end = products_at + aligned(sizeof(float) * points * tiles * filters);
+    products_at = inputs_at + core::aligned_bytes(sizeof(float) * points * tiles * channels);
+    end = products_at + core::aligned_bytes(sizeof(float) * points * tiles * filters);
     return true;
   }
 

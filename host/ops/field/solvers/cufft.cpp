@@ -28,9 +28,7 @@ struct arrays {
                      : f.summed_layers() > 1 ? first_bytes
                                              : 0) {}
 
-  [[nodiscard]] index_t bytes_of(index_t count) const {
-    return round_up<index_t>(count * complex_bytes, core::workspace_alignment);
-  }
+  [[nodiscard]] index_t bytes_of(index_t count) const { return core::aligned_bytes(count * complex_bytes); }
 
   bool turned;
   index_t kept, sample, layer, row, turned_layer;  ///< Strides, in complex numbers.

@@ -31,7 +31,7 @@ class sweeps {
   /// A packed array of its own in the workspace.
   array allocate(index_t planes, index_t lines, index_t points) {
     const array made{row_major(form_.elements, planes, lines, points), {core::location::in_workspace, passed_bytes_}};
-    passed_bytes_ += round_up<std::size_t>(made.shape.size() * form_.element_bytes(), core::workspace_alignment);
+    passed_bytes_ += core::aligned_bytes(made.shape.size() * form_.element_bytes());
     return made;
   }
 

@@ -174,7 +174,7 @@ std::optional<core::recipe> recipe_of(const form& grid, const core::device_info&
   const index_t column = plan.has_column_passes ? layer * f.grid.cells[layer_axis] : pitch;
   const auto bytes_of = [&](index_t stride) {
     const index_t of_sample = 2 * stride * f.kept(column_axis) * grid.element_bytes();
-    return round_up<index_t>(grid.samples * of_sample, core::workspace_alignment);
+    return core::aligned_bytes(grid.samples * of_sample);
   };
   plan.sources = plan.has_column_passes ? bytes_of(pitch) : 0;
   plan.fields = plan.sources + (has_product && f.summed_layers() > 1 ? bytes_of(column) : 0);
