@@ -1,5 +1,5 @@
 add_library(warpnest_tuning
-  campaign.cpp ceilings.cu check_kernels.cu fit.cpp fit_command.cpp hold_stream.cu least_squares.cpp own_kernels.cpp parallel.cpp
+  campaign.cpp ceilings.cu check_kernels.cu fit.cpp fit_command.cpp hold_stream.cu least_squares.cpp own_kernels.cpp
   precompile.cpp saved_array.cu search.cpp table_check.cpp time_export.cpp timer.cpp trial.cpp tune_command.cpp tune_workload.cpp
   worker.cpp workload.cpp)
 add_library(warpnest::tuning ALIAS warpnest_tuning)

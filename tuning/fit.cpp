@@ -8,8 +8,8 @@
 #include <map>
 
 #include "host/plan/candidates.hpp"
+#include "host/support/parallel.hpp"
 #include "tuning/least_squares.hpp"
-#include "tuning/parallel.hpp"
 
 namespace warpnest::tuning {
 namespace {
@@ -139,7 +139,7 @@ class fitter {
   [[nodiscard]] std::vector<sparse_row> slopes(const std::vector<double>& at,
                                                const std::vector<double>& estimates) const {
     std::vector<std::vector<double>> columns(at.size());
-    in_parallel(at.size(), [&](std::size_t j) {
+    core::in_parallel(at.size(), [&](std::size_t j) {
       if (users_[j].empty()) return;
       std::vector<double> nudged = at;
       nudged[j] += nudge;
@@ -200,7 +200,7 @@ timed_problem timed_candidates(const core::json& result, const core::device_info
 std::vector<timed_problem> timed_problems(const core::json& results, const core::device_info& device,
                                           const ops::operation_list& known) {
   std::vector<timed_problem> all(results.size());
-  in_parallel(all.size(), [&](std::size_t i) {
+  core::in_parallel(all.size(), [&](std::size_t i) {
     try {
       all[i] = timed_candidates(results[i], device, known);
     } catch (const error&) {

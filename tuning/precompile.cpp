@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "host/jit/kernel_cache.hpp"
-#include "tuning/parallel.hpp"
+#include "host/support/parallel.hpp"
 #include "tuning/progress.hpp"
 
 namespace warpnest::tuning {
@@ -53,7 +53,7 @@ std::size_t precompile(const context& ctx, const workload& problems, const std::
     }
     kernels.add(core::choose(*problem.task, runtime.device, *runtime.tables(), allowed).chosen);
   }
-  in_parallel(kernels.size(), [&](std::size_t i) {
+  core::in_parallel(kernels.size(), [&](std::size_t i) {
     show_progress(i, kernels.size(), "compiling");
     kernels.fill_cache(i);
   });
@@ -68,7 +68,7 @@ std::future<void> compile_in_background(const context& ctx, const std::shared_pt
     setpriority(PRIO_PROCESS, gettid(), 15);  // On Linux this holds for one thread, and those that it starts.
     kernel_set kernels(*runtime);
     for (const measurement& each : shortlist(*runtime, *task, options).tried) kernels.add(each.solution);
-    in_parallel(kernels.size(), [&](std::size_t i) { kernels.fill_cache(i); });
+    core::in_parallel(kernels.size(), [&](std::size_t i) { kernels.fill_cache(i); });
   });
   std::future<void> done = work.get_future();
   std::thread(std::move(work)).detach();

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "host/support/parallel.hpp"
 #include "host/support/text.hpp"
-#include "tuning/parallel.hpp"
 #include "tuning/timer.hpp"
 
 namespace warpnest::tuning {
@@ -21,7 +21,7 @@ bool is_vendor(const measurement& each) { return each.solution.solver->sort == k
 std::vector<core::shared_plan> build_plans(const context& gpu, const std::shared_ptr<const core::problem>& task,
                                            std::vector<measurement>& list) {
   std::vector<core::shared_plan> plans(list.size());
-  in_parallel(list.size(), [&](std::size_t i) {
+  core::in_parallel(list.size(), [&](std::size_t i) {
     try {
       if (list[i].failure.empty()) plans[i] = gpu.state().plan(task, {.pin = list[i].solution.name()});
     } catch (const error& cause) {

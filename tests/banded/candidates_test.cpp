@@ -1,9 +1,9 @@
 #include "host/ops/operations.hpp"
+#include "host/support/parallel.hpp"
 #include "tests/banded/cases.hpp"
 #include "tests/support/family.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
-#include "tuning/parallel.hpp"
 
 namespace test {
 namespace {
@@ -20,7 +20,7 @@ void check_banded(const wn::context& ctx, const std::string& words, std::vector<
     pins = sample_of(pins, line);
   }
   std::vector<wn::core::shared_plan> plans(pins.size());
-  wn::tuning::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = ctx.state().plan(task, {.pin = pins[i]}); });
+  wn::core::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = ctx.state().plan(task, {.pin = pins[i]}); });
   const index_t lines = task->operands().back().shape.size();
   std::vector<matrix_kind> kinds;
   for (int kind = 0; kind < static_cast<int>(matrix_kind::count); ++kind)
@@ -112,13 +112,13 @@ TEST_CASE("banded solves reach elements past 2^31", "[gpu][large]") {
 
 TEST_CASE("a banded solve's workspace does not grow with its lines") {
   const wn::context ctx = described("h100");
-  const int length = GENERATE(8, 256, 100000);
-  for (const index_t lines : {index_t{1000}, 10000000000 / length}) {
-    const std::string line = formatted("banded type=f64 grid={}x{} axis=i", length, lines);
-    for (const wn::core::solution& each :
-         wn::core::ranked_solutions(*wn::ops::parse_problem(line), ctx.state().runtime->device))
-      CHECK(each.steps.workspace_bytes <= 64 << 20);
-  }
+  const char* const line =
+      GENERATE("type=f64 grid=8x1000 axis=i", "type=f64 grid=8x1250000000 axis=i", "type=f64 grid=256x1000 axis=i",
+               "type=f64 grid=256x4e7 axis=i", "type=f64 grid=1e5x1000 axis=i", "type=f64 grid=1e5x1e5 axis=i",
+               "type=c128 grid=16x500000 axis=j lower=2 upper=2");
+  for (const wn::core::solution& each :
+       wn::core::ranked_solutions(*wn::ops::parse_problem(formatted("banded {}", line)), ctx.state().runtime->device))
+    CHECK(each.steps.workspace_bytes <= 64 << 20);
 }
 
 TEST_CASE("the model gives a banded line of up to 1024 points one pass, and no longer one a cliff") {

@@ -5,9 +5,9 @@
 #include "host/jit/kernel_cache.hpp"
 #include "host/plan/context_state.hpp"
 #include "host/support/files.hpp"
+#include "host/support/parallel.hpp"
 #include "host/tables/model_files.hpp"
 #include "tests/support/support.hpp"
-#include "tuning/parallel.hpp"
 #include "tuning/workload.hpp"
 
 namespace test {
@@ -160,7 +160,7 @@ void check_spills(const wn::tuning::workload& problems, const std::vector<core::
     }
   }
   const std::filesystem::path cache = core::read_settings({}).cache_dir;
-  wn::tuning::in_parallel(kernels.size(), [&](std::size_t i) {
+  wn::core::in_parallel(kernels.size(), [&](std::size_t i) {
     kernels[i].spilled_bytes = core::cached_binary(cache, kernels[i].source, kernels[i].target).spilled_bytes;
   });
   for (const kernel& each : kernels) {

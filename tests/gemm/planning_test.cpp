@@ -5,10 +5,10 @@
 #include "host/model/launch_model.hpp"
 #include "host/plan/context_state.hpp"
 #include "host/support/files.hpp"
+#include "host/support/parallel.hpp"
 #include "tests/gemm/random_problems.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
-#include "tuning/parallel.hpp"
 #include "tuning/workload.hpp"
 
 namespace test {
@@ -185,7 +185,7 @@ TEST_CASE("a sample of every specialised gemm kernel compiles for each architect
   }
 
   std::vector<core::kernel_binary> binaries(sample.size());
-  wn::tuning::in_parallel(sample.size(), [&](std::size_t i) { binaries[i] = core::compile(sample[i], device.code()); });
+  wn::core::in_parallel(sample.size(), [&](std::size_t i) { binaries[i] = core::compile(sample[i], device.code()); });
   for (const core::kernel_binary& binary : binaries) CHECK((!binary.code.empty() && binary.registers > 0));
   CHECK(core::join(solvers, " ") == (architecture < 80    ? "large staged"
                                      : architecture < 100 ? "large large_wide mma staged"

@@ -6,9 +6,9 @@
 #include "host/arrays/geometry.hpp"
 #include "host/ops/linalg/problem.hpp"
 #include "host/ops/operations.hpp"
+#include "host/support/parallel.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
-#include "tuning/parallel.hpp"
 
 namespace test {
 namespace {
@@ -256,7 +256,7 @@ void check_line(const wn::context& ctx, const std::string& line, const std::vect
   INFO(line);
   const auto task = wn::ops::parse_problem(line + " status=yes");
   std::vector<core::shared_plan> plans(names.size());
-  wn::tuning::in_parallel(names.size(), [&](std::size_t i) { plans[i] = ctx.state().plan(task, {.pin = names[i]}); });
+  wn::core::in_parallel(names.size(), [&](std::size_t i) { plans[i] = ctx.state().plan(task, {.pin = names[i]}); });
   wn::ops::linalg::matrix_types::dispatch(task->type(), [&]<class T>(T) {
     if (names.empty()) return hard_batch<T>(*task, 0).check_reference();
     for (const int shift : {0, 1}) {

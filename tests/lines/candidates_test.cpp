@@ -5,11 +5,11 @@
 #include "host/arrays/geometry.hpp"
 #include "host/ops/lines/problem.hpp"
 #include "host/ops/operations.hpp"
+#include "host/support/parallel.hpp"
 #include "host/support/text.hpp"
 #include "tests/support/family.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/support.hpp"
-#include "tuning/parallel.hpp"
 
 namespace test {
 namespace {
@@ -59,7 +59,7 @@ void check_every_candidate(const wn::context& ctx, const std::vector<wn::line_sw
   const std::size_t extra = pins.size();
   for (const wn::candidate& each : favourite.candidates()) pins.push_back(each.name);
   std::vector<std::optional<wn::lines_plan<T>>> plans(pins.size());
-  wn::tuning::in_parallel(pins.size(), [&](std::size_t i) {
+  wn::core::in_parallel(pins.size(), [&](std::size_t i) {
     try {
       plans[i].emplace(ctx, sweeps, given, wn::plan_options{.pin = pins[i]});
     } catch (const wn::error& failure) {

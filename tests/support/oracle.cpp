@@ -8,8 +8,8 @@
 #include "host/model/launch_model.hpp"
 #include "host/ops/operations.hpp"
 #include "host/plan/context_state.hpp"
+#include "host/support/parallel.hpp"
 #include "tests/support/support.hpp"
-#include "tuning/parallel.hpp"
 #include "tuning/trial.hpp"
 
 namespace test {
@@ -263,7 +263,7 @@ void check_candidates(const wn::context& gpu, const std::shared_ptr<const core::
   REQUIRE(!candidates.empty());
   const std::vector<std::string> pins = sample_of(candidates, task->key().line);
   std::vector<std::shared_ptr<const core::plan_state>> plans(pins.size());
-  wn::tuning::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = gpu.state().plan(task, {.pin = pins[i]}); });
+  wn::core::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = gpu.state().plan(task, {.pin = pins[i]}); });
   check_plans(gpu, plans, error_factor, measure);
 }
 
@@ -321,7 +321,7 @@ std::vector<core::shared_plan> plan_each_kernel(const wn::context& ctx, const st
     if (seen.insert(each.solver).second) pins.push_back(each.name());
   }
   std::vector<core::shared_plan> plans(pins.size());
-  wn::tuning::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = ctx.state().plan(task, {.pin = pins[i]}); });
+  wn::core::in_parallel(pins.size(), [&](std::size_t i) { plans[i] = ctx.state().plan(task, {.pin = pins[i]}); });
   return plans;
 }
 

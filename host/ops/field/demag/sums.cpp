@@ -1,14 +1,12 @@
 #include "host/ops/field/demag/sums.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <deque>
-#include <future>
-#include <thread>
 
 #include "host/arrays/loops.hpp"
 #include "host/ops/field/demag/newell.hpp"
 #include "host/plan/context_state.hpp"
+#include "host/support/parallel.hpp"
 
 namespace warpnest::ops::field {
 namespace {
@@ -18,8 +16,9 @@ using kernels::partial_sums;
 using kernels::tensor_components;
 using lists_of_axes = std::array<const image_lists*, 3>;
 
-/// These limits keep each launch short, since a GPU with a display ends kernels that take seconds.
-constexpr index_t terms_of_launch = index_t{1} << 30, terms_of_warp = 1 << 22;
+/// These limits keep each launch short, since a GPU with a display ends kernels that take seconds. They allow for a
+/// GPU with little FP64, and for terms that each take hundreds of quadrature nodes.
+constexpr index_t terms_of_launch = 1 << 24, terms_of_warp = 1 << 18;
 /// The fewest terms that are worth handing to one of the host's cores at a time.
 constexpr index_t terms_of_task = 1 << 10;
 
@@ -79,18 +78,11 @@ class host_machine {
       return newell_at({x.distance, y.distance, z.distance}, {x.side, y.side, z.side});
     };
     const index_t count = sum.entries.count, step = kernels::ceil_div(terms_of_task, most_terms(axes));
-    std::atomic<index_t> next = 0;
-    const auto work = [&] {
-      for (index_t first = next.fetch_add(step); first < count; first = next.fetch_add(step)) {
-        for (index_t entry = first; entry < std::min(first + step, count); ++entry)
-          sum.store(entry, sum.terms_of(entry, 0, 1, tensor_at), out);
-      }
-    };
-    const index_t cores = std::min<index_t>(kernels::ceil_div(count, step), std::thread::hardware_concurrency());
-    std::vector<std::future<void>> others;
-    while (std::ssize(others) + 1 < cores) others.push_back(std::async(work));
-    work();
-    for (std::future<void>& each : others) each.get();
+    core::in_parallel(kernels::ceil_div(count, step), [&](std::size_t task) {
+      const index_t first = static_cast<index_t>(task) * step;
+      for (index_t entry = first; entry < std::min(first + step, count); ++entry)
+        sum.store(entry, sum.terms_of(entry, 0, 1, tensor_at), out);
+    });
   }
 
  private:
@@ -154,7 +146,7 @@ void sum_on_host(const table_terms& terms, dtype type, void* out) {
 
 void sum_on_gpu(const context& gpu, const table_terms& terms, dtype type, void* out) {
   const core::device_scope current(gpu.state().runtime->cuda);
-  if (most_terms(near_lists(terms)) > terms_of_warp) {  // Only counted images can be so many.
+  if (most_terms(near_lists(terms)) > terms_of_warp) {
     const index_t entries = core::counter_of(extents_of(near_lists(terms))).count;
     std::vector<std::byte> packed(tensor_components * entries * core::size_of(type));
     sum_on_host(terms, type, packed.data());

@@ -1,4 +1,4 @@
-#include "tuning/parallel.hpp"
+#include "host/support/parallel.hpp"
 
 #include <sched.h>
 
@@ -7,7 +7,7 @@
 #include <future>
 #include <vector>
 
-namespace warpnest::tuning {
+namespace warpnest::core {
 
 void in_parallel(std::size_t count, const std::function<void(std::size_t)>& action) {
   cpu_set_t allowed;  // A batch job may own only a few of its node's cores.
@@ -22,4 +22,4 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t)>& acti
   for (std::future<void>& thread : threads) thread.get();
 }
 
-}  // namespace warpnest::tuning
+}  // namespace warpnest::core
