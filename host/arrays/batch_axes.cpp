@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "host/arrays/geometry.hpp"
 #include "host/arrays/loops.hpp"
 
 namespace warpnest::core {
@@ -14,16 +13,8 @@ index_t broadcast_stride(const layout& shape, int rank, int back) {
 
 std::vector<batch_axis> merged_batch(std::vector<batch_axis> axes, std::size_t arrays, std::size_t leading) {
   if (const auto empty = std::ranges::find(axes, 0, &batch_axis::extent); empty != axes.end()) return {*empty};
-  std::erase_if(axes, [](const batch_axis& one) { return one.extent == 1; });
   std::ranges::stable_sort(axes, {}, [leading](const batch_axis& one) { return std::abs(one.stride[leading]); });
-  std::vector<batch_axis> merged;
-  for (const batch_axis& one : axes) {
-    if (!merged.empty() && continues(merged.back(), one)) {
-      merged.back().extent = checked_product(merged.back().extent, one.extent);
-    } else {
-      merged.push_back(one);
-    }
-  }
+  const std::vector<batch_axis> merged = merge_neighbours(axes);
   return merged.empty() ? std::vector{batch_axis{1, std::vector<index_t>(arrays)}} : merged;
 }
 

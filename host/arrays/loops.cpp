@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <limits>
 
-#include "host/arrays/geometry.hpp"
 #include "host/support/text.hpp"
 
 namespace warpnest::core {
@@ -27,16 +26,8 @@ index_t pace(const loop& one, int leading) {
 
 loops simplified(loops given, int leading) {
   if (count_of(given) == 0) return {{0, {}}};
-  std::erase_if(given, [](const loop& one) { return one.extent == 1; });
   std::ranges::stable_sort(given, {}, [leading](const loop& one) { return pace(one, leading); });
-  loops merged;
-  for (const loop& one : given) {
-    if (!merged.empty() && continues(merged.back(), one)) {
-      merged.back().extent *= one.extent;
-    } else {
-      merged.push_back(one);
-    }
-  }
+  loops merged = merge_neighbours(given);
   if (std::ssize(merged) > kernels::nest_loops) {
     throw_error(errc::limit_exceeded,
                 "{} axes are left after merging those that are contiguous, and the limit is {} except in contract",

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cuda/common/point_counter.hpp"
+#include "host/arrays/geometry.hpp"
 #include "warpnest/detail/loop_nest.hpp"
 #include "warpnest/layout.hpp"
 
@@ -33,10 +34,25 @@ bool continues(const Loop& faster, const Loop& slower) {
   return true;
 }
 
+/// Drops the loops of extent 1, and merges neighbours for which `continues` holds. The fastest comes first.
+template <class Loop>
+std::vector<Loop> merge_neighbours(const std::vector<Loop>& nest) {
+  std::vector<Loop> merged;
+  for (const Loop& one : nest) {
+    if (one.extent == 1) continue;
+    if (!merged.empty() && continues(merged.back(), one)) {
+      merged.back().extent = checked_product(merged.back().extent, one.extent);
+    } else {
+      merged.push_back(one);
+    }
+  }
+  return merged;
+}
+
 /// The loop's first nonzero absolute stride, among the arrays from `leading` on. The largest `index_t` if all are 0.
 index_t pace(const loop& one, int leading);
 
-/// Drops loops of extent 1, sorts the rest by `pace`, and merges neighbours for which `continues` holds.
+/// Sorts the loops by `pace`, and then does `merge_neighbours`.
 /// A nest with no iterations becomes one loop of extent 0. Throws if more loops are left than a `loop_nest` holds.
 loops simplified(loops given, int leading);
 

@@ -18,20 +18,13 @@ kernels::strided_places<Arrays> places_of(std::string_view title, const layout& 
     index_t extent, pace;
     std::array<index_t, Arrays> stride;
   };
-  std::vector<axis_loop> axes, merged;
+  std::vector<axis_loop> axes;
   for (int axis = leading.rank() - 1; axis >= 0 && leading.size() > 1; --axis) {
-    if (leading.extent(axis) == 1) continue;
     axis_loop& one = axes.emplace_back(axis_loop{leading.extent(axis), std::abs(leading.stride(axis)), {}});
     for (int i = 0; i < Arrays; ++i) one.stride[i] = arrays[i] != nullptr ? arrays[i]->stride(axis) : 0;
   }
   if (!keeps_order) std::ranges::stable_sort(axes, {}, &axis_loop::pace);
-  for (const axis_loop& one : axes) {
-    if (!merged.empty() && continues(merged.back(), one)) {
-      merged.back().extent *= one.extent;
-    } else {
-      merged.push_back(one);
-    }
-  }
+  std::vector<axis_loop> merged = merge_neighbours(axes);
   if (merged.empty()) merged.emplace_back(axis_loop{leading.size(), 1, {}}).stride.fill(1);
   if (merged.size() > kernels::nest_loops) {
     throw_error(errc::limit_exceeded, "{}: the arrays have {} axes that do not merge, and the limit is {}", title,
