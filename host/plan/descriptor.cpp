@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <limits>
+#include <numeric>
 
 #include "host/arrays/geometry.hpp"
 #include "host/arrays/overlap.hpp"
@@ -109,6 +110,9 @@ specification specify(const detail::request& call, std::optional<detail::element
   specification made{
       &op, promise ? promise->type : given.views[0].type, 0, {}, given.counts, call.options, op.more_factors.size()};
   for (std::size_t slot = 0; slot < op.operands.size(); ++slot) check_count(op, op.operands[slot], given.counts[slot]);
+  // Optional operands that exclude each other can pass those checks together.
+  if (const std::size_t came = std::reduce(given.counts.begin(), given.counts.end()); came > given.size)
+    refuse("{}: {} arrays came, but no form of it takes more than {}", op.title, came, given.size);
   for (std::size_t slot = 0; slot < op.operands.size(); ++slot) {
     const operand_spec& spec = op.operands[slot];
     for (std::size_t member = 0; member < given.counts[slot]; ++member) {

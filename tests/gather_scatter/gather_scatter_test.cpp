@@ -199,7 +199,7 @@ const std::vector<std::string> lines{"type=f64 n=2 box=1x1x1",
                                      "type=i64 n=5 box=2x2x2",
                                      "type=f64 n=3 box=2x2x2 pack=300 components=2 mask=1",
                                      "type=f32 n=3 box=2x2x2 unpack=300 components=2 mask=1",
-                                     "type=i64 n=3 box=2x2x2 unpack=40 combine=min"};
+                                     "type=i64 n=3 box=2x2x2 unpack=40 combine=min message_strides=3"};
 
 TEST_CASE("every candidate of gather-scatter has the bits of the reference", "[gpu][kernels]") {
   const wn::context ctx = gpu();

@@ -256,6 +256,24 @@ TEST_CASE("the Helmholtz operator names the argument that is wrong, and leaves i
   CHECK(out.download() == mesh.field(0).download());
 }
 
+TEST_CASE("a plan with every optional array of the Helmholtz operator at once is refused") {
+  const wn::layout field = wn::row_major(2, 3, 3, 3), axis = wn::row_major(3);
+  const std::vector three(3, field);
+  const spectral::term_problem everything{spectral::term::helmholtz,
+                                          {.d = wn::row_major(3, 3),
+                                           .u = three,
+                                           .g = std::vector(6, field),
+                                           .nodes = axis,
+                                           .weights = axis,
+                                           .corners = std::vector(3, wn::row_major(2, 2, 2, 2)),
+                                           .h1_field = field,
+                                           .mass = field,
+                                           .out = three,
+                                           .dot = wn::layout()}};
+  CHECK_THAT(message_of([&] { spectral::term_plan<double>(wn::context::reference(), everything); }),
+             ContainsSubstring("21 arrays came"));
+}
+
 TEST_CASE("a GPU skips a listed element that is out of range, and makes the dot NaN", "[gpu]") {
   two_elements mesh(gpu(), 3, twisted);
   const wn::buffer<std::int32_t> list(mesh.ctx, std::vector{-1, 2});
