@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/common/box.hpp"
+#include "cuda/common/expectation.hpp"
 #include "cuda/common/point_counter.hpp"
 #include "cuda/common/scalar_arg.hpp"
 
@@ -90,8 +91,7 @@ struct field_args {
 
 /// The expected values and their tolerances, with the strides of each h.
 struct field_expectation {
-  double* value[3];
-  double* tolerance[3];
+  expectation of[3];
   double allowed;
   index_t every;  ///< The exact sum is taken for one cell in this many.
 };

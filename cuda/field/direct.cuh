@@ -104,8 +104,7 @@ __global__ void field_expected(const __grid_constant__ field_args<T> g, const __
       const double total = field_block_sum<double>(scratch[p]).Sum(sum[p].value());
       const index_t at = g.arrays.h[p].at(target.slow, target.middle, target.fast) - g.arrays.h[p].data;
       if (threadIdx.x != 0) continue;
-      out.value[p][at] = total;
-      out.tolerance[p][at] = out.allowed;
+      out.of[p].set(at, total, out.allowed);
     }
     __syncthreads();
   }

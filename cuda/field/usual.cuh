@@ -65,8 +65,8 @@ __global__ void field_crop_expected(const __grid_constant__ field_args<T> g,
     const auto [sample, layer, row, column] = point_of<true>(number, g.cells, samples.layers);
     for (int p = 0; p < g.tables.symmetry.components(); ++p) {
       const index_t at = g.arrays.h[p].at(layer, row, column) - g.arrays.h[p].data + sample * samples.given.h[p];
-      out.value[p][at] = in.first.at(layer, row, column)[sample * samples.stride + p * in.component_stride];
-      out.tolerance[p][at] = out.allowed;
+      out.of[p].set(at, in.first.at(layer, row, column)[sample * samples.stride + p * in.component_stride],
+                    out.allowed);
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda/common/expectation.hpp"
 #include "cuda/common/strided_places.hpp"
 #include "warpnest/detail/sums.hpp"
 #include "warpnest/gather_scatter.hpp"
@@ -117,8 +118,7 @@ struct gather_args {
 
 /// Where the expected results of each output go.
 struct gather_expectation {
-  double* value[max_gathered_fields];
-  double* tolerance[max_gathered_fields];
+  expectation of[max_gathered_fields];
   index_t points;
 };
 

@@ -18,8 +18,7 @@ struct exact_result {
 
   template <class T>
   WARPNEST_HD void operator()(int output, index_t offset, T value) const {
-    to.value[output][offset] = static_cast<double>(value);
-    to.tolerance[output][offset] = 0;
+    to.of[output].set(offset, static_cast<double>(value), 0);
   }
 };
 

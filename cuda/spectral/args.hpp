@@ -1,6 +1,7 @@
 /// The arguments and constants of the spectral-element kernels.
 #pragma once
 
+#include "cuda/common/expectation.hpp"
 #include "cuda/common/scalar_arg.hpp"
 
 namespace warpnest::kernels {
@@ -62,8 +63,7 @@ struct packed_gradient {
 };
 
 struct spectral_expectation {
-  double* value[3];
-  double* tolerance[3];
+  expectation of[3];
   double relative_tolerance;
 };
 

@@ -10,8 +10,7 @@ template <class T>
 __global__ void __launch_bounds__(spectral_general_threads)
     spectral_expected(const __grid_constant__ spectral_args<T> g, spectral_expectation to) {
   for_each_result<sized_number>(g, [&](int output, T* /*data*/, index_t offset, sized_number result) {
-    to.value[output][offset] = result.value;
-    to.tolerance[output][offset] = to.relative_tolerance * result.magnitude;
+    to.of[output].set(offset, result.value, to.relative_tolerance * result.magnitude);
   });
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cuda/common/expectation.hpp"
 #include "host/arrays/element_types.hpp"
 #include "host/support/text.hpp"
 #include "host/tables/problem_line.hpp"
@@ -96,12 +97,7 @@ struct least_work {
   int tf32_products = 0;    ///< How many TF32 products may replace one FP32 product. 0 forbids TF32.
 };
 
-/// The expected value and the tolerance of each element of an output, in device arrays with that output's strides.
-/// A complex element has two of each. For a 16-bit one, they are those of the sum before it is rounded.
-struct expectation {
-  double* value;
-  double* tolerance;
-};
+using kernels::expectation;
 
 /// Enqueues a kernel that adds the wrong results of a call to a count in device memory. `leniency` multiplies its
 /// bound.

@@ -87,9 +87,8 @@ struct advect_shape {
 };
 
 struct term_expectation {
-  double* value[factor_count + 1];
-  double* tolerance[factor_count + 1];
-  double *dot_value, *dot_tolerance;
+  expectation of[factor_count + 1];
+  expectation dot;
   double relative_tolerance;
 };
 

@@ -33,8 +33,7 @@ struct expecting_block : block_of_threads {
 
   __device__ void store(int output, T* address, sized_number result) const {
     const index_t offset = address - g.array[out_role + output].data;
-    to.value[output][offset] = result.value;
-    to.tolerance[output][offset] = to.relative_tolerance * result.magnitude;
+    to.of[output].set(offset, result.value, to.relative_tolerance * result.magnitude);
   }
   static __device__ sized_number positive(sized_number value) { return value; }
 };
@@ -80,8 +79,8 @@ __global__ void __launch_bounds__(term_threads)
     term_expected(const __grid_constant__ term_args<T> g, const __grid_constant__ term_expectation to) {
   const auto dot = run_my_elements<sized_number>(g, expecting_block<T>{{}, g, to});
   if (g.dot == nullptr) return;
-  atomicAdd(to.dot_value, dot.value);
-  atomicAdd(to.dot_tolerance, to.relative_tolerance * dot.magnitude);
+  atomicAdd(to.dot.value, dot.value);
+  atomicAdd(to.dot.tolerance, to.relative_tolerance * dot.magnitude);
 }
 
 /// Positions become those of a unit grid, a little moved. They follow from their offsets alone, so that elements which

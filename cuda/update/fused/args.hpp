@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda/common/expectation.hpp"
 #include "cuda/common/scalar_arg.hpp"
 #include "cuda/common/strided_places.hpp"
 #include "warpnest/detail/reduce_args.hpp"
@@ -35,8 +36,7 @@ using fused_places = strided_places<fused_arrays>;
 
 /// Where the expected results of each y, and then of the dot, go.
 struct fused_expectation {
-  double* value[fused_steps + 1];
-  double* tolerance[fused_steps + 1];
+  expectation of[fused_steps + 1];
   double epsilon;
 };
 

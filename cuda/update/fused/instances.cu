@@ -21,14 +21,13 @@ __global__ void __launch_bounds__(fused_threads)
       y = {};
       y.add(read(factor_array(s)), read(x_array(s)));
       y.add(read(y_array(s)), 1);
-      to.value[s][places.offset(i, y_array(s))] = y.value();
-      to.tolerance[s][places.offset(i, y_array(s))] = 2 * to.epsilon * y.magnitude;
+      to.of[s].set(places.offset(i, y_array(s)), y.value(), 2 * to.epsilon * y.magnitude);
     }
     const bool squares = args.source[partner_array] != from_memory;
     dot.add(read(weight_array) * (squares ? y.value() : read(partner_array)), y.value());
     dot_magnitude += fabs(read(weight_array) * (squares ? y.magnitude : read(partner_array))) * y.magnitude;
   }
-  if (to.value[args.steps] == nullptr) return;
+  if (to.of[args.steps].value == nullptr) return;
 
   __shared__ double parts[fused_threads][2];
   parts[threadIdx.x][0] = dot.value();
@@ -40,8 +39,7 @@ __global__ void __launch_bounds__(fused_threads)
     total.add(part[0], 1);
     magnitude.add(part[1], 1);
   }
-  *to.value[args.steps] = total.value();
-  *to.tolerance[args.steps] = 8 * to.epsilon * magnitude.value();
+  to.of[args.steps].set(0, total.value(), 8 * to.epsilon * magnitude.value());
 }
 
 }  // namespace

@@ -89,10 +89,7 @@ void problem::enqueue_expected(const core::call& args, std::span<const core::exp
     using instances = kernels::field_instances<T>;
     kernels::field_expectation out{.allowed = allowed_error(f, std::numeric_limits<T>::epsilon()),
                                    .every = exact_interval(f)};
-    for (int p = 0; p < f.components(); ++p) {
-      out.value[p] = outputs[p].value;
-      out.tolerance[p] = outputs[p].tolerance;
-    }
+    std::ranges::copy(outputs, out.of);
     if (out.every > 1) {
       const kernels::field_args<T> g = f.bind<T>(args);
       usual_pipeline pipeline(f, dtype::f64, args);
@@ -107,10 +104,8 @@ void problem::enqueue_expected(const core::call& args, std::span<const core::exp
     const kernels::sample_strides strides = f.sample_strides();
     for (index_t sample = 0; sample < f.samples; ++sample) {
       const kernels::field_args<T> g = f.bind<T>(f.sample_of(args, sample));
-      for (int p = 0; p < f.components(); ++p) {
-        out.value[p] = outputs[p].value + sample * strides.h[p];
-        out.tolerance[p] = outputs[p].tolerance + sample * strides.h[p];
-      }
+      for (int p = 0; p < f.components(); ++p)
+        out.of[p] = {outputs[p].value + sample * strides.h[p], outputs[p].tolerance + sample * strides.h[p]};
       exact.with_addresses({&g, &out}, args.stream);
     }
   });

@@ -46,6 +46,8 @@ core::problem_key problem::key() const {
   std::string rest = f.fields > 1 ? formatted(" components={}", f.fields) : "";
   rest += option_word(0) + (f.box.masked ? " mask=1" : "");
   if (const index_t stride = f.places.stride[0][0]; stride != 1) rest += formatted(" u_strides={}", stride);
+  if (!is_local && f.field_stride != 1 && f.slot_stride == f.field_stride * f.fields)
+    rest += formatted(" message_strides={}", f.field_stride);
   return {formatted("{} n={} box={}{}{}", head(), f.box.n, core::join(f.box.elements, "x"),
                     is_local ? "" : formatted(" {}={}", stage, f.mesh.slots), rest),
           formatted("{}{}{}{}", head(), is_local ? "" : " ", stage, rest),
@@ -75,10 +77,7 @@ void problem::run_reference(const core::call& args) const {
 
 void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   kernels::gather_expectation to{.points = form_.mesh.points};
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    to.value[i] = outputs[i].value;
-    to.tolerance[i] = outputs[i].tolerance;
-  }
+  std::ranges::copy(outputs, to.of);
   field_types::dispatch(type(), [&]<class T>(T) {
     using instances = kernels::gather_instances<T>;
     const kernels::gather_args<T> bound = form_.bind<T>(args);

@@ -109,10 +109,7 @@ void problem::run_reference(const core::call& args) const {
 void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   core::real_types::dispatch(form_.type, [&]<class T>(T) {
     kernels::spectral_expectation to{.relative_tolerance = error_factor * std::numeric_limits<T>::epsilon()};
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      to.value[i] = outputs[i].value;
-      to.tolerance[i] = outputs[i].tolerance;
-    }
+    std::ranges::copy(outputs, to.of);
     const kernels::spectral_args<T> g = form_.bind<T>(args);
     const core::launch expected = core::launch_over(kernels::spectral_instances<T>::expected(),
                                                     operands().back().shape.size(), kernels::spectral_general_threads);

@@ -171,9 +171,10 @@ kernels::term_args<T> form::bind(const core::call& args) const {
                           .h2 = one,
                           .has_mass_term = has_mass_term ? 1 : 0};
   for (int role = 0; role < kernels::role_count; ++role) {
-    if (!arrays[role]) continue;
-    g.array[role].data = static_cast<T*>(args.data[arrays[role]->operand]);
-    std::ranges::copy(arrays[role]->stride, g.array[role].stride);
+    const std::optional<array>& given = arrays[role];
+    if (!given) continue;
+    g.array[role].data = static_cast<T*>(args.data[given->operand]);
+    std::ranges::copy(given->stride, g.array[role].stride);
   }
   if (list) g.list = static_cast<const int*>(args.data[list->operand]);
   if (list) g.list_stride = list->stride[3];
@@ -193,10 +194,11 @@ template kernels::term_args<double> form::bind(const core::call&) const;
 problem::problem(core::specification given)
     : problem_with(std::move(given), [](const core::specification& checked) { return form(checked); }) {
   if (!form_.has_coefficients || form_.is_trilinear) return;
+  const auto first = static_cast<std::size_t>(first_of(given_, slot::g) - given_.operands.data());
   std::vector<strides> factors;
-  for (const auto& each : std::span(form_.arrays).subspan(kernels::g_role, kernels::factor_count))
-    factors.push_back(each.value().stride);
-  const std::size_t first = form_.arrays[kernels::g_role].value().operand;
+  for (const auto& each : std::span(form_.arrays).subspan(kernels::g_role, kernels::factor_count)) {
+    if (each) factors.push_back(each->stride);
+  }
   for (int c = 1; c < kernels::factor_count; ++c)
     given_.operands[first + c].after_previous = factor_spacing(factors, static_cast<int>(form_.n));
 }

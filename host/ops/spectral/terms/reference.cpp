@@ -63,15 +63,11 @@ void problem::enqueue_expected(const core::call& args, std::span<const core::exp
   core::real_types::dispatch(type(), [&]<class T>(T) {
     kernels::term_expectation to{.relative_tolerance = error_factor * std::numeric_limits<T>::epsilon()};
     if (form_.dot) {
-      to.dot_value = outputs.back().value;
-      to.dot_tolerance = outputs.back().tolerance;
-      for (double* sum : {to.dot_value, to.dot_tolerance})
+      to.dot = outputs.back();
+      for (double* sum : {to.dot.value, to.dot.tolerance})
         core::check(cudaMemsetAsync(sum, 0, sizeof(double), args.stream), doing);
     }
-    for (std::size_t i = 0; i + (form_.dot ? 1 : 0) < outputs.size(); ++i) {
-      to.value[i] = outputs[i].value;
-      to.tolerance[i] = outputs[i].tolerance;
-    }
+    std::ranges::copy(outputs.first(outputs.size() - (form_.dot ? 1 : 0)), to.of);
     kernels::term_args<T> g = form_.bind<T>(args);
     const index_t bytes = 2 * index_t{sizeof(double)} * std::max(1, kernels::term_scratch(g.op, g.n, g.q));
     const index_t blocks = std::clamp<index_t>(std::min((index_t{1} << 28) / bytes, g.count), 1, 1024);

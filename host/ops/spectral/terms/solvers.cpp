@@ -15,7 +15,7 @@ using kernels::term_slab_shape;
 /// The recipe of one kernel, and of the one that adds up its blocks' dot products. The workspace starts with those.
 core::recipe recipe_of(const form& f, core::launch_spec spec, std::size_t scratch_bytes = 0) {
   spec.memory_bytes = f.bytes();
-  const auto dots_bytes = round_up<std::size_t>(f.dot ? spec.pieces * sizeof(double) : 0, core::workspace_alignment);
+  const auto dots_bytes = core::aligned_bytes(f.dot ? spec.pieces * sizeof(double) : 0);
   return core::real_types::dispatch(f.type, [&]<class T>(T) {
     core::recipe made{.launches = {spec},
                       .enqueue =
@@ -85,8 +85,9 @@ bool fits_shape(const form& f, int most_points) {
 kernels::term_form constants_of(const form& f) {
   kernels::term_form made{static_cast<int>(f.op), f.components, f.is_trilinear ? 1 : 0, f.list ? 1 : 0, f.dot ? 1 : 0};
   for (int role = 0; role < kernels::role_count; ++role) {
-    if (!f.arrays[role]) continue;
-    const auto [e, k, j, i] = f.arrays[role].value().stride;
+    const std::optional<form::array>& array = f.arrays[role];
+    if (!array) continue;
+    const auto [e, k, j, i] = array->stride;
     made.present |= 1 << role;
     made.strides[role] = {static_cast<int>(k), static_cast<int>(j), static_cast<int>(i)};
   }

@@ -97,10 +97,7 @@ void fused_problem::run_reference(const core::call& args) const {
 
 void fused_problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
   kernels::fused_expectation to{.epsilon = core::sum_epsilon(type())};
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    to.value[i] = outputs[i].value;
-    to.tolerance[i] = outputs[i].tolerance;
-  }
+  std::ranges::copy(outputs, to.of);
   core::real_types::dispatch(type(), [&]<class T>(T) {
     const kernels::fused_args<T> bound = form_.bind<T>(args);
     core::launch_over(kernels::fused_instances<T>::expected(), 1, kernels::fused_threads)
