@@ -28,7 +28,7 @@ typedef enum wn_status {
 /// The message of this thread's last failure, which is valid until its next.
 const char* wn_last_error(void);
 
-/// Such as "0.1.0".
+/// Such as "0.2.0".
 const char* wn_version(void);
 
 // Contexts
