@@ -86,7 +86,7 @@ struct sweep_body {
 template <class T>
 class both_ways {
  public:
-  both_ways(const context& gpu, view<const T> given)
+  both_ways(const context& gpu, const view<const T>& given)
       : rows_(static_cast<int>(given.layout().extent(0))),
         columns_(static_cast<int>(given.layout().extent(1))),
         numbers_(std::make_shared<buffer<T>>(gpu, 2 * rows_ * columns_)) {
