@@ -6,6 +6,8 @@ file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/models/*.json)
 add_library(warpnest ${sources})
 add_library(warpnest::warpnest ALIAS warpnest)
 warpnest_configure(warpnest)
+# Otherwise GCC inlines no exported function in position-independent code, which slows planning.
+target_compile_options(warpnest PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>)
 warpnest_precompile_headers(warpnest)
 target_precompile_headers(warpnest PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/plan/descriptor.hpp>")
 warpnest_unity_groups(warpnest)

@@ -11,10 +11,12 @@
 namespace warpnest::core {
 namespace {
 
+[[noreturn]] void refuse_overflow() {
+  throw error(errc::limit_exceeded, "an array's count of elements or of bytes does not fit in 63 bits");
+}
+
 index_t within_limit(bool overflowed, index_t value) {
-  if (overflowed || value == std::numeric_limits<index_t>::min()) {
-    throw error(errc::limit_exceeded, "an array's count of elements or of bytes does not fit in 63 bits");
-  }
+  if (overflowed || value == std::numeric_limits<index_t>::min()) refuse_overflow();
   return value;
 }
 

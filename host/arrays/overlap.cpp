@@ -7,7 +7,6 @@
 #include <set>
 #include <utility>
 
-#include "host/arrays/geometry.hpp"
 #include "host/support/text.hpp"
 
 namespace warpnest::core {
@@ -120,14 +119,17 @@ bounded_sum::bounded_sum(std::vector<term> given) {
 
 bool bounded_sum::can_equal(std::uint64_t target) const { return search(*this).reaches(0, target); }
 
+meeting_distances::meeting_distances(offset_range x, int x_element_bytes, offset_range y, int y_element_bytes)
+    : nearest(saturated(__int128_t{x.begin} * x_element_bytes - y.end * y_element_bytes + 1)),
+      farthest(saturated(__int128_t{x.end} * x_element_bytes - y.begin * y_element_bytes - 1)) {}
+
 overlap_test::overlap_test(const layout& x, int x_element_bytes, const layout& y, int y_element_bytes)
-    : nearest_(saturated(__int128_t{range_of(x).begin} * x_element_bytes - range_of(y).end * y_element_bytes + 1)),
-      farthest_(saturated(__int128_t{range_of(x).end} * x_element_bytes - range_of(y).begin * y_element_bytes - 1)),
+    : ranges_(range_of(x), x_element_bytes, range_of(y), y_element_bytes),
       offsets_(terms_of_both(x, x_element_bytes, y, y_element_bytes)) {}
 
 bool overlap_test::elements_meet(index_t distance) const {
-  return ranges_meet(distance) &&
-         offsets_.can_equal(static_cast<std::uint64_t>(distance) - static_cast<std::uint64_t>(nearest_));
+  return ranges_.include(distance) &&
+         offsets_.can_equal(static_cast<std::uint64_t>(distance) - static_cast<std::uint64_t>(ranges_.nearest));
 }
 
 std::string self_overlap(const layout& shape) {

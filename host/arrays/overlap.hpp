@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "warpnest/layout.hpp"
+#include "host/arrays/geometry.hpp"
 
 namespace warpnest::core {
 
@@ -38,18 +38,25 @@ class bounded_sum {
   std::uint64_t slack_ = 0;    ///< The `most` of the term whose step is 1, which has no level.
 };
 
+/// The distances at which the address ranges of two arrays meet, in bytes from element 0 of x to element 0 of y.
+struct meeting_distances {
+  meeting_distances(offset_range x, int x_element_bytes, offset_range y, int y_element_bytes);
+
+  [[nodiscard]] bool include(index_t distance) const { return nearest <= distance && distance <= farthest; }
+
+  index_t nearest, farthest;
+};
+
 /// Whether two arrays of known layouts share a byte, as a function of the distance between them.
 class overlap_test {
  public:
   /// Neither array may be empty, and the size of each in bytes must fit in 63 bits.
   overlap_test(const layout& x, int x_element_bytes, const layout& y, int y_element_bytes);
 
-  /// A cheap first test of the address ranges alone. `distance` is in bytes, from element 0 of x to element 0 of y.
-  [[nodiscard]] bool ranges_meet(index_t distance) const { return nearest_ <= distance && distance <= farthest_; }
   [[nodiscard]] bool elements_meet(index_t distance) const;
 
  private:
-  index_t nearest_, farthest_;
+  meeting_distances ranges_;
   bounded_sum offsets_;
 };
 

@@ -55,7 +55,7 @@ call_checker::separation::separation(const std::vector<region>& all, std::size_t
     : written(mine),
       other(theirs),
       in_place(may_coincide),
-      test(all[mine].shape, all[mine].element_bytes, all[theirs].shape, all[theirs].element_bytes) {}
+      ranges(all[mine].range, all[mine].element_bytes, all[theirs].range, all[theirs].element_bytes) {}
 
 call_checker::call_checker(const runtime& rt, const problem& task, std::size_t workspace_bytes)
     : rt_(rt), task_(task), operands_(task.operands()) {
@@ -67,9 +67,9 @@ call_checker::call_checker(const runtime& rt, const problem& task, std::size_t w
   for (const operand& each : operands_) {
     const int bytes = each.by_pointers ? static_cast<int>(sizeof(void*)) : size_of(each.type);
     const layout shape = each.by_pointers && each.shape.size() > 0 ? row_major(each.shape.extent(0)) : each.shape;
-    checked_product(range_of(shape).size(), bytes);
     regions_.push_back(
         {each.name, shape, bytes, each.by_pointers ? bytes : alignment_for(each.type), each.is_output()});
+    checked_product(regions_.back().range.size(), bytes);
   }
   const dtype factor = task.given().factor_type();
   for (const char* name : {"alpha", "alpha", "beta", "beta"})
@@ -147,15 +147,19 @@ void call_checker::check_addresses(const call& args) const {
     if (used[pair.written] == nullptr || used[pair.other] == nullptr) continue;
     const auto distance = static_cast<index_t>(reinterpret_cast<std::uintptr_t>(used[pair.other]) -
                                                reinterpret_cast<std::uintptr_t>(used[pair.written]));
-    if (pair.test.ranges_meet(distance)) check_apart(pair, distance);
+    if (pair.ranges.include(distance)) check_apart(pair, distance);
   }
 }
 
 void call_checker::check_apart(const separation& pair, index_t distance) const {
   if ((distance == 0 && pair.in_place) || distance == pair.safe_distance.load(std::memory_order_relaxed)) return;
-  if (pair.test.elements_meet(distance)) {
+  const region &mine = regions_[pair.written], &theirs = regions_[pair.other];
+  std::call_once(pair.has_elements, [&] {
+    pair.elements = std::make_unique<overlap_test>(mine.shape, mine.element_bytes, theirs.shape, theirs.element_bytes);
+  });
+  if (pair.elements->elements_meet(distance)) {
     refuse("{}{}{} shares memory with {}{}", task_.op().name, pair.written < operands_.size() ? ": the output " : ": ",
-           regions_[pair.written].name, regions_[pair.other].name,
+           mine.name, theirs.name,
            pair.in_place ? ", and must be the same view or have memory of its own" : ", and needs its own");
   }
   pair.safe_distance.store(distance, std::memory_order_relaxed);

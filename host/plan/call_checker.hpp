@@ -4,6 +4,8 @@
 #include <atomic>
 #include <deque>
 #include <limits>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -37,6 +39,7 @@ class call_checker {
     layout shape;
     int element_bytes, alignment;
     bool is_written;
+    offset_range range = range_of(shape);
   };
 
   /// A written region, and another that must not overlap it.
@@ -45,7 +48,10 @@ class call_checker {
 
     std::size_t written, other;
     bool in_place;
-    overlap_test test;
+    meeting_distances ranges;
+    /// Made when the ranges first meet. Those of most plans never do, and a call with a new size pays for its plan.
+    mutable std::unique_ptr<const overlap_test> elements;
+    mutable std::once_flag has_elements;
     /// The last distance found free of overlap, so that interleaved regions are not searched on every call.
     mutable std::atomic<index_t> safe_distance = std::numeric_limits<index_t>::min();
   };
