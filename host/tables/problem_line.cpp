@@ -146,6 +146,20 @@ layout problem_line::strided(std::string_view key, const std::vector<index_t>& e
   return {extents, strides};
 }
 
+std::vector<std::vector<index_t>> problem_line::strides_of_each(std::string_view key, std::size_t rank,
+                                                                std::size_t count) const {
+  const std::vector<index_t> given = integers(key);
+  if (given.size() != rank && given.size() != rank * count)
+    refuse("{0}: {1} is {2}, but must have {3} strides, or {3} for each array", operation_, key, quote(text(key)),
+           rank);
+  std::vector<std::vector<index_t>> all;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto mine = std::span(given).subspan(given.size() == rank ? 0 : i * rank, rank);
+    all.emplace_back(mine.begin(), mine.end());
+  }
+  return all;
+}
+
 int problem_line::alignment() const {
   return has("align") ? 2 << choice("align", {"2", "4", "8", "16"}) : kernels::widest_access;
 }

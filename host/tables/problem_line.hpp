@@ -68,6 +68,9 @@ class problem_line {
   [[nodiscard]] std::vector<index_t> extents(std::string_view key) const { return list(key, 'x'); }
   /// These extents with the key's strides, or row-major without it.
   [[nodiscard]] layout strided(std::string_view key, const std::vector<index_t>& extents) const;
+  /// The strides of `count` arrays of one rank. The key gives one set for them all, or a set for each in turn.
+  [[nodiscard]] std::vector<std::vector<index_t>> strides_of_each(std::string_view key, std::size_t rank,
+                                                                  std::size_t count) const;
   /// The value of `name`, or nothing.
   [[nodiscard]] std::string name() const { return has("name") ? text("name") : ""; }
   /// The value of `align`, in bytes.

@@ -13,16 +13,9 @@ constexpr std::string_view axis_letters = "ijklmnop";
 /// Each diagonal's strides in turn, or one set for them all.
 std::vector<layout> diagonals_of(const core::problem_line& line, const layout& grid, index_t count) {
   if (!line.has("diagonal_strides")) return std::vector(count, grid);
-  const std::vector<index_t> strides = line.integers("diagonal_strides");
-  const index_t rank = grid.rank();
-  if (std::ssize(strides) != rank && std::ssize(strides) != rank * count)
-    refuse("banded: diagonal_strides has {} numbers, but must have {} for all the diagonals or for each",
-           strides.size(), rank);
   std::vector<layout> all;
-  for (index_t d = 0; d < count; ++d) {
-    const auto first = strides.begin() + d * rank % std::ssize(strides);
-    all.emplace_back(core::extents_of(grid), std::vector(first, first + rank));
-  }
+  for (const std::vector<index_t>& strides : line.strides_of_each("diagonal_strides", grid.rank(), count))
+    all.emplace_back(core::extents_of(grid), strides);
   return all;
 }
 

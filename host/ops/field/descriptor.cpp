@@ -39,16 +39,10 @@ kernels::table_symmetry symmetry_of(const core::problem_line& line) {
 
 std::vector<layout> layouts_of(const core::problem_line& line, std::string_view key,
                                const std::vector<index_t>& extents, int arrays) {
-  std::vector<layout> all(arrays, row_major(extents));
-  if (!line.has(key)) return all;
-  const std::vector<index_t> given = line.integers(key);
-  const std::size_t rank = extents.size();
-  if (given.size() != rank && given.size() != rank * all.size())
-    refuse("field: {0} is {1}, but must have {2} strides, or {2} for each component", key, quote(line.text(key)), rank);
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const auto mine = std::span(given).subspan(rank * i % given.size(), rank);
-    all[i] = {extents, std::vector(mine.rbegin(), mine.rend())};
-  }
+  if (!line.has(key)) return std::vector(arrays, row_major(extents));
+  std::vector<layout> all;
+  for (const std::vector<index_t>& strides : line.strides_of_each(key, extents.size(), arrays))
+    all.emplace_back(extents, std::vector(strides.rbegin(), strides.rend()));
   return all;
 }
 

@@ -3,11 +3,14 @@
 
 namespace warpnest::ops::spectral {
 
+bool has_int_offsets(const strides& field, int most_points) {
+  return std::max({std::abs(field[1]), std::abs(field[2]), std::abs(field[3])}) <=
+         std::numeric_limits<int>::max() / (4 * most_points);
+}
+
 bool fits_shape(const form& f, int most_points) {
-  const index_t longest = std::numeric_limits<int>::max() / (4 * most_points);
-  return f.elements > 0 && std::max(f.n, f.q) <= most_points && std::ranges::all_of(f.fields, [&](const strides& s) {
-           return std::max({std::abs(s[1]), std::abs(s[2]), std::abs(s[3])}) <= longest;
-         });
+  return f.elements > 0 && std::max(f.n, f.q) <= most_points &&
+         std::ranges::all_of(f.fields, [&](const strides& s) { return has_int_offsets(s, most_points); });
 }
 
 kernels::operator_shape operator_shape_of(const form& f) {

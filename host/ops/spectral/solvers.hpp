@@ -18,6 +18,8 @@ core::solver plain_solver();
 
 /// Whether there is work, n and q are at most `most_points`, and an element's offsets fit an int.
 bool fits_shape(const form& f, int most_points);
+/// Whether the offsets within an element of up to `most_points` a side fit an int.
+bool has_int_offsets(const strides& field, int most_points);
 
 kernels::operator_shape operator_shape_of(const form& f);
 

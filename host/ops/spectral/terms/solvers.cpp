@@ -68,11 +68,9 @@ core::recipe plain_recipe(const form& f, const core::device_info& device) {
 /// Whether there is work, n and q are at most `most_points`, an element's offsets fit an int, and each component has
 /// the first one's strides within an element.
 bool fits_shape(const form& f, int most_points) {
-  const index_t longest = std::numeric_limits<int>::max() / (4 * most_points);
   const auto within = [&](int role) { return std::span(f.arrays[role].value().stride).subspan(1); };
-  for (int role = 0; role < kernels::role_count; ++role) {
-    if (f.arrays[role] && std::ranges::any_of(within(role), [&](index_t stride) { return std::abs(stride) > longest; }))
-      return false;
+  for (const std::optional<form::array>& array : f.arrays) {
+    if (array && !has_int_offsets(array->stride, most_points)) return false;
   }
   for (int component = 1; component < f.components; ++component) {
     for (const int role : {kernels::u_role, kernels::out_role}) {
