@@ -138,7 +138,7 @@ template <class T, int W>
 struct piece {
   solved_row<T, W> head[W];  ///< Its first unknowns, in terms of the separator before it and its own.
   open_row<T, W> tail[W];
-  T anchors;  ///< The number of its segments that have a row whose `row_sum` is not 0.
+  T nonzero_sums;  ///< The number of its segments that have a row whose `row_sum` is not 0.
 
   /// A NaN here reaches a pivot of every piece that this one becomes part of, so no flag has to travel with it.
   __device__ void mark(const stability<T>& found) {
@@ -180,12 +180,12 @@ struct piece {
         tail[i].rest.left[j] = reached.left[j];
       }
     }
-    anchors += next.anchors;
+    nonzero_sums += next.nonzero_sums;
     mark(found);
   }
 
   /// Finds the last separator of a piece that is a whole line. Such a piece is its own neighbour on both sides, with
-  /// couplings of 0 unless the line is periodic. Returns whether the elimination was safe and the line has an anchor.
+  /// couplings of 0 unless the line is periodic. Returns whether the elimination was safe and some row sum is not 0.
   __device__ bool close(T (&separator)[W]) const {
     stability<T> found;
     open_row<T, W> rows[W];
@@ -199,7 +199,7 @@ struct piece {
     found.solve(rows);
 #pragma unroll
     for (int i = 0; i < W; ++i) separator[i] = rows[i].rest.value;
-    return found.holds && real_part(anchors) > 0;
+    return found.holds && real_part(nonzero_sums) > 0;
   }
 };
 

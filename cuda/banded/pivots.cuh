@@ -49,7 +49,7 @@ class pivoted_line {
 
   __device__ void solve() {
     factor();
-    if (status_ == 0 && !is_anchored_ && g_.length > 0) status_ = band().point_at(g_.length - 1, g_.length) + 1;
+    if (status_ == 0 && !has_nonzero_sum_ && g_.length > 0) status_ = band().point_at(g_.length - 1, g_.length) + 1;
     const strided_line<T> x = g_.lines.of(g_.x, line_, Window::loops);
     if (status_ == 0) substitute(x);
     for (int i = 0; status_ != 0 && i < g_.length; ++i) x[i] = not_a_number<T>();
@@ -108,7 +108,7 @@ class pivoted_line {
         window_(last, d) = given[d];
       }
     }
-    is_anchored_ = is_anchored_ || !sum.is_zero();
+    has_nonzero_sum_ = has_nonzero_sum_ || !sum.is_zero();
     window_(last, side()) = given[band().diagonals()];
   }
 
@@ -168,7 +168,7 @@ class pivoted_line {
   Window& window_;
   strided_line<T> factors_;
   int status_ = 0;
-  bool is_anchored_ = false;  ///< Whether some `row_sum` is not 0.
+  bool has_nonzero_sum_ = false;  ///< Whether some `row_sum` is not 0.
 };
 
 /// Solves the lines that `banded_segments` has left, one after another. The threads are few enough that their factors

@@ -25,7 +25,7 @@ class banded_segment {
       row_sum<T> sum;
 #pragma unroll
       for (int j = 0; j <= 2 * W; ++j) sum.add(given[slot].entries[j], j == W);
-      if (slot > 0 || !is_short) is_anchored_ = is_anchored_ || !sum.is_zero();
+      if (slot > 0 || !is_short) has_nonzero_sum_ = has_nonzero_sum_ || !sum.is_zero();
     }
 #pragma unroll
     for (int j = 0; j < W; ++j) rows_[j] = is_short ? left_unknown(j - 1) : left_unknown(j);
@@ -73,7 +73,7 @@ class banded_segment {
       made.tail[i] = tail_[i];
       found_.limit(made.head[i].gain(), found_.most_row_gain);
     }
-    made.anchors = is_anchored_ ? T{1} : T{};
+    made.nonzero_sums = has_nonzero_sum_ ? T{1} : T{};
     made.mark(found_);
     return made;
   }
@@ -118,7 +118,7 @@ class banded_segment {
   solved_row<T, W> rows_[Rows];
   open_row<T, W> tail_[W];
   stability<T> found_;
-  bool is_short_, is_anchored_ = false;
+  bool is_short_, has_nonzero_sum_ = false;
 };
 
 }  // namespace warpnest::kernels

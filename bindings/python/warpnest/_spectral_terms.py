@@ -39,7 +39,7 @@ def _components(name: str, fields: object) -> object:
 
 
 def _split(name: str, coefficient: object) -> tuple[object, object]:
-    """A coefficient as a scalar and a field, one of which is None."""
+    """A coefficient as a scalar factor and a field, which is None for a constant."""
     is_field = hasattr(coefficient, "__dlpack__") and len(shape_of("spectral", name, coefficient)) > 1
     return (1, coefficient) if is_field else (1 if coefficient is None else coefficient, None)
 

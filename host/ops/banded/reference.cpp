@@ -24,14 +24,14 @@ class one_line {
         at(step, g.band.step_of(column, g.length)) += value;
         sum.add(kernels::converted<T>(value), d == g.band.lower);
       }
-      is_anchored_ = is_anchored_ || !sum.is_zero();
+      has_nonzero_sum_ = has_nonzero_sum_ || !sum.is_zero();
       side_[step] = read(g.band.diagonals(), point);
     }
   }
 
   void solve() {
     for (int k = 0; k < g_.length && status_ == 0; ++k) eliminate(k);
-    if (status_ == 0 && !is_anchored_ && g_.length > 0) status_ = g_.band.point_at(g_.length - 1, g_.length) + 1;
+    if (status_ == 0 && !has_nonzero_sum_ && g_.length > 0) status_ = g_.band.point_at(g_.length - 1, g_.length) + 1;
     constexpr long double nan = std::numeric_limits<long double>::quiet_NaN();
     for (int k = g_.length - 1; k >= 0; --k) {
       for (int j = k + 1; j < end_of_row(k); ++j) side_[k] = side_[k] - at(k, j) * side_[j];
@@ -76,7 +76,7 @@ class one_line {
   int below_;
   std::vector<number> entries_, side_;
   int status_ = 0;
-  bool is_anchored_ = false;  ///< Whether some `row_sum` is not 0.
+  bool has_nonzero_sum_ = false;  ///< Whether some `row_sum` is not 0.
 };
 
 }  // namespace
