@@ -5,6 +5,26 @@
 
 namespace warpnest::kernels {
 
+/// Adds `x yᵀ` to a matrix in blocks of 8x8, on the tensor cores. A step takes one of each lane's two elements of a
+/// block of x and of y. Every lane of the warp must call it.
+template <int Steps, int RowBlocks, int ColumnBlocks, int TermBlocks>
+__device__ void add_block_product(double (&sum)[RowBlocks][ColumnBlocks][2],
+                                  const double (&x)[RowBlocks][TermBlocks][2],
+                                  const double (&y)[ColumnBlocks][TermBlocks][2]) {
+#pragma unroll
+  for (int step = 0; step < Steps; ++step) {
+    const int block = step / 2, half = step % 2;
+#pragma unroll
+    for (int b = 0; b < ColumnBlocks; ++b) {
+#pragma unroll
+      for (int a = 0; a + 1 < RowBlocks; a += 2)
+        mma_16x8x4(sum[a][b], sum[a + 1][b], x[a][block][half], x[a + 1][block][half], y[b][block][half]);
+      constexpr int last = RowBlocks - 1;
+      if constexpr (last % 2 == 0) mma_8x8x4(sum[last][b], x[last][block][half], y[b][block][half]);
+    }
+  }
+}
+
 /// A small FP64 matrix in the registers of a warp, padded with zeros to blocks of 8x8. In each block, lane `4 g + t`
 /// holds row g, at columns 2 t and 2 t + 1. That is the tensor cores' accumulator layout. It also serves for both
 /// operands of `a bᵀ`, since k may be summed in any order, so products chain without leaving the registers.
@@ -65,19 +85,7 @@ struct warp_matrix {
   /// Adds `x yᵀ` on the tensor cores. Every lane of the warp must call it.
   template <int Terms>
   __device__ warp_matrix& add_product(const warp_matrix<Rows, Terms>& x, const warp_matrix<Columns, Terms>& y) {
-#pragma unroll
-    for (int step = 0; step < 2 * (Terms / 8) + lesser(Terms % 8, 2); ++step) {
-      const int block = step / 2, half = step % 2;
-#pragma unroll
-      for (int b = 0; b < column_blocks; ++b) {
-#pragma unroll
-        for (int a = 0; a + 1 < row_blocks; a += 2)
-          mma_16x8x4(item[a][b], item[a + 1][b], x.item[a][block][half], x.item[a + 1][block][half],
-                     y.item[b][block][half]);
-        constexpr int last = row_blocks - 1;
-        if constexpr (last % 2 == 0) mma_8x8x4(item[last][b], x.item[last][block][half], y.item[b][block][half]);
-      }
-    }
+    add_block_product<2 * (Terms / 8) + lesser(Terms % 8, 2)>(item, x.item, y.item);
     return *this;
   }
 

@@ -7,7 +7,8 @@
 
 namespace warpnest::kernels {
 
-/// A block's stages for one component of one element. Indices k, j and i are of the n points, and c, b and a of the q.
+/// A block's stages for `together` components of one element, from `fields.component` on.
+/// Indices k, j and i are of the n points, and c, b and a of the q.
 template <class T, class Shape>
 class advect_block {
  public:
@@ -31,8 +32,8 @@ class advect_block {
     for_tasks<2 * n * n>([&](int at) {
       const int which = at / (n * n), k = at / n % n, i = at % n;
       multiply<q, n, n_pitch>(
-          matrix(which == 1), [&](int j) { return *fields.template at<u_role>({k, 0, i}, {0, j, 0}); },
-          [&](int b, T value) { narrow(which, k, b)[i] = value; });
+          matrix(which == 1), [&](int m, int j) { return *member(m).template at<u_role>({k, 0, i}, {0, j, 0}); },
+          [&](int m, int b, T value) { narrow(m, which, k, b)[i] = value; });
     });
   }
 
@@ -41,8 +42,8 @@ class advect_block {
     for_tasks<3 * n * q>([&](int at) {
       const int which = at / (n * q), k = at / q % n, b = at % q;
       multiply<q, n, n_pitch>(
-          matrix(which == 0), [&](int i) { return narrow(which == 1 ? 1 : 0, k, b)[i]; },
-          [&](int a, T value) { wide(which, k, b)[a] = value; });
+          matrix(which == 0), [&](int m, int i) { return narrow(m, which == 1 ? 1 : 0, k, b)[i]; },
+          [&](int m, int a, T value) { wide(m, which, k, b)[a] = value; });
     });
   }
 
@@ -57,36 +58,46 @@ class advect_block {
                           *fields.template at<g_role + 2>({0, b, a}, {c, 0, 0})}};
       };
       triple<T> next = convecting(0), after_next = convecting(lesser(1, q - 1));
-      T column[3][n], result[n] = {};
+      T column[together][3][n], result[together][n] = {};
+      for_members([&](int m) {
 #pragma unroll
-      for (int k = 0; k < 3 * n; ++k) column[k / n][k % n] = wide(k / n, k % n, b)[a];
+        for (int k = 0; k < 3 * n; ++k) column[m][k / n][k % n] = wide(m, k / n, k % n, b)[a];
+      });
 #pragma unroll 1
       for (int c = 0; c < q; ++c) {
         const triple<T> now = next;
         next = after_next;
         if (c + 2 < q) after_next = convecting(c + 2);
-        T r{}, s{}, t{}, weights[n];
-        for_each_in_line<n, n_pitch>(matrix(true) + c * n_pitch,
-                                     [&](int k, T slope) { t = fma(slope, column[2][k], t); });
+        triple<T> gradient[together] = {};
+        T weights[n];
+        for_each_in_line<n, n_pitch>(matrix(true) + c * n_pitch, [&](int k, T slope) {
+          for_members([&](int m) { gradient[m].of[2] = fma(slope, column[m][2][k], gradient[m].of[2]); });
+        });
         for_each_in_line<n, n_pitch>(matrix(false) + c * n_pitch, [&](int k, T weight) {
           weights[k] = weight;
-          r = fma(weight, column[0][k], r);
-          s = fma(weight, column[1][k], s);
+          for_members([&](int m) {
+            gradient[m].of[0] = fma(weight, column[m][0][k], gradient[m].of[0]);
+            gradient[m].of[1] = fma(weight, column[m][1][k], gradient[m].of[1]);
+          });
         });
-        const T product = now.dot({r, s, t});
+        for_members([&](int m) {
+          const T product = now.dot(gradient[m]);
 #pragma unroll
-        for (int k = 0; k < n; ++k) result[k] = fma(weights[k], product, result[k]);
+          for (int k = 0; k < n; ++k) result[m][k] = fma(weights[k], product, result[m][k]);
+        });
       }
+      for_members([&](int m) {
 #pragma unroll
-      for (int k = 0; k < n; ++k) wide(0, k, b)[a] = result[k];
+        for (int k = 0; k < n; ++k) wide(m, 0, k, b)[a] = result[m][k];
+      });
     });
   }
 
   __device__ void back_along_i() const {
     for_tasks<n * q>([&](int at) {
       multiply<n, q, q_pitch>(
-          back(), [&](int a) { return wide(0, at / q, at % q)[a]; },
-          [&](int i, T value) { narrow(0, at / q, at % q)[i] = value; });
+          back(), [&](int m, int a) { return wide(m, 0, at / q, at % q)[a]; },
+          [&](int m, int i, T value) { narrow(m, 0, at / q, at % q)[i] = value; });
     });
   }
 
@@ -94,32 +105,34 @@ class advect_block {
     for_tasks<n * n>([&](int at) {
       const int k = at / n, i = at % n;
       multiply<n, q, q_pitch>(
-          back(), [&](int b) { return narrow(0, k, b)[i]; },
-          [&](int j, T value) { epilogue.store(fields.template at<out_role>({k, 0, i}, {0, j, 0}), value); });
-    });
-  }
-
-  /// Starts the convecting field on its way to the L2 cache, while the first two stages run.
-  __device__ void prefetch() const {
-    for_each_constant<g_role, g_role + 3>([&]<int Role> {
-      constexpr field_shape stride = Shape::value.term.strides[Role];
-      if (stride.i == 1 && stride.j == q && stride.k == q * q && threadIdx.x == 0)
-        prefetch_range(fields.template at<Role>({}), q * q * q);
+          back(), [&](int m, int b) { return narrow(m, 0, k, b)[i]; },
+          [&](int m, int j, T value) { epilogue.store(member(m).template at<out_role>({k, 0, i}, {0, j, 0}), value); });
     });
   }
 
  private:
-  static constexpr int n = Shape::value.n, q = Shape::value.q;
+  static constexpr int n = Shape::value.n, q = Shape::value.q, together = Shape::value.together;
+  static constexpr int component_pitch = Shape::value.component_pitch();
   static constexpr int n_pitch = Shape::value.n_pitch, q_pitch = Shape::value.q_pitch;
   static constexpr int narrow_at = Shape::value.narrow_at(), wide_at = Shape::value.wide_at();
 
   static __device__ T* matrix(bool of_slopes) { return dynamic_shared<T>() + (of_slopes ? q * n_pitch : 0); }
   static __device__ T* back() { return dynamic_shared<T>() + 2 * q * n_pitch; }
-  static __device__ T* narrow(int which, int k, int b) {
-    return dynamic_shared<T>() + narrow_at + ((which * n + k) * q + b) * (n | 1);
+  static __device__ T* narrow(int m, int which, int k, int b) {
+    return dynamic_shared<T>() + narrow_at + m * component_pitch + ((which * n + k) * q + b) * (n | 1);
   }
-  static __device__ T* wide(int which, int k, int b) {
-    return dynamic_shared<T>() + wide_at + ((which * n + k) * q + b) * (q | 1);
+  static __device__ T* wide(int m, int which, int k, int b) {
+    return dynamic_shared<T>() + wide_at + m * component_pitch + ((which * n + k) * q + b) * (q | 1);
+  }
+
+  [[nodiscard]] __device__ term_fields<T, Shape> member(int m) const {
+    return fields.of_component(fields.component + m);
+  }
+
+  template <class Action>
+  static __device__ void for_members(const Action& action) {
+#pragma unroll
+    for (int m = 0; m < together; ++m) action(m);
   }
 
   /// Ends with a `__syncthreads()`.
@@ -130,32 +143,35 @@ class advect_block {
     __syncthreads();
   }
 
-  /// A matrix in shared memory, times a line of points that a thread holds in registers.
+  /// A matrix in shared memory, times a line of points of each component, which a thread holds in registers.
   template <int Rows, int Columns, int Pitch, class From, class To>
   static __device__ void multiply(const T* rows, const From& from, const To& to) {
-    T x[Columns];
+    T x[together][Columns];
+    for_members([&](int m) {
 #pragma unroll
-    for (int l = 0; l < Columns; ++l) x[l] = from(l);
+      for (int l = 0; l < Columns; ++l) x[m][l] = from(m, l);
+    });
     constexpr int group = Rows % 4 == 0 ? 4 : Rows % 3 == 0 ? 3 : Rows % 5 == 0 ? 5 : 2;
 #pragma unroll 1
     for (int first = 0; first < Rows; first += group) {
-      T sums[group] = {};
+      T sums[together][group] = {};
 #pragma unroll
       for (int row = 0; row < group; ++row) {
         for_each_in_line<Columns, Pitch>(
             rows + (Rows % group == 0 ? first + row : lesser(first + row, Rows - 1)) * Pitch,
-            [&](int l, T weight) { sums[row] = fma(weight, x[l], sums[row]); });
+            [&](int l, T weight) { for_members([&](int m) { sums[m][row] = fma(weight, x[m][l], sums[m][row]); }); });
       }
 #pragma unroll
       for (int row = 0; row < group; ++row) {
-        if (Rows % group == 0 || first + row < Rows) to(first + row, sums[row]);
+        if (Rows % group == 0 || first + row < Rows) for_members([&](int m) { to(m, first + row, sums[m][row]); });
       }
     }
   }
 };
 
-/// Dealiased advection, `Jᵀ (c · D) J u`. A block takes one element after another, and its components in turn. The
-/// derivatives come from D J, applied on the way to the fine points, and a thread always holds a whole line of points:
+/// Dealiased advection, `Jᵀ (c · D) J u`. A block takes one element after another, and its components in turn or, to
+/// share each read of a matrix, together. The derivatives come from D J, applied on the way to the fine points, and a
+/// thread always holds a whole line of points:
 ///
 ///   u [n][n][n] --j--> 2 x [n][q][n] --i--> 3 x [n][q][q] --k, times c, and back--> [n][q][q] --i--> --j--> out
 ///
@@ -168,9 +184,10 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
   const scaled_store<T> epilogue(g);
   me.stage_matrices();
   for (; me.fields.element < g.elements; me.fields.element += gridDim.x) {
-    me.prefetch();
+    if (threadIdx.x == 0) me.fields.template prefetch<g_role, g_role + 3, Shape::value.q>(0, Shape::value.q);
 #pragma unroll 1
-    for (me.fields.component = 0; me.fields.component < Shape::value.term.components; ++me.fields.component) {
+    for (me.fields.component = 0; me.fields.component < Shape::value.term.components;
+         me.fields.component += Shape::value.together) {
       me.along_j();
       me.along_i();
       me.along_k();

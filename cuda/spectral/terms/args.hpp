@@ -76,14 +76,29 @@ struct term_slab_shape : slab_shape {
 struct advect_shape {
   int n, q;
   int threads, min_blocks;
+  int together;          ///< The components that a thread works on at once.
   int n_pitch, q_pitch;  ///< Of matrix rows with n and with q entries, which are aligned for vector loads.
   term_form term;
 
-  /// Shared memory has J, D J and Jᵀ, then two arrays of n x q x n points, and then three of n x q x q. Their lines
-  /// have odd pitches.
+  /// Shared memory has J, D J and Jᵀ. Then each of those components has two arrays of n x q x n points, and three of
+  /// n x q x q. Their lines have odd pitches.
   [[nodiscard]] WARPNEST_HD constexpr int narrow_at() const { return 2 * q * n_pitch + n * q_pitch; }
   [[nodiscard]] WARPNEST_HD constexpr int wide_at() const { return narrow_at() + 2 * n * q * (n | 1); }
-  [[nodiscard]] WARPNEST_HD constexpr int shared_numbers() const { return wide_at() + 3 * n * q * (q | 1); }
+  [[nodiscard]] WARPNEST_HD constexpr int component_pitch() const { return n * q * (2 * (n | 1) + 3 * (q | 1)); }
+  [[nodiscard]] WARPNEST_HD constexpr int shared_numbers() const { return narrow_at() + together * component_pitch(); }
+};
+
+struct term_mma_shape {
+  int n, q;
+  int threads, min_blocks;
+  term_form term;
+
+  /// Each component has two cubes of q x n x n points in shared memory. With pitches of four times an odd number, a
+  /// `spread_matrix` reads a plane by rows or by columns without bank conflicts.
+  [[nodiscard]] WARPNEST_HD constexpr int line_pitch() const { return round_up(n, 4) | 4; }
+  [[nodiscard]] WARPNEST_HD constexpr int plane_pitch() const { return n * line_pitch() | 4; }
+  [[nodiscard]] WARPNEST_HD constexpr int cube_pitch() const { return q * plane_pitch(); }
+  [[nodiscard]] WARPNEST_HD constexpr int shared_numbers() const { return 2 * term.components * cube_pitch(); }
 };
 
 struct term_expectation {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "warpnest/detail/portable.hpp"
+#include "cuda/common/access.cuh"
 
 namespace warpnest::kernels {
 
@@ -13,6 +13,13 @@ __device__ inline double block_sum(double mine, double* parts) {
   __syncthreads();
   for (unsigned warp = 1; threadIdx.x == 0 && warp < blockDim.x / warp_lanes; ++warp) mine += parts[warp];
   return mine;
+}
+
+/// Stores the sum for this block, through the start of its dynamic shared memory. All of the block must call it.
+__device__ inline void store_block_dot(double mine, double* partial_dots) {
+  __syncthreads();
+  const double dot = block_sum(mine, dynamic_shared<double>());
+  if (threadIdx.x == 0) partial_dots[blockIdx.x] = dot;
 }
 
 }  // namespace warpnest::kernels

@@ -1,75 +1,12 @@
 #pragma once
 
-#include "cuda/common/division.cuh"
 #include "cuda/common/policies.cuh"
 #include "cuda/spectral/slab_planes.cuh"
 #include "cuda/spectral/terms/dot.cuh"
-#include "cuda/spectral/terms/fields.cuh"
-#include "cuda/spectral/terms/metric.hpp"
+#include "cuda/spectral/terms/geometry.cuh"
 #include "warpnest/detail/dependent_launch.cuh"
 
 namespace warpnest::kernels {
-
-/// A thread's column of stored geometric factors. `fetch` loads those of a plane ahead of their use.
-template <class T, class Shape>
-class stored_geometry {
- public:
-  __device__ void start(const term_fields<T, Shape>& /*fields*/, node /*column*/) {}
-  __device__ void fetch(const term_fields<T, Shape>& fields, node column, int k) {
-    for_each_constant<0, factor_count>(
-        [&]<int C> { next_.of[C] = *fields.template at<g_role + C>(column, {k, 0, 0}); });
-  }
-  __device__ void apply(T h1, T& r, T& s, T& t) const {
-    next_.apply(r, s, t);
-    r *= h1;
-    s *= h1;
-    t *= h1;
-  }
-  [[nodiscard]] __device__ T mass(const term_fields<T, Shape>& fields, node column, int k) const {
-    return *fields.template at<mass_role>(column, {k, 0, 0});
-  }
-
- private:
-  point_factors<T> next_;
-};
-
-/// The same, recomputed from the element's corners.
-template <class T, class Shape>
-class trilinear_geometry {
- public:
-  __device__ void start(const term_fields<T, Shape>& fields, node column) {
-    const auto corner = [&](int k, int j, int i) {
-      return triple<T>{*fields.template at<g_role>({}, {k, j, i}), *fields.template at<g_role + 1>({}, {k, j, i}),
-                       *fields.template at<g_role + 2>({}, {k, j, i})};
-    };
-    column_ = {corner, of<nodes_role>(fields, column.i), of<nodes_role>(fields, column.j)};
-    weight_ = of<weights_role>(fields, column.i) * of<weights_role>(fields, column.j);
-  }
-  __device__ void fetch(const term_fields<T, Shape>& fields, node /*column*/, int k) {
-    next_node_ = of<nodes_role>(fields, k);
-    next_weight_ = of<weights_role>(fields, k);
-  }
-  __device__ void apply(T h1, T& r, T& s, T& t) const {
-    const metric<T> m = column_.at(next_node_);
-    const bool is_upright = m.volume > 0 && key_of(m.volume) < key_of(largest_volume);
-    m.apply(is_upright ? h1 * weight_ * next_weight_ * rough_reciprocal(m.volume) : not_a_number<T>(), r, s, t);
-  }
-  [[nodiscard]] __device__ T mass(const term_fields<T, Shape>& fields, node /*column*/, int k) const {
-    return weight_ * of<weights_role>(fields, k) * column_.at(of<nodes_role>(fields, k)).volume;
-  }
-
- private:
-  /// The reciprocal of a larger one would be flushed to 0.
-  static constexpr T largest_volume = sizeof(T) == 4 ? 0x1p126 : 0x1p1022;
-
-  template <int Role>
-  static __device__ T of(const term_fields<T, Shape>& fields, int index) {
-    return fields.args.array[Role].data[index * Shape::value.term.strides[Role].i];
-  }
-
-  trilinear_column<T> column_;
-  T weight_, next_node_, next_weight_;
-};
 
 /// A thread's work on one component of one element, in the two sweeps of `slab_laplacian`.
 template <class T, class Shape>
@@ -103,21 +40,15 @@ class helmholtz_thread : slab_planes<T, Shape> {
   }
 
  private:
-  static constexpr bool is_trilinear = Shape::value.term.trilinear != 0;
+  static constexpr bool is_trilinear = Shape::value.term.trilinear != 0, is_small_single = sizeof(T) == 4 && n <= 8;
 
   [[nodiscard]] __device__ node column(int row) const { return {0, this->j[row], this->i}; }
-
-  template <int Role>
-  [[nodiscard]] __device__ T times_field(T constant, int row, int k) const {
-    if constexpr (Shape::value.term.has(Role)) return constant * *fields_.template at<Role>(column(row), {k, 0, 0});
-    return constant;
-  }
 
   __device__ void fetch(int k) {
 #pragma unroll
     for (int row = 0; row < rows; ++row) {
       geometry_[row].fetch(fields_, column(row), k);
-      h1_field_[row] = times_field<h1_role>(1, row, k);
+      h1_field_[row] = fields_.template times<h1_role>(1, column(row), k);
     }
   }
 
@@ -126,15 +57,17 @@ class helmholtz_thread : slab_planes<T, Shape> {
 #pragma unroll
     for (int at = 0; at < rows * n; ++at)
       u_[at % rows][at / rows] = *fields_.template at<u_role>(column(at % rows), {at / rows, 0, 0});
+    const typename column_geometry<T, Shape>::of_element element(fields_);
 #pragma unroll
-    for (int row = 0; row < rows; ++row) geometry_[row].start(fields_, column(row));
+    for (int row = 0; row < rows; ++row) geometry_[row].start(fields_, element, column(row));
     fetch(0);
-    if (is_trilinear ? fields_.args.has_mass_term == 0 : !Shape::value.term.has(mass_role)) return;
+    if (!fields_.has_mass_term()) return;
     const T h2 = fields_.args.h2.get();
 #pragma unroll
     for (int at = 0; at < rows * n; ++at) {
       const int row = at % rows, k = at / rows;
-      result_[row][k] = times_field<h2_role>(h2, row, k) * geometry_[row].mass(fields_, column(row), k) * u_[row][k];
+      result_[row][k] = fields_.template times<h2_role>(h2, column(row), k) *
+                        geometry_[row].mass(fields_, column(row), k) * u_[row][k];
       if (this->owns(row)) dot_ = fma(result_[row][k], u_[row][k], dot_);
     }
   }
@@ -143,7 +76,7 @@ class helmholtz_thread : slab_planes<T, Shape> {
   __device__ void first_sweep() {
     const T h1 = fields_.args.h1.get();
     this->take_rows(false);
-    constexpr int unrolled = n <= 6 && !is_trilinear ? n : 1;
+    constexpr int unrolled = (is_trilinear ? is_small_single : n <= 6) ? n : 1;
 #pragma unroll unrolled
     for (int k = 0; k < n; ++k) {
       typename planes::values r{}, s{}, t{};
@@ -167,7 +100,7 @@ class helmholtz_thread : slab_planes<T, Shape> {
     const scaled_store<T> epilogue(fields_.args);
     this->hold(0, result_);
     this->take_rows(true);
-    constexpr int unrolled = n <= 6 ? n : 2;
+    constexpr int unrolled = n <= 6 || is_small_single ? n : 2;
 #pragma unroll unrolled
     for (int k = 0; k < n; ++k) {
       typename planes::values r{}, s{};
@@ -182,7 +115,7 @@ class helmholtz_thread : slab_planes<T, Shape> {
   }
 
   term_fields<T, Shape> fields_;
-  either<is_trilinear, trilinear_geometry<T, Shape>, stored_geometry<T, Shape>> geometry_[rows];
+  column_geometry<T, Shape> geometry_[rows];
   typename planes::columns u_, result_{};
   typename planes::values h1_field_;
   T dot_;
@@ -197,11 +130,7 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
   helmholtz_thread<T, Shape> me(g);
   wait_for_previous_kernel();
   const T mine = me.run();
-  if constexpr (Shape::value.term.has_dot != 0) {
-    __syncthreads();
-    const double dot = block_sum(mine, dynamic_shared<double>());
-    if (threadIdx.x == 0) g.partial_dots[blockIdx.x] = dot;
-  }
+  if constexpr (Shape::value.term.has_dot != 0) store_block_dot(mine, g.partial_dots);
 }
 
 }  // namespace warpnest::kernels

@@ -49,37 +49,36 @@ struct metric {
 
 /// The points of a trilinear element that have one r and s. Along them the Jacobian is linear in t.
 template <class Number>
-class trilinear_column {
- public:
-  trilinear_column() = default;
+struct trilinear_column {
+  /// The derivatives of the position along r, s and t at t = 0, and the slopes of the first two.
+  triple<Number> along_r, r_slope, along_s, s_slope, along_t;
 
   /// `corner(k, j, i)` gives a position. Edges are taken first, so that an element far from the origin loses no digits.
   template <class Corner>
   WARPNEST_HD trilinear_column(const Corner& corner, Number r, Number s) {
-    const Number half(0.5F);
+    const Number half(0.5F), quarter(0.25F);
     const auto between = [half](const triple<Number>& low, const triple<Number>& high, Number at) {
-      return (low + (high - low) * (half + half * at)) * half;
+      return low + (high - low) * (half + half * at);
     };
-    const auto along_r = [&](int k) {
+    const auto r_edge = [&](int k) {
       return between(corner(k, 0, 1) - corner(k, 0, 0), corner(k, 1, 1) - corner(k, 1, 0), s);
     };
-    const auto along_s = [&](int k) {
+    const auto s_edge = [&](int k) {
       return between(corner(k, 1, 0) - corner(k, 0, 0), corner(k, 1, 1) - corner(k, 0, 1), r);
     };
-    const auto along_t = [&](int j) {
+    const auto t_edge = [&](int j) {
       return between(corner(1, j, 0) - corner(0, j, 0), corner(1, j, 1) - corner(0, j, 1), r);
     };
-    r_ = (along_r(1) + along_r(0)) * half;
-    r_slope_ = (along_r(1) - along_r(0)) * half;
-    s_ = (along_s(1) + along_s(0)) * half;
-    s_slope_ = (along_s(1) - along_s(0)) * half;
-    t_ = between(along_t(0), along_t(1), s) * Number(2);
+    along_r = (r_edge(1) + r_edge(0)) * quarter;
+    r_slope = (r_edge(1) - r_edge(0)) * quarter;
+    along_s = (s_edge(1) + s_edge(0)) * quarter;
+    s_slope = (s_edge(1) - s_edge(0)) * quarter;
+    along_t = between(t_edge(0), t_edge(1), s) * half;
   }
 
-  [[nodiscard]] WARPNEST_HD metric<Number> at(Number t) const { return {r_ + r_slope_ * t, s_ + s_slope_ * t, t_}; }
-
- private:
-  triple<Number> r_, r_slope_, s_, s_slope_, t_;
+  [[nodiscard]] WARPNEST_HD metric<Number> at(Number t) const {
+    return {along_r + r_slope * t, along_s + s_slope * t, along_t};
+  }
 };
 
 }  // namespace warpnest::kernels
