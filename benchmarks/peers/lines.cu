@@ -123,7 +123,9 @@ std::vector<peer> both_loops(const context& gpu, const ops::lines::problem& task
 
 std::vector<peer> lines_peers(const context& gpu, const core::problem& task, const core::call& args) {
   const auto& sweeps = dynamic_cast<const ops::lines::problem&>(task);
-  if (sweeps.canonical().front().lines() == 0) return {};
+  for (const ops::lines::form& f : sweeps.canonical()) {
+    if (f.lines() == 0 || f.structure.length > ops::lines::longest_serial_line) return {};
+  }
   return core::real_types::dispatch(sweeps.canonical().front().type,
                                     [&]<class T>(T) { return both_loops<T>(gpu, sweeps, args); });
 }

@@ -33,6 +33,12 @@ struct band_pattern {
   [[nodiscard]] WARPNEST_HD constexpr int below() const { return periodic != 0 ? 2 * width() : lower; }
   [[nodiscard]] WARPNEST_HD constexpr int row_of_u() const { return periodic != 0 ? 4 * width() + 1 : diagonals(); }
 
+  /// With one entry below the diagonal, `banded_pivots` stores the state of its elimination once in this many rows, and
+  /// recomputes U from there. 0 for other bands, whose U it stores.
+  [[nodiscard]] WARPNEST_HD constexpr int checkpoint_rows(int element_bytes) const {
+    return below() != 1 || row_of_u() > 3 ? 0 : element_bytes > 8 ? 4 : 8;
+  }
+
   /// The column of an entry of this diagonal, counted from the lowest, or -1 if that is outside the matrix.
   [[nodiscard]] WARPNEST_HD constexpr int column_of(int row, int diagonal, int length) const {
     int column = row + diagonal - lower;
@@ -104,7 +110,7 @@ struct banded_args {
   index_t first_line, end_line;  ///< Those of this launch.
   /// For each of them, whether it needs pivots. Null if all are solved with pivots.
   unsigned char* needs_pivots;
-  T* factors;   ///< Each pivoting thread's rows of U, with the threads fastest.
+  T* factors;   ///< Each pivoting thread's rows of U or checkpoints, with the threads fastest.
   int workers;  ///< The number of those threads.
   T* pieces;    ///< The `piece_tree` of a line's chunks, if it has several.
   banded_cuts cuts;
@@ -130,6 +136,7 @@ struct banded_shape {
   int pass;
   int pitch;       ///< Of a line in shared memory, or 0 if threads read and write global memory directly.
   int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
+  int contiguous;  ///< Whether the lines are staged, and have a stride of 1 in every array.
 
   [[nodiscard]] WARPNEST_HD constexpr int threads() const { return round_up(lines * segments, warp_lanes); }
   /// A staged line has a gap after each row of the banks, so that its segments start in different ones.
@@ -137,12 +144,16 @@ struct banded_shape {
     return point + static_cast<int>(static_cast<unsigned>(point) / static_cast<unsigned>(line_bytes / element_bytes));
   }
 
-  /// Shared memory starts with a flag for each line and, if staged, its address in each array. Then come the staged
-  /// inputs. The solution replaces the first of them, and the `piece_tree` the others.
-  [[nodiscard]] WARPNEST_HD constexpr int addresses_at() const { return round_up(4 * lines, widest_access); }
-  [[nodiscard]] WARPNEST_HD constexpr int numbers_at() const {
-    return round_up(addresses_at() + (pitch > 0 ? 8 * lines * (band.diagonals() + 2) : 0), line_bytes);
+  /// The threads that copy a staged line: whole warps, or part of one if the line is short.
+  [[nodiscard]] WARPNEST_HD constexpr int copiers() const {
+    int count = warp_lanes;
+    while (count / 2 >= segments * rows) count /= 2;
+    return greater(count, threads() / lines / warp_lanes * warp_lanes);
   }
+
+  /// Shared memory starts with a flag for each line. Then come the staged inputs. The solution replaces the first of
+  /// them, and the `piece_tree` the others.
+  [[nodiscard]] WARPNEST_HD constexpr int numbers_at() const { return round_up(4 * lines, line_bytes); }
   [[nodiscard]] WARPNEST_HD constexpr int shared_bytes(int element_bytes) const {
     const int tree = numbers_in_node(band.width()) * (segments + 1) * lines;
     return numbers_at() + (lines * pitch + greater(band.diagonals() * lines * pitch, tree)) * element_bytes;
@@ -155,7 +166,8 @@ struct banded_helper_shape {
   int loops;
 };
 
-inline constexpr int banded_pivot_threads = 64, banded_plain_registers = 96, banded_join_threads = 256;
+inline constexpr int banded_pivot_threads = 64, banded_pivot_blocks = 8, banded_plain_registers = 96,
+                     banded_join_threads = 256;
 
 template <class T>
 struct banded_instances {

@@ -13,8 +13,11 @@ template <class T, class Shape>
 class register_window {
  public:
   static constexpr int most_inputs = Shape::value.band.diagonals() + 1, loops = Shape::value.loops;
+  static constexpr int checkpoint_rows = Shape::value.band.checkpoint_rows(sizeof(T));
   /// The rows that are loaded before the first of them is used, to hide the latency of memory.
-  static constexpr int rows_at_once = sizeof(T) * Shape::value.band.row_of_u() <= 40 ? 4 : 1;
+  static constexpr int rows_at_once = checkpoint_rows > 0                              ? checkpoint_rows
+                                      : sizeof(T) * Shape::value.band.row_of_u() <= 40 ? 4
+                                                                                       : 1;
 
   static __device__ constexpr band_pattern band() { return {lower, upper, periodic}; }
   __device__ T& operator()(int row, int column) { return entries_[row][column]; }
@@ -32,7 +35,7 @@ class register_window {
 /// The same for any band, in the workspace.
 template <class T>
 struct memory_window {
-  static constexpr int most_inputs = most_diagonals + 1, loops = 0, rows_at_once = 1;
+  static constexpr int most_inputs = most_diagonals + 1, loops = 0, checkpoint_rows = 0, rows_at_once = 1;
   strided_line<T> entries;
   band_pattern pattern;
 
@@ -51,13 +54,18 @@ class pivoted_line {
     factor();
     if (status_ == 0 && !has_nonzero_sum_ && g_.length > 0) status_ = band().point_at(g_.length - 1, g_.length) + 1;
     const strided_line<T> x = g_.lines.of(g_.x, line_, Window::loops);
-    if (status_ == 0) substitute(x);
+    if constexpr (recomputes) {
+      if (status_ == 0 && g_.length > 0) recompute_and_substitute(x);
+    } else if (status_ == 0) {
+      substitute(x);
+    }
     for (int i = 0; status_ != 0 && i < g_.length; ++i) x[i] = not_a_number<T>();
     if (g_.status.data != nullptr) g_.lines.of(g_.status, line_, Window::loops)[0] = status_;
   }
 
  private:
   static constexpr int group = Window::rows_at_once;
+  static constexpr bool recomputes = Window::checkpoint_rows > 0;
 
   [[nodiscard]] __device__ band_pattern band() const { return window_.band(); }
   /// The column of the right-hand side, in the window and in the stored rows of U.
@@ -66,26 +74,37 @@ class pivoted_line {
     return factors_[static_cast<index_t>(step) * (side() + 1) + column];
   }
 
-  /// Each step takes a row into the window and, once that is full, eliminates a column.
   __device__ void factor() {
-    const T* first[Window::most_inputs];
-    for (int i = 0; i <= band().diagonals(); ++i) first[i] = g_.lines.of(g_.inputs[i], line_, Window::loops).first;
+    for (int i = 0; i <= band().diagonals(); ++i) first_[i] = g_.lines.of(g_.inputs[i], line_, Window::loops).first;
     for (int row = 0; row <= band().below(); ++row) clear(row);
 #pragma unroll 1
     for (int start = 0; g_.length > 0 && start < g_.length + band().below(); start += group) {
-      T rows[group][Window::most_inputs];
+      for (int j = 0; recomputes && j <= side(); ++j) u(start / group, j) = window_(0, j);
+      take_group(start, [&](int k) {
+        for (int j = 0; !recomputes && j <= side(); ++j) u(start + k - band().below(), j) = window_(0, j);
+      });
+    }
+  }
+
+  /// Each step takes a row into the window and, once that is full, eliminates a column. It then calls `keep` with its
+  /// number in the group, while the window's first row is one of U.
+  template <class Keep>
+  __device__ void take_group(int start, const Keep& keep) {
+    T rows[group][Window::most_inputs];
 #pragma unroll
-      for (int k = 0; k < group; ++k) {
-        const index_t point = band().point_at(lesser(start + k, g_.length - 1), g_.length);
-        for (int i = 0; i <= band().diagonals(); ++i) rows[k][i] = g_.read(i, first[i][point * g_.inputs[i].along]);
-      }
+    for (int k = 0; k < group; ++k) {
+      const index_t point = band().point_at(lesser(start + k, g_.length - 1), g_.length);
+      for (int i = 0; i <= band().diagonals(); ++i) rows[k][i] = g_.read(i, first_[i][point * g_.inputs[i].along]);
+    }
 #pragma unroll
-      for (int k = 0; k < group; ++k) {
-        const int pivot_step = start + k - band().below();
-        if (start + k < g_.length) take_row(start + k, rows[k]);
-        if (pivot_step >= 0 && pivot_step < g_.length) eliminate(pivot_step);
-        shift();
+    for (int k = 0; k < group; ++k) {
+      const int pivot_step = start + k - band().below();
+      if (start + k < g_.length) take_row(start + k, rows[k]);
+      if (pivot_step >= 0 && pivot_step < g_.length) {
+        eliminate(pivot_step);
+        keep(k);
       }
+      shift();
     }
   }
 
@@ -124,7 +143,6 @@ class pivoted_line {
     const T pivot = window_(0, 0);
     if (!is_finite(pivot)) status_ = not_finite;
     if (pivot == T{} && status_ == 0) status_ = band().point_at(step, g_.length) + 1;
-    for (int j = 0; j <= side(); ++j) u(step, j) = window_(0, j);
     for (int row = 1; row <= band().below(); ++row) {
       const T multiple = window_(row, 0) / (pivot == T{} ? T{1} : pivot);
       for (int j = 1; j <= side(); ++j) window_(row, j) = less_product(window_(row, j), multiple, window_(0, j));
@@ -163,7 +181,31 @@ class pivoted_line {
     }
   }
 
+  /// Goes back through the groups, and eliminates each again from its checkpoint. An unknown is stored only once its
+  /// row has been read again, since x may be b.
+  __device__ void recompute_and_substitute(strided_line<T> x) {
+    T after[2] = {};
+#pragma unroll 1
+    for (int start = g_.length / group * group; start >= 0; start -= group) {
+      for (int j = 0; j <= side(); ++j) window_(0, j) = u(start / group, j);
+      T rows[group][Window::most_inputs] = {};
+      take_group(start, [&](int k) {
+        for (int j = 0; j <= side(); ++j) rows[k][j] = window_(0, j);
+      });
+#pragma unroll
+      for (int k = group - 1; k >= 0; --k) {
+        if (start + k < g_.length) x[start + k] = after[0];
+        if (start + k == 0 || start + k > g_.length) continue;
+        T sum = rows[k][side()];
+        for (int j = side() - 1; j > 0; --j) sum = less_product(sum, rows[k][j], after[j - 1]);
+        after[1] = after[0];
+        after[0] = sum / rows[k][0];
+      }
+    }
+  }
+
   const banded_args<T>& g_;
+  const T* first_[Window::most_inputs];
   index_t line_;
   Window& window_;
   strided_line<T> factors_;
@@ -174,7 +216,9 @@ class pivoted_line {
 /// Solves the lines that `banded_segments` has left, one after another. The threads are few enough that their factors
 /// fit a bounded workspace. Bound by memory bandwidth where the lines are many and short, and else by latency.
 template <class T, class Shape>
-__global__ void __launch_bounds__(banded_pivot_threads) banded_pivots(const __grid_constant__ banded_args<T> g) {
+__global__ void __launch_bounds__(banded_pivot_threads,
+                                  register_window<T, Shape>::checkpoint_rows > 0 ? banded_pivot_blocks : 1)
+    banded_pivots(const __grid_constant__ banded_args<T> g) {
   wait_for_previous_kernel();
   const index_t worker = global_thread(), count = g.end_line - g.first_line;
   if (worker >= g.workers) return;

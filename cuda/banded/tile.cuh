@@ -63,14 +63,15 @@ class banded_tile {
     if (has_segment() && is_solved(line) != 0) for_my_rows(0, g_.x, [&](int slot, T& element) { element = x[slot]; });
     if constexpr (is_staged) {
       __syncthreads();
-      for_my_copies([&](int of_line, int point) {
-        if (is_solved(of_line) != 0) address(inputs, of_line)[point * g_.x.along] = *staged(0, of_line, point);
+      for_my_lines([&](int of_line) {
+        if (is_solved(of_line) != 0) for_my_copies(0, g_.x, of_line, [](const T* held, T* to) { *to = *held; });
       });
     }
   }
 
  private:
   static constexpr int lower = Shape::value.band.lower, inputs = Shape::value.band.diagonals() + 1;
+  static constexpr int copiers = Shape::value.copiers();
   static constexpr bool is_staged = Shape::value.pitch > 0;
 
   /// The first point of one of this chunk's segments, or of the next chunk.
@@ -79,10 +80,6 @@ class banded_tile {
     return in_line * rows - greater(0, in_line - g_.cuts.complete);
   }
 
-  static __device__ T*& address(int array, int of_line) {
-    constexpr int at = Shape::value.addresses_at();
-    return reinterpret_cast<T**>(dynamic_shared<char>() + at)[array * lines + of_line];
-  }
   static __device__ T* staged(int array, int of_line, int point) {
     constexpr int at = Shape::value.numbers_at();
     return reinterpret_cast<T*>(dynamic_shared<char>() + at) + (array * lines + of_line) * Shape::value.pitch +
@@ -101,31 +98,43 @@ class banded_tile {
     }
   }
 
-  /// Shares out the tile's points, so that adjacent threads have adjacent points of a line.
+  /// The lines that this thread helps to copy.
   template <class Action>
-  __device__ void for_my_copies(const Action& action) const {
-    constexpr unsigned span = segments * rows, threads = Shape::value.threads();
-    const int length = start_of(segments) - start_of(0);
+  __device__ void for_my_lines(const Action& action) const {
+    constexpr unsigned teams = Shape::value.threads() / copiers;
+    if (teams * copiers < Shape::value.threads() && threadIdx.x >= teams * copiers) return;
+#pragma unroll 2
+    for (int of_line = static_cast<int>(threadIdx.x / copiers); of_line < present; of_line += teams) action(of_line);
+  }
+
+  template <class Element>
+  [[nodiscard]] __device__ strided_line<Element> chunk_of(const grid_array<Element>& array, int of_line) const {
+    const strided_line<Element> whole = g_.lines.of(array, g_.first_line + first_line + of_line, Shape::value.loops);
+    const index_t stride = Shape::value.contiguous != 0 ? 1 : whole.stride;
+    return {whole.first + start_of(0) * stride, stride};
+  }
+
+  /// Calls `action` with this thread's points of a line, in shared memory and in an array. Adjacent threads have
+  /// adjacent points.
+  template <class Element, class Action>
+  __device__ void for_my_copies(int staged_as, const grid_array<Element>& array, int of_line,
+                                const Action& action) const {
+    const int lane = static_cast<int>(threadIdx.x % copiers), left = start_of(segments) - start_of(0) - lane;
+    const strided_line<Element> whole = chunk_of(array, of_line), mine{anchored(&whole[lane]), whole.stride};
+    T* const held = staged(staged_as, of_line, lane);
 #pragma unroll
-    for (unsigned first = 0; first < lines * span; first += threads) {
-      const int of_line = static_cast<int>((first + threadIdx.x) / span);
-      const int point = static_cast<int>((first + threadIdx.x) % span);
-      if (of_line < present && point < length) action(of_line, point);
+    for (int first = 0; first < segments * rows; first += copiers) {
+      if (first + copiers <= segments * (rows - 1) || first < left)
+        action(held + banded_shape::staged_at(first, sizeof(T)), &mine[first]);
     }
   }
 
   __device__ void stage_inputs() const {
-    if (segment == 0 && line < present) {
+    for_my_lines([&](int of_line) {
 #pragma unroll
       for (int input = 0; input < inputs; ++input)
-        address(input, line) = const_cast<T*>(&mine_of(g_.inputs[input])[start_of(0)]);
-      address(inputs, line) = &mine_of(g_.x)[start_of(0)];
-    }
-    __syncthreads();
-    for_my_copies([&](int of_line, int point) {
-#pragma unroll
-      for (int input = 0; input < inputs; ++input)
-        copy_async<1>(staged(input, of_line, point), address(input, of_line) + point * g_.inputs[input].along, true);
+        for_my_copies(input, g_.inputs[input], of_line,
+                      [](T* held, const T* from) { copy_async<1>(held, from, true); });
     });
     commit_copies();
     wait_for_copies<0>();

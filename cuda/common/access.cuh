@@ -121,6 +121,9 @@ __device__ void prefetch_range([[maybe_unused]] const T* first, [[maybe_unused]]
 #endif
 }
 
+/// Prefetches the sector of one element into the L2 cache.
+__device__ inline void prefetch_element(const void* global) { asm volatile("prefetch.global.L2 [%0];" ::"l"(global)); }
+
 /// Commits this thread's `cp.async` copies since the last commit as one group.
 __device__ inline void commit_copies() {
 #if __CUDA_ARCH__ >= 800

@@ -36,19 +36,23 @@ struct spread_matrix {
   __device__ double& operator[](place at) { return item[at.a][at.b][at.half]; }
   __device__ double operator[](place at) const { return item[at.a][at.b][at.half]; }
 
-  /// Calls `action(place)` for this lane's elements that are not padding.
+  /// Calls `action(place)` for this lane's elements that a product reads, some of which may be padding.
   template <class Action>
-  static __device__ void for_each(const Action& action) {
+  static __device__ void for_all(const Action& action) {
 #pragma unroll
     for (int a = 0; a < row_blocks; ++a) {
 #pragma unroll
-      for (int quad = 0; 4 * quad < Columns; ++quad) {
-        const place at{a, quad / 2, quad % 2};
-        if ((8 * a + 8 <= Rows || 8 * a + at.row() < Rows) &&
-            (4 * quad + 4 <= Columns || 8 * at.b + at.column() < Columns))
-          action(at);
-      }
+      for (int quad = 0; 4 * quad < Columns; ++quad) action(place{a, quad / 2, quad % 2});
     }
+  }
+
+  /// The same without the padding.
+  template <class Action>
+  static __device__ void for_each(const Action& action) {
+    for_all([&](place at) {
+      const bool has_row = 8 * at.a + 8 <= Rows || 8 * at.a + at.row() < Rows;
+      if (has_row && (8 * at.b + 4 * at.half + 4 <= Columns || 8 * at.b + at.column() < Columns)) action(at);
+    });
   }
 
   template <class Index>

@@ -8,7 +8,7 @@ namespace warpnest::kernels {
 
 /// The limits of the kernels that keep a line in registers or shared memory.
 inline constexpr int most_tabled_length = 8192;
-inline constexpr int most_width = 7, most_border = 8, most_edge = 8;
+inline constexpr int most_width = 11, most_border = 8, most_edge = 8;
 inline constexpr int shortest_segment = 4, longest_segment = 40;
 inline constexpr int most_dense_length = 64;
 

@@ -3,6 +3,7 @@
 #include "tests/contract/random_problems.hpp"
 #include "tests/support/family.hpp"
 #include "tests/support/oracle.hpp"
+#include "tuning/trial.hpp"
 
 namespace test {
 namespace {
@@ -29,6 +30,34 @@ TEST_CASE("every contract candidate is right on the usual nests", "[gpu][kernels
                "type=f64 spec=ia,jb,kc,eabc,al,bm,cn,elmn->eijk e=3 i=2 j=2 k=2 a=3 b=3 c=3 l=2 m=2 n=2",
                "type=f32 spec=eii->e e=300 i=4 align=4", "type=f64 spec=,->", "type=f64 spec=ij,jk->ik i=3 j=0 k=4");
   check_listed(gpu(), wn::ops::parse_problem("contract " + sizes));
+}
+
+TEST_CASE("every candidate of modes is right on chains of mode products", "[gpu][kernels]") {
+  const std::string line = GENERATE(
+      "contract type=f64 spec=eia,ejb,ekc,ekji,ecba,exa,eyb,ezc->ezyx e=7 a=3 b=3 c=3 i=3 j=3 k=3 x=3 y=3 z=3",
+      "contract type=f64 spec=ia,jb,eji,eba,xa,yb->eyx e=13 a=7 b=5 i=9 j=8 x=11 y=10 out_strides=-120,1,10",
+      "contract type=f32 spec=eai,ebj,eck,ekji,cba->ecba e=11 a=9 b=6 c=8 i=7 j=7 k=5 strides3=300,-1,7,49 align=4");
+  const wn::context ctx = gpu();
+  std::vector<std::string> pins;
+  std::ranges::copy_if(listed(ctx, line), std::back_inserter(pins),
+                       [](const auto& pin) { return pin.starts_with("modes"); });
+  const auto task = wn::ops::parse_problem(line);
+  check_candidates(ctx, task, pins, error_factor(dynamic_cast<const problem&>(*task).canonical()));
+}
+
+TEST_CASE("a chain whose one loop is too long has an expected result, which is not that of other data",
+          "[gpu][kernels]") {
+  const std::string line = formatted(
+      "contract type={} spec=eia,ejb,ekc,ekji,ecba,exa,eyb,ezc->ezyx e=300 a=10 b=10 c=10 i=10 j=10 k=10 x=10 y=10 "
+      "z=10",
+      GENERATE("f32", "f64 out_strides=-1100,100,10,1"));
+  check_precompiled_and_favourites(line);
+  const wn::context ctx = gpu();
+  const auto task = wn::ops::parse_problem(line);
+  wn::tuning::trial data(ctx, *task);
+  wn::core::call halved = data.args();
+  halved.alpha = wn::core::real_types::dispatch(task->type(), []<class T>(T) { return wn::scalar<T>(0.5).erased(); });
+  CHECK_FALSE(data.check([&] { ctx.state().plan(task, {.pin = "modes:warps=2"})->run(halved); }).empty());
 }
 
 TEST_CASE("every contract candidate is right on complex and 16-bit nests", "[gpu][kernels][types]") {

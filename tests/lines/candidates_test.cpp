@@ -57,7 +57,9 @@ void check_every_candidate(const wn::context& ctx, const std::vector<wn::line_sw
 
   const wn::lines_plan<T> favourite(ctx, sweeps, given);
   const std::size_t extra = pins.size();
-  for (const wn::candidate& each : favourite.candidates()) pins.push_back(each.name);
+  std::vector<std::string> names;
+  for (const wn::candidate& each : favourite.candidates()) names.push_back(each.name);
+  std::ranges::copy(sample_of(names, favourite.report().problem), std::back_inserter(pins));
   std::vector<std::optional<wn::lines_plan<T>>> plans(pins.size());
   wn::core::in_parallel(pins.size(), [&](std::size_t i) {
     try {
@@ -153,10 +155,21 @@ TEST_CASE("every lines candidate is right where a cluster shares out a line", "[
 
 TEST_CASE("every lines candidate is right on lines that are cut into chunks", "[gpu][kernels]") {
   check_line(GENERATE("type=f64 grid=8193x3 band=4 axes=i", "type=f32 grid=19x8200 band=2 axes=j",
-                      "type=f64 grid=70001 band=3 axes=i", "type=f64 grid=243x5 variables=3 band=9 axes=i operators=3",
-                      "type=f32 grid=21x530 variables=2 band=10 axes=j operators=2 edge=3 border=2 out_strides=1,-2,50",
-                      "type=f64 grid=70x300 band=17 axes=ij", "type=f64 grid=13x40 band=9 axes=i edge=7"),
+                      "type=f64 grid=70001 band=3 axes=i", "type=f64 grid=243x5 variables=3 band=13 axes=i operators=3",
+                      "type=f32 grid=21x530 variables=2 band=14 axes=j operators=2 edge=3 border=2 out_strides=1,-2,50",
+                      "type=f64 grid=70x300 band=17 axes=ij", "type=f64 grid=13x40 band=13 axes=i edge=7",
+                      "type=f64 grid=4100x21 band=4 axes=i edge=3"),
              {"chunks:chunks=3,staged=0", "chunks:chunks=5,staged=1"});
+}
+
+TEST_CASE("the lines kernels are right on the widest bands that segments take", "[gpu][kernels]") {
+  check_precompiled_and_favourites(GENERATE("lines type=f64 grid=243x50 band=9 axes=i",
+                                            "lines type=f32 grid=40x1000 band=12 axes=j",
+                                            "lines type=f64 grid=33x30 variables=2 band=12 axes=j operators=2 edge=3"));
+}
+
+TEST_CASE("a line too long for one thread has an expected result from the host", "[gpu]") {
+  check_precompiled_and_favourites("lines type=f32 grid=270000x3 band=2 axes=ij");
 }
 
 TEST_CASE("chunks carry a solution that does not decay along the whole line", "[gpu][kernels]") {

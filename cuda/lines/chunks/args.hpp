@@ -13,7 +13,7 @@
 
 namespace warpnest::kernels {
 
-inline constexpr int chunk_rows = 16, chunk_fan = 16, most_chunked_width = 16;
+inline constexpr int chunk_rows = 32, chunk_fan = 8, most_chunked_width = 16;
 /// `lines_segments` is far ahead on shorter lines, so they get no table of chunks unless their band is too wide for it.
 inline constexpr int least_chunked_length = 4096;
 
@@ -75,22 +75,29 @@ struct chunk_shape {
   int staged;      ///< Whether rows pass through shared memory, as those along the contiguous axis should.
   int goes_down;   ///< Whether it finds f and g and goes on with them, or only F and G of the next level.
   int min_blocks;  ///< The blocks that an SM must hold, which caps the registers.
+  /// Whether a block's chunks are all at one place along lines of one operator, and so share a part of its table.
+  int shares_table;
 
   [[nodiscard]] WARPNEST_HD constexpr int threads() const { return round_up(chunks * segments, warp_lanes); }
-  /// The lanes that share a walk, with one for each number of a state.
-  [[nodiscard]] WARPNEST_HD constexpr int team() const {
-    int lanes = 1;
-    while (lanes < width) lanes *= 2;
-    return lanes;
-  }
   [[nodiscard]] WARPNEST_HD constexpr int numbers_in_node() const { return 2 * width + border; }
-  /// Shared memory has each segment's two states and border sums, and then its staged rows. Both pitches are odd.
+  /// A chunk's part of the table: its rows, and its segments' maps.
+  [[nodiscard]] WARPNEST_HD constexpr int entries() const { return (width + 1 + border) * chunk_rows * segments; }
+  [[nodiscard]] WARPNEST_HD constexpr int maps() const { return 2 * width * width * segments; }
+
+  /// Shared memory has each segment's two states and border sums, then its staged rows, and then the shared table. The
+  /// pitches between segments and between chunks are odd.
   [[nodiscard]] WARPNEST_HD constexpr int state_pitch() const { return numbers_in_node() | 1; }
+  [[nodiscard]] WARPNEST_HD constexpr int states_of_chunk() const { return segments * state_pitch() | 1; }
+  [[nodiscard]] WARPNEST_HD constexpr int rows_of_chunk() const { return segments * (chunk_rows + 1) | 1; }
+  [[nodiscard]] WARPNEST_HD constexpr int rows_at() const { return ceil_div(threads(), segments) * states_of_chunk(); }
+  [[nodiscard]] WARPNEST_HD constexpr int table_at() const {
+    return rows_at() + (staged != 0 ? chunks * rows_of_chunk() : 0);
+  }
   [[nodiscard]] WARPNEST_HD constexpr int shared_numbers() const {
-    return threads() * (state_pitch() + (staged != 0 ? chunk_rows + 1 : 0));
+    return table_at() + (shares_table != 0 ? entries() + maps() : 0);
   }
 };
 
-inline constexpr int chunk_helper_threads = 64;
+inline constexpr int chunk_helper_threads = 32;
 
 }  // namespace warpnest::kernels

@@ -55,7 +55,8 @@ __global__ void __launch_bounds__(Shape::value.threads, Shape::value.min_blocks)
       const fine s = times_transpose(times_transpose(slopes, value), values);
       const fine t = times_transpose(times_transpose(values, slope), values);
       fine product;
-      fine::for_each([&](auto at) {
+      // The convecting field's padding is 0, so that of the product is too, and no lane need branch.
+      fine::for_all([&](auto at) {
         product[at] = convecting[0][at] * r[at] + convecting[1][at] * s[at] + convecting[2][at] * t[at];
       });
       const coarse result = times_transpose(back, times_transpose(back, product));

@@ -71,6 +71,7 @@ struct term_form {
 
 struct term_slab_shape : slab_shape {
   term_form term;
+  int wave;  ///< The prefetch distance: the elements resident on the GPU, or 0 for none.
 };
 
 struct advect_shape {

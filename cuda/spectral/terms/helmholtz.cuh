@@ -30,6 +30,7 @@ class helmholtz_thread : slab_planes<T, Shape> {
     dot_ = has_task && !active ? not_a_number<T>() : T{};
 
     if (active) load();
+    if (active && this->i == 0 && this->j[0] == 0) prefetch_next();
     this->stage_matrices(g);
     if (active) this->hold(0, u_);
     __syncthreads();
@@ -50,6 +51,14 @@ class helmholtz_thread : slab_planes<T, Shape> {
       geometry_[row].fetch(fields_, column(row), k);
       h1_field_[row] = fields_.template times<h1_role>(1, column(row), k);
     }
+  }
+
+  /// Prefetches the trilinear element one wave later, whose block is likely to follow this one on its SM.
+  __device__ void prefetch_next() const {
+    const term_fields<T, Shape> next{fields_.args, fields_.element + Shape::value.wave, fields_.component};
+    if (Shape::value.wave == 0 || next.element >= fields_.args.elements) return;
+    next.template prefetch<u_role, u_role + 1, n>(0, n);
+    next.template prefetch<g_role, g_role + 3, 2>(0, 2);
   }
 
   /// Loads u and the first plane's factors. The result starts as the mass term.

@@ -89,8 +89,8 @@ class helmholtz_warp : term_warp<Shape> {
     square::for_each([&](place at) {
       geometry(at).fetch(fields, column(at), k);
       h1_field_[at] = fields.template times<h1_role>(1, column(at), k);
-      if (fields.has_mass_term())
-        mass_[at] = fields.template times<h2_role>(h2_, column(at), k) * geometry(at).mass(fields, column(at), k);
+      h2_field_[at] = fields.template times<h2_role>(1, column(at), k);
+      if (fields.has_mass_term()) mass_[at] = geometry(at).mass(fields, column(at), k);
     });
   }
 
@@ -107,7 +107,7 @@ class helmholtz_warp : term_warp<Shape> {
       flux_r[at] = flux.of[0];
       at.of(first, line_pitch, 1) = flux.of[1];
       at.of(second, line_pitch, 1) = flux.of[2];
-      if (fields.has_mass_term()) result[at] = mass_[at] * u[at];
+      if (fields.has_mass_term()) result[at] = h2_ * h2_field_[at] * mass_[at] * u[at];
       dot_ += gradient.dot(flux) + result[at] * u[at];
     });
     __syncwarp();
@@ -117,7 +117,7 @@ class helmholtz_warp : term_warp<Shape> {
   }
 
   column_geometry<double, Shape> geometry_[square::row_blocks][square::column_blocks][2];
-  square d_, d_transposed_, h1_field_, mass_;
+  square d_, d_transposed_, h1_field_, h2_field_, mass_;
   double h1_, h2_, dot_ = 0;
 };
 

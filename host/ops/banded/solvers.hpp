@@ -6,8 +6,8 @@ namespace warpnest::ops::banded {
 
 /// The threads that solve lines with pivots, and the workspace for their factors.
 struct pivot_team {
-  /// As many as fit a bounded workspace, or else one. Each also has `more_numbers` of scratch.
-  pivot_team(const form& f, const core::device_info& device, index_t lines, index_t more_numbers = 0);
+  /// As many as fit a bounded workspace, or else one. Each stores this many rows of its window.
+  pivot_team(const form& f, const core::device_info& device, index_t lines, index_t rows);
 
   int workers;
   std::size_t bytes;

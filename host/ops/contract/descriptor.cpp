@@ -59,7 +59,7 @@ std::vector<core::solver> solvers() {
   const std::vector<core::solver> general = core::precompiled(all);
   all.insert(all.end(), {staged_solver(general), chained_solver()});
   all.insert(all.end(), {pairwise_solver(true, all), pairwise_solver(false, general), transposed_solver(all)});
-  all.insert(all.end(), {widened_solver(all), plain_solver()});
+  all.insert(all.end(), {widened_solver(all), modes_solver(), plain_solver()});
   std::ranges::for_each(all, name_fused_order);
   return all;
 }

@@ -1,4 +1,4 @@
-/// The reference results: plain loops on the host, and exact sums on the GPU. Both run the contraction as one loop.
+/// The reference results on the host, as one plain loop.
 #include "host/arrays/host_numbers.hpp"
 #include "host/ops/contract/problem.hpp"
 #include "host/ops/gemm/problem.hpp"
@@ -31,21 +31,6 @@ double error_factor(const form& f) {
 
 void problem::run_reference(const core::call& args) const {
   core::inexact_types::dispatch(form_.type, [&]<class T>(T) { contract_on_host(form_.bind<T>(args)); });
-}
-
-void problem::enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const {
-  constexpr int threads = kernels::contract_plain_threads;
-  if (form_.outputs() == 0) return;
-  const bool block_each = form_.terms() >= 4096 && form_.outputs() < 1e5;
-  core::inexact_types::dispatch(form_.type, [&]<class T>(T) {
-    const kernels::contract_args<T> g = form_.bind<T>(args);
-    const kernels::contract_expectation to{outputs[0].value, outputs[0].tolerance,
-                                           error_factor(form_) * core::sum_epsilon(form_.type), block_each ? 1 : 0};
-    const core::launch expected{kernels::contract_instances<T>::expected().function,
-                                static_cast<unsigned>(ceil_div<index_t>(g.outputs, block_each ? 1 : threads)), threads,
-                                0};
-    expected.with_addresses({&g, &to}, args.stream);
-  });
 }
 
 }  // namespace warpnest::ops::contract

@@ -6,6 +6,7 @@ namespace warpnest::ops::contract {
 
 core::solver plain_solver();
 core::solver chained_solver();
+core::solver modes_solver();
 /// These give each step to whichever of the `nested` solvers the launch model ranks fastest.
 core::solver staged_solver(std::span<const core::solver> nested);
 core::solver pairwise_solver(bool specialised, std::span<const core::solver> nested);

@@ -19,10 +19,11 @@ line_matrices sample(const kernels::line_structure& s, int number) {
   line_matrices m{s.length, s.length - 2 * dropped, 0, {}, {}};
   m.band = std::max(1, s.border > 0 ? m.rank : std::min(s.width + 1, m.rank));
   m.factor.resize(index_t{m.rank} * m.band);
+  constexpr std::array nearest{0.7, 0.28, 0.112, 0.0448};
   for (int row = 0; row < m.rank; ++row) {
     const int reach = row < m.rank - s.border ? std::min(row, s.width) : row;
     for (int d = 0; d <= reach; ++d) {
-      const double size = d <= std::min(s.width, 3) ? 0.7 * std::pow(0.4, d) : 0.1 / reach;
+      const double size = d <= std::min(s.width, 3) ? nearest[d] : 0.1 / reach;
       m.factor[index_t{row} * m.band + d] = size * (1 + 0.1 * std::sin(row + 3.0 * d + 0.7 * number));
     }
   }

@@ -75,5 +75,7 @@ class problem final : public core::problem {
 
 /// The `c` of the bound `c * epsilon * norm of the operator * largest input`, for a well-conditioned sweep.
 inline constexpr double error_factor = 16;
+/// On longer lines a thread for each takes seconds, so neither the expected result nor a baseline is made that way.
+inline constexpr int longest_serial_line = 1 << 18;
 
 }  // namespace warpnest::ops::lines

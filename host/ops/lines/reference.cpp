@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "host/arrays/element_types.hpp"
+#include "host/arrays/geometry.hpp"
 #include "host/ops/lines/problem.hpp"
 
 namespace warpnest::ops::lines {
@@ -11,8 +12,8 @@ namespace {
 using kernels::line_in;
 using kernels::line_out;
 
-template <class T>
-void sweep_on_host(const form& f, const operator_set& set, const T* in, T* out) {
+template <class In, class T>
+void sweep_on_host(const form& f, const operator_set& set, const In* in, T* out) {
   vector line(f.structure.length);
   core::for_each_place(f.across, [&](const kernels::offsets& at) {
     for (index_t i = 0; i < std::ssize(line); ++i) line[i] = in[at.of[line_in] + i * f.along.stride[line_in]];
@@ -35,6 +36,48 @@ double norm_of(const operator_set& set) {
   return static_cast<double>(largest);
 }
 
+/// The host's copy of an operand, or of an array that has an operand's layout.
+template <class T>
+class host_copy {
+ public:
+  host_copy(const T* device, const layout& shape, cudaStream_t stream)
+      : range_(core::range_of(shape)), values_(range_.size()), stream_(stream) {
+    copy(values_.data(), device + range_.begin);
+  }
+  T* data() { return values_.data() - range_.begin; }
+  void copy_back(T* device) const { copy(device + range_.begin, values_.data()); }
+
+ private:
+  void copy(T* to, const T* from) const {
+    core::check(cudaMemcpyAsync(to, from, values_.size() * sizeof(T), cudaMemcpyDefault, stream_), "copying lines");
+    core::check(cudaStreamSynchronize(stream_), "copying lines");
+  }
+
+  core::offset_range range_;
+  std::vector<T> values_;
+  cudaStream_t stream_;
+};
+
+/// Does what `lines_expected` does, whose one thread for each line would take minutes on the longest.
+template <class T>
+void expect_on_host(const problem& task, const form& f, const core::call& args, core::expectation out,
+                    double tolerance) {
+  const layout& shape = task.operands()[1].shape;
+  host_copy values(out.value, shape, args.stream), tolerances(out.tolerance, shape, args.stream);
+  if (&f == &task.canonical().front()) {
+    host_copy in(static_cast<const T*>(args.data[0]), task.operands()[0].shape, args.stream);
+    sweep_on_host(f, f.operators(args), in.data(), values.data());
+  } else {
+    sweep_on_host(f, f.operators(args), values.data(), values.data());
+  }
+  core::for_each_place(f.across, [&](const kernels::offsets& at) {
+    for (index_t i = 0; i < f.structure.length; ++i)
+      tolerances.data()[at.of[line_out] + i * f.along.stride[line_out]] = tolerance;
+  });
+  values.copy_back(out.value);
+  tolerances.copy_back(out.tolerance);
+}
+
 }  // namespace
 
 void problem::run_reference(const core::call& args) const {
@@ -52,6 +95,8 @@ void problem::enqueue_expected(const core::call& args, std::span<const core::exp
     core::real_types::dispatch(f.type, [&]<class T>(T) {
       norm *= norm_of(f.operators(args));
       const double tolerance = error_factor * std::numeric_limits<T>::epsilon() * norm;
+      if (f.lines() > 0 && f.structure.length > longest_serial_line)
+        return expect_on_host<T>(*this, f, args, outputs[0], tolerance);
       const kernels::lines_args<T> g = f.bind<T>(args, core::collapse(f.across));
       const int goes_on = &f == &forms_.front() ? 0 : 1;
       const core::launch expected =

@@ -8,7 +8,7 @@ index_t window_of(const form& f) { return index_t{f.band.below() + 1} * (f.band.
 
 core::recipe recipe_of(const problem& task, const core::device_info& device) {
   const form& f = task;
-  const pivot_team team(f, device, f.lines.count, window_of(f));
+  const pivot_team team(f, device, f.lines.count, index_t{f.length()} + f.band.below() + 1);
   const double rows = static_cast<double>(ceil_div<index_t>(f.lines.count, team.workers)) * f.length();
   const double entries = rows * static_cast<double>(window_of(f));
   const int threads = kernels::banded_pivot_threads;
@@ -42,12 +42,15 @@ core::recipe recipe_of(const problem& task, const core::device_info& device) {
 
 }  // namespace
 
-pivot_team::pivot_team(const form& f, const core::device_info& device, index_t lines, index_t more_numbers) {
+pivot_team::pivot_team(const form& f, const core::device_info& device, index_t lines, index_t rows) {
   // With the rest of the workspace, this stays within what an idle context keeps.
-  constexpr index_t most_bytes = 48 << 20, most_per_sm = 512;
-  const index_t each = (index_t{std::max(f.length(), 1)} * (f.band.row_of_u() + 1) + more_numbers) * f.element_bytes();
+  constexpr index_t most_bytes = 48 << 20, most_per_sm = kernels::banded_pivot_blocks * kernels::banded_pivot_threads;
+  const index_t each = rows * (f.band.row_of_u() + 1) * f.element_bytes();
   index_t count = std::min(most_bytes / each, most_per_sm * device.sm_count);
   if (count > warp_lanes) count -= count % warp_lanes;
+  // The workers take equal numbers of lines, so that no last round is left to a few.
+  if (count > warp_lanes && lines > count)
+    count = round_up<index_t>(ceil_div(lines, ceil_div(lines, count)), warp_lanes);
   workers = static_cast<int>(std::max<index_t>(1, std::min(count, lines)));
   bytes = workers * each;
 }

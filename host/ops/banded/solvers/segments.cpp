@@ -92,6 +92,8 @@ std::optional<tiling> tiling_of(const form& f, const core::device_info& device, 
   s.rows = ceil_div(f.length(), segments);
   if (s.rows <= f.band.width() || index_t{segments} * s.rows > most_index) return std::nullopt;
   if (Staged) pad_lines(s, f.element_bytes());
+  const auto along = std::span(f.along.stride).first(f.x() + 1);
+  s.contiguous = Staged && std::ranges::count(along, 1) == std::ssize(along) ? 1 : 0;
   t.registers = registers_needed(s, f.type);
   if (t.registers > core::max_registers) return std::nullopt;
   s.min_blocks = core::resident_blocks(device, {s.threads(), t.registers, 0, s.shared_bytes(f.element_bytes())});
@@ -195,7 +197,8 @@ Real least_pivot(int length) {
 /// The model expects no line to need pivots, so it counts only the search for them.
 core::recipe recipe_of(const problem& task, const core::device_info& device, const tiling& t) {
   const form& f = task;
-  const pivot_team team(f, device, t.lines_at_once);
+  const int between = f.band.checkpoint_rows(f.element_bytes());
+  const pivot_team team(f, device, t.lines_at_once, between > 0 ? f.length() / between + 1 : f.length());
   core::recipe made;
   if (t.cuts.chunks == 1) {
     made.launches = {pass_of(task, t, kernels::whole_pass)};

@@ -16,7 +16,8 @@ int items(index_t rows, index_t columns) {
 }
 
 int registers_needed(const form& f) {
-  const int coarse = items(f.n, f.n), fields = (f.arrays[kernels::h1_role] ? 1 : 0) + (f.has_mass_term ? 1 : 0);
+  const int coarse = items(f.n, f.n), fields = (f.arrays[kernels::h1_role] ? 1 : 0) +
+                                               (f.arrays[kernels::h2_role] ? 1 : 0) + (f.has_mass_term ? 1 : 0);
   const int values = f.op == term_op::advect ? 5 * items(f.q, f.q) + 3 * items(f.q, f.n) + items(f.n, f.q) + coarse + 14
                                              : coarse * (6 + fields + (f.is_trilinear ? 14 : kernels::factor_count)) +
                                                    (!f.is_trilinear ? 0
@@ -67,7 +68,9 @@ core::block_counts counts_of(const form& f, const core::device_info& device, con
                      {"spectral.planes.instruction", all_steps / tiles + fmas},
                      {"spectral.planes.shared_access", accesses},
                      {"spectral.planes.wait", f.is_trilinear ? 0 : turns},
-                     {"spectral.planes.turn", turns * f.components}}};
+                     {"spectral.planes.turn", turns * f.components},
+                     {"spectral.planes.ragged_access", n % 4 != 0 ? accesses : 0},
+                     {"spectral.planes.ragged_turn", n % 8 != 0 ? turns * (2 + f.components) : 0}}};
 }
 
 core::recipe mma_recipe(const form& f, const core::device_info& /*device*/, const term_mma_shape& s) {

@@ -59,6 +59,7 @@ std::optional<term_slab_shape> slab_shape_of(const form& f, const core::device_i
   if (p.rows > f.n || s.threads > core::max_block || (registers == core::max_registers && p.rows > 1))
     return std::nullopt;
   s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, slab_shared_bytes(s, like)});
+  if (f.is_trilinear && !f.list) s.wave = s.min_blocks * device.sm_count * s.elements / f.components;
   return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
 }
 
