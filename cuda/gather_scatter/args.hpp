@@ -11,9 +11,11 @@ inline constexpr int gather_threads = 256;
 inline constexpr int gather_registers = 64;
 /// The entries that one thread of `gather_slices` takes. They hold the 8 copies of a vertex in a structured mesh.
 inline constexpr int lane_entries = 8;
-inline constexpr int slice_entries = lane_entries * warp_lanes;
-/// An entry is a local point. All but the first of a group are stored as their complement, and so are negative.
-inline constexpr int no_entry = 0x7fffffff;
+inline constexpr int slice_entries = lane_entries * gather_threads;
+/// A slice has its points in rising order, and then its entries in pairs, with the threads fastest. An entry is a place
+/// among those points, with two flags. All but the first of a group go on from the one before.
+inline constexpr int slice_words = slice_entries + slice_entries / 2;
+inline constexpr int no_point = -1, entry_is_used = slice_entries, entry_goes_on = 2 * slice_entries;
 /// Stands for this rank's own value among the slots of a shared point.
 inline constexpr int own_term = -1;
 
@@ -33,7 +35,7 @@ struct index_rows {
 struct gather_lists {
   index_rows groups;  ///< Those of two or more copies that are not masked, in the order of their first copies.
   index_list masked;
-  index_list slices;       ///< The short groups again, as (slice, entry, lane).
+  index_list slices;       ///< The short groups again, in slices.
   index_list long_groups;  ///< The numbers of the others.
   index_rows shared;       ///< The groups that other ranks have too. A masked one is empty.
   index_rows terms;        ///< The slots of each of those, in the order of their ranks.

@@ -50,7 +50,7 @@ instance gather_instances<T>::slices(gather_op op) {
   void (*const kernel)(gather_args<T>) = op == gather_op::sum   ? gather_slices<T, gather_op::sum>
                                          : op == gather_op::min ? gather_slices<T, gather_op::min>
                                                                 : gather_slices<T, gather_op::max>;
-  return instance_of(kernel, gather_registers);
+  return instance_of(kernel, gather_registers, slice_entries * sizeof(T));
 }
 
 template <class T>

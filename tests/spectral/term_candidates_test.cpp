@@ -69,7 +69,8 @@ TEST_CASE("a block of the advection kernel takes several elements in turn", "[gp
 
 TEST_CASE("every candidate for 2D elements is right", "[gpu][kernels]") {
   const char* const op = GENERATE("sum", "gradient", "laplacian", "interpolate q=6");
-  const char* const words = GENERATE("type=f64 n=8", "type=f32 n=5 u_strides=-70,1,6", "type=f64 n=13");
+  const char* const words =
+      GENERATE("type=f64 n=8", "type=f32 n=5 u_strides=-70,1,6", "type=f64 n=13", "type=f64 n=5 u_strides=-70,1,6");
   check_linear_term(formatted("op={} dim=2 {}", op, words), 43);
 }
 

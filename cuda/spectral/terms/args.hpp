@@ -99,7 +99,11 @@ struct term_mma_shape {
   [[nodiscard]] WARPNEST_HD constexpr int line_pitch() const { return round_up(n, 4) | 4; }
   [[nodiscard]] WARPNEST_HD constexpr int plane_pitch() const { return n * line_pitch() | 4; }
   [[nodiscard]] WARPNEST_HD constexpr int cube_pitch() const { return q * plane_pitch(); }
-  [[nodiscard]] WARPNEST_HD constexpr int shared_numbers() const { return 2 * term.components * cube_pitch(); }
+  /// For 2D elements, each warp has just one plane.
+  [[nodiscard]] WARPNEST_HD constexpr int shared_numbers() const {
+    return is_planar(static_cast<term_op>(term.op)) ? threads / warp_lanes * plane_pitch()
+                                                    : 2 * term.components * cube_pitch();
+  }
 };
 
 struct term_expectation {

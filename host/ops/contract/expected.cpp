@@ -120,7 +120,7 @@ void problem::enqueue_expected(const core::call& args, std::span<const core::exp
   if (form_.outputs() == 0) return;
   const double tolerance = error_factor(form_) * core::sum_epsilon(form_.type);
   const bool is_real = form_.type == dtype::f32 || form_.type == dtype::f64;
-  if (is_real && form_.count(form_.all()) > std::max(1e9, 1000 * flops_of(form_, cheapest_))) {
+  if (is_real && cheapest_.size() > 1 && form_.count(form_.all()) > std::max(1e9, 1000 * flops_of(form_, cheapest_))) {
     stepwise_sums sums(form_, args.stream);
     core::real_types::dispatch(form_.type, [&]<class T>(T) { sums.widen_inputs<T>(args); });
     return sums.run(cheapest_, outputs[0], tolerance);

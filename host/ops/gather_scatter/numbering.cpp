@@ -132,7 +132,7 @@ numbering_data::numbering_data(const context& ctx, std::span<const std::int64_t>
   lists.groups = keep_rows(std::move(groups));
   lists.long_groups = keep_list(std::move(long_groups));
   lists.masked = keep_list(std::move(masked));
-  summary.entries = lists.slices.count;
+  summary.entries = lists.slices.count / kernels::slice_words * kernels::slice_entries;
 
   // The groups that other ranks share, in the order of their first slots.
   std::ranges::fill(group_of, none);

@@ -1,4 +1,4 @@
-/// Deals a numbering's groups to the threads of `gather_slices`.
+/// Deals a numbering's groups to the blocks and threads of `gather_slices`.
 #include <algorithm>
 #include <array>
 
@@ -7,50 +7,69 @@
 namespace warpnest::ops::gather_scatter {
 namespace {
 
-using kernels::lane_entries, kernels::slice_entries, kernels::warp_lanes;
+using kernels::gather_threads, kernels::lane_entries, kernels::slice_entries;
 
-/// The groups that are sorted by size together. More leave fewer entries empty, and fewer keep the groups that touch
-/// one sector closer in time.
-constexpr index_t window = 2048;
-
-/// Consecutive groups go to adjacent lanes, so that a warp's accesses coalesce where the mesh allows.
 class slice_writer {
  public:
+  slice_writer() { start(); }
+
+  /// The group goes to the fullest thread that has room for it, or else to a new slice.
   void add(std::span<const int> group) {
     const int size = static_cast<int>(group.size());
-    int tries = 0;
-    while (tries < warp_lanes && room_[lane_] < size) lane_ = (lane_ + 1) % warp_lanes, ++tries;
-    if (tries == warp_lanes) {
-      entries.resize(entries.size() + slice_entries, kernels::no_entry);
-      room_.fill(lane_entries);
-      lane_ = 0;
+    int room = size;
+    while (room <= lane_entries && with_room_[room].empty()) ++room;
+    if (room > lane_entries) {
+      finish();
+      room = lane_entries;
     }
-    for (const int point : group)
-      entries[entries.size() - index_t{room_[lane_]--} * warp_lanes + lane_] = point == group.front() ? point : ~point;
-    lane_ = (lane_ + 1) % warp_lanes;
+    const int thread = with_room_[room].back();
+    with_room_[room].pop_back();
+    with_room_[room - size].push_back(thread);
+    for (int i = 0; i < size; ++i)
+      entries_.push_back({group[i], thread, lane_entries - room + i, i > 0 ? kernels::entry_goes_on : 0});
   }
 
-  std::vector<int> entries;
+  /// Writes the current slice, unless it is empty.
+  void finish() {
+    if (entries_.empty()) return;
+    std::ranges::sort(entries_, {}, &entry::point);
+    const std::size_t points = words.size(), pairs = points + slice_entries;
+    words.resize(pairs, kernels::no_point);
+    words.resize(points + kernels::slice_words, 0);
+    for (int rank = 0; const entry& each : entries_) {
+      words[points + rank] = each.point;
+      words[pairs + static_cast<std::size_t>(each.number / 2 * gather_threads + each.thread)] |=
+          (rank++ | each.flags | kernels::entry_is_used) << (each.number % 2 * 16);
+    }
+    start();
+  }
+
+  std::vector<int> words;
 
  private:
-  std::array<int, warp_lanes> room_{};  ///< The free entries of each lane in the last slice.
-  int lane_ = 0;
+  struct entry {
+    int point, thread, number, flags;
+  };
+
+  void start() {
+    entries_.clear();
+    for (std::vector<int>& threads : with_room_) threads.clear();
+    for (int thread = gather_threads - 1; thread >= 0; --thread) with_room_[lane_entries].push_back(thread);
+  }
+
+  std::vector<entry> entries_;
+  std::array<std::vector<int>, lane_entries + 1> with_room_;  ///< The threads that have each number of free entries.
 };
 
 }  // namespace
 
 std::vector<int> slices_of(const rows& groups) {
   slice_writer writer;
-  writer.entries.reserve(groups.items.size() + groups.items.size() / 16);
-  for (index_t begin = 0; begin < groups.count(); begin += window) {
-    const index_t end = std::min(begin + window, groups.count());
-    for (int size = lane_entries; size > 1; --size) {
-      for (index_t group = begin; group < end; ++group) {
-        if (std::ssize(groups[group]) == size) writer.add(groups[group]);
-      }
-    }
+  for (index_t group = 0; group < groups.count(); ++group) {
+    if (groups[group].size() <= lane_entries) writer.add(groups[group]);
   }
-  return std::move(writer.entries);
+  writer.finish();
+  return std::move(writer.words);
 }
 
 }  // namespace warpnest::ops::gather_scatter

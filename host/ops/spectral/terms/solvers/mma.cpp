@@ -1,4 +1,4 @@
-/// The solver that launches `term_helmholtz_mma` and `term_advect_mma`, on FP64 tensor cores.
+/// The solver that launches `term_helmholtz_mma`, `term_advect_mma` and `term_planar_mma`, on FP64 tensor cores.
 #include "host/ops/spectral/terms/solvers.hpp"
 
 namespace warpnest::ops::spectral::terms {
@@ -16,6 +16,7 @@ int items(index_t rows, index_t columns) {
 }
 
 int registers_needed(const form& f) {
+  if (f.op == term_op::laplacian_2d) return round_up(18 * items(f.n, f.n) + 20, 8);
   const int coarse = items(f.n, f.n), fields = (f.arrays[kernels::h1_role] ? 1 : 0) +
                                                (f.arrays[kernels::h2_role] ? 1 : 0) + (f.has_mass_term ? 1 : 0);
   const int values = f.op == term_op::advect ? 5 * items(f.q, f.q) + 3 * items(f.q, f.n) + items(f.n, f.q) + coarse + 14
@@ -34,9 +35,9 @@ std::vector<mma_parameters> propose(const form& f, const core::device_info& /*de
 
 bool is_legal(const form& f, const core::device_info& device, const mma_parameters& p) {
   constexpr int most_points = 24;
-  return (f.op == term_op::helmholtz || f.op == term_op::advect) && f.type == dtype::f64 &&
-         device.has(core::arithmetic_unit::fp64_tensor) && fits_shape(f, most_points) && p.warps <= f.q &&
-         registers_needed(f) <= core::max_registers;
+  return (f.op == term_op::helmholtz || f.op == term_op::advect || f.op == term_op::laplacian_2d) &&
+         f.type == dtype::f64 && device.has(core::arithmetic_unit::fp64_tensor) && fits_shape(f, most_points) &&
+         p.warps <= f.q && registers_needed(f) <= core::max_registers;
 }
 
 std::optional<term_mma_shape> shape_of(const form& f, const core::device_info& device, const mma_parameters& p) {
@@ -57,6 +58,17 @@ core::block_counts counts_of(const form& f, const core::device_info& device, con
   const double at_k = advects ? 3 * steps(q, n, n) + 3 * steps(q, q, n) + steps(n, q, q) + steps(n, n, q) : 2 * at_j;
   const double at_each_point = advects ? 3 : f.is_trilinear ? 32 : 13;
   const double fmas = items(q, q) * (at_each_point * q * f.components + (f.is_trilinear ? 140 * warps : 0));
+  const double planar_steps = 2 * at_j * warps;
+  if (f.op == term_op::laplacian_2d) {
+    return {.bytes = f.bytes() / static_cast<double>(f.count) * warps,
+            .unit = core::arithmetic_unit::fp64_tensor,
+            .products = planar_steps * 8 * 8 * 4,
+            .events = {{"spectral.planes.block", 1},
+                       {"spectral.planes.warp", 1.0 * warps},
+                       {"spectral.planes.instruction", planar_steps / tiles},
+                       {"spectral.planes.shared_access", 10.0 * warps * items(n, n)},
+                       {"spectral.planes.ragged_access", n % 4 != 0 ? 10.0 * warps * items(n, n) : 0}}};
+  }
   const double all_steps = (n * at_j + q * at_k) * f.components;
   const double accesses = (advects ? 3 * n * items(q, n) + 3 * q * items(n, n) : 12 * n * items(n, n)) * f.components;
   const double turns = ceil_div(q, warps);
@@ -74,14 +86,17 @@ core::block_counts counts_of(const form& f, const core::device_info& device, con
 }
 
 core::recipe mma_recipe(const form& f, const core::device_info& /*device*/, const term_mma_shape& s) {
-  const bool advects = f.op == term_op::advect;
-  return recipe_of(f, {.source = core::specialisation{advects ? "cuda/spectral/terms/advect_mma.cuh"
-                                                              : "cuda/spectral/terms/helmholtz_mma.cuh",
-                                                      advects ? "term_advect_mma" : "term_helmholtz_mma", f.type,
-                                                      "term_mma_shape", core::members_of(s), registers_needed(f)},
+  using source = std::pair<std::string_view, std::string_view>;
+  const bool is_planar = kernels::is_planar(f.op);
+  const auto [header, kernel] = is_planar ? source("cuda/spectral/terms/planar_mma.cuh", "term_planar_mma")
+                                : f.op == term_op::advect
+                                    ? source("cuda/spectral/terms/advect_mma.cuh", "term_advect_mma")
+                                    : source("cuda/spectral/terms/helmholtz_mma.cuh", "term_helmholtz_mma");
+  return recipe_of(f, {.source = core::specialisation{header, kernel, f.type, "term_mma_shape", core::members_of(s),
+                                                      registers_needed(f)},
                        .threads = s.threads,
                        .shared_bytes = s.shared_numbers() * f.element_bytes(),
-                       .pieces = f.count,
+                       .pieces = is_planar ? ceil_div<index_t>(f.count, s.threads / warp_lanes) : f.count,
                        .dependent_launch = true});
 }
 
