@@ -126,6 +126,26 @@ def by_type(results: list[Result]) -> dict[str, list[Result]]:
     return {f"FP{bits}": [result for result in results if result.word("type") == f"f{bits}"] for bits in (64, 32)}
 
 
+def line_length(result: Result) -> float:
+    return result.grid[ord(result.word("axis")) - ord("i")]
+
+
+def banded_label(result: Result) -> str:
+    kind = ", pentadiagonal" if result.word("lower") else ", with pivots" if result.word("values") else ""
+    return f"{result.word('type')}, {line_length(result):,.0f} points along {result.word('axis')}{kind}"
+
+
+def term_label(result: Result) -> str:
+    notes = {"geometry": "trilinear", "dim": "2D", "coefficient": "coefficients", "dot": "dot"}
+    words = [f"{result.word('type')} {result.word('op')}".strip(), f"n={result.word('n')}"]
+    words += [note for name, note in notes.items() if result.word(name)]
+    return ", ".join(words + (["3 fields"] if result.number("components") == 3 else []))
+
+
+def samples_label(result: Result) -> str:
+    return f"{result.word('samples')} of {result.word('grid')}x{result.word('layers')}".replace("x", "×")
+
+
 def plots() -> dict[str, list[Panel]]:
     fp32, fp64 = gemm("FP32", "f32"), gemm("FP64", "f64")
     complex128, fp16 = gemm("complex FP64", "c128"), gemm("FP16", "f16")
@@ -156,14 +176,25 @@ def plots() -> dict[str, list[Panel]]:
         "cudnn",
         "cuDNN",
     )
+    banded = bars("Banded solves", where("banded"), banded_label, "cusparse", "cuSPARSE")
+    terms = bars("A spectral solver's terms", where("terms"), term_label, "loop", "plain loops")
+    gathers = bars("Gather-scatter", where("gather_scatter"), term_label, "loop", "a plain loop")
+    across = [r for r in where("banded", type="f64", lower="", values="") if r.word("axis") != "i" and r.peers]
+    tridiagonal = roofline("Tridiagonal solves, FP64", across, "points of a line", line_length, "cusparse")
+    samples = bars("Field sums of many samples", where("samples"), samples_label, "cufft", "a cuFFT pipeline")
     einsums = contractions("Einstein sums, best to worst", 9)
     return {
-        "speed": [fp64, complex128, fp16, rows, laplacian, lines, unequal, einsums, conv, dense, eigh, field],
+        "speed": [
+            *(fp64, complex128, fp16, rows, laplacian, lines, tridiagonal, dense, eigh, field),
+            *(unequal, einsums, conv, samples, gathers),
+        ],
         "gemm": [fp32, fp64, gemm("complex FP32", "c64"), complex128, fp16, unequal],
         "reduce": [rows],
         "contract": [contractions("Einstein sums and permutations", 40)],
         "linalg": [lu, dense, eigh],
         "spectral": [elements("sum", "sum"), elements("gradient", "gradient"), laplacian],
+        "solver": [terms, gathers],
+        "banded": [banded],
         "lines": [lines],
         "field": [field],
         "conv": [conv],
@@ -176,7 +207,9 @@ def main() -> None:
     for name, panels in plots().items():
         columns = min(3, len(panels))
         rows = len(panels) // columns
-        size = (max(6, 4 * columns), 5.5 if name == "contract" else 2.8 * rows)
+        size = {"contract": (6, 5.5), "banded": (7, 3.6), "solver": (11, 3.6)}.get(
+            name, (max(6, 4 * columns), 2.8 * rows)
+        )
         figure, grid = pyplot.subplots(rows, columns, figsize=size, layout="constrained", squeeze=False)
         for axes, draw in zip(grid.flat, panels, strict=True):
             draw(axes)

@@ -31,6 +31,9 @@ class equation {
     const std::vector<wn::view<const double>> coordinates{x.view(box.shape), y.view(box.shape), z.view(box.shape)};
     wn::spectral::geometry(ctx, d(), coordinates, weights_.view(box.n),
                            {part(0), part(1), part(2), part(3), part(4), part(5)}, part(6));
+    // The conductivity does not change, so stored factors take it in, and the operator reads one array fewer.
+    for (int i = 0; i < 6; ++i)
+      wn::update(ctx, {{.x = part(i), .y = part(i), .beta = 0, .factor = conductivity_.view(box.shape)}});
     for (int axis = 0; axis < 3; ++axis) {
       wn::view<const double> ends = coordinates[axis];
       for (int along = 1; along <= 3; ++along) ends = ends.sliced(along, 0, box.n, box.n - 1);
@@ -51,9 +54,8 @@ class equation {
   /// The operator's diagonal, which is 0 on the boundary.
   std::vector<double> assembled_diagonal() {
     field result(ctx_, box_.numbers.size());
-    with_geometry([&](const auto& geometry) {
-      wn::spectral::diagonal(ctx_, d(), geometry, result.view(box_.shape),
-                             {.h1_field = conductivity_.view(box_.shape)});
+    with_geometry([&](const auto& geometry, const coefficient& h1) {
+      wn::spectral::diagonal(ctx_, d(), geometry, result.view(box_.shape), {.h1_field = h1});
     });
     assemble(result.view(box_.shape), nullptr, [] {});
     return result.download();
@@ -62,10 +64,9 @@ class equation {
   /// w = A p, and its dot product with p over all the ranks.
   void apply(const wn::view<const double>& p, const wn::view<double>& w, field& dot, cudaStream_t stream) {
     const auto on = [&](const std::optional<wn::view<const std::int32_t>>& elements, const wn::view<double>& sum) {
-      with_geometry([&](const auto& geometry) {
-        wn::spectral::helmholtz(
-            ctx_, d(), {p}, geometry, {w},
-            {.h1_field = conductivity_.view(box_.shape), .elements = elements, .dot = sum, .stream = stream});
+      with_geometry([&](const auto& geometry, const coefficient& h1) {
+        wn::spectral::helmholtz(ctx_, d(), {p}, geometry, {w},
+                                {.h1_field = h1, .elements = elements, .dot = sum, .stream = stream});
       });
     };
     if (team_.count == 1) {
@@ -79,6 +80,8 @@ class equation {
   }
 
  private:
+  using coefficient = std::optional<wn::view<const double>>;
+
   [[nodiscard]] wn::view<const double> d() const { return d_.view(box_.n, box_.n); }
   /// The six factors, and then the mass.
   wn::view<double> part(int number) { return {geometry_.data() + number * box_.numbers.size(), box_.shape}; }
@@ -89,9 +92,9 @@ class equation {
   template <class Action>
   void with_geometry(const Action& action) {
     if (!is_trilinear_)
-      return action(wn::spectral::factors<double>{part(0), part(1), part(2), part(3), part(4), part(5)});
+      return action(wn::spectral::factors<double>{part(0), part(1), part(2), part(3), part(4), part(5)}, std::nullopt);
     action(wn::spectral::trilinear<double>{nodes_.view(box_.n), weights_.view(box_.n), corners(0), corners(1),
-                                           corners(2)});
+                                           corners(2)}, conductivity_.view(box_.shape));
   }
 
   /// Sums the copies of each point. Only the outer elements need be ready: `finish_inner` enqueues the others, which

@@ -15,7 +15,7 @@ constexpr const char* usage =
     "Solves on ELEMENTS^3 elements of POINTS^3 points, or else shows the error falling as the points grow.\n"
     "--reference runs on the host. --trilinear has straight edges, and recomputes the geometric factors.\n";
 /// The residual is looked at after each round, which has an even number of iterations.
-constexpr int most_iterations = 10000, iterations_in_round = 6;
+constexpr int most_iterations = 10000, iterations_in_round = 12;
 
 void check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
