@@ -185,4 +185,7 @@ GROUPS = {
     "long-lines": Group("lines", "The same, from 1000 points", lambda r: longest_line(r) >= 1000),
     "field-sums": Group("field", "Field sums, on grids of any size", lambda r: True, True, large_only=False),
     "convolutions": Group("conv", "3×3 convolutions in FP32", lambda r: True, True),
-} | {family: Group(family, title, lambda r: True, True, family != "samples") for family, title in UNGROUPED_FAMILIES.items()}
+} | {
+    family: Group(family, title, lambda r: True, True, family != "samples")
+    for family, title in UNGROUPED_FAMILIES.items()
+}

@@ -93,8 +93,9 @@ class equation {
   void with_geometry(const Action& action) {
     if (!is_trilinear_)
       return action(wn::spectral::factors<double>{part(0), part(1), part(2), part(3), part(4), part(5)}, std::nullopt);
-    action(wn::spectral::trilinear<double>{nodes_.view(box_.n), weights_.view(box_.n), corners(0), corners(1),
-                                           corners(2)}, conductivity_.view(box_.shape));
+    action(
+        wn::spectral::trilinear<double>{nodes_.view(box_.n), weights_.view(box_.n), corners(0), corners(1), corners(2)},
+        conductivity_.view(box_.shape));
   }
 
   /// Sums the copies of each point. Only the outer elements need be ready: `finish_inner` enqueues the others, which
