@@ -67,8 +67,18 @@ __global__ void __maxnreg__(term_registers) term_finish_dot(const __grid_constan
   __shared__ double parts[term_threads / warp_lanes];
   wait_for_previous_kernel();
   double sum = 0;
-#pragma unroll 16
-  for (index_t block = threadIdx.x; block < g.blocks; block += term_threads) sum += g.partial_dots[block];
+  // Whole rounds have all their loads in flight at once. An unrolled loop's remainder would wait for each in turn.
+  constexpr int loads = 32;
+  for (index_t first = threadIdx.x; first < g.blocks; first += index_t{loads} * term_threads) {
+    double loaded[loads];
+#pragma unroll
+    for (int k = 0; k < loads; ++k) {
+      const index_t block = first + index_t{k} * term_threads;
+      loaded[k] = block < g.blocks ? g.partial_dots[block] : 0;
+    }
+#pragma unroll
+    for (const double each : loaded) sum += each;
+  }
   sum = block_sum(sum, parts);
   if (threadIdx.x == 0) *g.dot = static_cast<T>(sum);
 }
