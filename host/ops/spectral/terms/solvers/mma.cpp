@@ -80,6 +80,7 @@ core::block_counts counts_of(const form& f, const core::device_info& device, con
                      {"spectral.planes.instruction", all_steps / tiles + fmas},
                      {"spectral.planes.shared_access", accesses},
                      {"spectral.planes.wait", f.is_trilinear ? 0 : turns},
+                     {"spectral.planes.factors_in_turns", !advects && !f.is_trilinear && turns > 1 ? 1.0 : 0.0},
                      {"spectral.planes.turn", turns * f.components},
                      {"spectral.planes.ragged_access", n % 4 != 0 ? accesses : 0},
                      {"spectral.planes.ragged_turn", n % 8 != 0 ? turns * (2 + f.components) : 0}}};

@@ -74,6 +74,10 @@ core::recipe slab_recipe(const form& f, const core::device_info& device, const t
                 .products = products * s.threads,
                 .events = {{f.type == dtype::f64 ? "spectral.slab.fma_f64" : "spectral.slab.fma_f32",
                             products * s.threads / warp_lanes}}});
+  } else if (f.op == term_op::helmholtz) {
+    // Factors that are read a plane at a time get less of the memory's bandwidth, the more planes there are.
+    counts.add({.unit = counts.unit,
+                .events = {{"spectral.slab.factors", 1}, {"spectral.slab.factor_plane", static_cast<double>(f.n)}}});
   }
   const bool is_planar = kernels::is_planar(f.op);
   if (is_planar) counts.products = f.products() * static_cast<double>(f.n) * s.elements;
