@@ -186,6 +186,6 @@ GROUPS = {
     "field-sums": Group("field", "Field sums, on grids of any size", lambda r: True, True, large_only=False),
     "convolutions": Group("conv", "3×3 convolutions in FP32", lambda r: True, True),
 } | {
-    family: Group(family, title, lambda r: True, True, family != "samples")
+    family: Group(family, title, lambda r: True, True, large_only=family != "samples")
     for family, title in UNGROUPED_FAMILIES.items()
 }

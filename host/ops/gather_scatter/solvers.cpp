@@ -44,7 +44,7 @@ core::recipe slices_recipe(const problem& task, const core::device_info& /*devic
   const mesh_summary& mesh = f.mesh;
   const index_t in_long_groups = std::max<index_t>(0, mesh.copies - mesh.entries);
   return launching(task, true, std::max((mesh.entries + in_long_groups) / kernels::lane_entries, mesh.masked),
-                   mesh.entries * 3 / 2 + in_long_groups + mesh.masked,
+                   mesh.entries * kernels::slice_words / kernels::slice_entries + in_long_groups + mesh.masked,
                    {.events = {{"gather_scatter.slices.block", 1},
                                {"gather_scatter.slices.serial_field", 1.0 * f.fields},
                                {"gather_scatter.slices.entry", warps * kernels::lane_entries * f.fields}}});

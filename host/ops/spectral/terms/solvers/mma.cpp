@@ -47,28 +47,34 @@ std::optional<term_mma_shape> shape_of(const form& f, const core::device_info& d
   return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
 }
 
+/// The 8x8x4 products that take as long as the product of these sizes.
+double product_steps(const core::device_info& device, int rows, int columns, int terms) {
+  return 1.0 * round_up(ceil_div(rows, 8), device.can().fp64_mma_tiles) * ceil_div(columns, 8) * ceil_div(terms, 4);
+}
+
+/// Each warp has a 2D element, and makes four products.
+core::block_counts planar_counts(const form& f, const core::device_info& device, const term_mma_shape& s) {
+  const int n = s.n, warps = s.threads / warp_lanes;
+  const double steps = 4 * product_steps(device, n, n, n) * warps, accesses = 10.0 * warps * items(n, n);
+  return {.bytes = f.bytes() / static_cast<double>(f.count) * warps,
+          .unit = core::arithmetic_unit::fp64_tensor,
+          .products = steps * 8 * 8 * 4,
+          .events = {{"spectral.planes.block", 1},
+                     {"spectral.planes.warp", 1.0 * warps},
+                     {"spectral.planes.instruction", steps / device.can().fp64_mma_tiles},
+                     {"spectral.planes.shared_access", accesses},
+                     {"spectral.planes.ragged_access", n % 4 != 0 ? accesses : 0}}};
+}
+
 core::block_counts counts_of(const form& f, const core::device_info& device, const term_mma_shape& s) {
+  if (kernels::is_planar(f.op)) return planar_counts(f, device, s);
   const int n = s.n, q = s.q, warps = s.threads / warp_lanes, tiles = device.can().fp64_mma_tiles;
-  // The 8x8x4 products that take as long as the product of these sizes.
-  const auto steps = [&](int rows, int columns, int terms) {
-    return 1.0 * round_up(ceil_div(rows, 8), tiles) * ceil_div(columns, 8) * ceil_div(terms, 4);
-  };
+  const auto steps = [&](int rows, int columns, int terms) { return product_steps(device, rows, columns, terms); };
   const bool advects = f.op == term_op::advect;
   const double at_j = advects ? 2 * steps(q, n, n) + steps(n, n, q) : 2 * steps(n, n, n);
   const double at_k = advects ? 3 * steps(q, n, n) + 3 * steps(q, q, n) + steps(n, q, q) + steps(n, n, q) : 2 * at_j;
   const double at_each_point = advects ? 3 : f.is_trilinear ? 32 : 13;
   const double fmas = items(q, q) * (at_each_point * q * f.components + (f.is_trilinear ? 140 * warps : 0));
-  const double planar_steps = 2 * at_j * warps;
-  if (f.op == term_op::laplacian_2d) {
-    return {.bytes = f.bytes() / static_cast<double>(f.count) * warps,
-            .unit = core::arithmetic_unit::fp64_tensor,
-            .products = planar_steps * 8 * 8 * 4,
-            .events = {{"spectral.planes.block", 1},
-                       {"spectral.planes.warp", 1.0 * warps},
-                       {"spectral.planes.instruction", planar_steps / tiles},
-                       {"spectral.planes.shared_access", 10.0 * warps * items(n, n)},
-                       {"spectral.planes.ragged_access", n % 4 != 0 ? 10.0 * warps * items(n, n) : 0}}};
-  }
   const double all_steps = (n * at_j + q * at_k) * f.components;
   const double accesses = (advects ? 3 * n * items(q, n) + 3 * q * items(n, n) : 12 * n * items(n, n)) * f.components;
   const double turns = ceil_div(q, warps);
