@@ -41,6 +41,11 @@ values result_of(const wn::context& ctx, const wn::layout& first, const wn::layo
   return z.download();
 }
 
+bool has_kernel(const wn::context& gpu, const std::string& line, const std::string& kernel) {
+  return std::ranges::any_of(wn::candidates(gpu, line),
+                             [&](const wn::candidate& each) { return each.name.starts_with(kernel); });
+}
+
 void measure_gemm(const wn::context& gpu, wn::index_t k) {
   wn::gemm_problem p{wn::row_major(256, k), wn::row_major(k, 128), wn::row_major(256, 128)};
   const auto product = [&](const wn::context& ctx, const std::string& pin) {
@@ -49,13 +54,15 @@ void measure_gemm(const wn::context& gpu, wn::index_t k) {
   const values right = product(wn::context::reference(), "");
   const std::string head = "gemm k=" + std::to_string(k);
   report(head + " strict", product(gpu, "large:splits=1"), right);
-  const auto widens = [](const wn::candidate& each) { return each.name.starts_with("large_wide"); };
-  if (std::ranges::any_of(wn::candidates(gpu, "gemm type=f32 m=256 n=128 k=64"), widens))
+  if (has_kernel(gpu, "gemm type=f32 m=256 n=128 k=64", "large_wide"))
     report(head + " strict, widened", product(gpu, "large_wide:splits=1"), right);
-  p.precision = wn::gemm_precision::tf32x3;
-  report(head + " tf32x3", product(gpu, "large_mma:splits=1"), right);
-  p.precision = wn::gemm_precision::tf32;
-  report(head + " tf32", product(gpu, "large_mma:splits=1"), right);
+  for (const auto& [precision, name] :
+       {std::pair{wn::gemm_precision::tf32x3, " tf32x3"}, {wn::gemm_precision::tf32, " tf32"}}) {
+    p.precision = precision;
+    report(head + name, product(gpu, "large_mma:splits=1"), right);
+    if (has_kernel(gpu, "gemm type=f32 m=256 n=128 k=64 precision=tf32", "warpgroup"))
+      report(head + name + ", wgmma", product(gpu, "warpgroup"), right);
+  }
 }
 
 void measure_conv(const wn::context& gpu, wn::index_t channels) {
@@ -67,8 +74,13 @@ void measure_conv(const wn::context& gpu, wn::index_t channels) {
   const values right = sum(wn::context::reference(), "");
   const std::string direct = channels < 16 ? "direct" : "plain",
                     winograd = channels < 16 ? "winograd_thin" : "winograd";
-  for (const std::string& pin : {direct, winograd + ":tile=2", winograd + ":tile=4"})
-    report("conv c=" + std::to_string(channels) + " " + pin, sum(gpu, pin), right);
+  for (const std::string& pin :
+       std::vector<std::string>{direct, winograd + ":tile=2", winograd + ":tile=4", "implicit", "winograd_split:tile=2",
+                                "winograd_split:tile=4", "winograd_wide:tile=4", "fused"}) {
+    if (has_kernel(gpu, "conv type=f32 batch=2 h=29 w=31 k=33 c=" + std::to_string(channels),
+                   pin.substr(0, pin.find(':'))))
+      report("conv c=" + std::to_string(channels) + " " + pin, sum(gpu, pin), right);
+  }
 }
 
 }  // namespace

@@ -131,6 +131,29 @@ def solver_step() -> str:
     )
 
 
+def large_contraction() -> str:
+    """A matrix product whose axes are several indices, in a random order in each array."""
+    while True:
+        m, n, k = "abc"[: random.randint(1, 3)], "ijk"[: random.randint(1, 3)], "pq"[: random.randint(1, 2)]
+        step = random.choice([1, 4, 8, 8])
+        extent = {letter: step * max(2, size(12, 400) // step) for letter in m + n + k}
+        a, b, c = ("".join(random.sample(term, len(term))) for term in (m + k, n + k, m + n))
+        elements = sum(math.prod(extent[letter] for letter in term) for term in (a, b, c))
+        if len(extent) > 3 and 4e6 < elements < 6e7 and math.prod(extent.values()) < 2e10:
+            sizes = " ".join(f"{letter}={value}" for letter, value in extent.items())
+            return f"contract type={random.choice(['f32', 'f64'])} spec={a},{b}->{c} {sizes}"
+
+
+def large_product() -> str:
+    """A product that tensor cores may run: a large contraction, one in a lower precision, or a mid-sized one."""
+    kind = random.choice(["f32", "f16", "bf16", "f32 precision=tf32", "f32 precision=tf32x3", *[""] * 5])
+    if not kind:
+        return large_contraction()
+    m, n, k = (size(48, 128) if kind == "f32" else 8 * size(8, 400) for _ in range(3))
+    trans = random.choice(["nn", "nt", "tn", "tt"])
+    return f"gemm type={kind} m={m} n={n} k={k} batch={count_for((m * k + k * n + m * n) // 2)} trans={trans}"
+
+
 def main() -> None:
     if len(sys.argv) != 3 or not all(word.isdigit() for word in sys.argv[1:]):
         sys.exit(__doc__)
@@ -138,8 +161,9 @@ def main() -> None:
     makers: list[Callable[[], str]] = [gemm, reduce, contract, spectral, lines, field, conv]
     rounds = [[make() for make in makers] for _ in range(int(sys.argv[2]))]
     rounds = [[*problems, other_types(), linalg()] for problems in rounds]
+    rounds = [[*problems, solver_step()] for problems in rounds]
     for problems in rounds:
-        print(*problems, solver_step(), sep="\n")
+        print(*problems, large_product(), sep="\n")
 
 
 if __name__ == "__main__":

@@ -115,6 +115,11 @@ ceilings measure_ceilings(const context& gpu) {
     most.f16_tflops = 2 * terms_per_lane * flops /
                       time([&] { multiply_matrices<<<grid, threads, 0, stream>>>(small, never.data()); }) / 1e6;
   }
+  // Only wgmma reaches the full rate of Hopper's tensor cores, and a precompiled kernel cannot use it.
+  if (const core::device_info& device = gpu.state().runtime->device; device.has_wgmma()) {
+    most.tf32_tflops = most.fp32_tflops * device.lanes(core::arithmetic_unit::tf32_tensor) / device.fp32_lanes_per_sm;
+    most.f16_tflops = 2 * most.tf32_tflops;
+  }
   most.empty_kernel_microseconds = time([&] { empty<<<1, 1, 0, stream>>>(); });
   core::check(cudaGetLastError(), "measuring the GPU's ceilings");
   return most;

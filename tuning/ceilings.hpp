@@ -12,7 +12,7 @@ struct ceilings {
   double fp32_tflops = 0;
   double fp64_tflops = 0;
   double fp64_matrix_tflops = 0;  ///< On the tensor cores, with `mma.sync`. 0 before sm_80.
-  double tf32_tflops = 0;         ///< Likewise.
+  double tf32_tflops = 0;         ///< Likewise. With `wgmma`, it is the FP32 rate times the ratio of their lanes.
   double f16_tflops = 0;          ///< Likewise, with FP32 sums.
   double empty_kernel_microseconds = 0;
 

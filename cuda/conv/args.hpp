@@ -76,6 +76,25 @@ struct direct_args {
   unsigned tiles_m, tiles_n;
 };
 
+/// The FP16 parts of the weights, as [group of filters][chunk of channels][part][tap][half of the chunk][filter]
+/// [channel]. A chunk is then one bulk copy, and a tap is an operand of `wgmma`.
+struct split_taps {
+  static constexpr int filters = 64, channels = 16, tap_bytes = 2 * filters * channels, chunk_bytes = 18 * tap_bytes;
+
+  /// The element that has the high part of the first tap.
+  static WARPNEST_HD constexpr index_t offset(index_t k, index_t c, index_t all_channels) {
+    const index_t chunk = k / filters * (all_channels / channels) + c / channels;
+    return chunk * (chunk_bytes / 2) + (c % channels / 8 * filters + k % filters) * 8 + c % 8;
+  }
+};
+
+struct split_filter_args {
+  conv_args conv;
+  float16* parts;
+  float* scales;     ///< A `group_scale` for each filter.
+  index_t channels;  ///< Padded as they are stored.
+};
+
 inline constexpr int conv_threads = 256;  ///< The block size of every precompiled kernel.
 inline constexpr int conv_registers = 80;
 inline constexpr int longest_strip = 64;
@@ -84,7 +103,7 @@ inline constexpr int longest_strip = 64;
 struct conv_instances {
   static instance plain();
   static instance expected();
-  static instance filter(int tile);
+  static instance filter(int tile, bool is_split);  ///< One that is split may also have a tile of 1.
   static instance input(int tile);
   static instance output(int tile, bool channels_fastest);
 };

@@ -1,4 +1,5 @@
 #include "cuda/conv/plain.cuh"
+#include "cuda/conv/split_filter.cuh"
 #include "cuda/conv/winograd.cuh"
 
 namespace warpnest::kernels {
@@ -7,7 +8,12 @@ instance conv_instances::plain() { return instance_of(conv_plain<>, conv_registe
 
 instance conv_instances::expected() { return instance_of(conv_expected); }
 
-instance conv_instances::filter(int tile) {
+instance conv_instances::filter(int tile, bool is_split) {
+  if (is_split)
+    return instance_of(tile == 1   ? conv_split_filter<1>
+                       : tile == 2 ? conv_split_filter<2>
+                                   : conv_split_filter<4>,
+                       split_filter_registers, conv_threads / warp_lanes * sizeof(magnitude_range));
   return instance_of(tile == 2 ? conv_transform_filter<2> : conv_transform_filter<4>, conv_registers);
 }
 

@@ -14,9 +14,10 @@ template <>
 struct winograd<4> {
   static constexpr float a = 0.625F, b = 1.5F, aa = a * a, bb = b * b;
 
-  static __device__ void of_filter(const float (&g)[3], float (&out)[6]) {
-    constexpr float at_a = 1 / (2 * aa * (aa - bb)), at_b = 1 / (2 * bb * (bb - aa));
-    out[0] = g[0] * (1 / (aa * bb));
+  template <class T>
+  static __device__ void of_filter(const T (&g)[3], T (&out)[6]) {
+    constexpr T at_a = T{1} / (2 * aa * (aa - bb)), at_b = T{1} / (2 * bb * (bb - aa));
+    out[0] = g[0] * (T{1} / (aa * bb));
     out[1] = (g[0] + aa * g[2] + a * g[1]) * at_a;
     out[2] = (g[0] + aa * g[2] - a * g[1]) * at_a;
     out[3] = (g[0] + bb * g[2] + b * g[1]) * at_b;
@@ -44,7 +45,8 @@ struct winograd<4> {
 /// F(2x2, 3x3), whose points are 0, ±1 and infinity.
 template <>
 struct winograd<2> {
-  static __device__ void of_filter(const float (&g)[3], float (&out)[4]) {
+  template <class T>
+  static __device__ void of_filter(const T (&g)[3], T (&out)[4]) {
     out[0] = g[0];
     out[1] = (g[0] + g[2] + g[1]) / 2;
     out[2] = (g[0] + g[2] - g[1]) / 2;
@@ -66,20 +68,19 @@ struct winograd<2> {
 
 /// Applies a 1D transform to the columns and then to the rows of the square tile that `read(row, column)` gives.
 /// `write(row, values)` gets each row of the result.
-template <int From, int To, class Read, class Write>
-__device__ void transform_square(void (*of_line)(const float (&)[From], float (&)[To]), const Read& read,
-                                 const Write& write) {
-  float half[From][To];
+template <class T, int From, int To, class Read, class Write>
+__device__ void transform_square(void (*of_line)(const T (&)[From], T (&)[To]), const Read& read, const Write& write) {
+  T half[From][To];
 #pragma unroll
   for (int column = 0; column < From; ++column) {
-    float line[From];
+    T line[From];
 #pragma unroll
     for (int row = 0; row < From; ++row) line[row] = read(row, column);
     of_line(line, half[column]);
   }
 #pragma unroll
   for (int row = 0; row < To; ++row) {
-    float line[From], result[To];
+    T line[From], result[To];
 #pragma unroll
     for (int column = 0; column < From; ++column) line[column] = half[column][row];
     of_line(line, result);

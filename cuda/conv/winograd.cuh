@@ -26,7 +26,8 @@ __global__ void __maxnreg__(conv_registers)
     if (k >= g.filters) continue;
     // Load the 3x3 weights, transform them in registers, and store each point to its own matrix.
     transform_square(
-        winograd<Tile>::of_filter, [&](int row, int column) { return __ldg(g.w.at(k, c, row, column)); },
+        winograd<Tile>::template of_filter<float>,
+        [&](int row, int column) { return __ldg(g.w.at(k, c, row, column)); },
         [&](int row, const float (&values)[Tile + 2]) {
 #pragma unroll
           for (int i = 0; i < Tile + 2; ++i) out[((row * (Tile + 2) + i) * g.channels + c) * pitch + k] = values[i];

@@ -3,6 +3,7 @@
 
 #include "cuda/common/box.hpp"
 #include "cuda/common/scalar_arg.hpp"
+#include "cuda/gemm/index_map.hpp"
 
 namespace warpnest::kernels {
 
@@ -80,6 +81,7 @@ struct gemm_sum_tiles_args {
   gemm_large_args<T> large;
   int rows, columns;  ///< The size of a tile.
   int lanes;          ///< Threads per output: a power of two, up to a warp.
+  matrix_map c;
 };
 
 /// `value` and `tolerance` have the strides of c.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/gemm/args.hpp"
-#include "cuda/gemm/chunk_copier.cuh"
+#include "cuda/gemm/nested_copier.cuh"
 #include "cuda/gemm/warp_tile.cuh"
 
 namespace warpnest::kernels {
@@ -53,11 +53,13 @@ class chunk_stream {
       next_unit_ += gridDim.x;
     }
     in_parts_ = chunk_ < end_;
-    const bool is_short = s.k % s.chunk != 0 && chunk_ + 1 == s.chunks();
-    if (in_parts_ && (is_short || (s.by_pointers && !(a_.is_aligned() && b_.is_aligned())))) {
-      a_.copy_elements(stage, s.k - chunk_ * s.chunk);
-      b_.copy_elements(stage + s.a.footprint(s.chunk), s.k - chunk_ * s.chunk);
-      in_parts_ = false;
+    if constexpr (!s.is_nested()) {
+      const bool is_short = s.k % s.chunk != 0 && chunk_ + 1 == s.chunks();
+      if (in_parts_ && (is_short || (s.by_pointers && !(a_.is_aligned() && b_.is_aligned())))) {
+        a_.copy_elements(stage, s.k - chunk_ * s.chunk);
+        b_.copy_elements(stage + s.a.footprint(s.chunk), s.k - chunk_ * s.chunk);
+        in_parts_ = false;
+      }
     }
   }
 
@@ -69,12 +71,37 @@ class chunk_stream {
   }
 
  private:
-  chunk_copier<T, Shape::value.a, Shape::value.chunk, Shape::value.threads()> a_;
-  chunk_copier<T, Shape::value.b, Shape::value.chunk, Shape::value.threads()> b_;
+  template <large_side Side, matrix_map Map>
+  using copier =
+      either<Map.is_nested(), nested_copier<T, Side, Map, Shape::value.k, Shape::value.chunk, Shape::value.threads()>,
+             chunk_copier<T, Side, Shape::value.chunk, Shape::value.threads()>>;
+
+  copier<Shape::value.a, Shape::value.maps.a> a_;
+  copier<Shape::value.b, Shape::value.maps.b> b_;
   unsigned next_unit_ = blockIdx.x;
   int chunk_ = 0, end_ = 0;
   bool in_parts_ = false;
 };
+
+/// What `warp_tile::store` needs for a tile with these strides.
+template <int RowStride, int ColumnStride, class T>
+__device__ auto strided_tile(T* corner) {
+  return [corner](int row, int column) {
+    return [first = corner + static_cast<index_t>(row) * RowStride + static_cast<index_t>(column) * ColumnStride](
+               int down, int along) { return first + (index_t{down} * RowStride + index_t{along} * ColumnStride); };
+  };
+}
+
+/// The same for a tile of a matrix whose axes are several loops.
+template <class Shape, class T>
+__device__ auto nested_tile(T* matrix, const large_unit<Shape>& unit) {
+  return [matrix, unit](int row, int column) {
+    return [matrix, row = unit.row + row, column = unit.column + column](int down, int along) {
+      constexpr matrix_map map = Shape::value.maps.c;
+      return matrix + (map.rows.offset(row + down) + map.columns.offset(column + along));
+    };
+  };
+}
 
 /// The epilogue of a unit: stores its tile to c, or to `partial` under split-K. Every thread of the block must call it,
 /// and `spare` must be a stage of shared memory that no copy or read is using.
@@ -86,20 +113,23 @@ __device__ void store_unit(const gemm_large_args<T>& args, unsigned number, cons
   const int rows = s.a.extent - static_cast<int>(unit.row), columns = s.b.extent - static_cast<int>(unit.column);
   if (number >= args.whole) {
     T* const corner = args.partial + static_cast<index_t>(number - args.whole) * (s.a.block() * s.b.block());
-    tile.template store<s.result().group, 1, s.a.block(), false>(corner, rows, columns, epilogue);
+    tile.template store<s.result().group, false>(strided_tile<1, s.a.block()>(corner), rows, columns, epilogue);
     return;
   }
-  T* const corner = matrix_of<Shape>(args.gemm.c, unit.problem) + static_cast<index_t>(unit.row) * s.c_row_stride +
-                    static_cast<index_t>(unit.column) * s.c_column_stride;
-  const auto store = [&]<int Width>() {
-    constexpr int row_stride = Shape::value.c_row_stride, column_stride = Shape::value.c_column_stride;
+  T* const matrix = matrix_of<Shape>(args.gemm.c, unit.problem);
+  T* const corner =
+      matrix + static_cast<index_t>(unit.row) * s.c_row_stride + static_cast<index_t>(unit.column) * s.c_column_stride;
+  const auto store = [&]<int Width>(const auto& from) {
     if (epilogue.reads_output()) {
-      tile.template store<Width, row_stride, column_stride, true>(corner, rows, columns, epilogue);
+      tile.template store<Width, true>(from, rows, columns, epilogue);
     } else {
-      tile.template store<Width, row_stride, column_stride, false>(corner, rows, columns, epilogue);
+      tile.template store<Width, false>(from, rows, columns, epilogue);
     }
   };
-  if constexpr (s.gathers()) {
+  const auto strided = strided_tile<s.c_row_stride, s.c_column_stride>(corner);
+  if constexpr (s.is_nested()) {
+    store.template operator()<s.c_width>(nested_tile(matrix, unit));
+  } else if constexpr (s.gathers()) {
     if (epilogue.reads_output()) {
       tile.template store_gathered<true>(spare, corner, rows, columns, epilogue);
     } else {
@@ -107,9 +137,9 @@ __device__ void store_unit(const gemm_large_args<T>& args, unsigned number, cons
     }
     __syncthreads();
   } else if (s.by_pointers && !is_aligned(corner, s.c_width)) {
-    store.template operator()<1>();
+    store.template operator()<1>(strided);
   } else {
-    store.template operator()<s.c_width>();
+    store.template operator()<s.c_width>(strided);
   }
 }
 

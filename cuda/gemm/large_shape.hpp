@@ -1,7 +1,7 @@
 /// The constants of `gemm_large`, and the index maths that the kernel and the host share.
 #pragma once
 
-#include "warpnest/detail/portable.hpp"
+#include "cuda/gemm/index_map.hpp"
 
 namespace warpnest::kernels {
 
@@ -28,6 +28,10 @@ struct large_side {
   int pitch;
   int copies_along_k;  ///< Whether adjacent threads copy along k. Unless `along_k`, that transposes the tile.
   int copy_width, copy_lanes;
+  /// For a contraction whose rows follow c's fastest loop between two vectors that are adjacent in global memory: how
+  /// many vectors apart those lie in the tile, or 0. Adjacent threads then copy such vectors, and the tile is padded by
+  /// one vector between them.
+  int interleave;
 
   [[nodiscard]] WARPNEST_HD constexpr int block() const { return warps * spread.of_warp(); }
   [[nodiscard]] WARPNEST_HD constexpr int tiles() const { return ceil_div(extent, block()); }
@@ -37,11 +41,17 @@ struct large_side {
   [[nodiscard]] WARPNEST_HD constexpr int footprint(int chunk) const {
     return pitch * (along_k != 0 ? block() : chunk);
   }
+  /// The first element along its line that a thread copies.
+  [[nodiscard]] WARPNEST_HD constexpr int copied_by(unsigned thread) const {
+    const unsigned lane = thread % copy_lanes, adjacent = copy_lanes / greater(1, interleave);
+    return static_cast<int>(interleave == 0 ? lane : lane % adjacent * interleave + lane / adjacent) * copy_width;
+  }
   /// The offset of an element in shared memory. In the [row][k] layout the rows are permuted so that adjacent lanes
   /// read adjacent rows, which avoids bank conflicts. The permutation only reorders the bits of the row index, so the
   /// offset of `r + s` is the sum of the two offsets when `r & s` is 0.
   [[nodiscard]] WARPNEST_HD constexpr int offset(unsigned row, unsigned k) const {
-    if (along_k == 0) return static_cast<int>(k * pitch + row);
+    if (along_k == 0)
+      return static_cast<int>(k * pitch + row + (interleave == 0 ? 0 : row / (interleave * copy_width) * copy_width));
     const unsigned group = spread.group, lanes = spread.lanes, within = row % (lanes * group);
     return static_cast<int>((row - within + within % group * lanes + within / group) * pitch + k);
   }
@@ -54,7 +64,9 @@ struct large_shape {
   int c_row_stride, c_column_stride, c_width;
   int by_pointers;
   int min_blocks;
+  product_maps maps;  ///< For a contraction. They then replace the strides.
 
+  [[nodiscard]] WARPNEST_HD constexpr bool is_nested() const { return maps.c.is_nested(); }
   [[nodiscard]] WARPNEST_HD constexpr int threads() const { return a.warps * b.warps * warp_lanes; }
   [[nodiscard]] WARPNEST_HD constexpr int chunks() const { return ceil_div(k, chunk); }
   [[nodiscard]] WARPNEST_HD constexpr int stage_elements() const { return a.footprint(chunk) + b.footprint(chunk); }
@@ -77,7 +89,7 @@ struct large_shape {
   /// Whether the epilogue goes through a free stage of shared memory to coalesce its stores. Narrow stores of a
   /// thread's adjacent rows would each fill only part of a sector, which takes the L2 cache as long as a whole sector.
   [[nodiscard]] WARPNEST_HD constexpr bool gathers() const {
-    return c_row_stride == 1 && c_width < result().group &&
+    return !is_nested() && c_row_stride == 1 && c_width < result().group &&
            a.warps * b.warps * b.spread.lanes * scratch_pitch() <= stage_elements();
   }
 };

@@ -82,7 +82,7 @@ class register_tile {
           const int row = s.a.row(h, i), column = s.b.row(0, j);
           pack<accumulator<T>, s.c_width> value;
 #pragma unroll
-          for (int w = 0; w < s.c_width; ++w) value.item[w] = sum_[i + w][j][h];
+          for (int w = 0; w < s.c_width; ++w) value.item[w] = static_cast<accumulator<T>>(sum_[i + w][j][h]);
           if ((rows_fit || first_row < s.c.extent[1] - row) && (columns_fit || first_column < s.c.extent[2] - column)) {
             store_pack(first + s.c.offset(0, row, column), value);
           }
@@ -94,6 +94,8 @@ class register_tile {
  private:
   static constexpr int held = Shape::value.tensor_cores ? 2 : 1;
   static constexpr bool takes_16_bits = is_narrow<T> && Shape::value.tensor_cores != 0;
+  /// The tensor cores that keep all the bits of FP32 are those for FP64.
+  using sum_type = either<Shape::value.tensor_cores == 1, with_parts<T, double>, accumulator<T>>;
   template <int Input>
   using load = either<takes_16_bits, raw_load<T>, typename Load::template of_input<Input>>;
 
@@ -136,7 +138,7 @@ class register_tile {
     }
   }
 
-  accumulator<T> sum_[Shape::value.a.tile][Shape::value.b.tile][held] = {};
+  sum_type sum_[Shape::value.a.tile][Shape::value.b.tile][held] = {};
 };
 
 }  // namespace warpnest::kernels

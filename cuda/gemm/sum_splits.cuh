@@ -54,7 +54,7 @@ __global__ void __maxnreg__(gemm_simple_registers) gemm_sum_splits(gemm_splits_a
 ///   element (0, 0)  t0  t1  t0  t1  ...  -> warp shuffle -> t0 stores
 ///   element (1, 0)  t2  t3  t2  t3  ...  -> warp shuffle -> t2 stores
 template <class T, class Store = scaled_store<T>>
-__global__ void __maxnreg__(gemm_simple_registers) gemm_sum_tiles(gemm_sum_tiles_args<T> args) {
+__global__ void __maxnreg__(gemm_simple_registers) gemm_sum_tiles(const __grid_constant__ gemm_sum_tiles_args<T> args) {
   const gemm_args<T>& g = args.large.gemm;
   // Find this thread's tile, and its element of c.
   const unsigned size = args.rows * args.columns, number = static_cast<unsigned>(global_thread()) / args.lanes;
@@ -66,7 +66,10 @@ __global__ void __maxnreg__(gemm_simple_registers) gemm_sum_tiles(gemm_sum_tiles
   // Reduce and store. Threads outside c sum nothing, but must still join the shuffles.
   const auto sum = sum_of_parts(args.large.partial + static_cast<index_t>(tile) * args.large.splits * size + element,
                                 size, exists ? static_cast<int>(args.large.splits) : 0, args.lanes);
-  if (exists && threadIdx.x % args.lanes == 0) Store(g).after_split().store(g.at(g.c, place.problem, i, j), sum);
+  if (!exists || threadIdx.x % args.lanes != 0) return;
+  T* const out = args.c.is_nested() ? g.at(g.c, place.problem, 0, 0) + args.c.rows.offset(i) + args.c.columns.offset(j)
+                                    : g.at(g.c, place.problem, i, j);
+  Store(g).after_split().store(out, sum);
 }
 
 }  // namespace warpnest::kernels

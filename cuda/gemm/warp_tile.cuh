@@ -104,12 +104,13 @@ class warp_tile {
     }
   }
 
-  /// Writes the accumulators through the store policy to the tile at `corner`. The matrix has `rows_left` rows and
-  /// `columns_left` columns from there on. `Reads` says whether the old output is needed.
-  template <int Width, int RowStride, int ColumnStride, bool Reads, class Store>
-  __device__ void store(T* corner, int rows_left, int columns_left, const Store& epilogue) const {
+  /// Writes the accumulators through the store policy. The matrix has `rows_left` rows and `columns_left` columns from
+  /// the tile's corner on. `from(row, column)` returns a function that gives addresses by their distance from that
+  /// element of the tile. `Reads` says whether the old output is needed.
+  template <int Width, bool Reads, class From, class Store>
+  __device__ void store(const From& from, int rows_left, int columns_left, const Store& epilogue) const {
     constexpr large_shape s = Shape::value;
-    T* const first = corner + static_cast<index_t>(row_) * RowStride + static_cast<index_t>(column_) * ColumnStride;
+    const auto locate = from(row_, column_);
 #pragma unroll
     for (int j = 0; j < columns; ++j) {
       const int column = s.b.spread.row(j);
@@ -117,9 +118,7 @@ class warp_tile {
         return (!Shape::value.a.ragged() || row(i) < rows_left - row_) &&
                (!Shape::value.b.ragged() || column < columns_left - column_);
       };
-      const auto address = [&](int i) {
-        return first + (index_t{row(i)} * RowStride + index_t{column} * ColumnStride);
-      };
+      const auto address = [&](int i) { return locate(row(i), column); };
       pack<T, Width> value[rows / Width] = {};
 #pragma unroll
       for (int i = 0; i < rows; i += Width) {

@@ -65,10 +65,10 @@ code_target compilable(code_target wanted) {
   return nearest_target(wanted, known);
 }
 
-std::vector<std::string> options_for(code_target target) {
-  std::vector<std::string> options{
-      formatted("--gpu-architecture={}_{}", target.is_ptx ? "compute" : "sm", target.architecture), "--std=c++20",
-      "--minimal", "--device-as-default-execution-space"};
+std::vector<std::string> options_for(const specialisation& source, code_target target) {
+  std::vector<std::string> options{formatted("--gpu-architecture={}_{}{}", target.is_ptx ? "compute" : "sm",
+                                             target.architecture, source.uses_wgmma ? "a" : ""),
+                                   "--std=c++20", "--minimal", "--device-as-default-execution-space"};
   if (!target.is_ptx) options.emplace_back("--ptxas-options=-v");
   if (nvrtc_version() >= 1209) options.emplace_back("--no-cache");  // A hit in NVRTC's cache has no ptxas report.
   return options;
@@ -124,7 +124,7 @@ code_target nearest_target(code_target wanted, std::span<const int> known) {
 
 std::string binary_key(const specialisation& source, code_target target) {
   return formatted("{} {} headers={} nvrtc={} {}", instantiation(source), source.header, headers_digest(source.header),
-                   nvrtc_identity(), join(options_for(compilable(target)), " "));
+                   nvrtc_identity(), join(options_for(source, compilable(target)), " "));
 }
 
 kernel_binary compile(const specialisation& source, code_target target) {
@@ -142,7 +142,7 @@ kernel_binary compile(const specialisation& source, code_target target) {
   const std::string expression = instantiation(source);
   check_nvrtc(nvrtcAddNameExpression(program, expression.c_str()));
 
-  const std::vector<std::string> options = options_for(target);
+  const std::vector<std::string> options = options_for(source, target);
   std::vector<const char*> arguments;
   arguments.reserve(options.size());
   for (const std::string& option : options) arguments.push_back(option.c_str());

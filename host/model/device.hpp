@@ -45,6 +45,8 @@ struct device_info {
   [[nodiscard]] bool has(arithmetic_unit unit) const { return lanes(unit) > 0; }
   /// The loads that a pipeline of this many stages keeps in flight while it computes.
   [[nodiscard]] int stages_in_flight(int stages) const { return can().async_copies && stages > 1 ? stages - 1 : 1; }
+  /// PTX for one architecture alone runs on no other, so an emulated GPU goes without.
+  [[nodiscard]] bool has_wgmma() const { return can().wgmma && !is_emulated; }
   /// The largest thread block cluster to use. A GPU with few SMs cannot be relied on to fit a cluster at all.
   [[nodiscard]] int most_cluster_blocks() const { return can().clusters && fits_clusters && sm_count >= 32 ? 8 : 1; }
 };

@@ -28,6 +28,7 @@ struct specialisation {
   std::vector<int> constants;
   int registers;            ///< The most per thread that its `__launch_bounds__` allow.
   unsigned conjugated = 0;  ///< A bit for each input. If any is set, a third template argument is the load policy.
+  bool uses_wgmma = false;  ///< It is then compiled for one architecture alone, such as sm_90a.
 
   bool operator==(const specialisation&) const = default;
 };

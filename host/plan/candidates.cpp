@@ -39,7 +39,9 @@ std::string solution::name() const {
 
 double floor_microseconds(const device_info& device, const least_work& work) {
   using enum arithmetic_unit;
-  const double lowered = work.tf32_products > 0 ? 1.0 * device.lanes(tf32_tensor) / work.tf32_products : 0;
+  const double lowered = is_narrow(work.precision) ? device.lanes(f16_tensor)
+                         : work.tf32_products > 0  ? device.lanes(tf32_tensor) / work.tf32_products
+                                                   : 0;
   // FP32 values may be widened to use the FP64 tensor cores.
   const double lanes =
       std::max<double>({1.0 * device.lanes(unit_of(work.precision)), 1.0 * device.lanes(fp64_tensor), lowered});
@@ -80,8 +82,13 @@ resizer resizer_of(const solution& chosen, const problem& task, const device_inf
 }
 
 std::vector<solution> ranked_solutions(const problem& task, const device_info& device, const solver_filter& allowed) {
+  return ranked_solutions(task, device, task.op().solvers, allowed);
+}
+
+std::vector<solution> ranked_solutions(const problem& task, const device_info& device, std::span<const solver> solvers,
+                                       const solver_filter& allowed) {
   std::vector<solution> solutions;
-  for (const solver& method : task.op().solvers) {
+  for (const solver& method : solvers) {
     if (allowed && !allowed(method)) continue;
     std::vector<parameters> proposals = method.propose(task, device);
     std::ranges::sort(proposals);

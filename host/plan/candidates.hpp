@@ -50,6 +50,10 @@ using solver_filter = std::function<bool(const solver&)>;
 std::vector<solution> ranked_solutions(const problem& task, const device_info& device,
                                        const solver_filter& allowed = {});
 
+/// The same among any solvers of the problem's type, which its operation need not list.
+std::vector<solution> ranked_solutions(const problem& task, const device_info& device, std::span<const solver> solvers,
+                                       const solver_filter& allowed = {});
+
 /// The values in the solver's order, with gaps for those not named. Refuses a name that the solver does not have.
 std::vector<std::optional<int>> arrange(const solver& method, const named_values& given);
 

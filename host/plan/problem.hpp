@@ -94,7 +94,8 @@ struct least_work {
   double flops = 0;
   dtype precision = dtype::f64;
   bool only_reads = false;  ///< Whether the read bandwidth applies, rather than the copy bandwidth.
-  int tf32_products = 0;    ///< How many TF32 products may replace one FP32 product. 0 forbids TF32.
+  /// How many TF32 products may replace one FP32 product. An FP16 product counts half. 0 forbids both.
+  double tf32_products = 0;
 };
 
 using kernels::expectation;

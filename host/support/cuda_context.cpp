@@ -1,23 +1,11 @@
 #include "host/support/cuda_context.hpp"
 
-#include <cuda.h>
-
-#include "host/support/cuda.hpp"
+#include "host/support/driver.hpp"
 #include "host/support/text.hpp"
 
 namespace warpnest::core {
 namespace {
 
-/// Every driver that the runtime accepts has the functions of CUDA 12.0.
-template <class Function>
-Function* driver_function(const char* name) {
-  constexpr unsigned version = 12000;
-  void* address = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, nullptr), "loading the driver");
-  return reinterpret_cast<Function*>(address);
-}
-
-/// The driver API is loaded at run time, not linked, so that a program starts on a machine with no driver.
 struct driver_functions {
   decltype(&cuDeviceGet) device_of = driver_function<decltype(cuDeviceGet)>("cuDeviceGet");
   decltype(&cuDevicePrimaryCtxRetain) retain_primary =
@@ -33,9 +21,6 @@ const driver_functions& driver() {
   static const driver_functions functions;
   return functions;
 }
-
-/// The driver API and the runtime API use the same error codes.
-void check_driver(CUresult status, std::string_view doing) { check(static_cast<cudaError_t>(status), doing); }
 
 bool has_id(CUcontext handle, unsigned long long id) {
   unsigned long long found = 0;

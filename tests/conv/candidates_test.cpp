@@ -30,7 +30,7 @@ TEST_CASE("every conv candidate is right on sizes that do not fill a tile", "[gp
 }
 
 TEST_CASE("every conv candidate is right with the channels last", "[gpu][kernels]") {
-  check_line(GENERATE("batch=3 c=30 h=12 w=9 k=21 layout=nhwc",
+  check_line(GENERATE("batch=3 c=30 h=12 w=9 k=21 layout=nhwc", "batch=3 c=68 h=17 w=18 k=132 padding=1 layout=nhwc",
                       "batch=2 c=3 h=7 w=10 k=32 padding=1 layout=nhwc filter=kept"));
 }
 
@@ -43,6 +43,7 @@ TEST_CASE("every conv candidate is right in pieces, on odd layouts and with odd 
 TEST_CASE("conv is right on layers too large for the reference", "[gpu]") {
   check_precompiled_and_favourites(GENERATE("conv type=f32 batch=65537 c=2 h=5 w=6 k=3",
                                             "conv type=f32 batch=8 c=96 h=57 w=57 k=130 padding=1 workspace=5e7",
+                                            "conv type=f32 batch=9 c=70 h=90 w=75 k=100 layout=nhwc",
                                             "conv type=f32 batch=4 c=200 h=30 w=30 k=64 method=f2x2 filter=kept"));
 }
 

@@ -102,7 +102,7 @@ TEST_CASE("a batch of many samples runs in as few launches as one, and its kerne
   const std::string line = GENERATE("field type=f32 grid=128x32 samples=", "field type=f64 grid=4x4 samples=");
   const auto task = wn::ops::parse_problem(line + "20000"), more = wn::ops::parse_problem(line + "20001");
   const wn::core::device_info& device = ctx.state().runtime->device;
-  const wn::core::solution best = wn::core::ranked_solutions(*task, device, {}).front();
+  const wn::core::solution best = wn::core::ranked_solutions(*task, device).front();
   const wn::core::solution same = wn::core::pinned_solution(*more, device, best.name());
   CHECK(best.solver->name == "fused");
   REQUIRE(best.steps.launches.size() == 3);

@@ -89,7 +89,9 @@ TEST_CASE("every gemm candidate is right on odd layouts", "[gpu][kernels]") {
 }
 
 TEST_CASE("every gemm candidate is right on large floats with ragged edges", "[gpu][kernels]") {
-  check_all_candidates(GENERATE("type=f32 m=260 n=132 k=72 trans=tn", "type=f32 m=131 n=75 k=101 trans=nt"), 2);
+  check_all_candidates(
+      GENERATE("type=f32 m=260 n=132 k=72 trans=tn", "type=f32 m=131 n=75 k=101 trans=nt", "type=f32 m=101 n=72 k=53"),
+      2);
 }
 
 TEST_CASE("every gemm candidate is right on large doubles with ragged edges", "[gpu][kernels]") {

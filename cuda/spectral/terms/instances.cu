@@ -67,7 +67,7 @@ __global__ void __maxnreg__(term_registers) term_finish_dot(const __grid_constan
   __shared__ double parts[term_threads / warp_lanes];
   wait_for_previous_kernel();
   double sum = 0;
-  // Whole rounds have all their loads in flight at once. An unrolled loop's remainder would wait for each in turn.
+  // The loads are predicated, so that all 32 are in flight at once. A remainder loop would wait for each in turn.
   constexpr int loads = 32;
   for (index_t first = threadIdx.x; first < g.blocks; first += index_t{loads} * term_threads) {
     double loaded[loads];

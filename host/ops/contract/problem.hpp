@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "host/ops/contract/form.hpp"
+#include "host/ops/contract/nesting.hpp"
 #include "host/ops/contract/order.hpp"
 #include "host/plan/composition.hpp"
 #include "warpnest/contract.hpp"
@@ -30,21 +30,29 @@ class problem final : public core::problem_with<form> {
   void run_reference(const core::call& args) const override;
   void enqueue_expected(const core::call& args, std::span<const core::expectation> outputs) const override;
   [[nodiscard]] const order& cheapest() const { return cheapest_; }
-  [[nodiscard]] const std::optional<core::translation>& as_gemm() const { return translations().first; }
-  [[nodiscard]] const std::optional<core::translation>& as_reduction() const { return translations().second; }
+  [[nodiscard]] const std::optional<core::translation>& as_gemm() const { return translations().as_gemm; }
+  [[nodiscard]] const std::optional<core::translation>& as_reduction() const { return translations().as_reduction; }
+  [[nodiscard]] const std::vector<std::shared_ptr<const core::problem>>& nestings() const {
+    return translations().nestings;
+  }
 
  private:
-  using two_translations = std::pair<std::optional<core::translation>, std::optional<core::translation>>;
+  struct restatements {
+    std::optional<core::translation> as_gemm, as_reduction;
+    std::vector<std::shared_ptr<const core::problem>> nestings;
+  };
 
   /// They are made on first use, since a call that shares the kernel of other sizes seldom needs them.
-  [[nodiscard]] const two_translations& translations() const {
-    std::call_once(translated_, [this] { translations_ = {gemm_translation(form_), reduce_translation(form_)}; });
+  [[nodiscard]] const restatements& translations() const {
+    std::call_once(translated_, [this] {
+      translations_ = {gemm_translation(form_), reduce_translation(form_), nestings_of(form_)};
+    });
     return translations_;
   }
 
   order cheapest_ = cheapest_order(form_);
   mutable std::once_flag translated_;
-  mutable two_translations translations_;
+  mutable restatements translations_;
 };
 
 /// The `c` of the bound `c * epsilon * sum of |terms|`, for terms of mean 0.

@@ -21,9 +21,4 @@ core::solver composing_solver(std::string_view name, bool specialised, std::span
 /// Whether it is a matrix product but for its layouts, with so much arithmetic that permuting the operands pays.
 bool is_worth_transposing(const problem& task);
 
-/// A loop's role in a matrix product.
-enum class gemm_axis { batch, m, n, k };
-/// Nothing unless the form has two inputs, or if the loop is summed and one of them lacks it.
-std::optional<gemm_axis> gemm_axis_of(const form& f, const loop& one);
-
 }  // namespace warpnest::ops::contract

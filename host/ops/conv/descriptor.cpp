@@ -1,8 +1,8 @@
 /// The descriptor of conv, and its problem line.
 #include "host/arrays/geometry.hpp"
 #include "host/ops/conv/solvers.hpp"
+#include "host/ops/gemm/solvers.hpp"
 #include "host/plan/line_reader.hpp"
-#include "warpnest/gemm.hpp"
 
 namespace warpnest::ops::conv {
 namespace {
@@ -88,7 +88,8 @@ const warpnest::core::operation& warpnest::detail::conv_operation() {
       .from_call = from_call,
       .from_line = from_line,
       .solvers = {winograd("winograd", "large"), winograd("winograd_wide", "large_wide"),
-                  winograd("winograd_staged", "staged"), winograd("winograd_thin", "thin"), fused_solver(),
+                  winograd("winograd_staged", "staged"), winograd("winograd_thin", "thin"),
+                  winograd_solver("winograd_split", ops::gemm::presplit_solver()), implicit_solver(), fused_solver(),
                   direct_solver(), general_winograd_solver(), plain_solver()}};
   return op;
 }

@@ -68,8 +68,8 @@ bool form::has_int_offsets() const {
     return along(0, channels) + along(1, rows) + along(2, columns);
   };
   return !is_trivial() && std::max({static_cast<double>(g.rows * g.columns), static_cast<double>(g.channels),
-                                    reach(g.x.stride + 1, g.channels + 16, g.rows + 8, g.columns + 8),
-                                    reach(g.y.stride + 1, g.filters, g.rows + 8, g.columns + 8),
+                                    reach(g.x.stride + 1, g.channels + 16, g.rows + 64, g.columns + 64),
+                                    reach(g.y.stride + 1, g.filters + 64, g.rows + 64, g.columns + 64),
                                     reach(g.w.stride, g.filters, g.channels, 3) + reach(g.w.stride + 1, 0, 0, 3)}) <
                               std::numeric_limits<int>::max() / 2.0;
 }
@@ -88,11 +88,12 @@ double form::bytes() const {
 problem::problem(core::specification given, const layout& w)
     : problem_with(std::move(given), [&](const core::specification& s) { return form_of(s, w); }), w_(w) {}
 
-/// Counts the multiplications of the cheapest method that is allowed.
+/// Counts the multiplications of the cheapest method that is allowed. Three FP16 products may replace each.
 core::least_work problem::work() const {
   const double products = std::array{2.25, 4.0, 9.0}[static_cast<std::size_t>(form_.method)];
   return {form_.bytes(),
-          2 * products * static_cast<double>(form_.outputs()) * static_cast<double>(form_.sizes.channels), dtype::f32};
+          2 * products * static_cast<double>(form_.outputs()) * static_cast<double>(form_.sizes.channels), dtype::f32,
+          false, 1.5};
 }
 
 std::vector<core::constant_use> problem::sample_constants(const context& ctx) const {

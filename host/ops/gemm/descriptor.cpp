@@ -84,8 +84,9 @@ const warpnest::core::operation& warpnest::detail::gemm_operation() {
       .factors = core::alpha_and_beta(),
       .from_call = core::construct<problem>,
       .from_line = from_line,
-      .solvers = {staged_solver(), mma_solver(), large_solver(), large_mma_solver(), large_wide_solver(), thin_solver(),
-                  tiled_solver(), block_dot_solver(), plain_solver(), cublas_solver()},
+      .solvers = {staged_solver(), mma_solver(), large_solver(), large_mma_solver(), large_wide_solver(),
+                  warpgroup_solver(), thin_solver(), tiled_solver(), block_dot_solver(), plain_solver(),
+                  cublas_solver()},
       .run_time_size = core::batch_count<3>};
   return op;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 #include "host/arrays/geometry.hpp"
@@ -57,14 +58,6 @@ form validated(const core::specification& given) {
           .conjugate_b = given.operands[1].conjugated};
 }
 
-void transpose(form& f) {
-  std::swap(f.m, f.n);
-  std::swap(f.a, f.b);
-  std::swap(f.conjugate_a, f.conjugate_b);
-  std::swap(f.c[1], f.c[2]);
-  f.swapped = !f.swapped;
-}
-
 /// If the batch shares one `a`, and its columns are evenly spaced in `b` and `c`, it is one product with a larger n.
 void merge_batch_into_n(form& f) {
   if (f.batch == 1 || f.a[0] != 0 || f.by_pointers) return;
@@ -82,9 +75,9 @@ form canonical_form(form f) {
   if (f.outputs() == 0) return f;
   for (int side = 0; side < 2; ++side) {
     merge_batch_into_n(f);
-    transpose(f);
+    f.transpose();
   }
-  if (f.n > 1 && (f.m == 1 || std::abs(f.c[2]) < std::abs(f.c[1]))) transpose(f);
+  if (f.n > 1 && (f.m == 1 || std::abs(f.c[2]) < std::abs(f.c[1]))) f.transpose();
   return f;
 }
 
@@ -98,6 +91,29 @@ double distinct_elements(const std::array<index_t, 3>& extents, const strides& s
 
 }  // namespace
 
+void form::transpose() {
+  std::swap(m, n);
+  std::swap(a, b);
+  std::swap(conjugate_a, conjugate_b);
+  std::swap(c[1], c[2]);
+  swapped = !swapped;
+}
+
+void form::nest_by(const kernels::product_maps& maps) {
+  const auto length = [](const kernels::index_map& map) {
+    return std::accumulate(map.extent, map.extent + map.loops, index_t{1}, std::multiplies());
+  };
+  const auto fastest = [](const kernels::index_map& map) {
+    return std::ranges::min(std::span(map.stride, map.loops), {}, [](int stride) { return std::abs(stride); });
+  };
+  nest = std::make_shared<const kernels::product_maps>(maps);
+  m = length(maps.c.rows);
+  n = length(maps.c.columns);
+  k = length(maps.a.columns);
+  for (const auto& [stride, map] : {std::pair{&a, &maps.a}, std::pair{&b, &maps.b}, std::pair{&c, &maps.c}})
+    *stride = {(*stride)[0], fastest(map->rows), fastest(map->columns)};
+}
+
 double form::bytes() const {
   return element_bytes() * (distinct_elements({batch, m, k}, a) + distinct_elements({batch, n, k}, b) +
                             distinct_elements({batch, m, n}, c)) +
@@ -106,12 +122,22 @@ double form::bytes() const {
 
 int access_width(const form& f, const strides& stride, int axis, index_t extent) {
   if (stride[axis] != 1) return 1;
-  const index_t bits = f.alignment / f.element_bytes() | extent | stride[3 - axis] | (f.by_pointers ? 0 : stride[0]);
+  index_t bits = f.alignment / f.element_bytes() | extent | stride[3 - axis] | (f.by_pointers ? 0 : stride[0]);
+  if (f.nest) {
+    const kernels::matrix_map& map = &stride == &f.a ? f.nest->a : &stride == &f.b ? f.nest->b : f.nest->c;
+    const auto [along, across] = axis == 1 ? std::pair(map.rows, map.columns) : std::pair(map.columns, map.rows);
+    bits |= along.stride[0] == 1 ? along.extent[0] : 1;
+    for (int l = 1; l < along.loops; ++l) bits |= along.stride[l];
+    for (int l = 0; l < across.loops; ++l) bits |= across.stride[l];
+  }
   return static_cast<int>(bits & -bits);
 }
 
 problem::problem(core::specification given)
     : problem_with(std::move(given), [](const core::specification& s) { return canonical_form(validated(s)); }) {}
+
+problem::problem(const form& part)
+    : problem_with({&detail::gemm_operation(), part.type, part.alignment}, [&](auto& /*given*/) { return part; }) {}
 
 core::least_work problem::work() const {
   const double products = static_cast<double>(form_.outputs()) * static_cast<double>(form_.k);

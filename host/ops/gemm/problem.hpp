@@ -24,6 +24,9 @@ struct form {
   gemm_precision precision;
   bool conjugate_a = false, conjugate_b = false;
   bool is_partial = false;  ///< Whether c holds the accumulators that split-K leaves.
+  /// Only for a contraction whose axes are several loops, which `gemm_large` alone can run. The strides along the axes
+  /// are then those of their fastest loops.
+  std::shared_ptr<const kernels::product_maps> nest;
 
   [[nodiscard]] int element_bytes() const { return core::size_of(type); }
   [[nodiscard]] int sum_bytes() const { return core::size_of(core::accumulator_of(type)); }
@@ -34,9 +37,13 @@ struct form {
   /// Whether there is nothing to multiply, which only the plain kernel deals with.
   [[nodiscard]] bool is_trivial() const { return outputs() == 0 || k == 0; }
   /// How many TF32 products may replace one FP32 product: 0 if strict, 3 for 3xTF32, and 1 for TF32.
-  [[nodiscard]] int tf32_products() const { return std::array{0, 3, 1}[static_cast<std::size_t>(precision)]; }
+  [[nodiscard]] double tf32_products() const { return std::array{0.0, 3.0, 1.0}[static_cast<std::size_t>(precision)]; }
   /// The memory traffic if each operand is moved exactly once.
   [[nodiscard]] double bytes() const;
+  /// Becomes the transposed product, which writes the same elements.
+  void transpose();
+  /// Sets `nest`, and the sizes and strides that follow from it.
+  void nest_by(const kernels::product_maps& maps);
 
   template <class T>
   [[nodiscard]] kernels::gemm_args<T> bind(const core::call& args) const {
@@ -61,6 +68,7 @@ inline bool runs_along_k(const strides& input) {
 }
 
 /// The widest aligned vector access, in elements, along axis 1 or 2 of an operand. That axis has length `extent`.
+/// `stride` is a member of `f`.
 int access_width(const form& f, const strides& stride, int axis, index_t extent);
 
 class problem final : public core::problem_with<form> {
@@ -69,6 +77,8 @@ class problem final : public core::problem_with<form> {
   explicit problem(core::specification given);
   problem(dtype type, const gemm_problem& layouts)
       : problem(core::specify(detail::request_for(layouts), {{type, layouts.alignment}})) {}
+  /// A contraction's product. It has no operands of its own.
+  explicit problem(const form& part);
 
   [[nodiscard]] core::problem_key key() const override;
   [[nodiscard]] core::least_work work() const override;

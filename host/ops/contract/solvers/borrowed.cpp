@@ -24,14 +24,33 @@ layout layout_over(const std::vector<loop>& axes, int array) {
 /// gemm and reduce count broadcast elements too, and refuse a problem whose size in bytes overflows.
 bool is_countable(const form& f) { return !f.is_trivial() && f.count(f.all()) < 0x1p59; }
 
-}  // namespace
-
-std::optional<gemm_axis> gemm_axis_of(const form& f, const loop& one) {
-  const bool in_a = one.stride[1] != 0, in_b = one.stride[2] != 0;
-  if (f.inputs != 2 || (!one.is_kept() && !(in_a && in_b))) return std::nullopt;
-  if (!one.is_kept()) return gemm_axis::k;
-  return in_a == in_b ? gemm_axis::batch : in_a ? gemm_axis::m : gemm_axis::n;
+/// One of gemm's solvers on a contraction's nestings. Its values are the number of one, and then the solver's own.
+core::solver nested_solver(const core::solver& product) {
+  const auto nestings = [](const core::problem& task) -> auto& { return static_cast<const problem&>(task).nestings(); };
+  core::solver lent{formatted("nested_{}", product.name), product.revision, product.sort, product.parameter_names};
+  lent.parameter_names.insert(lent.parameter_names.begin(), "order");
+  lent.propose = [&product, nestings](const core::problem& task, const core::device_info& device) {
+    std::vector<core::parameters> proposals;
+    for (int order = 0; order < std::ssize(nestings(task)); ++order) {
+      if (!nestings(task)[order]) continue;
+      for (core::parameters& values : product.propose(*nestings(task)[order], device)) {
+        values.insert(values.begin(), order);
+        proposals.push_back(std::move(values));
+      }
+    }
+    return proposals;
+  };
+  lent.recipe_for = [&product, nestings](const core::problem& task, const core::device_info& device,
+                                         const core::parameters& values) {
+    const int order = values[0];
+    return order >= 0 && order < std::ssize(nestings(task)) && nestings(task)[order]
+               ? product.recipe_for(*nestings(task)[order], device, {values.begin() + 1, values.end()})
+               : std::nullopt;
+  };
+  return lent;
 }
+
+}  // namespace
 
 std::optional<core::translation> gemm_translation(const form& f) {
   if (f.inputs != 2 || !is_countable(f)) return std::nullopt;
@@ -94,6 +113,8 @@ std::vector<core::solver> borrowed_solvers() {
   };
   borrow(detail::gemm_operation(), &problem::as_gemm);
   borrow(detail::reduce_operation(reduce_op::sum), &problem::as_reduction);
+  for (const char* name : {"large", "large_mma", "large_wide"})
+    all.push_back(nested_solver(*detail::gemm_operation().find_solver(name)));
   return all;
 }
 

@@ -13,7 +13,7 @@ using kernels::fused_side;
 
 bool is_legal(const form& f, const core::device_info& /*device*/) {
   return f.method == conv_method::f4x4 && f.has_int_offsets() && f.sizes.channels * f.sizes.filters <= 1 << 24 &&
-         filter_transform(f, 4).workspace_bytes() <= f.workspace_limit;
+         filter_transform(f, 4, false).workspace_bytes() <= f.workspace_limit;
 }
 
 kernels::fused_shape shape_of(const form& f) {
@@ -26,7 +26,7 @@ kernels::fused_shape shape_of(const form& f) {
                          static_cast<int>(g.rows),
                          static_cast<int>(g.columns),
                          g.padding,
-                         static_cast<int>(filter_transform(f, 4).pitch),
+                         static_cast<int>(filter_transform(f, 4, false).filters()),
                          wide ? 4 : 1};
   std::copy_n(x + 1, 3, s.x_stride);
   std::copy_n(g.y.stride + 1, 3, s.y_stride);
@@ -53,23 +53,24 @@ core::block_counts counts_of(const form& f, const core::device_info& device) {
 std::optional<core::recipe> recipe_of(const form& f, const core::device_info& /*device*/) {
   const kernels::fused_shape s = shape_of(f);
   if (f.sizes.batch * s.tiles_of_image() > core::max_grid) return std::nullopt;
-  const filter_transform filter(f, 4);
+  const filter_transform filter(f, 4, false);
   const core::specialisation source{"cuda/conv/fused.cuh", "conv_fused",        dtype::f32,
                                     "fused_shape",         core::members_of(s), kernels::fused_registers};
-  core::recipe made{.launches = {{.source = source,
-                                  .threads = kernels::fused_threads,
-                                  .shared_bytes = 3 * kernels::fused_stage * static_cast<int>(sizeof(float)),
-                                  .pieces = blocks_of(f, s),
-                                  .memory_bytes = f.bytes(),
-                                  .persistent = true}},
-                    .enqueue =
-                        [filter](std::span<const core::launch> launches, const core::call& args) {
-                          launches[0](kernels::fused_args{filter.f.bind(args), filter.enqueue(launches, args)},
-                                      args.stream);
-                        },
-                    .workspace_bytes = filter.workspace_bytes(),
-                    .alignment = s.width > 1 ? widest_access : 1,
-                    .aligned_operands = 1};
+  core::recipe made{
+      .launches = {{.source = source,
+                    .threads = kernels::fused_threads,
+                    .shared_bytes = 3 * kernels::fused_stage * static_cast<int>(sizeof(float)),
+                    .pieces = blocks_of(f, s),
+                    .memory_bytes = f.bytes(),
+                    .persistent = true}},
+      .enqueue =
+          [f, filter](std::span<const core::launch> launches, const core::call& args) {
+            launches[0](kernels::fused_args{f.bind(args), static_cast<const float*>(filter.enqueue(launches, args))},
+                        args.stream);
+          },
+      .workspace_bytes = filter.workspace_bytes(),
+      .alignment = s.width > 1 ? widest_access : 1,
+      .aligned_operands = 1};
   filter.add_to(made);
   return made;
 }

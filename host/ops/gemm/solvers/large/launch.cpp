@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "host/model/launch_model.hpp"
+#include "host/ops/gemm/solvers/large/nested.hpp"
 
 namespace warpnest::ops::gemm {
 namespace {
@@ -34,6 +35,36 @@ core::block_counts count_arithmetic(const form& f, const kernels::large_shape& s
   return all;
 }
 
+/// What the copies of a chunk cost beyond those of a strided input: decoding k, and touching more cache lines.
+core::block_counts count_nested_copies(const form& f, const kernels::large_shape& s, const kernels::large_side& side,
+                                       const kernels::matrix_map& map) {
+  const double elements = 1.0 * side.block() * s.chunk, copies = elements / side.copy_width / warp_lanes;
+  const double run_bytes = run_length(map, side.block(), s.chunk) * f.element_bytes();
+  const double decodings =
+      map.columns.is_additive_over(s.chunk) || side.copies_along_k != 0 ? 1.0 * s.threads() / warp_lanes : copies;
+  return {
+      .events = {{"gemm.large.nested_copy", copies},
+                 {"gemm.large.nested_digit", decodings * (map.columns.loops - 1)},
+                 {"gemm.large.nested_line", copies * lines_of_copy(side, map, f.element_bytes())},
+                 {"gemm.large.nested_part_of_sector", run_bytes < 32 ? elements * f.element_bytes() / run_bytes : 0}}};
+}
+
+/// The same for the stores of `tiles` tiles, and the memory bandwidth that short runs of all three arrays lose.
+core::block_counts count_nested_tiles(const form& f, const kernels::large_shape& s, double tiles) {
+  const auto runs = [&](const kernels::matrix_map& map, index_t elements, int rows, int columns) {
+    const double least = 32.0 / f.element_bytes();
+    return static_cast<double>(f.batch * elements) / std::max(least, run_length(map, rows, columns));
+  };
+  const double outputs = tiles * s.a.block() * s.b.block();
+  const double run_bytes = run_length(s.maps.c, s.a.block(), s.b.block()) * f.element_bytes();
+  return {.events = {
+              {"gemm.large.nested_store_line", outputs / s.c_width / warp_lanes * lines_of_store(s, f.element_bytes())},
+              {"gemm.large.nested_stored_part_of_sector", run_bytes < 32 ? outputs : 0},
+              {"gemm.large.nested_read_run",
+               runs(s.maps.a, f.m * f.k, s.a.block(), s.k) + runs(s.maps.b, f.n * f.k, s.b.block(), s.k)},
+              {"gemm.large.nested_written_run", runs(s.maps.c, f.m * f.n, s.a.block(), s.b.block())}}};
+}
+
 /// One block's work on a chunk of k.
 core::block_counts count_chunk(const form& f, const kernels::large_shape& s) {
   const double warps = static_cast<double>(s.threads()) / warp_lanes, words = f.element_bytes() / 4.0;
@@ -60,6 +91,10 @@ core::block_counts count_chunk(const form& f, const kernels::large_shape& s) {
                         {"gemm.large.exposed_access_cycle", is_exposed ? read_cycles + copy_cycles : 0},
                         {"gemm.large.exposed_narrow_copy", is_exposed && side.copy_width == 1 ? copies : 0}}});
   }
+  if (s.is_nested()) {
+    all.add(count_nested_copies(f, s, s.a, s.maps.a));
+    all.add(count_nested_copies(f, s, s.b, s.maps.b));
+  }
   return all;
 }
 
@@ -72,14 +107,16 @@ core::block_counts count_tiles(const form& f, const kernels::large_shape& s, dou
                                      : s.c_width > 1 ? "gemm.large.vector_word"
                                                      : "gemm.large.scalar_word",
                                      tiles * words}}};
-  if (s.k % s.chunk != 0) all.add("gemm.large.ragged_k_element", tiles * (s.a.block() + s.b.block()) * s.chunk);
+  if (s.is_nested()) all.add(count_nested_tiles(f, s, tiles));
+  if (s.k % s.chunk != 0 && !s.is_nested())
+    all.add("gemm.large.ragged_k_element", tiles * (s.a.block() + s.b.block()) * s.chunk);
   // Tiles are read in short contiguous runs, which lowers the memory bandwidth, most of all if not sector-aligned.
   if (s.a.turns() && f.n < 4 * index_t{s.a.block()}) {
     all.add("gemm.large.turned_traffic");
   } else if (s.unit != kernels::multiply_adds) {
     all.add("gemm.large.tensor_traffic");
   }
-  if (s.c_width * f.element_bytes() != widest_access && s.unit <= kernels::fp64_matrices)
+  if (s.c_width * f.element_bytes() != widest_access && s.unit <= kernels::fp64_matrices && !s.is_nested())
     all.add("gemm.large.unaligned_byte", f.bytes());
   return all;
 }
@@ -107,6 +144,12 @@ void reschedule(core::launch_spec& spec, const form& f, const core::device_info&
   const double whole = on_busiest(plan.whole), parts = on_busiest(plan.split * plan.splits);
   spec.pieces = plan.grid;
   spec.counts = count_tiles(f, s, whole + parts);
+  // Parts that are left over for a second round run with fewer blocks on each SM.
+  const double left_over = std::fmod(parts, s.min_blocks);
+  if (parts > s.min_blocks && left_over > 0)
+    spec.counts.add(
+        "gemm.large.product_of_thin_round",
+        ceil_div(s.chunks(), plan.splits) * (1 - left_over / s.min_blocks) * s.a.block() * s.b.block() * s.chunk);
   spec.loop.steps = whole * s.chunks() + parts * ceil_div(s.chunks(), plan.splits);
 }
 

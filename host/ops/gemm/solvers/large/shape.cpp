@@ -41,6 +41,16 @@ void lay_out(large_side& side, const form& f, const strides& input, const kernel
   side.copy_lanes = std::min(copies & -copies, side.turns() ? 2 * pack : s.threads());
 }
 
+/// Sets `interleave` where the rows are one vector, then some steps of another loop, and then the next vector.
+void interleave_copies(large_side& side, const kernels::index_map& rows) {
+  const int width = side.copy_width, between = rows.extent[1];
+  if (side.copies_along_k != 0 || width == 1 || rows.loops < 3 || rows.extent[0] != width || rows.stride[2] != width ||
+      !is_power_of_two(between, side.copy_lanes / 2) || side.spread.of_warp() % (between * width) != 0)
+    return;
+  side.interleave = between;
+  side.pitch = round_up(side.block() + side.block() / between, warp_lanes) + 4;
+}
+
 }  // namespace
 
 bool is_legal_large(const form& f, const large_parameters& p, kernels::gemm_unit unit) {
@@ -50,9 +60,10 @@ bool is_legal_large(const form& f, const large_parameters& p, kernels::gemm_unit
     return is_power_of_two(depth, !matrices && runs_along_k(input) ? pack : 1);
   };
   const int multiple = matrices && !widens(unit, f.type) ? 2 : pack;
-  return fits(f) && p.tile_m % multiple == 0 && p.tile_n % multiple == 0 && is_power_of_two(p.warps_m, 8) &&
-         is_power_of_two(p.warps_n, 16 / p.warps_m) && is_power_of_two(p.chunk, 64) &&
-         p.chunk >= (unit > kernels::fp64_matrices ? 16 : 8) && is_depth(p.depth_a, f.a) && is_depth(p.depth_b, f.b);
+  return fits(f) && (p.tile_m % multiple == 0 || (matrices && f.type == dtype::f64)) && p.tile_n % multiple == 0 &&
+         is_power_of_two(p.warps_m, 8) && is_power_of_two(p.warps_n, 16 / p.warps_m) &&
+         p.chunk % (unit > kernels::fp64_matrices ? 16 : 8) == 0 && is_depth(p.depth_a, f.a) &&
+         is_depth(p.depth_b, f.b);
 }
 
 int registers_needed(const kernels::large_shape& s, dtype type) {
@@ -63,7 +74,13 @@ int registers_needed(const kernels::large_shape& s, dtype type) {
            : s.unit == kernels::multiply_adds && side.depth > 1 ? 3 * one / 2
                                                                 : 2 * one;
   };
-  const int checks = (s.k % s.chunk != 0 || s.by_pointers != 0 ? 8 : 0);
+  const auto decoded_rows = [&](const large_side& side) {
+    return side.copies_along_k != 0 ? ceil_div(side.block() * side.copy_lanes, s.threads())
+                                    : side.block() / (side.copy_width * side.copy_lanes);
+  };
+  const int checks = s.is_nested()                              ? 6 + decoded_rows(s.a) + decoded_rows(s.b)
+                     : s.k % s.chunk != 0 || s.by_pointers != 0 ? 8
+                                                                : 0;
   const int words = core::registers_of(s.unit == kernels::fp64_matrices ? dtype::f64 : type);
   return round_up((sums + fragments(s.a) + fragments(s.b)) * words + 32 + checks, 8);
 }
@@ -79,7 +96,8 @@ std::optional<kernels::large_shape> large_shape(const form& f, const core::devic
                          .c_row_stride = static_cast<int>(f.c[1]),
                          .c_column_stride = static_cast<int>(f.c[2]),
                          .c_width = std::min(access_width(f, f.c, 1, f.m), in_groups ? pack : 2),
-                         .by_pointers = f.by_pointers ? 1 : 0};
+                         .by_pointers = f.by_pointers ? 1 : 0,
+                         .maps = f.nest ? *f.nest : kernels::product_maps{}};
   const int terms = unit == kernels::fp64_matrices ? 1 : 2;
   // Vector reads along rows need a thread's rows to be adjacent. With reads along k, only the vector stores do.
   s.a = {.extent = static_cast<int>(f.m),
@@ -96,6 +114,7 @@ std::optional<kernels::large_shape> large_shape(const form& f, const core::devic
          .depth = matrices ? terms : p.depth_b};
   lay_out(s.a, f, f.a, s);
   lay_out(s.b, f, f.b, s);
+  interleave_copies(s.a, s.maps.a.rows);
   const int registers = registers_needed(s, f.type);
   if (registers > core::max_registers + 1) return std::nullopt;
   s.min_blocks = core::resident_blocks(device, {s.threads(), std::min(registers, core::max_registers), 0,

@@ -22,7 +22,7 @@ std::optional<gemm_unit> unit_for(const form& f, const core::device_info& device
   if (!core::real_types::has(f.type)) return std::nullopt;
   if (way == method::multiply_adds) return kernels::multiply_adds;
   if (way == method::widened) {
-    const bool gains = f.type == dtype::f32 && device.fp64_tensor_lanes_per_sm >= device.fp32_lanes_per_sm;
+    const bool gains = f.type == dtype::f32 && gains_by_widening(device);
     return gains ? std::optional(kernels::fp64_matrices) : std::nullopt;
   }
   if (f.type == dtype::f64) return device.has(fp64_tensor) ? std::optional(kernels::fp64_matrices) : std::nullopt;
@@ -51,6 +51,9 @@ void add_splits(std::vector<large_parameters>& proposals, const form& f, const c
     p.splits = splits;
   }
   if (p.splits > 1) proposals.push_back(p);
+  // In a single round, every block stays busy to the end, and those that share an input read it at the same time.
+  p.splits = static_cast<int>(std::min<index_t>(index_t{s->min_blocks} * device.sm_count / halved.split, most_splits));
+  if (halved.whole == 0 && p.splits > 1 && p.splits <= s->chunks() / 2) proposals.push_back(p);
 }
 
 template <method Way>
@@ -61,9 +64,20 @@ std::vector<large_parameters> propose(const form& f, const core::device_info& de
   using pairs = std::vector<std::pair<int, int>>;
   const bool single = f.type == dtype::f32;
   const bool matrices = Way != method::multiply_adds;
-  const pairs tiles = matrices ? pairs{{4, 4}, {4, 8}, {8, 4}, {6, 4}, {8, 8}}
-                      : single ? pairs{{4, 8}, {8, 8}, {12, 8}, {16, 8}, {8, 16}}
-                               : pairs{{4, 4}, {4, 8}, {8, 8}};
+  pairs tiles = matrices ? pairs{{4, 4}, {4, 8}, {8, 4}, {6, 4}, {8, 8}}
+                : single ? pairs{{4, 8}, {8, 8}, {12, 8}, {16, 8}, {8, 16}}
+                         : pairs{{4, 4}, {4, 8}, {8, 8}};
+  // In FP64 a warp's tile can follow the sizes closely, which matters where m or n is only one tile.
+  if (matrices && !single) {
+    if (f.m < 512 && round_up<index_t>(f.m, 40) <= round_up<index_t>(f.m, 32))
+      tiles.insert(tiles.end(), {{5, 4}, {5, 6}});
+    if (f.m > 32 && f.m <= 96) tiles.emplace_back(ceil_div<index_t>(f.m, 8), f.m > 64 ? 2 : 4);
+    if (f.n > 32 && f.n <= 96) tiles.emplace_back(f.n > 64 ? 3 : 4, 2 * ceil_div<index_t>(f.n, 16));
+    if (f.n > 64 && f.n <= 96) tiles.emplace_back(2, 2 * ceil_div<index_t>(f.n, 16));
+  }
+  // A chunk that divides a short k wastes no products.
+  std::vector<int> chunks{matrices ? 32 : 8, 16};
+  if (matrices && f.k % 24 == 0 && f.k % 32 != 0 && f.k < 128) chunks.push_back(24);
   const int pack = widest_access / f.element_bytes();
   pairs depths{{1, 1}};
   if (!matrices && runs_along_k(f.a)) depths.emplace_back(pack, 1);
@@ -72,7 +86,7 @@ std::vector<large_parameters> propose(const form& f, const core::device_info& de
     for (const auto& [warps_m, warps_n] : pairs{{1, 2}, {2, 1}, {2, 2}, {1, 4}, {4, 1}, {2, 4}, {4, 2}, {4, 4}}) {
       if (warps_m * warps_n > 8 && !matrices) continue;
       for (const auto& [depth_a, depth_b] : depths) {
-        for (const int chunk : {matrices ? 32 : 8, 16})
+        for (const int chunk : chunks)
           add_splits(proposals, f, device,
                      {tile_m, tile_n, warps_m, warps_n, chunk, chunk == 8 ? 4 : 3, depth_a, depth_b, 1}, *unit);
       }
@@ -115,7 +129,10 @@ core::recipe recipe_of(const form& f, const core::device_info& device, const lar
                                           static_cast<unsigned>(plan.units()), static_cast<unsigned>(plan.splits),
                                           static_cast<T*>(args.workspace)};
       launches[0](g, args.stream);
-      if (plan.split > 0) launches[1](kernels::gemm_sum_tiles_args<T>{g, rows, columns, lanes}, args.stream);
+      if (plan.split > 0)
+        launches[1](
+            kernels::gemm_sum_tiles_args<T>{g, rows, columns, lanes, f.nest ? f.nest->c : kernels::matrix_map{}},
+            args.stream);
     };
   });
   return made;

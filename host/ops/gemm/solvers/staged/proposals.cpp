@@ -49,6 +49,14 @@ std::vector<rectangle> blocks_for(const form& f, const core::device_info& device
                           static_cast<int>(std::min<index_t>(columns, f.n))};
     if (std::ranges::find(blocks, block) == blocks.end()) blocks.push_back(block);
   }
+  // Up to twice that size, a whole or half matrix is still read in long contiguous runs, with little padding.
+  if (plentiful && f.type == dtype::f32 && std::max(f.m, f.n) <= 128) {
+    const rectangle whole{static_cast<int>(f.m), static_cast<int>(f.n)};
+    for (const rectangle block :
+         {whole, rectangle{part_of(f.m, 64), whole.columns}, rectangle{whole.rows, part_of(f.n, 64)}}) {
+      if (std::ranges::find(blocks, block) == blocks.end()) blocks.push_back(block);
+    }
+  }
   return blocks;
 }
 
@@ -65,7 +73,7 @@ std::vector<rectangle> tiles_for(rectangle block, const form& f, bool tensor_cor
                              : words == 1 ? std::vector{1, 4, 9, 16, 30, 42, 64}
                                           : std::vector{1, 4, 9, 16, 32};
   if (words == 4) budgets.pop_back();
-  if (words == 1 && tensor_cores) budgets.push_back(32);
+  if (words == 1 && tensor_cores) budgets.push_back(f.type == dtype::f32 ? 28 : 32);
   // A large matrix does not share its warps with other matrices, so its leftover lanes are idle.
   const int granule = tensor_cores ? 1 : floor_power_of_two(std::min(block.area() / 64, warp_lanes));
   std::vector<rectangle> tiles;
@@ -148,7 +156,7 @@ void add_block_sizes(std::vector<staged_parameters>& proposals, staged_parameter
 
 std::vector<staged_parameters> staged_proposals(const form& f, const core::device_info& device, bool tensor_cores) {
   std::vector<staged_parameters> proposals;
-  if (f.is_trivial() || (tensor_cores && std::min(f.m, f.n) < 4)) return proposals;
+  if (f.is_trivial() || (tensor_cores && std::min(f.m, f.n) < (f.type == dtype::f32 ? 48 : 4))) return proposals;
   for (const rectangle block : blocks_for(f, device)) {
     const index_t blocks = f.batch * ceil_div<index_t>(f.m, block.rows) * ceil_div<index_t>(f.n, block.columns);
     const rectangle covered = tensor_cores ? rectangle{ceil_div(block.rows, 8), ceil_div(block.columns, 8)} : block;

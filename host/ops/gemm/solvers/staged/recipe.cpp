@@ -33,6 +33,7 @@ core::block_counts count_chunk(const form& f, const core::device_info& device, c
   all.unit = tensor_unit(f.type).value_or(all.unit);
   all.products = tiles * 8 * 8 * 4;
   all.add(is_narrow ? "gemm.staged.mma_f16" : "gemm.staged.mma", tiles);
+  all.add("gemm.staged.widening", f.type == dtype::f32 ? terms * (s.a.tile + s.b.tile) : 0);
   // A value that is not read along k must be moved into one register with its neighbour.
   for (const kernels::gemm_side* side : {&s.a, &s.b})
     all.add("gemm.staged.conversion", is_narrow && side->k_width == 1 ? terms * side->tile / 2 : 0);

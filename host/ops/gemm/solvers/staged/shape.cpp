@@ -125,8 +125,9 @@ int registers_needed(const gemm_shape& s, dtype type) {
   const int fragments = (s.a.tile + s.b.tile) * (interleaved ? 4 : s.k_width()) / std::max(1, s.tensor_cores);
   // The estimate is generous, since even one spilled register costs more than one block fewer of occupancy.
   const int addresses = (s.stages > 1 ? 48 : 24) + 8 * s.by_pointers + (s.tensor_cores != 0 ? 16 : 0);
+  const int words = core::registers_of(s.tensor_cores != 0 && type == dtype::f32 ? dtype::f64 : type);
   const int fewest = s.tensor_cores != 0 ? 64 : 40;  // ptxas refuses mma instructions with fewer.
-  return round_up(std::max(fewest, (sums + fragments) * core::registers_of(type) + addresses), 8);
+  return round_up(std::max(fewest, (sums + fragments) * words + addresses), 8);
 }
 
 std::array<int, 3> bank_cycles(const form& f, const gemm_shape& s) {

@@ -26,7 +26,7 @@ struct staged_parameters {
 /// The tensor cores that multiply this type without lowering its precision, if there are such.
 inline std::optional<core::arithmetic_unit> tensor_unit(dtype type) {
   if (core::is_narrow(type)) return core::arithmetic_unit::f16_tensor;
-  return core::part_of(type) == dtype::f64 ? std::optional(core::arithmetic_unit::fp64_tensor) : std::nullopt;
+  return type != dtype::c64 ? std::optional(core::arithmetic_unit::fp64_tensor) : std::nullopt;
 }
 
 /// a, b and c, each cut into the boxes of a shape.

@@ -12,7 +12,7 @@ namespace {
 template <bool TensorCores>
 bool applies(const form& f, const core::device_info& device) {
   const std::optional<core::arithmetic_unit> unit = tensor_unit(f.type);
-  return !TensorCores || (unit && device.has(*unit));
+  return !TensorCores || (unit && device.has(*unit) && (f.type != dtype::f32 || gains_by_widening(device)));
 }
 
 template <bool TensorCores>
