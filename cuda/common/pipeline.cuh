@@ -59,9 +59,9 @@ class pipeline {
     parity_ ^= 1U;
   }
 
-  /// A producer's last call. It keeps the block alive until no other block can still arrive at its barriers.
-  __device__ void drain() {
-    for (int left = Blocks > 1 ? Stages : 0; left > 0; --left, advance()) wait_until_empty();
+  /// The last call of every thread that uses the ring. No block may exit while another can still write to it.
+  __device__ void finish() const {
+    if constexpr (Blocks > 1) cluster<Blocks>::meet();
   }
 
  private:

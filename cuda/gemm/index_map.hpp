@@ -31,6 +31,13 @@ struct index_map {
     }
     return true;
   }
+
+  /// The largest power of two that divides `multiple`, and over which it is additive.
+  [[nodiscard]] WARPNEST_HD constexpr int additive_span(int multiple) const {
+    int span = multiple & -multiple;
+    while (!is_additive_over(span)) span /= 2;
+    return span;
+  }
 };
 
 /// The two axes of a matrix, in the order of `gemm_args`. With no loops, the matrix is an ordinary strided one.

@@ -92,13 +92,18 @@ __device__ auto strided_tile(T* corner) {
   };
 }
 
-/// The same for a tile of a matrix whose axes are several loops.
+/// The same for a tile of a matrix whose axes are several loops. A thread's distances share no bit with its first
+/// element, so their low bits become constant offsets.
 template <class Shape, class T>
 __device__ auto nested_tile(T* matrix, const large_unit<Shape>& unit) {
   return [matrix, unit](int row, int column) {
     return [matrix, row = unit.row + row, column = unit.column + column](int down, int along) {
       constexpr matrix_map map = Shape::value.maps.c;
-      return matrix + (map.rows.offset(row + down) + map.columns.offset(column + along));
+      constexpr int rows = map.rows.additive_span(Shape::value.a.spread.of_warp()),
+                    columns = map.columns.additive_span(Shape::value.b.spread.of_warp());
+      T* const near = matrix + (mapped<map.rows>(row + down / rows * rows) +
+                                mapped<map.columns>(column + along / columns * columns));
+      return near + (mapped<map.rows>(down % rows) + mapped<map.columns>(along % columns));
     };
   };
 }

@@ -28,9 +28,8 @@ struct large_side {
   int pitch;
   int copies_along_k;  ///< Whether adjacent threads copy along k. Unless `along_k`, that transposes the tile.
   int copy_width, copy_lanes;
-  /// For a contraction whose rows follow c's fastest loop between two vectors that are adjacent in global memory: how
-  /// many vectors apart those lie in the tile, or 0. Adjacent threads then copy such vectors, and the tile is padded by
-  /// one vector between them.
+  /// For a contraction whose rows take this many steps along c's fastest loop after each vector of the input, or 0.
+  /// The copies and shared memory keep the input's own order, since `cp.async` is fast only between contiguous runs.
   int interleave;
 
   [[nodiscard]] WARPNEST_HD constexpr int block() const { return warps * spread.of_warp(); }
@@ -41,6 +40,10 @@ struct large_side {
   [[nodiscard]] WARPNEST_HD constexpr int footprint(int chunk) const {
     return pitch * (along_k != 0 ? block() : chunk);
   }
+  /// With an `interleave`, the stride between the input's runs. It is an odd count of vectors, against bank conflicts.
+  [[nodiscard]] WARPNEST_HD constexpr int run_pitch() const {
+    return (block() / (interleave * copy_width) | 1) * copy_width;
+  }
   /// The first element along its line that a thread copies.
   [[nodiscard]] WARPNEST_HD constexpr int copied_by(unsigned thread) const {
     const unsigned lane = thread % copy_lanes, adjacent = copy_lanes / greater(1, interleave);
@@ -50,8 +53,12 @@ struct large_side {
   /// read adjacent rows, which avoids bank conflicts. The permutation only reorders the bits of the row index, so the
   /// offset of `r + s` is the sum of the two offsets when `r & s` is 0.
   [[nodiscard]] WARPNEST_HD constexpr int offset(unsigned row, unsigned k) const {
-    if (along_k == 0)
-      return static_cast<int>(k * pitch + row + (interleave == 0 ? 0 : row / (interleave * copy_width) * copy_width));
+    if (interleave != 0) {
+      const unsigned vector = row / copy_width;
+      return static_cast<int>(k * pitch + vector % interleave * run_pitch() + vector / interleave * copy_width +
+                              row % copy_width);
+    }
+    if (along_k == 0) return static_cast<int>(k * pitch + row);
     const unsigned group = spread.group, lanes = spread.lanes, within = row % (lanes * group);
     return static_cast<int>((row - within + within % group * lanes + within / group) * pitch + k);
   }

@@ -5,19 +5,29 @@
 
 namespace warpnest::kernels {
 
+/// `Map.offset(index)`. Unrolling that function's loop for each of a tile's elements can take the compiler a minute.
+template <index_map Map, int Loop = 0>
+__device__ int mapped(unsigned index) {
+  constexpr int extent = Map.extent[Loop], stride = Map.stride[Loop];
+  if constexpr (Loop + 1 == Map.loops) {
+    return static_cast<int>(index) * stride;
+  } else {
+    return static_cast<int>(index % extent) * stride + mapped<Map, Loop + 1>(index / extent);
+  }
+}
+
 /// A `chunk_copier` for an input whose rows and k are each several loops. A thread decodes its rows once for a tile,
 /// and its values of k once for a chunk. Rows past the matrix repeat its last ones, since their sums are never stored.
 template <class T, large_side Side, matrix_map Map, int K, int Chunk, int Threads>
 class nested_copier {
  public:
   __device__ void start(const T* matrix, unsigned row, int k) {
-    constexpr matrix_map map = Map;
     constexpr unsigned last = Side.extent - (Side.copies_along_k ? 1 : Side.copy_width);
     matrix_ = matrix;
     k_ = k;
 #pragma unroll
     for (int i = 0; i < walk::row_passes; ++i)
-      rows_[i] = map.rows.offset(lesser(row + walk::my_row() + i * walk::row_step, last));
+      rows_[i] = mapped<Map.rows>(lesser(row + walk::my_row() + i * walk::row_step, last));
   }
 
   __device__ void advance() { k_ += Chunk; }
@@ -30,11 +40,10 @@ class nested_copier {
     T* const target = stage + side.offset(walk::my_row(), walk::my_k());
     walk::template for_passes<Part, Parts>([&]<int Row, int Term>(bool in_tile) {
       constexpr large_side side = Side;
-      constexpr index_map terms = Map.columns;
-      constexpr bool is_additive = terms.is_additive_over(Chunk);
+      constexpr bool is_additive = Map.columns.is_additive_over(Chunk);
       const unsigned k = walk::my_k() + Term;
       const bool present = K % Chunk == 0 || k_ + k < K;
-      const int offset = is_additive ? terms.offset(k_) + terms.offset(k) : terms.offset(k_ + k);
+      const int offset = is_additive ? mapped<Map.columns>(k_) + mapped<Map.columns>(k) : mapped<Map.columns>(k_ + k);
       if (in_tile)
         copy_async<side.copy_width, side.copies_along_k != 0>(
             target + side.offset(Row, Term), matrix_ + (rows_[Row / walk::row_step] + (present ? offset : 0)), present);

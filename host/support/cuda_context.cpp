@@ -84,8 +84,9 @@ device_scope::device_scope(const cuda_context& gpu) {
   if (driver().get_current(&current) == CUDA_SUCCESS && has_id(current, gpu.id_)) return;
   if (!gpu.is_alive())
     throw_error(errc::no_device, "GPU {} was reset after this context was made; make a new context", gpu.device_);
-  // The thread may have no context yet, or one of the program's own on this GPU, such as a green context.
-  if (current_device() == gpu.device_) return;
+  // The thread may have a context of the program's own on this GPU, such as a green context. A new thread has none, and
+  // the runtime then misreports pointers and the driver refuses tensor maps.
+  if (current != nullptr && current_device() == gpu.device_) return;
   check_driver(driver().push(gpu.handle_), "selecting the context's device");
   pushed_ = true;
 }

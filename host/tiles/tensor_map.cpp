@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 
-#include "host/support/cuda_context.hpp"
 #include "host/support/driver.hpp"
 
 namespace warpnest::core {
@@ -20,11 +19,6 @@ bool mapped_matrices::is_legal() const {
 
 kernels::tensor_map mapped_matrices::at(const void* address) const {
   static const auto encode = driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
-  static const auto get_context = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
-  // The driver needs a context, and a thread has none before its first call to the runtime.
-  if (CUcontext current = nullptr; get_context(&current) == CUDA_SUCCESS && current == nullptr)
-    static_cast<void>(cuda_context::current());
-
   const int bytes = size_of(type);
   const auto wide = [](index_t value) { return static_cast<cuuint64_t>(value); };
   const std::array extents{wide(line_length), wide(lines), wide(count)};

@@ -16,6 +16,7 @@ struct mapped_matrices {
 
   /// Whether TMA can read these sizes and strides. Their address must also be a multiple of 16 bytes.
   [[nodiscard]] bool is_legal() const;
+  /// The GPU must be current.
   [[nodiscard]] kernels::tensor_map at(const void* address) const;
 };
 

@@ -15,6 +15,7 @@ TEST_CASE("an index map counts in mixed radix") {
   CHECK(map.is_additive_over(4));
   CHECK_FALSE(map.is_additive_over(8));
   CHECK(map.is_additive_over(24));
+  CHECK(map.additive_span(96) == 4);
 }
 
 TEST_CASE("a large contraction with interleaved indices needs no workspace but that of split-K") {

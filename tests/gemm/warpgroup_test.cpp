@@ -1,5 +1,5 @@
 /// The `wgmma` kernel, with every legal tile and cluster.
-#include <thread>
+#include <future>
 
 #include "host/ops/gemm/problem.hpp"
 #include "host/ops/operations.hpp"
@@ -51,7 +51,9 @@ TEST_CASE("a thread's first call to CUDA may be a product that needs a tensor ma
   wn::buffer<float> c(ctx, square.size());
   const wn::gemm_plan<float> plan(ctx, {square, square.transposed(), square, false, wn::gemm_precision::tf32},
                                   {.pin = "warpgroup"});
-  std::jthread([&] { plan(ones.view(square), ones.view(square.transposed()), c.view(square)); }).join();
+  std::async(std::launch::async, [&] {
+    plan(ones.view(square), ones.view(square.transposed()), c.view(square));
+  }).get();
   CHECK(c.download() == std::vector(square.size(), 64.0F));
 }
 

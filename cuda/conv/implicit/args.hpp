@@ -43,6 +43,19 @@ struct implicit_shape {
   [[nodiscard]] WARPNEST_HD constexpr int sums_at(int side) const {
     return stages * stage_bytes() + side * 4 * sum_offset(split_taps::filters, filters_fastest * outputs());
   }
+  /// A line of y is a row of one filter, or in NHWC the filters of one pixel. `line_lanes` adjacent threads store it.
+  [[nodiscard]] WARPNEST_HD constexpr int line_length() const {
+    return filters_fastest != 0 ? split_taps::filters : patch_columns;
+  }
+  [[nodiscard]] WARPNEST_HD constexpr int lines() const {
+    return patch_rows * patch_columns * split_taps::filters / line_length();
+  }
+  [[nodiscard]] WARPNEST_HD constexpr int line_lanes() const {
+    int lanes = 8;
+    while (lanes * y_width < line_length()) lanes *= 2;
+    return lanes;
+  }
+
   /// Last come the barriers of the stages and of the sums, and the scales of the stages' patches.
   [[nodiscard]] WARPNEST_HD constexpr int barriers_at() const { return sums_at(2); }
   [[nodiscard]] WARPNEST_HD constexpr int scales_at() const { return barriers_at() + 16 * (stages + 1); }

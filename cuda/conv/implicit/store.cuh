@@ -5,16 +5,14 @@
 
 namespace warpnest::kernels {
 
-/// Two warps store the sums of a patch, from shared memory. A line is a row of one filter, or in NHWC the filters of
-/// one pixel. Adjacent lanes take one line, so that few sectors are written in parts, which is slow. Where it `Reads`
-/// the old values, a thread loads several before it stores any, so that their latencies overlap.
+/// Two warps store the sums of a patch, from shared memory. Adjacent lanes take one line, so that few sectors are
+/// written in parts, which is slow. Where it `Reads` the old values, a thread loads several before it stores any, so
+/// that their latencies overlap.
 template <class Shape, bool Reads, class Store>
 __device__ void store_patch(const conv_args& g, const patch_corner& corner, const float* sums, const Store& epilogue) {
   constexpr implicit_shape s = Shape::value;
   constexpr int width = s.y_width, threads = 2 * warp_lanes, at_once = 4;
-  constexpr int length = s.filters_fastest ? split_taps::filters : s.patch_columns,
-                lines = s.patch_rows * (s.filters_fastest ? s.patch_columns : split_taps::filters);
-  constexpr int lanes = length <= 8 * width ? 8 : length <= 16 * width ? 16 : length <= 32 * width ? 32 : 64;
+  constexpr int length = s.line_length(), lines = s.lines(), lanes = s.line_lanes();
   const unsigned thread = threadIdx.x % threads, place = thread % lanes * width;
   if (corner.image >= g.batch || place >= length) return;
   float* const first = g.y.data + corner.image * g.y.stride[0] +

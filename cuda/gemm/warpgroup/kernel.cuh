@@ -102,7 +102,7 @@ __global__ void __launch_bounds__(warpgroup_shape::threads, 1)
         copy_stage(args, tile, k, shared + ring.stage() * s.stage_bytes(), ring.full());
       }
     }
-    ring.drain();
+    ring.finish();
   } else {
     raise_registers_to<232>();
     const unsigned my_row = threadIdx.x / 4 * 2, my_column = threadIdx.x % 4 * 2;
@@ -126,6 +126,7 @@ __global__ void __launch_bounds__(warpgroup_shape::threads, 1)
         store_sums<false>(g, sums, tile.problem, tile.row + my_row, tile.column + my_column, epilogue);
       }
     }
+    ring.finish();
   }
 }
 

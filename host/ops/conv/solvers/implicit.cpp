@@ -70,7 +70,7 @@ std::optional<implicit_shape> implicit_shape_of(const form& f, const core::devic
 core::launch_spec implicit_launch(const form& f, const core::device_info& device, const implicit_shape& s) {
   const auto units = static_cast<double>(ceil_div<index_t>(units_of(f, s), device.sm_count));
   const bool is_scattered = has_channels_fastest(f.sizes.x) && s.x_width == 1;
-  const double lines = 2.0 * s.patch_rows * (s.filters_fastest != 0 ? s.patch_columns : kernels::split_taps::filters);
+  const double lines = 2.0 * s.lines(), stores = lines * s.line_lanes() / warp_lanes;
   // A line that is not whole sectors has two ends that the L2 cache must merge with their neighbours.
   const int line = s.filters_fastest != 0 ? s.filters : s.patch_columns | s.columns;
   return {
@@ -86,13 +86,15 @@ core::launch_spec implicit_launch(const form& f, const core::device_info& device
       .pieces = std::min<index_t>(units_of(f, s), device.sm_count),
       .counts = {.events = {{"conv.implicit.start", 1},
                             {"conv.implicit.unit", units},
+                            {"conv.implicit.last_store", stores},
+                            {"conv.implicit.store", units * stores},
                             {"conv.implicit.unaligned_line", line % 8 != 0 ? units * device.sm_count * lines : 0}}},
       .memory_bytes = f.bytes(),
       .persistent = true,
       .loop = {.step = {.unit = core::arithmetic_unit::f16_tensor,
                         .events = {{"conv.implicit.product", 1.0 * s.outputs() * kernels::split_taps::chunk_bytes / 2},
                                    {"conv.implicit.step", 1},
-                                   {"conv.implicit.line", lines / s.chunks()},
+                                   {"conv.implicit.large_patch", s.pixels() > 6 * warp_lanes ? 1.0 : 0},
                                    {is_scattered ? "conv.implicit.scattered_pixel" : "conv.implicit.pixel",
                                     2.0 * s.pixels()}}},
                .steps = units * s.chunks(),

@@ -59,7 +59,7 @@ core::vendor_kernel count_cublas(const form& f, const core::device_info& device)
                    : single                  ? fp32
                    : device.has(fp64_tensor) ? fp64_tensor
                                              : fp64,
-           .events = {{narrow    ? "cublas.product_f16"
+           .events = {{narrow    ? (std::min(f.m, f.n) > 64 ? "cublas.large_product_f16" : "cublas.product_f16")
                        : lowered ? "cublas.product_tf32"
                        : single  ? "cublas.product_f32"
                                  : "cublas.product_f64",

@@ -40,12 +40,18 @@ core::block_counts count_nested_copies(const form& f, const kernels::large_shape
                                        const kernels::matrix_map& map) {
   const double elements = 1.0 * side.block() * s.chunk, copies = elements / side.copy_width / warp_lanes;
   const double run_bytes = run_length(map, side.block(), s.chunk) * f.element_bytes();
+  const double lines = copies * lines_of_copy(side, map, f.element_bytes());
+  // Narrow copies pass through the L1 cache, which is what the stages leave of an SM's memory.
+  const bool waits_in_small_l1 = side.copy_width * f.element_bytes() < widest_access &&
+                                 s.min_blocks * s.stages * s.stage_elements() * f.element_bytes() > 192 << 10;
   const double decodings =
       map.columns.is_additive_over(s.chunk) || side.copies_along_k != 0 ? 1.0 * s.threads() / warp_lanes : copies;
   return {
-      .events = {{"gemm.large.nested_copy", copies},
+      .events = {{side.interleave != 0 ? "gemm.large.nested_interleaved_copy" : "gemm.large.nested_copy", copies},
                  {"gemm.large.nested_digit", decodings * (map.columns.loops - 1)},
-                 {"gemm.large.nested_line", copies * lines_of_copy(side, map, f.element_bytes())},
+                 {"gemm.large.nested_line", lines},
+                 {"gemm.large.nested_line_in_small_l1", waits_in_small_l1 ? lines : 0},
+                 {"gemm.large.nested_read_along_k", s.unit == kernels::multiply_adds ? 1.0 * side.along_k : 0},
                  {"gemm.large.nested_part_of_sector", run_bytes < 32 ? elements * f.element_bytes() / run_bytes : 0}}};
 }
 
@@ -59,6 +65,10 @@ core::block_counts count_nested_tiles(const form& f, const kernels::large_shape&
   const double run_bytes = run_length(s.maps.c, s.a.block(), s.b.block()) * f.element_bytes();
   return {.events = {
               {"gemm.large.nested_store_line", outputs / s.c_width / warp_lanes * lines_of_store(s, f.element_bytes())},
+              {s.c_width > 1 ? "gemm.large.nested_vector_store" : "gemm.large.nested_scalar_store",
+               outputs / s.c_width / warp_lanes},
+              // With one block on an SM, nothing overlaps its epilogue.
+              {"gemm.large.nested_word_of_lone_block", s.min_blocks == 1 ? outputs * f.element_bytes() / 4 : 0},
               {"gemm.large.nested_stored_part_of_sector", run_bytes < 32 ? outputs : 0},
               {"gemm.large.nested_read_run",
                runs(s.maps.a, f.m * f.k, s.a.block(), s.k) + runs(s.maps.b, f.n * f.k, s.b.block(), s.k)},
@@ -91,6 +101,9 @@ core::block_counts count_chunk(const form& f, const kernels::large_shape& s) {
                         {"gemm.large.exposed_access_cycle", is_exposed ? read_cycles + copy_cycles : 0},
                         {"gemm.large.exposed_narrow_copy", is_exposed && side.copy_width == 1 ? copies : 0}}});
   }
+  // An odd count of 8x8 tiles leaves only a few adjacent lanes to each run of a copy.
+  if (s.a.spread.tile % 2 != 0 && s.a.copies_along_k == 0)
+    all.add("gemm.large.short_copy_run", 1.0 * s.a.block() * s.chunk / s.a.copy_width / s.a.copy_lanes);
   if (s.is_nested()) {
     all.add(count_nested_copies(f, s, s.a, s.maps.a));
     all.add(count_nested_copies(f, s, s.b, s.maps.b));

@@ -44,11 +44,12 @@ void lay_out(large_side& side, const form& f, const strides& input, const kernel
 /// Sets `interleave` where the rows are one vector, then some steps of another loop, and then the next vector.
 void interleave_copies(large_side& side, const kernels::index_map& rows) {
   const int width = side.copy_width, between = rows.extent[1];
-  if (side.copies_along_k != 0 || width == 1 || rows.loops < 3 || rows.extent[0] != width || rows.stride[2] != width ||
-      !is_power_of_two(between, side.copy_lanes / 2) || side.spread.of_warp() % (between * width) != 0)
+  if (side.copies_along_k != 0 || width == 1 || width < side.spread.group || rows.loops < 3 ||
+      rows.extent[0] != width || rows.stride[2] != width || !is_power_of_two(between, side.copy_lanes / 2) ||
+      side.spread.of_warp() % (between * width) != 0)
     return;
   side.interleave = between;
-  side.pitch = round_up(side.block() + side.block() / between, warp_lanes) + 4;
+  side.pitch = round_up(between * side.run_pitch(), warp_lanes) + 4;
 }
 
 }  // namespace
@@ -60,10 +61,10 @@ bool is_legal_large(const form& f, const large_parameters& p, kernels::gemm_unit
     return is_power_of_two(depth, !matrices && runs_along_k(input) ? pack : 1);
   };
   const int multiple = matrices && !widens(unit, f.type) ? 2 : pack;
-  return fits(f) && (p.tile_m % multiple == 0 || (matrices && f.type == dtype::f64)) && p.tile_n % multiple == 0 &&
-         is_power_of_two(p.warps_m, 8) && is_power_of_two(p.warps_n, 16 / p.warps_m) &&
-         p.chunk % (unit > kernels::fp64_matrices ? 16 : 8) == 0 && is_depth(p.depth_a, f.a) &&
-         is_depth(p.depth_b, f.b);
+  return fits(f) && (p.tile_m % multiple == 0 || (matrices && f.type == dtype::f64)) &&
+         p.tile_n % (matrices ? multiple : 2) == 0 && is_power_of_two(p.warps_m, 8) &&
+         is_power_of_two(p.warps_n, 16 / p.warps_m) && p.chunk % (unit > kernels::fp64_matrices ? 16 : 8) == 0 &&
+         is_depth(p.depth_a, f.a) && is_depth(p.depth_b, f.b);
 }
 
 int registers_needed(const kernels::large_shape& s, dtype type) {
@@ -110,7 +111,7 @@ std::optional<kernels::large_shape> large_shape(const form& f, const core::devic
          .depth = matrices ? terms : p.depth_a};
   s.b = {.extent = static_cast<int>(f.n),
          .warps = p.warps_n,
-         .spread = {matrices ? 8 : 4, !in_groups || p.depth_b > 1 ? 1 : pack, p.tile_n},
+         .spread = {matrices ? 8 : 4, !in_groups || p.depth_b > 1 ? 1 : std::min(pack, p.tile_n & -p.tile_n), p.tile_n},
          .depth = matrices ? terms : p.depth_b};
   lay_out(s.a, f, f.a, s);
   lay_out(s.b, f, f.b, s);

@@ -71,10 +71,11 @@ std::vector<large_parameters> propose(const form& f, const core::device_info& de
   if (matrices && !single) {
     if (f.m < 512 && round_up<index_t>(f.m, 40) <= round_up<index_t>(f.m, 32))
       tiles.insert(tiles.end(), {{5, 4}, {5, 6}});
-    if (f.m > 32 && f.m <= 96) tiles.emplace_back(ceil_div<index_t>(f.m, 8), f.m > 64 ? 2 : 4);
+    if (f.m > 32 && f.m <= 64) tiles.emplace_back(ceil_div<index_t>(f.m, 8), 4);
     if (f.n > 32 && f.n <= 96) tiles.emplace_back(f.n > 64 ? 3 : 4, 2 * ceil_div<index_t>(f.n, 16));
     if (f.n > 64 && f.n <= 96) tiles.emplace_back(2, 2 * ceil_div<index_t>(f.n, 16));
   }
+  if (!matrices && f.n > 16 && f.n <= 24) tiles.insert(tiles.end(), {{single ? 8 : 4, 6}, {single ? 16 : 8, 6}});
   // A chunk that divides a short k wastes no products.
   std::vector<int> chunks{matrices ? 32 : 8, 16};
   if (matrices && f.k % 24 == 0 && f.k % 32 != 0 && f.k < 128) chunks.push_back(24);

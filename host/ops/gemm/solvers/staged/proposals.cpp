@@ -49,11 +49,11 @@ std::vector<rectangle> blocks_for(const form& f, const core::device_info& device
                           static_cast<int>(std::min<index_t>(columns, f.n))};
     if (std::ranges::find(blocks, block) == blocks.end()) blocks.push_back(block);
   }
-  // Up to twice that size, a whole or half matrix is still read in long contiguous runs, with little padding.
+  // Up to twice that size, a whole matrix or a strip of it is still read in long contiguous runs, with little padding.
   if (plentiful && f.type == dtype::f32 && std::max(f.m, f.n) <= 128) {
     const rectangle whole{static_cast<int>(f.m), static_cast<int>(f.n)};
-    for (const rectangle block :
-         {whole, rectangle{part_of(f.m, 64), whole.columns}, rectangle{whole.rows, part_of(f.n, 64)}}) {
+    for (const rectangle block : {whole, rectangle{part_of(f.m, 64), whole.columns},
+                                  rectangle{whole.rows, part_of(f.n, 64)}, rectangle{whole.rows, part_of(f.n, 32)}}) {
       if (std::ranges::find(blocks, block) == blocks.end()) blocks.push_back(block);
     }
   }
