@@ -113,7 +113,6 @@ def ceilings() -> str:
         "FP32, TFLOP/s": ("fp32_tflops", 1),
         "FP64": ("fp64_tflops", 1),
         "FP64 tensor cores": ("fp64_matrix_tflops", 1),
-        "TF32": ("tf32_tflops", 0),
         "Empty kernel, µs": ("empty_kernel_microseconds", 2),
     }
     runs: dict[str, list[dict[str, float]]] = {}

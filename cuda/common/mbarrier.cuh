@@ -12,7 +12,7 @@ __device__ inline unsigned shared_address(const void* shared) {
 struct mbarrier {
   unsigned address;
 
-  /// One thread calls this, then `publish`. The others use the barrier after a block or cluster barrier.
+  /// One thread calls this, then `publish`. The others use the barrier after a `__syncthreads()`.
   __device__ void initialise(int arrivals) const {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(arrivals) : "memory");
   }
@@ -23,13 +23,6 @@ struct mbarrier {
   /// Arrives, and makes the phase also wait for copies of this many bytes.
   __device__ void arrive_expecting(int bytes) const {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(bytes) : "memory");
-  }
-
-  /// Arrives at the same barrier in the cluster's block of this rank.
-  __device__ void arrive_in_block(unsigned rank) const {
-    unsigned there = 0;
-    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(there) : "r"(address), "r"(rank));
-    asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(there) : "memory");
   }
 
   /// Waits for the end of the phase whose number has this parity. On a new barrier, parity 1 does not wait.

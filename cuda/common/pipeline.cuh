@@ -5,29 +5,26 @@
 ///   consumer   wait_until_full()    read the stage    release()        advance()
 #pragma once
 
-#include "cuda/common/cluster.cuh"
 #include "cuda/common/mbarrier.cuh"
 #include "warpnest/detail/portable.hpp"
 
 namespace warpnest::kernels {
 
-/// One thread's position in the ring. In a cluster of several `Blocks`, producers fill the stages of all of them, so a
-/// stage is empty only when the consumers of every block have released it.
-template <int Stages, int Blocks = 1>
+/// One thread's position in the ring.
+template <int Stages>
 class pipeline {
  public:
-  /// `barriers` is 16 bytes of shared memory for each stage. Every thread of the cluster must call this, since it has
+  /// `barriers` is 16 bytes of shared memory for each stage. Every thread of the block must call this, since it has
   /// a barrier. `arrivals` is how often producers arrive at `full()` for one filling.
   __device__ pipeline(void* barriers, int arrivals, int consumer_warps) : first_(shared_address(barriers)) {
     if (threadIdx.x == 0) {
       for (int stage = 0; stage < Stages; ++stage) {
         full_of(stage).initialise(arrivals);
-        empty_of(stage).initialise(consumer_warps * Blocks);
+        empty_of(stage).initialise(consumer_warps);
       }
       mbarrier::publish();
     }
-    __syncwarp();
-    cluster<Blocks>::meet();
+    __syncthreads();
   }
 
   [[nodiscard]] __device__ int stage() const { return stage_; }
@@ -44,24 +41,14 @@ class pipeline {
 
   /// Every lane of a consumer warp must call it.
   __device__ void release() const {
-    const unsigned lane = threadIdx.x % warp_lanes;
     __syncwarp();
-    if constexpr (Blocks == 1) {
-      if (lane == 0) empty_of(stage_).arrive();
-    } else {
-      if (lane < Blocks) empty_of(stage_).arrive_in_block(lane);
-    }
+    if (threadIdx.x % warp_lanes == 0) empty_of(stage_).arrive();
   }
 
   __device__ void advance() {
     if (++stage_ < Stages) return;
     stage_ = 0;
     parity_ ^= 1U;
-  }
-
-  /// The last call of every thread that uses the ring. No block may exit while another can still write to it.
-  __device__ void finish() const {
-    if constexpr (Blocks > 1) cluster<Blocks>::meet();
   }
 
  private:

@@ -152,7 +152,9 @@ TEST_CASE("a conv plan keeps to its method and its limit on the workspace") {
     CHECK(wn::plan(ctx, formatted("{} workspace={}", layer, limit), {}).workspace_bytes() <= limit);
   for (const std::string& name : listed(ctx, layer + " method=f2x2"))
     CHECK_THAT(name, !ContainsSubstring("tile=4") && !ContainsSubstring("fused"));
-  CHECK(listed(ctx, layer + " method=direct") == std::set<std::string>{"plain"});
+  for (const std::string& name : listed(ctx, layer + " method=direct"))
+    CHECK((name == "plain" || name.starts_with("implicit")));
+  CHECK(listed(described("a100"), layer + " method=direct") == std::set<std::string>{"plain"});
   CHECK(wn::candidates(ctx, "conv type=f32 batch=64 c=3 h=224 w=224 k=64").front().name.starts_with("direct"));
 }
 

@@ -66,16 +66,16 @@ TEST_CASE("only a product that asks for TF32 is rounded to it, and the split kee
     wn::gemm(ctx, a.view(size, size), b.view(size, size), c.view(size, size), {.precision = precision});
     return c.download().back() / size;
   };
-  const bool has_tf32 =
-      wn::plan(ctx, "gemm type=f32 m=1024 n=1024 k=1024 precision=tf32").report().kernel.name.starts_with("large_mma");
+  const std::string kernel = wn::plan(ctx, "gemm type=f32 m=1024 n=1024 k=1024 precision=tf32").report().kernel.name;
+  const bool has_tf32 = kernel.starts_with("large_mma") || kernel.starts_with("warpgroup");
   CHECK(product(wn::gemm_precision::tf32) == (has_tf32 ? 1 : 1 + 0x1p-12F));
   CHECK(product(wn::gemm_precision::strict) == 1 + 0x1p-12F);
   CHECK(product(wn::gemm_precision::tf32x3) == 1 + 0x1p-12F);
 }
 
-TEST_CASE("a strict product of floats has no candidate on tensor cores, and doubles have no lower precision") {
+TEST_CASE("a strict product of floats has no candidate in TF32, and doubles have no lower precision") {
   for (const wn::candidate& each : wn::candidates(described("h100"), "gemm type=f32 m=999 n=999 k=999"))
-    CHECK_THAT(each.name, !ContainsSubstring("mma"));
+    CHECK_THAT(each.name, !ContainsSubstring("large_mma") && !ContainsSubstring("warpgroup"));
   CHECK_THAT(message_of([] { wn::ops::parse_problem("gemm type=f64 m=9 n=9 k=9 precision=tf32"); }),
              ContainsSubstring("but the matrices are f64"));
   const std::string line = "gemm type=f32 m=9 n=8 k=7 batch=6 trans=nt pointers=yes precision=tf32x3";

@@ -1,4 +1,4 @@
-/// The `wgmma` kernel, with every legal tile and cluster.
+/// The `wgmma` kernel, with every legal tile.
 #include <future>
 
 #include "host/ops/gemm/problem.hpp"
@@ -28,7 +28,7 @@ TEST_CASE("the wgmma kernel is right in each type and layout, with ragged edges"
   const wn::core::solver& method = *task->op().find_solver("warpgroup");
   std::vector<std::string> pins;
   for (int number = 0; number < 12; ++number) {
-    const wn::core::parameters values{64 << number % 3, 1 + number / 3 % 2, 2 + number % 3, number / 6};
+    const wn::core::parameters values{64 << number % 3, 2 + number / 3 % 2, number / 6};
     if (const auto legal = wn::core::assess(*task, ctx.state().runtime->device, method, values))
       pins.push_back(legal->name());
   }

@@ -79,6 +79,7 @@ void* driver_function(std::string_view name) {
          *id = gpu.context_id;
          return gpu.has_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
        })},
+      {"cuTensorMapEncodeTiled", address_of([] { return CUDA_SUCCESS; })},
       {"cuCtxPushCurrent",
        address_of([](CUcontext handle) { return pushed.push_back(device_of(handle)), CUDA_SUCCESS; })},
       {"cuCtxPopCurrent", address_of([](CUcontext* /*popped*/) { return pushed.pop_back(), CUDA_SUCCESS; })}};

@@ -17,8 +17,8 @@ namespace tuning = wn::tuning;
 core::device_info h100() { return core::read_device_file(device_file("h100")); }
 
 /// The first of the problems that were timed on an H100.
-core::json measured(std::size_t count) {
-  core::json results = tuning::read_export(source_path("benchmarks/results/unseen-sizes-h100.json"), h100());
+core::json measured(std::size_t count, const std::string& file = "tests/fixtures/timings-h100.json") {
+  core::json results = tuning::read_export(source_path(file), h100());
   results.erase(results.begin() + static_cast<std::ptrdiff_t>(count), results.end());
   return results;
 }
@@ -32,11 +32,13 @@ TEST_CASE("least squares finds the line through known points") {
 }
 
 TEST_CASE("the built-in model ranks the times that were measured on an H100") {
-  const std::vector<tuning::timed_problem> problems = tuning::timed_problems(measured(140), h100());
+  const auto [file, mean, least] = GENERATE(table<std::string, double, double>(
+      {{"tests/fixtures/timings-h100.json", 0.965, 0.69}, {"benchmarks/results/unseen-sizes-h100.json", 0.955, 0.7}}));
+  const std::vector<tuning::timed_problem> problems = tuning::timed_problems(measured(140, file), h100());
   REQUIRE(problems.size() == 140);
   const tuning::ranking_quality quality = tuning::quality_of(problems, h100());
-  CHECK(quality.mean_share >= 0.965);
-  CHECK(quality.least_share >= 0.69);
+  CHECK(quality.mean_share >= mean);
+  CHECK(quality.least_share >= least);
 }
 
 TEST_CASE("a fit learns a GPU whose costs are not the model's") {

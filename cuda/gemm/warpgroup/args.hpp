@@ -20,7 +20,7 @@ struct warpgroup_shape {
 
   int factors;
   int element_bytes;
-  int columns, stages, cluster;
+  int columns, stages;
   int a_along_k, b_along_k;
   int pairs;
 
@@ -37,13 +37,12 @@ struct warpgroup_shape {
   [[nodiscard]] WARPNEST_HD constexpr int shared_bytes() const { return stages * (stage_bytes() + 16); }
 };
 
-/// A unit of work is one tile for each block of a cluster, adjacent along m.
 template <class T>
 struct gemm_warpgroup_args {
   tensor_map a, b;  ///< The second part of b follows the first, as more matrices.
   gemm_args<T> gemm;
   unsigned a_matrices, b_matrices;  ///< 1 if the whole batch shares a matrix.
-  unsigned units_m, units_n, units;
+  unsigned tiles_m, tiles_n, tiles;
   const float* column_scales;  ///< For `f16_parts`: a `group_scale` for each column of b.
 };
 

@@ -7,23 +7,23 @@
 
 namespace warpnest::kernels {
 
-/// This block's tile in a unit of work. In a cluster, the last tile along m may lie past the matrix.
+/// The corner of a tile of c.
 template <class Shape>
 struct warpgroup_tile {
   unsigned problem;
   int row, column;
 
   template <class T>
-  __device__ warpgroup_tile(const gemm_warpgroup_args<T>& args, unsigned unit) {
+  __device__ warpgroup_tile(const gemm_warpgroup_args<T>& args, unsigned number) {
     constexpr warpgroup_shape s = Shape::value;
-    const tile_place place = place_of_tile(unit, args.units_m, args.units_n);
+    const tile_place place = place_of_tile(number, args.tiles_m, args.tiles_n);
     problem = place.problem;
-    row = (place.row * s.cluster + cluster<s.cluster>::rank()) * s.rows;
+    row = place.row * s.rows;
     column = place.column * s.columns;
   }
 };
 
-/// Starts the copies of one stage: the block's own rows of a, and its share of the pieces of b for the whole cluster.
+/// Starts the copies of one stage.
 template <class T, class Shape>
 __device__ void copy_stage(const gemm_warpgroup_args<T>& args, const warpgroup_tile<Shape>& tile, int k, char* stage,
                            mbarrier full) {
@@ -36,10 +36,11 @@ __device__ void copy_stage(const gemm_warpgroup_args<T>& args, const warpgroup_t
     copy_box(stage + panel * panel_bytes, args.a, (s.a_along_k ? k : tile.row) + panel * (line_bytes / s.element_bytes),
              s.a_along_k ? tile.row : k, of_a, full);
   }
-  for (int piece = cluster<s.cluster>::rank(); piece < s.parts() * pieces_of_part; piece += s.cluster) {
+#pragma unroll
+  for (int piece = 0; piece < s.parts() * pieces_of_part; ++piece) {
     const int column = tile.column + piece % pieces_of_part * s.piece_columns;
-    copy_box<s.cluster>(stage + s.a_bytes() + piece * s.piece_bytes, args.b, s.b_along_k ? k : column,
-                        s.b_along_k ? column : k, of_b + piece / pieces_of_part * args.b_matrices, full);
+    copy_box(stage + s.a_bytes() + piece * s.piece_bytes, args.b, s.b_along_k ? k : column, s.b_along_k ? column : k,
+             of_b + piece / pieces_of_part * args.b_matrices, full);
   }
 }
 
@@ -79,7 +80,7 @@ __device__ void store_sums(const gemm_args<T>& g, warpgroup_sums<T, Shape>& sums
 /// c = alpha a b + beta c on Hopper's `wgmma`, in TF32, in a 16-bit type, or in FP32 by split products. The kernel is
 /// persistent and warp-specialised. One producer thread copies chunks of k by TMA, as far ahead as the stages allow,
 /// even into the next tile. Two consumer warpgroups multiply 64 rows each, and one has the tensor cores while the other
-/// loads its a. Bound by the tensor cores, or by the L2 cache, which a cluster relieves by sharing b.
+/// loads its a. Bound by the tensor cores, or by the L2 cache.
 template <class T, class Shape, class Store = scaled_store<T>>
 __global__ void __launch_bounds__(warpgroup_shape::threads, 1)
     gemm_warpgroup(const __grid_constant__ gemm_warpgroup_args<T> args) {
@@ -87,28 +88,26 @@ __global__ void __launch_bounds__(warpgroup_shape::threads, 1)
   const gemm_args<T>& g = args.gemm;
   const Store epilogue(g);
   char* const shared = dynamic_shared_for_swizzles();
-  pipeline<s.stages, s.cluster> ring(shared + s.stages * s.stage_bytes(), 1, 8);
+  pipeline<s.stages> ring(shared + s.stages * s.stage_bytes(), 1, 8);
   const int terms = epilogue.reads_inputs() ? static_cast<int>(g.k) : 0;
-  const unsigned first_unit = cluster<s.cluster>::number(), clusters = gridDim.x / s.cluster;
 
   if (my_warpgroup() == 2) {
     lower_registers_to<40>();
     if (threadIdx.x % warpgroup_threads != 0) return;
-    for (unsigned unit = first_unit; unit < args.units; unit += clusters) {
-      const warpgroup_tile<Shape> tile(args, unit);
+    for (unsigned number = blockIdx.x; number < args.tiles; number += gridDim.x) {
+      const warpgroup_tile<Shape> tile(args, number);
 #pragma unroll 1
       for (int k = 0; k < terms; k += s.chunk(), ring.advance()) {
         ring.wait_until_empty();
         copy_stage(args, tile, k, shared + ring.stage() * s.stage_bytes(), ring.full());
       }
     }
-    ring.finish();
   } else {
     raise_registers_to<232>();
     const unsigned my_row = threadIdx.x / 4 * 2, my_column = threadIdx.x % 4 * 2;
     const tensor_turns turns(my_warpgroup());
-    for (unsigned unit = first_unit; unit < args.units; unit += clusters) {
-      const warpgroup_tile<Shape> tile(args, unit);
+    for (unsigned number = blockIdx.x; number < args.tiles; number += gridDim.x) {
+      const warpgroup_tile<Shape> tile(args, number);
       warpgroup_sums<T, Shape> sums(my_row);
       if constexpr (s.factors == f16_parts)
         sums.load_scales(args.column_scales + tile.column, static_cast<int>(g.n) - tile.column);
@@ -126,7 +125,6 @@ __global__ void __launch_bounds__(warpgroup_shape::threads, 1)
         store_sums<false>(g, sums, tile.problem, tile.row + my_row, tile.column + my_column, epilogue);
       }
     }
-    ring.finish();
   }
 }
 

@@ -13,7 +13,7 @@ using kernels::warpgroup_shape;
 
 struct warpgroup_parameters {
   int columns;  ///< Of a tile, which has 128 rows.
-  int cluster, stages;
+  int stages;
   int swapped;  ///< Whether a and b change places, by computing the transposed product.
 };
 
@@ -22,9 +22,9 @@ struct warpgroup_tiling {
   warpgroup_shape shape;
   core::mapped_matrices a, b;
   bool packs;  ///< Whether a first kernel copies b to the workspace.
-  index_t units_m, units_n;
+  index_t tiles_m, tiles_n;
 
-  [[nodiscard]] index_t units() const { return f.batch * units_m * units_n; }
+  [[nodiscard]] index_t tiles() const { return f.batch * tiles_m * tiles_n; }
   [[nodiscard]] index_t b_matrices() const { return b.count / shape.parts(); }
   [[nodiscard]] index_t b_bytes() const { return b.count * b.matrix_stride * shape.part_bytes(); }
   [[nodiscard]] index_t pack_tiles() const {
@@ -61,12 +61,11 @@ std::optional<warpgroup_tiling> tiling_of(form f, const core::device_info& devic
                     .element_bytes = f.element_bytes(),
                     .columns = p.columns,
                     .stages = p.stages,
-                    .cluster = p.cluster,
                     .a_along_k = f.a[2] == 1 ? 1 : 0,
                     .pairs = pairs_of(f)};
   std::optional<core::mapped_matrices> a = in_place(f, f.a, f.m), b = in_place(f, f.b, f.n);
   if (!a || !std::has_single_bit(static_cast<unsigned>(p.columns)) || p.columns * s.parts() > 256 ||
-      p.cluster > device.most_cluster_blocks() || s.shared_bytes() > device.shared_bytes_per_block)
+      s.shared_bytes() > device.shared_bytes_per_block)
     return std::nullopt;
 
   const bool is_copy = !b || s.parts() > 1 || (f.type == dtype::f32 && f.b[2] != 1);
@@ -84,9 +83,9 @@ std::optional<warpgroup_tiling> tiling_of(form f, const core::device_info& devic
                                 *a,
                                 *b,
                                 is_copy && !is_presplit,
-                                ceil_div<index_t>(f.m, index_t{warpgroup_shape::rows} * p.cluster),
+                                ceil_div<index_t>(f.m, warpgroup_shape::rows),
                                 ceil_div<index_t>(f.n, p.columns)};
-  return b->is_legal() && tiling.units() <= core::max_grid && tiling.pack_tiles() <= core::max_grid
+  return b->is_legal() && tiling.tiles() <= core::max_grid && tiling.pack_tiles() <= core::max_grid
              ? std::optional(tiling)
              : std::nullopt;
 }
@@ -96,14 +95,10 @@ std::vector<warpgroup_parameters> propose(const form& f, const core::device_info
   if (!is_presplit && (std::max(f.m, f.n) < 48 || std::min(f.m, f.n) < 16 || f.k < 8)) return proposals;
   for (int swapped = 0; swapped < (is_presplit ? 1 : 2); ++swapped) {
     for (const int columns : {64, 128, 256}) {
-      for (const int cluster : {1, 2}) {
-        const auto least = tiling_of(f, device, {columns, cluster, 2, swapped}, is_presplit);
-        if (!least || columns >= 2 * std::max<index_t>(least->f.n, 64) ||
-            (cluster > 1 && least->f.m <= warpgroup_shape::rows))
-          continue;
-        const int stages = 2 * device.shared_bytes_per_block / least->shape.shared_bytes();
-        proposals.push_back({columns, cluster, std::min(stages, 8), swapped});
-      }
+      const auto least = tiling_of(f, device, {columns, 2, swapped}, is_presplit);
+      if (!least || columns >= 2 * std::max<index_t>(least->f.n, 64)) continue;
+      const int stages = 2 * device.shared_bytes_per_block / least->shape.shared_bytes();
+      proposals.push_back({columns, std::min(stages, 8), swapped});
     }
   }
   return proposals;
@@ -112,13 +107,13 @@ std::vector<warpgroup_parameters> propose(const form& f, const core::device_info
 core::launch_spec product_launch(const warpgroup_tiling& t, const core::device_info& device) {
   const form& f = t.f;
   const warpgroup_shape& s = t.shape;
-  const index_t clusters = std::min<index_t>(t.units(), device.sm_count / s.cluster);
-  const auto tiles = static_cast<double>(ceil_div(t.units(), clusters));
+  const index_t blocks = std::min<index_t>(t.tiles(), device.sm_count);
+  const auto tiles = static_cast<double>(ceil_div(t.tiles(), blocks));
   const double outputs = 1.0 * warpgroup_shape::rows * s.columns;
   // Only what lies inside the matrices is read.
-  const double rows = static_cast<double>(f.m) / static_cast<double>(t.units_m * s.cluster),
-               columns = static_cast<double>(f.n) / static_cast<double>(t.units_n);
-  const double read = s.chunk() * (rows * s.element_bytes + columns * s.parts() * s.part_bytes() / s.cluster);
+  const double rows = static_cast<double>(f.m) / static_cast<double>(t.tiles_m),
+               columns = static_cast<double>(f.n) / static_cast<double>(t.tiles_n);
+  const double read = s.chunk() * (rows * s.element_bytes + columns * s.parts() * s.part_bytes());
   const double stores = rows * columns / warp_lanes / (s.pairs == kernels::no_pairs ? 1 : 2);
   const bool is_sectored = (f.c[0] | f.c[s.pairs == kernels::pairs_along_n ? 1 : 2]) * s.element_bytes % 32 == 0;
   return {
@@ -131,15 +126,13 @@ core::launch_spec product_launch(const warpgroup_tiling& t, const core::device_i
                                      .uses_wgmma = true},
       .threads = warpgroup_shape::threads,
       .shared_bytes = s.shared_bytes(),
-      .pieces = clusters * s.cluster,
+      .pieces = blocks,
       .counts = {.events = {{"gemm.warpgroup.start", 1},
                             {"gemm.warpgroup.tile", tiles},
-                            {"gemm.warpgroup.cluster_tile", s.cluster > 1 ? tiles : 0},
                             {"gemm.warpgroup.store", tiles * stores},
                             {is_sectored ? "gemm.warpgroup.stored_byte" : "gemm.warpgroup.unaligned_stored_byte",
                              tiles * rows * columns * s.element_bytes}}},
       .memory_bytes = f.bytes(),
-      .cluster_blocks = s.cluster,
       .persistent = true,
       .loop = {
           .step = {.unit = s.part_bytes() == 2 ? core::arithmetic_unit::f16_tensor : core::arithmetic_unit::tf32_tensor,
@@ -172,9 +165,9 @@ void enqueue(const warpgroup_tiling& t, std::span<const core::launch> launches, 
                                     t.f.bind<T>(args),
                                     count(t.a.count),
                                     count(t.b_matrices()),
-                                    count(t.units_m),
-                                    count(t.units_n),
-                                    count(t.units())};
+                                    count(t.tiles_m),
+                                    count(t.tiles_n),
+                                    count(t.tiles())};
   if (!core::is_host_zero(t.f.type, args.alpha)) {
     g.a = t.a.at(g.gemm.a.data);
     g.b = t.b.at(t.packs ? args.workspace : g.gemm.b.data);
@@ -202,8 +195,7 @@ core::recipe recipe_of(const form& /*given*/, const core::device_info& device, c
 
 core::solver solver_for(bool is_presplit) {
   using P = warpgroup_parameters;
-  std::vector<core::parameter<P>> parameters{
-      {"columns", &P::columns, 64, 256}, {"cluster", &P::cluster, 1, 2}, {"stages", &P::stages, 2, 8}};
+  std::vector<core::parameter<P>> parameters{{"columns", &P::columns, 64, 256}, {"stages", &P::stages, 2, 8}};
   if (!is_presplit) parameters.push_back({"swapped", &P::swapped, 0, 1});
   return core::tuned_solver<problem, P, warpgroup_tiling>{
       .name = "warpgroup",
