@@ -14,7 +14,8 @@ inline constexpr int split_filter_registers = 128;
 /// bandwidth.
 template <int Tile>
 __global__ void __maxnreg__(split_filter_registers) conv_split_filter(const __grid_constant__ split_filter_args args) {
-  __shared__ magnitude_range of_warp[conv_threads / warp_lanes];
+  __shared__ unsigned words[2 * conv_threads / warp_lanes];
+  auto* const of_warp = reinterpret_cast<magnitude_range*>(words);
   const conv_args& g = args.conv;
   const index_t k = blockIdx.x;
   const auto weight = [&](index_t c, int tap) {

@@ -73,8 +73,10 @@ class constant_data {
   [[nodiscard]] const void* derived(const derived_array& wanted) const;
 
   const context owner;
-  const dtype type;           ///< `byte` if it goes with arrays of any type.
-  std::string structure;      ///< Its part of a plan's cache key. The values themselves come with each call.
+  const dtype type;  ///< `byte` if it goes with arrays of any type.
+  /// Its part of a plan's cache key. The values themselves come with each call. Append to it, since GCC 12 warns
+  /// wrongly of a move assignment.
+  std::string structure;
   bool has_host_copy = true;  ///< Whether the reference context can read it.
 
  private:

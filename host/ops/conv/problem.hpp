@@ -13,7 +13,7 @@ namespace warpnest::ops::conv {
 struct kept_filter : core::constant_values {
   kept_filter(const context& ctx, const layout& packed, std::vector<std::byte> values)
       : constant_values(ctx, dtype::f32, std::move(values)), shape(packed) {
-    structure = core::bytes_of(shape.extent(0), shape.extent(1));
+    structure.append(core::bytes_of(shape.extent(0), shape.extent(1)));
   }
 
   const layout shape;

@@ -18,7 +18,7 @@ class table_set : public core::constant_values {
   template <class Bytes>
   table_set(const context& ctx, dtype element, const kernels::table_symmetry& form, const extents& sizes, Bytes packed)
       : constant_values(ctx, element, std::move(packed)), symmetry(form), extent(sizes) {
-    structure = core::bytes_of(symmetry, extent);
+    structure.append(core::bytes_of(symmetry, extent));
   }
 
   const kernels::table_symmetry symmetry;

@@ -153,7 +153,7 @@ numbering_data::numbering_data(const context& ctx, std::span<const std::int64_t>
   lists.terms = keep_rows(terms_of(slots, count, options));
   lists.shared = keep_rows(std::move(shared));
   lists.slots = keep_list(std::move(slots));
-  structure = core::bytes_of(summary);
+  structure.append(core::bytes_of(summary));
 }
 
 template <class Index>

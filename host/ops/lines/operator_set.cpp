@@ -66,7 +66,7 @@ operator_set::operator_set(const context& ctx, dtype element, const kernels::lin
       operators(std::move(distinct)),
       operator_of(std::move(of_variable)),
       memory_(ctx) {
-  structure.append(core::bytes_of(pattern, operator_of.size()));  // GCC 12 warns wrongly of a move assignment here.
+  structure.append(core::bytes_of(pattern, operator_of.size()));
   if (ctx.kind() != context_kind::gpu) return;
   const auto upload_each = [&](const auto& table_for) {
     return core::real_types::dispatch(type, [&]<class T>(T) -> const void* {

@@ -109,7 +109,7 @@ batch_data::batch_data(const context& ctx, std::span<const gemm_product> product
     has_host_copy = false;
   }
   using words = std::array<std::uint64_t, sizeof summary / sizeof(std::uint64_t)>;
-  structure = core::bytes_of(std::bit_cast<words>(summary), reaches, inputs);
+  structure.append(core::bytes_of(std::bit_cast<words>(summary), reaches, inputs));
 }
 
 void batch_data::list_outputs(std::span<const gemm_product> products) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 namespace warpnest::ops::gemm {
 namespace {
@@ -23,9 +24,10 @@ double run_length(const kernels::matrix_map& map, int rows, int columns) {
   double run = 1;
   for (int round = 0; round < 2 * kernels::index_map::most_loops; ++round) {
     for (const auto& [axis, length] : {std::pair{&map.rows, rows}, std::pair{&map.columns, columns}}) {
-      double left = length;
-      for (int l = 0; l < axis->loops && left > 1; left /= axis->extent[l++]) {
-        if (std::abs(axis->stride[l]) != run) continue;
+      double before = 1;  // The product of the extents of the axis's earlier loops.
+      for (int l = 0; l < axis->loops; ++l) {
+        const double left = length / std::exchange(before, before * axis->extent[l]);
+        if (left <= 1 || std::abs(axis->stride[l]) != run) continue;
         run *= std::min<double>(left, axis->extent[l]);
         if (left < axis->extent[l]) return run;
       }
