@@ -79,7 +79,10 @@ void* driver_function(std::string_view name) {
          *id = gpu.context_id;
          return gpu.has_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
        })},
-      {"cuTensorMapEncodeTiled", address_of([] { return CUDA_SUCCESS; })},
+      {"cuTensorMapEncodeTiled",
+       address_of([](CUtensorMap* map, CUtensorMapDataType, cuuint32_t, void*, const cuuint64_t*, const cuuint64_t*,
+                     const cuuint32_t*, const cuuint32_t*, CUtensorMapInterleave, CUtensorMapSwizzle,
+                     CUtensorMapL2promotion, CUtensorMapFloatOOBfill) { return *map = {}, CUDA_SUCCESS; })},
       {"cuCtxPushCurrent",
        address_of([](CUcontext handle) { return pushed.push_back(device_of(handle)), CUDA_SUCCESS; })},
       {"cuCtxPopCurrent", address_of([](CUcontext* /*popped*/) { return pushed.pop_back(), CUDA_SUCCESS; })}};
