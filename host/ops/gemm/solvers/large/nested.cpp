@@ -3,12 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace warpnest::ops::gemm {
 namespace {
 
 using kernels::warp_lanes;
+
+/// An index past the end of a short axis wraps round, so that its offset cannot overflow.
+int offset_in(const kernels::index_map& map, int index) {
+  return map.offset(index % std::accumulate(map.extent, map.extent + map.loops, 1, std::multiplies()));
+}
 
 template <class Offset>
 int distinct_lines(int element_bytes, const Offset& offset_of) {
@@ -39,16 +45,16 @@ double run_length(const kernels::matrix_map& map, int rows, int columns) {
 int lines_of_copy(const kernels::large_side& side, const kernels::matrix_map& map, int element_bytes) {
   return distinct_lines(element_bytes, [&](int lane) {
     const int line = lane / side.copy_lanes, place = side.copied_by(lane);
-    return side.copies_along_k != 0 ? map.rows.offset(line) + map.columns.offset(place)
-                                    : map.rows.offset(place) + map.columns.offset(line);
+    return side.copies_along_k != 0 ? offset_in(map.rows, line) + offset_in(map.columns, place)
+                                    : offset_in(map.rows, place) + offset_in(map.columns, line);
   });
 }
 
 int lines_of_store(const kernels::large_shape& s, int element_bytes) {
   const kernels::row_spread rows = s.result();
   return distinct_lines(element_bytes, [&](int lane) {
-    return s.maps.c.rows.offset(lane % rows.lanes * rows.group) +
-           s.maps.c.columns.offset(lane / rows.lanes * s.b.spread.group);
+    return offset_in(s.maps.c.rows, lane % rows.lanes * rows.group) +
+           offset_in(s.maps.c.columns, lane / rows.lanes * s.b.spread.group);
   });
 }
 
