@@ -1,10 +1,10 @@
 /// The arguments and constants of the kernels that solve a banded system on each line of a grid.
 #pragma once
 
+#include "cuda/common/loop_counter.hpp"
 #include "cuda/common/numbers.hpp"
 #include "cuda/common/status.hpp"
 #include "cuda/common/strided_line.hpp"
-#include "warpnest/detail/loop_nest.hpp"
 
 namespace warpnest::kernels {
 
@@ -70,22 +70,10 @@ struct grid_array {
 };
 
 /// Numbers the lines of a grid.
-struct line_counter {
-  index_t count;
-  int loops;
-  divisor extent[across_loops];
-
-  /// `known_loops` lets a specialised kernel unroll the divisions, and share them among its arrays.
+struct line_counter : loop_counter<across_loops> {
   template <class T>
   [[nodiscard]] WARPNEST_HD strided_line<T> of(const grid_array<T>& array, index_t line, int known_loops = 0) const {
-    const int last = (known_loops > 0 ? known_loops : loops) - 1;
-    T* first = array.data;
-    for (int loop = 0; loop < last; ++loop) {
-      const index_t rest = extent[loop].quotient(line);
-      first += (line - rest * extent[loop].value) * array.across[loop];
-      line = rest;
-    }
-    return {first + line * array.across[last], array.along};
+    return {array.data + offset(line, array.across, known_loops), array.along};
   }
 };
 

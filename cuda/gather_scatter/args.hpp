@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/common/expectation.hpp"
-#include "cuda/common/strided_places.hpp"
+#include "cuda/common/loop_counter.hpp"
 #include "warpnest/detail/sums.hpp"
 #include "warpnest/gather_scatter.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda/spectral/slab_sweeps.cuh"
 #include "cuda/spectral/slab_thread.cuh"
 #include "warpnest/detail/dependent_launch.cuh"
 
@@ -43,9 +44,6 @@ __device__ void slab_derivatives(slab_thread<T, Shape>& me) {
   }
 }
 
-/// The first sweep over k multiplies the gradient by the factors, which are loaded a plane ahead. The fluxes along i
-/// and j go to cubes 1 and 2 in shared memory, and Dᵀ is applied to the flux along k at once, in registers. The second
-/// sweep applies Dᵀ to the other two.
 template <bool Interleaved, class T, class Shape>
 __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
   using thread = slab_thread<T, Shape>;
@@ -71,44 +69,15 @@ __device__ void slab_laplacian(slab_thread<T, Shape>& me) {
   me.stage_matrices(me.element.args);
   if (me.active) me.hold(0, u);
   __syncthreads();
-  // First sweep.
-  if (me.active) {
-    me.take_rows(false);
-    constexpr int unrolled = thread::n <= 6 ? thread::n : 1;
-#pragma unroll unrolled
-    for (int k = 0; k < thread::n; ++k) {
-      typename thread::values r{}, s{}, t{};
-      me.add_across(k, 0, r, 0, s);
-      me.along_k(k, [&](int row, int l, T d) { t[row] = fma(d, u[row][l], t[row]); });
-#pragma unroll
-      for (int row = 0; row < thread::rows; ++row) next[row].apply(r[row], s[row], t[row]);
-      if (k + 1 < thread::n) fetch(k + 1);
-#pragma unroll
-      for (int row = 0; row < thread::rows; ++row) {
-        if (!me.owns(row)) continue;
-        me.held(1, k, row) = r[row];
-        me.held(2, k, row) = s[row];
-      }
-      me.along_k(k, [&](int row, int l, T d) { result[row][l] = fma(d, t[row], result[row][l]); });
-    }
-  }
+
+  constexpr int n = thread::n;
+  const auto to_flux = [&](int row, T& r, T& s, T& t) { next[row].apply(r, s, t); };
+  if (me.active) flux_sweep<(n <= 6 ? n : 1)>(me, u, result, to_flux, fetch);
   __syncthreads();
   if (!me.active) return;
-
-  // Second sweep. The result moves to shared memory, since a loop that is not unrolled cannot index registers.
-  me.hold(0, result);
-  me.take_rows(true);
-  constexpr int unrolled = thread::n <= 6 ? thread::n : 2;
-#pragma unroll unrolled
-  for (int k = 0; k < thread::n; ++k) {
-    typename thread::values r{}, s{};
-    me.add_across(k, 1, r, 2, s);
-#pragma unroll
-    for (int row = 0; row < thread::rows; ++row) {
-      if (me.owns(row)) r[row] += s[row] + me.held(0, k, row);
-    }
-    me.template store<element_view<T, Shape>::laplacian_out>(k, r);
-  }
+  divergence_sweep<(n <= 6 ? n : 2)>(me, result, [&](int k, const typename thread::values& plane) {
+    me.template store<element_view<T, Shape>::laplacian_out>(k, plane);
+  });
 }
 
 /// The sum, the gradient or the Laplacian. A block takes several small elements, one large one, or some planes of one.

@@ -3,11 +3,18 @@
 #include <algorithm>
 #include <string_view>
 
-#include "cuda/common/strided_places.hpp"
+#include "cuda/common/loop_counter.hpp"
 #include "host/arrays/loops.hpp"
 #include "host/support/text.hpp"
 
 namespace warpnest::core {
+
+/// The new loop is the slowest. There must be room for it.
+template <int Loops>
+void add_loop(kernels::loop_counter<Loops>& counter, index_t extent) {
+  counter.count = checked_product(counter.count, extent);
+  counter.extent[counter.loops++] = kernels::divisor::of(std::max<index_t>(extent, 1));
+}
 
 /// Merges the axes of arrays that have the extents of `leading`. An absent array is null. Elements are numbered in
 /// row-major order if `keeps_order`, and otherwise as they lie in `leading`.
@@ -32,8 +39,8 @@ kernels::strided_places<Arrays> places_of(std::string_view title, const layout& 
   }
   kernels::strided_places<Arrays> places{};
   for (const axis_loop& one : merged) {
-    places.extent[places.loops] = one.extent;
-    std::ranges::copy(one.stride, places.stride[places.loops++]);
+    for (int i = 0; i < Arrays; ++i) places.stride[i][places.loops] = one.stride[i];
+    add_loop(places, one.extent);
   }
   return places;
 }

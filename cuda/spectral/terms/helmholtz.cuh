@@ -1,16 +1,16 @@
 #pragma once
 
 #include "cuda/common/policies.cuh"
-#include "cuda/spectral/slab_planes.cuh"
+#include "cuda/spectral/slab_sweeps.cuh"
 #include "cuda/spectral/terms/dot.cuh"
 #include "cuda/spectral/terms/geometry.cuh"
 #include "warpnest/detail/dependent_launch.cuh"
 
 namespace warpnest::kernels {
 
-/// A thread's work on one component of one element, in the two sweeps of `slab_laplacian`.
+/// A thread's work on one component of one element.
 template <class T, class Shape>
-class helmholtz_thread : slab_planes<T, Shape> {
+class helmholtz_thread : public slab_planes<T, Shape> {
   using planes = slab_planes<T, Shape>;
   using planes::n, planes::rows;
 
@@ -84,43 +84,24 @@ class helmholtz_thread : slab_planes<T, Shape> {
   /// u · Dᵀ G D u is the gradient times the flux, so the dot product needs nothing from the second sweep.
   __device__ void first_sweep() {
     const T h1 = fields_.args.h1.get();
-    this->take_rows(false);
+    const auto to_flux = [&](int row, T& r, T& s, T& t) {
+      const triple<T> gradient{r, s, t};
+      geometry_[row].apply(h1 * h1_field_[row], r, s, t);
+      if (this->owns(row)) dot_ += gradient.dot({r, s, t});
+    };
     constexpr int unrolled = (is_trilinear ? is_small_single : n <= 6) ? n : 1;
-#pragma unroll unrolled
-    for (int k = 0; k < n; ++k) {
-      typename planes::values r{}, s{}, t{};
-      this->add_across(k, 0, r, 0, s);
-      this->along_k(k, [&](int row, int l, T d) { t[row] = fma(d, u_[row][l], t[row]); });
-#pragma unroll
-      for (int row = 0; row < rows; ++row) {
-        const triple<T> gradient{r[row], s[row], t[row]};
-        geometry_[row].apply(h1 * h1_field_[row], r[row], s[row], t[row]);
-        if (!this->owns(row)) continue;
-        dot_ += gradient.dot({r[row], s[row], t[row]});
-        this->held(1, k, row) = r[row];
-        this->held(2, k, row) = s[row];
-      }
-      if (k + 1 < n) fetch(k + 1);
-      this->along_k(k, [&](int row, int l, T d) { result_[row][l] = fma(d, t[row], result_[row][l]); });
-    }
+    flux_sweep<unrolled>(*this, u_, result_, to_flux, [&](int k) { fetch(k); });
   }
 
   __device__ void second_sweep() {
     const scaled_store<T> epilogue(fields_.args);
-    this->hold(0, result_);
-    this->take_rows(true);
     constexpr int unrolled = n <= 6 || is_small_single ? n : 2;
-#pragma unroll unrolled
-    for (int k = 0; k < n; ++k) {
-      typename planes::values r{}, s{};
-      this->add_across(k, 1, r, 2, s);
+    divergence_sweep<unrolled>(*this, result_, [&](int k, const typename planes::values& plane) {
 #pragma unroll
       for (int row = 0; row < rows; ++row) {
-        if (this->owns(row))
-          epilogue.store(fields_.template at<out_role>(column(row), {k, 0, 0}),
-                         r[row] + s[row] + this->held(0, k, row));
+        if (this->owns(row)) epilogue.store(fields_.template at<out_role>(column(row), {k, 0, 0}), plane[row]);
       }
-    }
+    });
   }
 
   term_fields<T, Shape> fields_;

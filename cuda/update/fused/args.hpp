@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cuda/common/expectation.hpp"
+#include "cuda/common/loop_counter.hpp"
 #include "cuda/common/scalar_arg.hpp"
-#include "cuda/common/strided_places.hpp"
 #include "warpnest/detail/reduce_args.hpp"
 
 namespace warpnest::kernels {

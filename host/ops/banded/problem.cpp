@@ -1,4 +1,5 @@
 #include "host/ops/banded/problem.hpp"
+#include "host/arrays/places.hpp"
 
 #include <limits>
 
@@ -88,11 +89,7 @@ form::form(const core::specification& given) : type(given.type), band(band_of(gi
         "banded: {} axes lie across the lines after merging those that are contiguous, and the limit is {}",
         across.size(), kernels::across_loops);
   }
-  lines.count = 1;
-  for (const core::batch_axis& one : across) {
-    lines.count = core::checked_product(lines.count, one.extent);
-    lines.extent[lines.loops++] = kernels::divisor::of(std::max<index_t>(one.extent, 1));
-  }
+  for (const core::batch_axis& one : across) core::add_loop(lines, one.extent);
 }
 
 double form::bytes_of(std::size_t operand) const {

@@ -120,11 +120,12 @@ double form::bytes() const {
          (by_pointers ? 3.0 * sizeof(void*) * static_cast<double>(batch) : 0);
 }
 
-int access_width(const form& f, const strides& stride, int axis, index_t extent) {
+int access_width(const form& f, matrix which, int axis, index_t extent) {
+  const strides& stride = f.of(which);
   if (stride[axis] != 1) return 1;
   index_t bits = f.alignment / f.element_bytes() | extent | stride[3 - axis] | (f.by_pointers ? 0 : stride[0]);
   if (f.nest) {
-    const kernels::matrix_map& map = &stride == &f.a ? f.nest->a : &stride == &f.b ? f.nest->b : f.nest->c;
+    const kernels::matrix_map& map = which == matrix::a ? f.nest->a : which == matrix::b ? f.nest->b : f.nest->c;
     const auto [along, across] = axis == 1 ? std::pair(map.rows, map.columns) : std::pair(map.columns, map.rows);
     bits |= along.stride[0] == 1 ? along.extent[0] : 1;
     for (int l = 1; l < along.loops; ++l) bits |= along.stride[l];

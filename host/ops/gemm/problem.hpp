@@ -11,6 +11,8 @@ namespace warpnest::ops::gemm {
 
 using strides = std::array<index_t, 3>;
 
+enum class matrix { a, b, c };
+
 /// The canonical form, with the axes of `gemm_args`. m is the faster axis of c, an axis of extent 1 has stride 0, and a
 /// batch that merely extends m or n is merged into that axis.
 struct form {
@@ -31,6 +33,7 @@ struct form {
   [[nodiscard]] int element_bytes() const { return core::size_of(type); }
   [[nodiscard]] int sum_bytes() const { return core::size_of(core::accumulator_of(type)); }
   [[nodiscard]] int output_bytes() const { return is_partial ? sum_bytes() : element_bytes(); }
+  [[nodiscard]] const strides& of(matrix which) const { return which == matrix::a ? a : which == matrix::b ? b : c; }
   /// A bit for a, and one for b.
   [[nodiscard]] unsigned conjugated() const { return (conjugate_a ? 1U : 0U) | (conjugate_b ? 2U : 0U); }
   [[nodiscard]] index_t outputs() const { return batch == 0 || m == 0 ? 0 : batch * m * n; }
@@ -68,8 +71,7 @@ inline bool runs_along_k(const strides& input) {
 }
 
 /// The widest aligned vector access, in elements, along axis 1 or 2 of an operand. That axis has length `extent`.
-/// `stride` is a member of `f`.
-int access_width(const form& f, const strides& stride, int axis, index_t extent);
+int access_width(const form& f, matrix which, int axis, index_t extent);
 
 class problem final : public core::problem_with<form> {
  public:

@@ -8,7 +8,7 @@ namespace {
 std::optional<core::thin_problem> as_thin(const form& f) {
   if (f.is_trivial()) return std::nullopt;
   // The host cannot see whether the matrices of a pointer array are aligned, so they get scalar stores.
-  const int widest = f.by_pointers ? 1 : access_width(f, f.c, 1, f.m);
+  const int widest = f.by_pointers ? 1 : access_width(f, matrix::c, 1, f.m);
   return core::thin_problem{f.batch, f.m, f.n, f.k, f.type, widest, std::abs(f.c[1]) == 1, f.bytes()};
 }
 

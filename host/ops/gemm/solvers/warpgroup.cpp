@@ -45,9 +45,9 @@ std::optional<core::mapped_matrices> in_place(const form& f, const strides& inpu
 }
 
 int pairs_of(const form& f) {
-  return access_width(f, f.c, 1, f.m) > 1   ? kernels::pairs_along_m
-         : access_width(f, f.c, 2, f.n) > 1 ? kernels::pairs_along_n
-                                            : kernels::no_pairs;
+  return access_width(f, matrix::c, 1, f.m) > 1   ? kernels::pairs_along_m
+         : access_width(f, matrix::c, 2, f.n) > 1 ? kernels::pairs_along_n
+                                                  : kernels::no_pairs;
 }
 
 std::optional<warpgroup_tiling> tiling_of(form f, const core::device_info& device, const warpgroup_parameters& p,

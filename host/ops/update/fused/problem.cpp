@@ -72,12 +72,13 @@ core::problem_key fused_problem::key() const {
   rest += formatted("{}{}{}", f.has(result_slot) ? " dot=1" : "", f.has(weight_array) ? " weight=1" : "",
                     f.has(partner_array) ? " partner=1" : "");
 
-  std::vector<index_t> extents(f.places.extent, f.places.extent + f.places.loops), strides(f.places.loops);
-  std::ranges::reverse(extents);
+  std::vector<index_t> extents(f.places.loops), strides(f.places.loops);
+  for (int level = 0; level < f.places.loops; ++level)
+    extents.rbegin()[level] = std::min(f.places.extent[level].value, f.count);
   if (f.places.loops > 1) rest += formatted(" shape={}", core::join(extents, "x"));
   for (int array = 0; array < kernels::fused_arrays; ++array) {
     if (!f.has(array)) continue;
-    for (int level = 0; level < f.places.loops; ++level) strides.rbegin()[level] = f.places.stride[level][array];
+    for (int level = 0; level < f.places.loops; ++level) strides.rbegin()[level] = f.places.stride[array][level];
     rest += core::strides_word(formatted("{}_strides", op().operands[array].name), {extents, strides});
   }
   rest += core::alignment_word(alignment());

@@ -9,7 +9,7 @@ using kernels::fused_threads;
 bool is_contiguous(const fused_problem& task, const core::device_info& /*device*/) {
   const fused_form& f = task.canonical();
   for (int array = 0; array < kernels::fused_arrays; ++array) {
-    if (f.has(array) && f.places.stride[0][array] != 1) return false;
+    if (f.has(array) && f.places.stride[array][0] != 1) return false;
   }
   return f.places.loops == 1 && task.alignment() == widest_access;
 }

@@ -24,7 +24,8 @@ bool fits(const form& f) {
 }
 
 /// Sets an input's shared-memory layout and copy widths. Its rows and depth must already be set.
-void lay_out(large_side& side, const form& f, const strides& input, const kernels::large_shape& s) {
+void lay_out(large_side& side, const form& f, matrix which, const kernels::large_shape& s) {
+  const strides& input = f.of(which);
   const int pack = widest_access / f.element_bytes();
   const bool matrices = s.unit != kernels::multiply_adds;
   side.row_stride = static_cast<int>(input[1]);
@@ -35,8 +36,8 @@ void lay_out(large_side& side, const form& f, const strides& input, const kernel
   side.pitch = side.along_k == 0 ? side.block() + 4 : s.chunk + (matrices ? 4 * side.depth : pack);
   // A partial last chunk is copied element by element, so k itself need not be a multiple of the vector width.
   side.copy_width = side.turns()        ? 1
-                    : side.along_k != 0 ? access_width(f, input, 2, s.chunk)
-                                        : access_width(f, input, 1, side.extent);
+                    : side.along_k != 0 ? access_width(f, which, 2, s.chunk)
+                                        : access_width(f, which, 1, side.extent);
   const int copies = (side.copies_along_k != 0 ? s.chunk : side.block()) / side.copy_width;
   side.copy_lanes = std::min(copies & -copies, side.turns() ? 2 * pack : s.threads());
 }
@@ -96,7 +97,7 @@ std::optional<kernels::large_shape> large_shape(const form& f, const core::devic
                          .unit = unit,
                          .c_row_stride = static_cast<int>(f.c[1]),
                          .c_column_stride = static_cast<int>(f.c[2]),
-                         .c_width = std::min(access_width(f, f.c, 1, f.m), in_groups ? pack : 2),
+                         .c_width = std::min(access_width(f, matrix::c, 1, f.m), in_groups ? pack : 2),
                          .by_pointers = f.by_pointers ? 1 : 0,
                          .maps = f.nest ? *f.nest : kernels::product_maps{}};
   const int terms = unit == kernels::fp64_matrices ? 1 : 2;
@@ -113,8 +114,8 @@ std::optional<kernels::large_shape> large_shape(const form& f, const core::devic
          .warps = p.warps_n,
          .spread = {matrices ? 8 : 4, !in_groups || p.depth_b > 1 ? 1 : std::min(pack, p.tile_n & -p.tile_n), p.tile_n},
          .depth = matrices ? terms : p.depth_b};
-  lay_out(s.a, f, f.a, s);
-  lay_out(s.b, f, f.b, s);
+  lay_out(s.a, f, matrix::a, s);
+  lay_out(s.b, f, matrix::b, s);
   interleave_copies(s.a, s.maps.a.rows);
   const int registers = registers_needed(s, f.type);
   if (registers > core::max_registers + 1) return std::nullopt;
