@@ -31,10 +31,8 @@ int resident_blocks(const device_info& device, const block_resources& block);
 index_t grid_of(const device_info& device, const launch_spec& spec, int resident);
 
 /// Under programmatic dependent launch, blocks go to whichever SMs are free while the previous kernel still runs, which
-/// unbalances the load. This adds unused shared memory to limit the occupancy to `blocks` per SM.
-void limit_crowding(const device_info& device, launch_spec& spec, int blocks);
-
-/// Applies `limit_crowding` to balance a small grid, unless the launch is so short that an early start gains more.
+/// unbalances a small grid. This adds unused shared memory to hold each SM to its share, unless the launch is so short
+/// that an early start gains more.
 void spread_evenly(const device_info& device, launch_spec& spec);
 
 /// The time from the end of the previous kernel to the end of this one. Infinite if the launch is illegal.

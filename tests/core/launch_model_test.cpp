@@ -61,7 +61,7 @@ TEST_CASE("an SM holds just its share of a small grid that overlaps the launch b
     core::spread_evenly(device(gpu), spec);
     return core::resident_blocks(device(gpu), core::resources_of(spec));
   };
-  const index_t share = GENERATE(range(2, 9));
+  const index_t share = GENERATE(range(1, 9));
   CHECK(resident("h100", 132 * share - 5, true) == share);
   CHECK(resident("h100", 132 * share - 5, false) == 32);
   CHECK(resident("h100", 132 * share - 5, true, 1) == 32);

@@ -256,14 +256,9 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
              spectra_bytes * std::max(0.0, 31 / (items * grid.element_bytes()) - 1));
     registers = (4 * components + 4 + unrolled * grid.symmetry.tables) * grid.element_bytes() / 4 + 24;
   }
-  std::optional<core::launch_spec> spec =
-      launch_of(grid, device, s, {"cuda/field/columns.cuh", "field_columns", grid.type, "columns_shape", {}, registers},
-                {.pieces = pieces, .counts = cost, .memory_bytes = memory_bytes, .cluster_blocks = blocks});
-  // Except on small grids, spreading blocks evenly over the SMs gains more than programmatic dependent launch does.
-  const auto share = ceil_div<index_t>(pieces, device.sm_count);
-  if (spec && share <= 2 && grid.samples * grid.count() >= 24000)
-    core::limit_crowding(device, *spec, static_cast<int>(share));
-  return spec;
+  return launch_of(grid, device, s,
+                   {"cuda/field/columns.cuh", "field_columns", grid.type, "columns_shape", {}, registers},
+                   {.pieces = pieces, .counts = cost, .memory_bytes = memory_bytes, .cluster_blocks = blocks});
 }
 
 }  // namespace warpnest::ops::field
