@@ -89,18 +89,17 @@ index_t grid_of(const device_info& device, const launch_spec& spec, int resident
   return spec.grid_stride ? std::min(spec.pieces, index_t{resident} * device.sm_count) : spec.pieces;
 }
 
-void spread_evenly(const device_info& device, launch_spec& spec) {
-  constexpr index_t most_blocks = 8;
+void spread_evenly(const device_info& device, launch_spec& spec, const block_resources& block, int resident) {
   // A brief launch gains more from room for a second block, which lets the next kernel start early.
   constexpr double least_microseconds = 1.5, brief_microseconds = 2.5;
   index_t share = kernels::ceil_div<index_t>(spec.pieces, device.sm_count);
-  if (!device.can().dependent_launch || !spec.dependent_launch || spec.grid_stride || share > most_blocks) return;
+  if (!device.can().dependent_launch || !spec.dependent_launch || spec.grid_stride || share >= resident) return;
   const double microseconds = estimate_microseconds(device, spec);
   share = std::max<index_t>(share, microseconds < brief_microseconds ? 2 : 1);
-  const block_resources block = resources_of(spec);
-  if (microseconds < least_microseconds || resident_blocks(device, block) <= share) return;
-  const int too_many_for_more = device.shared_bytes_per_sm / static_cast<int>(share + 1);
-  spec.shared_bytes = std::max(spec.shared_bytes, too_many_for_more - block.static_shared_bytes);
+  if (microseconds < least_microseconds || resident <= share) return;
+  const int too_many_for_more = device.shared_bytes_per_sm / static_cast<int>(share + 1) + 1;
+  spec.shared_bytes = std::max(spec.shared_bytes,
+                               too_many_for_more - device.reserved_shared_bytes_per_block - block.static_shared_bytes);
 }
 
 double transfer_microseconds(const device_info& device, double bytes) {

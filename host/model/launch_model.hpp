@@ -32,8 +32,8 @@ index_t grid_of(const device_info& device, const launch_spec& spec, int resident
 
 /// Under programmatic dependent launch, blocks go to whichever SMs are free while the previous kernel still runs, which
 /// unbalances a small grid. This adds unused shared memory to hold each SM to its share, unless the launch is so short
-/// that an early start gains more.
-void spread_evenly(const device_info& device, launch_spec& spec);
+/// that an early start gains more. `block` and `resident` are those of the compiled kernel.
+void spread_evenly(const device_info& device, launch_spec& spec, const block_resources& block, int resident);
 
 /// The time from the end of the previous kernel to the end of this one. Infinite if the launch is illegal.
 double estimate_microseconds(const device_info& device, const launch_spec& spec);

@@ -70,14 +70,19 @@ resolved_kernel resolve(const runtime& rt, const launch_spec& spec, std::vector<
   return *made;
 }
 
+resolved_kernel resolve_evenly(const runtime& rt, launch_spec& spec, std::vector<loaded_kernel>& held) {
+  resolved_kernel crowded = resolve(rt, spec, held);
+  spread_evenly(rt.device, spec, crowded.block, crowded.resident);
+  return spec.shared_bytes == crowded.block.dynamic_shared_bytes ? crowded : resolve(rt, spec, held);
+}
+
 }  // namespace
 
 program::program(const runtime& rt, recipe from) : steps(std::move(from)) {
   const bool live = rt.kind == context_kind::gpu;
   const device_info& device = rt.device;
   for (launch_spec& spec : steps.launches) {
-    spread_evenly(device, spec);
-    const auto [function, owner, block, resident, compiled_for] = resolve(rt, spec, loaded);
+    const auto [function, owner, block, resident, compiled_for] = resolve_evenly(rt, spec, loaded);
     if (resident == 0) throw_error(errc::compile_failed, "a compiled kernel does not fit an SM of {}", device.name);
     const index_t grid = grid_of(device, spec, resident);
     launches.push_back(

@@ -58,13 +58,14 @@ TEST_CASE("an SM holds just its share of a small grid that overlaps the launch b
                            .pieces = blocks,
                            .counts = {.events = {{"launch.serial_step", round_trips}}},
                            .dependent_launch = overlaps};
-    core::spread_evenly(device(gpu), spec);
+    const core::block_resources block = core::resources_of(spec);
+    core::spread_evenly(device(gpu), spec, block, core::resident_blocks(device(gpu), block));
     return core::resident_blocks(device(gpu), core::resources_of(spec));
   };
-  const index_t share = GENERATE(range(1, 9));
+  CHECK(resident("h100", 127, true, 1) == 32);
+  const index_t share = GENERATE(range(1, 32));
   CHECK(resident("h100", 132 * share - 5, true) == share);
   CHECK(resident("h100", 132 * share - 5, false) == 32);
-  CHECK(resident("h100", 132 * share - 5, true, 1) == 32);
   CHECK(resident("a100", 108 * share - 5, true) == 32);
   CHECK(resident("h100", 132 * share * 100, true) == 32);
 }
