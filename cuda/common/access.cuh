@@ -82,10 +82,18 @@ __device__ void copy_now(T* shared, const T* global, bool present) {
   store_pack(reinterpret_cast<unit*>(shared), value);
 }
 
+/// What a copy tells the caches.
+enum copy_hint : int {
+  no_hint,
+  read_ahead,  ///< Prefetch the surrounding 256 bytes into the L2 cache, for short runs that later copies continue.
+  /// Keep the data in the L1 cache, which 16-byte copies otherwise bypass. An L2 slice serves one request at a time, so
+  /// a few lines that every block reads can limit a whole kernel.
+  reused
+};
+
 /// Starts a `cp.async` from global to shared memory, which writes zeros if not `present`. Before sm_80, and for 2
-/// bytes, the copy is synchronous. `ReadsAhead` prefetches the surrounding 256 bytes into the L2 cache, for short runs
-/// that later copies continue.
-template <int Width, bool ReadsAhead = false, class T>
+/// bytes, the copy is synchronous.
+template <int Width, copy_hint Hint = no_hint, class T>
 __device__ void copy_async(T* shared, const T* global, bool present) {
 #if __CUDA_ARCH__ >= 800
   constexpr int bytes = Width * sizeof(T);
@@ -93,14 +101,14 @@ __device__ void copy_async(T* shared, const T* global, bool present) {
   [[maybe_unused]] const int read = present ? bytes : 0;
   if constexpr (bytes < 4) {
     copy_now<Width>(shared, global, present);
-  } else if constexpr (ReadsAhead && bytes == 16) {
+  } else if constexpr (Hint == read_ahead && bytes == 16) {
     asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;" ::"r"(target), "l"(global), "r"(read)
                  : "memory");
-  } else if constexpr (ReadsAhead) {
+  } else if constexpr (Hint == read_ahead) {
     asm volatile("cp.async.ca.shared.global.L2::256B [%0], [%1], %2, %3;" ::"r"(target), "l"(global), "n"(bytes),
                  "r"(read)
                  : "memory");
-  } else if constexpr (bytes == 16) {
+  } else if constexpr (Hint == no_hint && bytes == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(global), "r"(read) : "memory");
   } else {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(target), "l"(global), "n"(bytes), "r"(read)

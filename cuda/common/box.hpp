@@ -20,9 +20,10 @@ struct basic_box {
   /// Whether its start in shared memory is offset to match its global address within a cache line. That lets a packed
   /// and dense box use 16-byte accesses whatever its alignment.
   int shifted;
-  int width;       ///< Elements per access when the box is wholly inside the array.
-  int edge_width;  ///< Elements per access when it crosses the array's edge; 0 if it never does.
-  int footprint;   ///< The elements of shared memory reserved for it.
+  int width;           ///< Elements per access when the box is wholly inside the array.
+  int edge_width;      ///< Elements per access when it crosses the array's edge; 0 if it never does.
+  int footprint;       ///< The elements of shared memory reserved for it.
+  int is_whole_array;  ///< Whether every block copies the same elements.
 
   /// The product of the extents from one level of the walk on.
   [[nodiscard]] WARPNEST_HD constexpr int volume(int level = 0) const {

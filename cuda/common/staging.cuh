@@ -11,6 +11,7 @@ namespace warpnest::kernels {
 /// become zero.
 template <auto Box, int Threads, class T, class Window>
 __device__ void stage_in(T* shared, const Window& from) {
+  constexpr copy_hint hint = Box.is_whole_array != 0 ? reused : no_hint;
   for_each_walk<Box, Threads>(from, [&]<class Walk>(Walk) {
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)  // clang 22 crashes on a count that depends on a lambda's parameter.
 #pragma unroll Walk::unrolled
@@ -18,7 +19,7 @@ __device__ void stage_in(T* shared, const Window& from) {
     for (int pass = 0; pass < Walk::passes; ++pass) {
       const walk_step at = Walk::step(pass, from);
       const bool present = !Walk::checks_limits || at.in_array;
-      if (at.in_box) copy_async<Walk::width>(shared + at.shared, from.address(at, present), present);
+      if (at.in_box) copy_async<Walk::width, hint>(shared + at.shared, from.address(at, present), present);
     }
   });
 }

@@ -15,6 +15,7 @@ struct chunk_walk {
   static constexpr int fast_passes = (Side.copies_along_k ? Chunk : Side.block()) / fast_step;
   static constexpr int row_step = Side.copies_along_k ? at_once : fast_step,
                        row_passes = ceil_div(Side.block(), row_step);
+  static constexpr copy_hint hint = Side.is_small ? reused : Side.copies_along_k ? read_ahead : no_hint;
 
   static __device__ int my_line() { return static_cast<int>(threadIdx.x / Side.copy_lanes); }
   static __device__ int my_place() {
@@ -67,7 +68,7 @@ class chunk_copier {
     walk::template for_passes<Part, Parts>([&]<int Row, int Term>(bool in_tile) {
       constexpr large_side side = Side;
       if (wanted && in_tile && (!side.ragged() || Row < left))
-        copy_async<side.copy_width, side.copies_along_k != 0>(
+        copy_async<side.copy_width, walk::hint>(
             target + side.offset(Row, Term), mine_ + (index_t{Row} * side.row_stride + index_t{Term} * side.k_stride),
             true);
     });

@@ -31,6 +31,7 @@ struct large_side {
   /// For a contraction whose rows take this many steps along c's fastest loop after each vector of the input, or 0.
   /// The copies and shared memory keep the input's own order, since `cp.async` is fast only between contiguous runs.
   int interleave;
+  int is_small;  ///< Whether all tiles read the same few bytes of this input, which then stay in the L1 cache.
 
   [[nodiscard]] WARPNEST_HD constexpr int block() const { return warps * spread.of_warp(); }
   [[nodiscard]] WARPNEST_HD constexpr int tiles() const { return ceil_div(extent, block()); }

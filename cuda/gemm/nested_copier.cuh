@@ -17,7 +17,7 @@ __device__ int mapped(unsigned index) {
 }
 
 /// A `chunk_copier` for an input whose rows and k are each several loops. A thread decodes its rows once for a tile,
-/// and its values of k once for a chunk. Rows past the matrix repeat its last ones, since their sums are never stored.
+/// and its values of k once for a chunk. Rows past the matrix are not read, since their sums are never stored.
 template <class T, large_side Side, matrix_map Map, int K, int Chunk, int Threads>
 class nested_copier {
  public:
@@ -25,6 +25,7 @@ class nested_copier {
     constexpr unsigned last = Side.extent - (Side.copies_along_k ? 1 : Side.copy_width);
     matrix_ = matrix;
     k_ = k;
+    rows_left_ = Side.extent - static_cast<int>(row) - walk::my_row();
 #pragma unroll
     for (int i = 0; i < walk::row_passes; ++i)
       rows_[i] = mapped<Map.rows>(lesser(row + walk::my_row() + i * walk::row_step, last));
@@ -44,8 +45,8 @@ class nested_copier {
       const unsigned k = walk::my_k() + Term;
       const bool present = K % Chunk == 0 || k_ + k < K;
       const int offset = is_additive ? mapped<Map.columns>(k_) + mapped<Map.columns>(k) : mapped<Map.columns>(k_ + k);
-      if (in_tile)
-        copy_async<side.copy_width, side.copies_along_k != 0>(
+      if (in_tile && (!side.ragged() || Row < rows_left_))
+        copy_async<side.copy_width, walk::hint>(
             target + side.offset(Row, Term), matrix_ + (rows_[Row / walk::row_step] + (present ? offset : 0)), present);
     });
   }
@@ -55,6 +56,7 @@ class nested_copier {
 
   const T* matrix_ = nullptr;
   int rows_[walk::row_passes] = {};
+  int rows_left_ = 0;  ///< From the thread's first row on.
   unsigned k_ = 0;
 };
 

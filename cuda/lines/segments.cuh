@@ -20,8 +20,8 @@ __device__ void stage_tables(const T* tables) {
 #pragma unroll 1
       for (int at = static_cast<int>(threadIdx.x) * width; at < lesser(count, end - skipped);
            at += Shape::value.threads * width) {
-        copy_async<width>(dynamic_shared<T>() + target + number * Shape::value.table_pitch + at,
-                          tables + number * size + source + skipped + at, true);
+        copy_async<width, reused>(dynamic_shared<T>() + target + number * Shape::value.table_pitch + at,
+                                  tables + number * size + source + skipped + at, true);
       }
     });
   }

@@ -102,6 +102,8 @@ basic_box<Axes> dense_box(const basic_boxed_array<Axes>& array) {
     return std::tuple(b.extent[axis] == 1, array.stride[axis] == 0, std::abs(array.stride[axis]), axis);
   });
   b.packed = contiguous_run(b, array) == b.volume() ? 1 : 0;
+  const auto covers = [&](int axis) { return array.stride[axis] == 0 || b.extent[axis] >= array.extent[axis]; };
+  b.is_whole_array = array.other_strides == 0 && std::ranges::all_of(b.order, covers) ? 1 : 0;
   set_pitches(b, b.extent[b.order[0]], 0);
   return b;
 }

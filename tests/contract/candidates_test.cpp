@@ -1,3 +1,4 @@
+#include "host/ops/contract/solvers/staged/recipe.hpp"
 #include "host/ops/operations.hpp"
 #include "host/plan/context_state.hpp"
 #include "tests/contract/random_problems.hpp"
@@ -28,8 +29,23 @@ TEST_CASE("every contract candidate is right on the usual nests", "[gpu][kernels
                "type=f32 spec=abcd->dbca a=37 b=3 c=5 d=66", "type=f64 spec=abcd->ac a=5 b=33 c=7 d=70",
                "type=f32 spec=ij,j->i i=5 j=20001", "type=f32 spec=acbd,cedf->abef a=5 b=6 c=7 d=8 e=9 f=10",
                "type=f64 spec=ia,jb,kc,eabc,al,bm,cn,elmn->eijk e=3 i=2 j=2 k=2 a=3 b=3 c=3 l=2 m=2 n=2",
-               "type=f32 spec=eii->e e=300 i=4 align=4", "type=f64 spec=,->", "type=f64 spec=ij,jk->ik i=3 j=0 k=4");
+               "type=f32 spec=akdbc,jk->cjbda a=45 b=2 c=41 d=3 j=24 k=48", "type=f32 spec=eii->e e=300 i=4 align=4",
+               "type=f64 spec=,->", "type=f64 spec=ij,jk->ik i=3 j=0 k=4");
   check_listed(gpu(), wn::ops::parse_problem("contract " + sizes));
+}
+
+TEST_CASE("blocks that write parts of one 64-byte unit run close together") {
+  const auto task = wn::ops::parse_problem("contract type=f32 spec=akdbc,jk->cjbda a=48 b=36 c=48 d=36 j=24 k=48");
+  const auto& f = dynamic_cast<const problem&>(*task).canonical();
+  const auto grid = grid_of(f, fused_order(f), wn::core::read_device_file(device_file("h100")),
+                            {.kib = 32, .threads = 128, .tile = 32});
+  REQUIRE(grid);
+  const auto& laid = grid->laid;  // NOLINT(bugprone-unchecked-optional-access)
+  const auto& first = f.loops[laid.cut_loops.at(0)];
+  const auto& second = f.loops[laid.cut_loops.at(1)];
+  CHECK(first.stride[1] == 1);
+  CHECK(second.stride[0] == 1);
+  CHECK(laid.shape.piece[1] * sizeof(float) < 64);
 }
 
 TEST_CASE("every candidate of modes is right on chains of mode products", "[gpu][kernels]") {

@@ -63,6 +63,8 @@ core::block_counts count_traffic(const form& f, const staged_layout& laid) {
     const double shortest_run = array == 0 ? 70 : 40;  // The L2 cache merges shorter ones from neighbouring blocks.
     all.add(array == 0 ? "contract.staged.output_run" : "contract.staged.input_run",
             f.elements(array) * f.element_bytes() / std::max(run, shortest_run));
+    if (array == 0 && run < core::sector_bytes)
+      all.add("contract.staged.stored_part_of_sector", f.elements(array) * f.element_bytes() / run);
   }
   all.add(laid.shape.stages > 1 ? "contract.staged.pipelined_traffic" : "contract.staged.traffic");
   if (laid.shape.stages == 1)

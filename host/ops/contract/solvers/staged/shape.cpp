@@ -88,12 +88,23 @@ class shape_builder {
     }
     std::ranges::stable_sort(
         cuts, {}, [&](int i) { return std::pair(!form_.loops[i].is_kept(), form_.loops[i].stride[largest] != 0); });
+    finish_short_runs_early(cuts);
     if (std::ssize(cuts) > kernels::most_cuts) return false;
     for (const int i : cuts) {
       made_.shape.kept_cuts += form_.loops[i].is_kept() ? 1 : 0;
       made_.shape.piece[made_.shape.cuts++] = chosen_.box[i];
     }
     return true;
+  }
+
+  /// Memory takes writes in units of 64 bytes. If the L2 cache evicts part of one before another block writes the rest,
+  /// the unit is read and written again. So the loop that continues a shorter run of the output is at least second.
+  void finish_short_runs_early(std::vector<int>& cuts) const {
+    const held_array& output = arrays_.at(0);
+    const index_t run = core::contiguous_run(output.box, output.source);
+    const auto next = std::ranges::find(cuts, run, [&](int i) { return chosen_.box[i] * form_.loops[i].stride[0]; });
+    if (run * form_.element_bytes() < 64 && next != cuts.end() && next != cuts.begin())
+      std::rotate(cuts.begin() + 1, next, next + 1);
   }
 
   /// A loop's position in `cut_loops` plus 1 if its last piece may be partial, or else 0. A long loop is always treated

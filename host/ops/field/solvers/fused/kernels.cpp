@@ -248,7 +248,9 @@ std::optional<core::launch_spec> columns_launch(const fourier_form& f, const cor
                            {"field.convolve.serial_term", layers * terms}}},
                rounds);
     }
-    if (blocks > 1) cost.add("field.convolve.remote_access", items * layers * (layers + 1) * (components - 1));
+    if (blocks > 1)
+      cost.add(layers == 1 ? "field.convolve.remote_access" : "field.convolve.remote_access_in_layers",
+               items * layers * (layers + 1) * (components - 1));
     // Short runs of the spectra waste sectors of memory too.
     const auto spectra_bytes = static_cast<double>(f.spectra_bytes());
     memory_bytes += spectra_bytes;

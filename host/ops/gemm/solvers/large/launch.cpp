@@ -35,22 +35,26 @@ core::block_counts count_arithmetic(const form& f, const kernels::large_shape& s
   return all;
 }
 
+/// Narrow copies pass through the L1 cache, which is what the stages leave of an SM's memory.
+bool waits_in_small_l1(const form& f, const kernels::large_shape& s, const kernels::large_side& side) {
+  return side.copy_width * f.element_bytes() < widest_access &&
+         s.min_blocks * s.stages * s.stage_elements() * f.element_bytes() > 192 << 10;
+}
+
 /// What the copies of a chunk cost beyond those of a strided input: decoding k, and touching more cache lines.
 core::block_counts count_nested_copies(const form& f, const kernels::large_shape& s, const kernels::large_side& side,
                                        const kernels::matrix_map& map) {
   const double elements = 1.0 * side.block() * s.chunk, copies = elements / side.copy_width / warp_lanes;
   const double run_bytes = run_length(map, side.block(), s.chunk) * f.element_bytes();
   const double lines = copies * lines_of_copy(side, map, f.element_bytes());
-  // Narrow copies pass through the L1 cache, which is what the stages leave of an SM's memory.
-  const bool waits_in_small_l1 = side.copy_width * f.element_bytes() < widest_access &&
-                                 s.min_blocks * s.stages * s.stage_elements() * f.element_bytes() > 192 << 10;
   const double decodings =
       map.columns.is_additive_over(s.chunk) || side.copies_along_k != 0 ? 1.0 * s.threads() / warp_lanes : copies;
   return {
       .events = {{side.interleave != 0 ? "gemm.large.nested_interleaved_copy" : "gemm.large.nested_copy", copies},
                  {"gemm.large.nested_digit", decodings * (map.columns.loops - 1)},
                  {"gemm.large.nested_line", lines},
-                 {"gemm.large.nested_line_in_small_l1", waits_in_small_l1 ? lines : 0},
+                 {"gemm.large.nested_line_in_small_l1", waits_in_small_l1(f, s, side) ? lines : 0},
+                 {"gemm.large.nested_request", side.is_small != 0 ? 0 : lines},
                  {"gemm.large.nested_read_along_k", s.unit == kernels::multiply_adds ? 1.0 * side.along_k : 0},
                  {"gemm.large.nested_part_of_sector", run_bytes < 32 ? elements * f.element_bytes() / run_bytes : 0}}};
 }
@@ -63,6 +67,7 @@ core::block_counts count_nested_tiles(const form& f, const kernels::large_shape&
   };
   const double outputs = tiles * s.a.block() * s.b.block();
   const double run_bytes = run_length(s.maps.c, s.a.block(), s.b.block()) * f.element_bytes();
+  const int first_run = s.maps.c.rows.extent[0];
   return {.events = {
               {"gemm.large.nested_store_line", outputs / s.c_width / warp_lanes * lines_of_store(s, f.element_bytes())},
               {s.c_width > 1 ? "gemm.large.nested_vector_store" : "gemm.large.nested_scalar_store",
@@ -70,6 +75,7 @@ core::block_counts count_nested_tiles(const form& f, const kernels::large_shape&
               // With one block on an SM, nothing overlaps its epilogue.
               {"gemm.large.nested_word_of_lone_block", s.min_blocks == 1 ? outputs * f.element_bytes() / 4 : 0},
               {"gemm.large.nested_stored_part_of_sector", run_bytes < 32 ? outputs : 0},
+              {"gemm.large.nested_unaligned_row", first_run * f.element_bytes() % 32 != 0 ? outputs / first_run : 0},
               {"gemm.large.nested_read_run",
                runs(s.maps.a, f.m * f.k, s.a.block(), s.k) + runs(s.maps.b, f.n * f.k, s.b.block(), s.k)},
               {"gemm.large.nested_written_run", runs(s.maps.c, f.m * f.n, s.a.block(), s.b.block())}}};
@@ -92,11 +98,18 @@ core::block_counts count_chunk(const form& f, const kernels::large_shape& s) {
     const double read_cycles = std::max(reads, values * words / (matrices ? 1 : 2));
     const double copy_cycles =
         copies * std::max(side.turns() ? 4 : 1.5 * side.copy_width * words, gap > 1 ? gap * words : 0);
+    // Adjacent lanes that copy less than a cache line still make a whole request to the L2 cache.
+    const double run_bytes = side.copy_lanes * side.copy_width * f.element_bytes();
+    const double short_requests =
+        copies * warp_lanes / side.copy_lanes * std::max(0.0, 1 - run_bytes / kernels::line_bytes);
     all.add({.bytes = std::min(side.block(), side.extent) * s.chunk * f.element_bytes() * gap,
              .events = {{"gemm.large.read", reads},
                         {"gemm.large.read_cycle", read_cycles},
                         {side.ragged() ? "gemm.large.ragged_copy" : "gemm.large.copy", copies},
                         {"gemm.large.copy_cycle", copy_cycles},
+                        {"gemm.large.short_request", s.is_nested() || side.is_small != 0 ? 0 : short_requests},
+                        {"gemm.large.copy_in_small_l1", !s.is_nested() && waits_in_small_l1(f, s, side) ? copies : 0},
+                        {"gemm.large.widening", is_exposed && f.type == dtype::f32 ? values : 0},
                         {"gemm.large.tf32_conversion", s.unit > kernels::fp64_matrices ? values : 0},
                         {"gemm.large.exposed_access_cycle", is_exposed ? read_cycles + copy_cycles : 0},
                         {"gemm.large.exposed_narrow_copy", is_exposed && side.copy_width == 1 ? copies : 0}}});
@@ -124,7 +137,9 @@ core::block_counts count_tiles(const form& f, const kernels::large_shape& s, dou
   if (s.k % s.chunk != 0 && !s.is_nested())
     all.add("gemm.large.ragged_k_element", tiles * (s.a.block() + s.b.block()) * s.chunk);
   // Tiles are read in short contiguous runs, which lowers the memory bandwidth, most of all if not sector-aligned.
-  if (s.a.turns() && f.n < 4 * index_t{s.a.block()}) {
+  if (s.is_nested()) {
+    if (s.unit == kernels::multiply_adds) all.add("gemm.large.nested_traffic");
+  } else if (s.a.turns() && f.n < 4 * index_t{s.a.block()}) {
     all.add("gemm.large.turned_traffic");
   } else if (s.unit != kernels::multiply_adds) {
     all.add("gemm.large.tensor_traffic");

@@ -10,7 +10,7 @@ namespace {
 
 using kernels::large_side;
 
-constexpr index_t largest_size = 1 << 30;
+constexpr index_t largest_size = 1 << 30, small_input_bytes = 64 << 10;
 
 bool is_power_of_two(int value, int most) { return value <= most && std::has_single_bit(static_cast<unsigned>(value)); }
 
@@ -31,6 +31,7 @@ void lay_out(large_side& side, const form& f, matrix which, const kernels::large
   side.row_stride = static_cast<int>(input[1]);
   side.k_stride = static_cast<int>(input[2]);
   side.copies_along_k = runs_along_k(input) ? 1 : 0;
+  side.is_small = input[0] == 0 && f.k * side.extent <= small_input_bytes / f.element_bytes() ? 1 : 0;
   side.along_k = matrices || side.depth > 1 ? side.copies_along_k : 0;
   // These paddings keep the reads, and the copies that transpose a tile, free of bank conflicts.
   side.pitch = side.along_k == 0 ? side.block() + 4 : s.chunk + (matrices ? 4 * side.depth : pack);
