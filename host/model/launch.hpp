@@ -53,8 +53,9 @@ struct launch_spec {
   double memory_bytes = 0;  ///< The distinct bytes that the whole launch touches.
   /// Whether the kernel calls `wait_for_previous_kernel`, which allows programmatic dependent launch.
   bool dependent_launch = false;
-  index_t repeats = 1;     ///< How often one run makes this launch.
-  int cluster_blocks = 1;  ///< The size of a thread block cluster, for distributed shared memory.
+  bool needs_l1_cache = false;  ///< Whether unused shared memory, which shrinks that cache, would slow it down.
+  index_t repeats = 1;          ///< How often one run makes this launch.
+  int cluster_blocks = 1;       ///< The size of a thread block cluster, for distributed shared memory.
   /// A persistent kernel's `counts` are the busiest SM's work outside its `loop`, which nothing overlaps.
   bool persistent = false;
   main_loop loop{};

@@ -93,7 +93,8 @@ void spread_evenly(const device_info& device, launch_spec& spec, const block_res
   // A brief launch gains more from room for a second block, which lets the next kernel start early.
   constexpr double least_microseconds = 1.5, brief_microseconds = 2.5;
   index_t share = kernels::ceil_div<index_t>(spec.pieces, device.sm_count);
-  if (!device.can().dependent_launch || !spec.dependent_launch || spec.grid_stride || share >= resident) return;
+  const bool overlaps = spec.dependent_launch && device.can().dependent_launch;
+  if (!overlaps || spec.grid_stride || spec.needs_l1_cache || share >= resident) return;
   const double microseconds = estimate_microseconds(device, spec);
   share = std::max<index_t>(share, microseconds < brief_microseconds ? 2 : 1);
   if (microseconds < least_microseconds || resident <= share) return;

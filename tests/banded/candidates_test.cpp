@@ -121,6 +121,11 @@ TEST_CASE("a banded solve's workspace does not grow with its lines") {
     CHECK(each.steps.workspace_bytes <= 64 << 20);
 }
 
+TEST_CASE("the kernel that pivots keeps its L1 cache") {
+  const wn::plan made(described("h100"), "banded type=f64 grid=210000x64 axis=j values=general");
+  CHECK(made.report().launches.back().shared_bytes == 0);
+}
+
 TEST_CASE("the model gives a banded line of up to 1024 points one pass, and no longer one a cliff") {
   const wn::context ctx = described("h100", {.use_tables = false});
   const bool is_contiguous = GENERATE(true, false);

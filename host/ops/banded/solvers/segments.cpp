@@ -209,7 +209,8 @@ core::recipe recipe_of(const problem& task, const core::device_info& device, con
       {.source = helper(f, "cuda/banded/pivots.cuh", "banded_pivots"),
        .threads = kernels::banded_pivot_threads,
        .pieces = team.blocks(),
-       .counts = {.events = {{"banded.pivots.flag", static_cast<double>(t.lines_at_once) / team.workers}}}});
+       .counts = {.events = {{"banded.pivots.flag", static_cast<double>(t.lines_at_once) / team.workers}}},
+       .needs_l1_cache = true});
   for (core::launch_spec& spec : made.launches) {
     spec.dependent_launch = true;
     spec.repeats = ceil_div(f.lines.count, t.lines_at_once);
