@@ -62,10 +62,11 @@ TEST_CASE("an SM holds just its share of a small grid that overlaps the launch b
     core::spread_evenly(device(gpu), spec, block, core::resident_blocks(device(gpu), block));
     return core::resident_blocks(device(gpu), core::resources_of(spec));
   };
-  CHECK(resident("h100", 127, true, 1) == 32);
   const index_t share = GENERATE(range(1, 32));
   CHECK(resident("h100", 132 * share - 5, true) == share);
   CHECK(resident("h100", 132 * share - 5, false) == 32);
+  // Even the least work takes 1.5 us from five blocks an SM on, and a shorter launch is left alone.
+  CHECK(resident("h100", 132 * share - 5, true, 1) == (share < 5 ? 32 : share));
   CHECK(resident("a100", 108 * share - 5, true) == 32);
   CHECK(resident("h100", 132 * share * 100, true) == 32);
 }

@@ -70,6 +70,7 @@ std::optional<implicit_shape> implicit_shape_of(const form& f, const core::devic
 core::launch_spec implicit_launch(const form& f, const core::device_info& device, const implicit_shape& s) {
   const auto units = static_cast<double>(ceil_div<index_t>(units_of(f, s), device.sm_count));
   const bool is_scattered = has_channels_fastest(f.sizes.x) && s.x_width == 1;
+  constexpr double fewest_outputs = 104;  // A step on a smaller tile takes little less time.
   const double lines = 2.0 * s.lines(), stores = lines * s.line_lanes() / warp_lanes;
   // A line that is not whole sectors has two ends that the L2 cache must merge with their neighbours.
   const int line = s.filters_fastest != 0 ? s.filters : s.patch_columns | s.columns;
@@ -95,7 +96,7 @@ core::launch_spec implicit_launch(const form& f, const core::device_info& device
       .loop = {.step = {.unit = core::arithmetic_unit::f16_tensor,
                         .events = {{"conv.implicit.product", 1.0 * s.outputs() * kernels::split_taps::chunk_bytes / 2},
                                    {"conv.implicit.step", 1},
-                                   {"conv.implicit.missing_output", std::max(0.0, 104.0 - s.outputs())},
+                                   {"conv.implicit.missing_output", std::max(0.0, fewest_outputs - s.outputs())},
                                    {"conv.implicit.large_patch", s.pixels() > 6 * warp_lanes ? 1.0 : 0},
                                    {is_scattered ? "conv.implicit.scattered_pixel" : "conv.implicit.pixel",
                                     2.0 * s.pixels()}}},

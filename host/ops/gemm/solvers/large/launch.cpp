@@ -75,7 +75,8 @@ core::block_counts count_nested_tiles(const form& f, const kernels::large_shape&
               // With one block on an SM, nothing overlaps its epilogue.
               {"gemm.large.nested_word_of_lone_block", s.min_blocks == 1 ? outputs * f.element_bytes() / 4 : 0},
               {"gemm.large.nested_stored_part_of_sector", run_bytes < 32 ? outputs : 0},
-              {"gemm.large.nested_unaligned_row", first_run * f.element_bytes() % 32 != 0 ? outputs / first_run : 0},
+              {"gemm.large.nested_unaligned_row",
+               std::fmod(first_run * f.element_bytes(), core::sector_bytes) != 0 ? outputs / first_run : 0},
               {"gemm.large.nested_read_run",
                runs(s.maps.a, f.m * f.k, s.a.block(), s.k) + runs(s.maps.b, f.n * f.k, s.b.block(), s.k)},
               {"gemm.large.nested_written_run", runs(s.maps.c, f.m * f.n, s.a.block(), s.b.block())}}};
@@ -137,7 +138,7 @@ core::block_counts count_tiles(const form& f, const kernels::large_shape& s, dou
   if (s.k % s.chunk != 0 && !s.is_nested())
     all.add("gemm.large.ragged_k_element", tiles * (s.a.block() + s.b.block()) * s.chunk);
   // Tiles are read in short contiguous runs, which lowers the memory bandwidth, most of all if not sector-aligned.
-  if (s.is_nested()) {
+  if (s.is_nested()) {  // `count_nested_tiles` has counted its runs, which leaves only the FMA kernel's extra loss.
     if (s.unit == kernels::multiply_adds) all.add("gemm.large.nested_traffic");
   } else if (s.a.turns() && f.n < 4 * index_t{s.a.block()}) {
     all.add("gemm.large.turned_traffic");
