@@ -213,11 +213,20 @@ class pivoted_line {
   bool has_nonzero_sum_ = false;  ///< Whether some `row_sum` is not 0.
 };
 
+/// The launch bounds' blocks per SM. Blackwell's compiler needs more registers for complex doubles.
+template <class T, class Shape>
+__host__ __device__ constexpr int pivot_min_blocks() {
+  if (register_window<T, Shape>::checkpoint_rows == 0) return 1;
+#if __CUDA_ARCH__ >= 1000
+  if (sizeof(T) > 8) return banded_pivot_blocks * 3 / 4;
+#endif
+  return banded_pivot_blocks;
+}
+
 /// Solves the lines that `banded_segments` has left, one after another. The threads are few enough that their factors
 /// fit a bounded workspace. Bound by memory bandwidth where the lines are many and short, and else by latency.
 template <class T, class Shape>
-__global__ void __launch_bounds__(banded_pivot_threads,
-                                  register_window<T, Shape>::checkpoint_rows > 0 ? banded_pivot_blocks : 1)
+__global__ void __launch_bounds__(banded_pivot_threads, (pivot_min_blocks<T, Shape>()))
     banded_pivots(const __grid_constant__ banded_args<T> g) {
   wait_for_previous_kernel();
   const index_t worker = global_thread(), count = g.end_line - g.first_line;

@@ -20,15 +20,16 @@ struct capabilities {
   bool early_trigger;     ///< Whether its kernels let the next one start before they end.
   bool wgmma;             ///< Hopper's asynchronous products by warpgroups, which later GPUs do not have.
   int cublas_work_mib;    ///< The work area that NVIDIA recommends.
+  int extra_registers;    ///< What its compiler needs beyond Hopper's for a kernel with many addresses.
 };
 
 inline constexpr std::array<capabilities, 6> architectures{{
-    {0, 64, 0, 0, 0, false, false, false, false, false, 4},      // Volta and Turing
-    {80, 64, 512, 1, 2, true, false, false, false, false, 4},    // A100
-    {86, 128, 128, 1, 1, true, false, false, false, false, 4},   // The rest of Ampere, and Ada
-    {90, 128, 1024, 2, 2, true, true, true, true, true, 32},     // Hopper
-    {100, 128, 2048, 2, 1, true, true, true, false, false, 32},  // Blackwell for data centres
-    {120, 128, 128, 2, 1, true, true, true, false, false, 32},   // Blackwell for desktops
+    {0, 64, 0, 0, 0, false, false, false, false, false, 4, 0},       // Volta and Turing
+    {80, 64, 512, 1, 2, true, false, false, false, false, 4, 0},     // A100
+    {86, 128, 128, 1, 1, true, false, false, false, false, 4, 0},    // The rest of Ampere, and Ada
+    {90, 128, 1024, 2, 2, true, true, true, true, true, 32, 0},      // Hopper
+    {100, 128, 2048, 2, 1, true, true, true, false, false, 32, 32},  // Blackwell for data centres
+    {120, 128, 128, 2, 1, true, true, true, false, false, 32, 32},   // Blackwell for desktops
 }};
 
 constexpr const capabilities& capabilities_of(int architecture) {

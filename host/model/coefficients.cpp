@@ -35,6 +35,8 @@ constexpr auto machine_members = std::to_array<named_member<machine_costs>>({
     {"cycles_per_lone_instruction", &machine_costs::cycles_per_lone_instruction},
     {"instructions_per_sm_cycle", &machine_costs::instructions_per_sm_cycle},
     {"exposed_share_of_a_lifetime", &machine_costs::exposed_share_of_a_lifetime},
+    {"exposed_share_of_a_second_wave", &machine_costs::exposed_share_of_a_second_wave},
+    {"exposed_share_of_a_block_of_work", &machine_costs::exposed_share_of_a_block_of_work},
     {"cached_transfer", &machine_costs::cached_transfer},
     {"cached_l2_rate", &machine_costs::cached_l2_rate},
     {"cached_lone_transfer", &machine_costs::cached_lone_transfer},

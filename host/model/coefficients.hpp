@@ -35,7 +35,8 @@ struct machine_costs {
   double l2_bytes_per_sm_cycle, most_bytes_per_sm_cycle, lone_sm_bytes_per_cycle, vendor_bytes_per_sm_cycle;
   double l2_hits_up_to, l2_hits_fade_over;  ///< As shares of its size.
   double round_trip_cycles, l1_residence_cycles, block_turnaround_cycles, block_dispatch_cycles;
-  double cycles_per_lone_instruction, instructions_per_sm_cycle, exposed_share_of_a_lifetime;
+  double cycles_per_lone_instruction, instructions_per_sm_cycle;
+  double exposed_share_of_a_lifetime, exposed_share_of_a_second_wave, exposed_share_of_a_block_of_work;
   double cached_transfer, cached_l2_rate, cached_lone_transfer, cached_compute, cached_turnaround, cached_l1_residence,
       cached_dispatch, cached_exposure;
   double loop_bytes_per_sm_cycle, loop_latency_cycles, loop_stall_warps, loop_stall_of_a_lone_block;

@@ -177,11 +177,15 @@ double estimate_microseconds(const device_info& device, const launch_spec& spec)
   const double dispatch =
       spec.grid_stride ? 0 : pieces_per_sm * m.block_dispatch_cycles * when_cached(m.cached_dispatch);
   const double waves = std::max(0.0, pieces_per_sm / resident - 1.0 / 3);
-  const double flow = overlapped({memory, l2, l1, (pieces_per_sm - 1) * busy * when_cached(m.cached_compute), dispatch,
-                                  waves * (lifetime + turnaround)});
+  const double computing =
+      std::max(0.0, pieces_per_sm - m.exposed_share_of_a_block_of_work) * busy * when_cached(m.cached_compute);
+  const double flow = overlapped({memory, l2, l1, computing, dispatch, waves * (lifetime + turnaround)});
+  // The first wave's blocks run in step, so the SM drains before a second wave starts, however few blocks that has.
+  const double exposed = m.exposed_share_of_a_lifetime * when_cached(m.cached_exposure) +
+                         (pieces_per_sm > resident ? m.exposed_share_of_a_second_wave : 0);
   const bool overlaps = spec.dependent_launch && device.can().dependent_launch;
   return (overlaps ? m.overlapped_launch_microseconds : m.launch_microseconds) +
-         (flow + m.exposed_share_of_a_lifetime * when_cached(m.cached_exposure) * lifetime) / device.clock_mhz;
+         (flow + exposed * lifetime) / device.clock_mhz;
 }
 
 int shared_access_cycles(const std::array<int, warp_lanes>& offsets, int bytes) {

@@ -78,7 +78,8 @@ copy_work walk_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& a
       .cached_bytes = inwards && access_bytes < widest_access ? bytes : 0,
       .instructions = accesses * instructions + (shifted ? 8.0 * threads / warp_lanes : 0),
       .access_cycles = accesses + 0.7 * moved / line_bytes,
-      .serial_loads = inwards && access_bytes < 4 ? std::ceil(accesses * warp_lanes / threads / loads_in_flight) : 0};
+      .serial_loads = inwards && access_bytes < 4 ? std::ceil(accesses * warp_lanes / threads / loads_in_flight) : 0,
+      .stored_bytes = inwards ? 0 : moved};
 }
 
 }  // namespace
@@ -151,16 +152,25 @@ template <int Axes>
 copy_work copy_cost(const basic_box<Axes>& box, const basic_boxed_array<Axes>& array, int threads, bool inwards) {
   double whole = 1;
   double inside = 1;
+  double count = 1;
   for (int axis = 0; axis < Axes; ++axis) {
     const double boxes = static_cast<double>(array.extent[axis]) / box.extent[axis];
     whole *= std::floor(boxes) / std::ceil(boxes);
     inside *= boxes / std::ceil(boxes);
+    count *= std::ceil(boxes);
   }
   const copy_work interior = walk_cost(box, array, threads, true, inwards);
   const copy_work edge = whole < 1 ? walk_cost(box, array, threads, false, inwards) : copy_work{};
   const auto mean = [&](double copy_work::* part) { return whole * interior.*part + (1 - whole) * edge.*part; };
-  return {inside * mean(&copy_work::bytes), mean(&copy_work::cached_bytes), mean(&copy_work::instructions),
-          mean(&copy_work::access_cycles), mean(&copy_work::serial_loads)};
+  // A launch ends with its slowest block, so an edge box's waits count in full where the boxes are about one wave.
+  constexpr double boxes_of_a_wave = 1000;
+  const double edge_share = whole < 1 ? std::clamp(boxes_of_a_wave / count, 1 - whole, 1.0) : 0;
+  return {inside * mean(&copy_work::bytes),
+          mean(&copy_work::cached_bytes),
+          mean(&copy_work::instructions),
+          mean(&copy_work::access_cycles),
+          std::lerp(interior.serial_loads, edge.serial_loads, edge_share),
+          inside * mean(&copy_work::stored_bytes)};
 }
 
 template kernels::box dense_box(const boxed_array&);

@@ -96,13 +96,15 @@ int alignment_needed(const kernels::basic_box<Axes>& box, int used_width, int el
 struct copy_work {
   double bytes = 0, cached_bytes = 0, instructions = 0, access_cycles = 0;
   double serial_loads = 0;  ///< Batches of loads that a thread waits for, since `cp.async` cannot copy 2 bytes.
+  double stored_bytes = 0;  ///< A block keeps its place on the SM until they have left.
 
   [[nodiscard]] block_counts counts() const {
     return {.bytes = bytes,
             .cached_bytes = cached_bytes,
             .events = {{"copy.instruction", instructions},
                        {"copy.access_cycle", access_cycles},
-                       {"copy.serial_load", serial_loads}}};
+                       {"copy.serial_load", serial_loads},
+                       {"copy.stored_byte", stored_bytes}}};
   }
 };
 

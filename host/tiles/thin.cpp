@@ -12,6 +12,12 @@ using kernels::warp_lanes;
 
 constexpr int most_held_bytes = 640;
 
+/// The cache lines that one load of a warp touches, if this many lanes read addresses `step_bytes` apart.
+double lines_of_load(double lanes, double step_bytes) {
+  const double active = std::clamp<double>(lanes, 1, warp_lanes);
+  return std::min(active, 1 + (active - 1) * std::abs(step_bytes) / kernels::line_bytes);
+}
+
 }  // namespace
 
 std::vector<thin_parameters> propose_thin(const thin_problem& task) {
@@ -69,16 +75,22 @@ block_counts count_thin(const thin_tiling& tiling) {
   const double run = task.coalesced ? std::min(rows, 1.0 * s.rows()) * element_bytes : element_bytes;
   const double stores = static_cast<double>(s.held) / s.width;
   const double written = rows * columns * element_bytes, column_groups = std::ceil(columns / warp_lanes);
+  const double row_lines = lines_of_load(std::min<double>(s.lanes, rows / s.width),
+                                         static_cast<double>(task.row_step) * s.width * element_bytes);
+  const double column_lines = lines_of_load(columns, static_cast<double>(task.column_step) * element_bytes);
+  const double column_loads = std::ceil(columns / s.threads);
   block_counts all{.bytes = written + (rows + columns) * s.terms * element_bytes,
                    .events = {{"thin.block", 1},
                               {"thin.run", written / run},
                               {"thin.narrow_store_byte", s.width * element_bytes < 16 ? written : 0},
-                              {"thin.column_load", std::ceil(columns / s.threads)},
+                              {"thin.column_load", column_loads},
+                              {"thin.serial_column_line", column_loads * s.terms * column_lines},
                               {"thin.held_value", products},
                               {"thin.serial_step", longest},
                               {"thin.serial_term", longest * s.terms},
                               {"thin.warp", warps},
                               {"thin.row_load", warps * products},
+                              {"thin.row_line", warps * products * row_lines},
                               {"thin.column_group", column_groups},
                               {"thin.column_term", column_groups * s.terms}}};
   all.add({.unit = unit_of(task.type),

@@ -12,9 +12,10 @@ namespace warpnest::core {
 struct thin_problem {
   index_t batch, rows, columns, terms;
   dtype type;
-  int widest;      ///< The most adjacent rows that one vector store may write.
-  bool coalesced;  ///< Whether adjacent rows are adjacent in the output.
-  double bytes;    ///< Of all the operands.
+  int widest;                     ///< The most adjacent rows that one vector store may write.
+  bool coalesced;                 ///< Whether adjacent rows are adjacent in the output.
+  double bytes;                   ///< Of all the operands.
+  index_t row_step, column_step;  ///< The strides of the inputs from one row, and from one column, to the next.
 };
 
 /// The members mean the same as in `thin_shape`.

@@ -62,7 +62,7 @@ TEST_CASE("a plan does without its clusters on just the streams that have no roo
   const wn::context ctx;
   const std::vector<double> band(2430, 1);
   const wn::line_operator<double> identity(ctx, {{{band.data(), wn::row_major(2430, 1)}}});
-  const wn::layout shape = wn::row_major(4, 2430, 16);
+  const wn::layout shape = wn::row_major(40, 2430, 64);
   const wn::lines_plan<double> plan(ctx, {{identity, 1}}, {shape, shape});
   wn::buffer<double> state(ctx, shape.size());
   for (cudaStream_t stream : {cudaStream_t{}, mock::small_partition_stream(), cudaStreamPerThread}) {

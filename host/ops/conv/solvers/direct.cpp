@@ -18,10 +18,12 @@ std::optional<core::thin_problem> as_thin(const form& f) {
     return core::thin_problem{g.batch,        g.filters,
                               pixels,         9 * g.channels,
                               dtype::f32,     stride[1] == 1 ? lowest(g.filters | stride[2] | stride[3]) : 1,
-                              stride[1] == 1, f.bytes()};
+                              stride[1] == 1, f.bytes(),
+                              g.w.stride[0],  g.x.stride[3]};
   // A vector store may cross into the next row only if the rows are contiguous.
   const int widest = stride[3] != 1 ? 1 : lowest(stride[1] | (stride[2] == g.columns ? pixels : g.columns | stride[2]));
-  return core::thin_problem{g.batch, pixels, g.filters, 9 * g.channels, dtype::f32, widest, stride[3] == 1, f.bytes()};
+  return core::thin_problem{g.batch, pixels,         g.filters, 9 * g.channels, dtype::f32,
+                            widest,  stride[3] == 1, f.bytes(), g.x.stride[3],  g.w.stride[0]};
 }
 
 std::vector<core::thin_parameters> propose(const form& f, const core::device_info& /*device*/) {

@@ -9,7 +9,7 @@ std::optional<core::thin_problem> as_thin(const form& f) {
   if (f.is_trivial()) return std::nullopt;
   // The host cannot see whether the matrices of a pointer array are aligned, so they get scalar stores.
   const int widest = f.by_pointers ? 1 : access_width(f, matrix::c, 1, f.m);
-  return core::thin_problem{f.batch, f.m, f.n, f.k, f.type, widest, std::abs(f.c[1]) == 1, f.bytes()};
+  return core::thin_problem{f.batch, f.m, f.n, f.k, f.type, widest, std::abs(f.c[1]) == 1, f.bytes(), f.a[1], f.b[2]};
 }
 
 std::vector<core::thin_parameters> propose(const form& f, const core::device_info& /*device*/) {

@@ -91,6 +91,11 @@ core::block_counts counts_of(const form& f, const core::device_info& /*device*/,
                  {"lines.segments.warp", warps},
                  {"lines.segments.fma", warps * products},
                  {"lines.segments.table_cycle", warps * products * table_cycles(s, f.element_bytes())}}};
+  if (s.segments > 1) {
+    all.add("lines.segments.exchange", warps * op.width);
+    all.add("lines.segments.carried_state", 1.0 * s.slots() * ceil_div(s.lines(), warp_lanes) * op.width);
+  }
+  if (s.staged == 0) all.add("lines.segments.serial_direct_word", s.segment * f.element_bytes() / 4.0);
   if (s.blocks > 1) all.add("lines.segments.cluster");
   if (op.edge > 0) {
     all.add("lines.segments.edge");
@@ -116,6 +121,8 @@ core::block_counts direct_cost(const form& f, const lines_shape& s) {
               .events = {{"lines.segments.direct_run", bytes / run},
                          {"lines.segments.direct_access", 1.0 * s.segment * s.threads / warp_lanes},
                          {"lines.segments.direct_line", bytes / kernels::line_bytes}}});
+    if (array == kernels::line_out && std::fmod(run, core::sector_bytes) != 0)
+      cost.add("lines.segments.stored_part_of_sector", bytes / run);
   }
   return cost;
 }

@@ -90,6 +90,7 @@ core::block_counts counts_of(const form& f, const core::device_info& device, con
                                     {"spectral.mma.byte", bytes},
                                     {"spectral.mma.line_edge_byte", bytes / points},
                                     {"spectral.mma.one_cube_byte", bytes * s.one_cube},
+                                    {"spectral.mma.prefetched_byte", bytes * s.prefetches},
                                     {"spectral.mma.step", steps},
                                     {"spectral.mma.plane_product", products},
                                     {"spectral.mma.shared_pass", pairs * passes},
@@ -102,9 +103,14 @@ core::block_counts counts_of(const form& f, const core::device_info& device, con
                                     {"spectral.mma.turn_byte", f.bytes() * ceil_div(f.n, warps)},
                                     {"spectral.mma.one_cube_traffic", f.bytes() * s.one_cube}}};
   if (f.op == spectral_op::interpolate) all.add("spectral.mma.interpolation_turn", turns);
-  if (f.op == spectral_op::gradient)
+  if (f.op == spectral_op::gradient) {
     all.add(blocks > 2 ? "spectral.mma.wide_gradient_turn" : "spectral.mma.gradient_turn", turns);
-  if (stages_output(f, s)) all.add("spectral.mma.staged_output");
+    all.add("spectral.mma.gradient_byte", bytes);
+  }
+  if (stages_output(f, s)) {
+    all.add("spectral.mma.staged_output");
+    all.add("spectral.mma.staged_byte", bytes);
+  }
   return all;
 }
 

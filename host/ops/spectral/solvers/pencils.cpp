@@ -17,9 +17,11 @@ struct pencil_parameters {
 };
 
 /// The estimate is generous, since even one spilled register costs more than one block fewer of occupancy.
-int registers_needed(const form& f, int pencils) {
-  const int values = f.op == spectral_op::laplacian ? std::max(pencils * f.n + 12, 30) : pencils * f.n + 12;
-  return round_up(values * core::registers_of(f.type) + (pencils == 1 ? 44 : 28 + 4 * pencils), 8);
+int registers_needed(const form& f, const core::device_info& device, int pencils) {
+  const int values = pencils * f.n + 12, words = core::registers_of(f.type);
+  // A Laplacian's pass over the geometric factors needs this many, however short the pencils are.
+  const int least = f.op == spectral_op::laplacian ? 30 * words + device.can().extra_registers : 0;
+  return round_up(std::max(values * words, least) + (pencils == 1 ? 44 : 28 + 4 * pencils), 8);
 }
 
 /// With an odd pitch, the pencils along i start in different banks.
@@ -73,7 +75,10 @@ core::block_counts counts_of(const form& f, const core::device_info& /*device*/,
   } else {
     counts.add(f.op == spectral_op::sum ? "spectral.pencils.sum_turn" : "spectral.pencils.turn", turns);
   }
-  if (f.op == spectral_op::gradient) counts.add("spectral.pencils.gradient_traffic");
+  if (f.op == spectral_op::gradient) {
+    counts.add("spectral.pencils.gradient_traffic");
+    counts.add("spectral.pencils.unaligned_line", f.n * f.element_bytes() % 32 != 0 ? n * n : 0);
+  }
   return counts;
 }
 
@@ -109,17 +114,17 @@ std::optional<pencil_shape> shape_of(const form& f, const core::device_info& dev
   pencil_shape s{
       .form = operator_shape_of(f), .threads = p.warps * warp_lanes, .pencils = p.pencils, .passes = p.splits};
   set_pitches(s, f);
-  const int registers = registers_needed(f, p.pencils);
+  const int registers = registers_needed(f, device, p.pencils);
   if (registers > core::max_registers) return std::nullopt;
   s.min_blocks = core::resident_blocks(device, {s.threads, registers, 0, shared_bytes(s, f)});
   if (f.op == spectral_op::laplacian || f.op == spectral_op::gradient) s.wave = s.min_blocks * device.sm_count;
   return s.min_blocks > 0 ? std::optional(s) : std::nullopt;
 }
 
-core::recipe recipe_of(const form& f, const core::device_info& /*device*/, const pencil_shape& s) {
+core::recipe recipe_of(const form& f, const core::device_info& device, const pencil_shape& s) {
   return shaped_launch(f,
                        {"cuda/spectral/pencils.cuh", "spectral_pencils", f.type, "pencil_shape", core::members_of(s),
-                        registers_needed(f, s.pencils)},
+                        registers_needed(f, device, s.pencils)},
                        s.threads, shared_bytes(s, f), f.elements);
 }
 

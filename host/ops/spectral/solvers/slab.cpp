@@ -126,6 +126,7 @@ core::block_counts count_slab(const form& f, const core::device_info& /*device*/
                  {"spectral.slab.run", bytes / run_bytes},
                  {"spectral.slab.input_byte", elements * planes * n * n * f.element_bytes() * f.first_output()},
                  {"spectral.slab.laplacian_wait", is_laplacian ? n : 0},
+                 {"spectral.slab.gathered_output", 1.0 * s.gathers},
                  {"spectral.slab.plane", planes}}};
   all.add(
       {.unit = core::unit_of(f.type),

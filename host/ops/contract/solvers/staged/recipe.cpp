@@ -171,6 +171,8 @@ core::block_counts count_staged(const form& f, const core::device_info& device, 
   for (int array = 0; array <= f.inputs; ++array)
     all.add(core::copy_cost(s.array[array].staged, laid.operands[array], s.threads, array > 0).counts(),
             array > 0 ? chunks : 1);
+  const kernels::deep_box& output = s.array[0].staged;
+  all.add("contract.staged.serial_store", ceil_div(output.volume(), output.width * s.threads));
   all.add("contract.staged.cached_sector", all.cached_bytes / core::sector_bytes);
   for (const contract_step& step : std::span(s.step, s.steps)) {
     all.add(count_step(f, step, chunks), ceil_div(step.places(), warp_lanes));

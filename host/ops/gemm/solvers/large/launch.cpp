@@ -41,6 +41,13 @@ bool waits_in_small_l1(const form& f, const kernels::large_shape& s, const kerne
          s.min_blocks * s.stages * s.stage_elements() * f.element_bytes() > 192 << 10;
 }
 
+/// Vector copies bypass the L1 cache, so runs that start inside a sector fetch their sectors from L2 more than once.
+bool copies_split_sectors(const form& f, const kernels::large_shape& s, const kernels::large_side& side) {
+  const index_t pitch = side.copies_along_k != 0 ? side.row_stride : side.k_stride;
+  return !s.is_nested() && side.is_small == 0 && side.copy_width * f.element_bytes() == widest_access &&
+         pitch * f.element_bytes() % 32 != 0;
+}
+
 /// What the copies of a chunk cost beyond those of a strided input: decoding k, and touching more cache lines.
 core::block_counts count_nested_copies(const form& f, const kernels::large_shape& s, const kernels::large_side& side,
                                        const kernels::matrix_map& map) {
@@ -109,6 +116,7 @@ core::block_counts count_chunk(const form& f, const kernels::large_shape& s) {
                         {side.ragged() ? "gemm.large.ragged_copy" : "gemm.large.copy", copies},
                         {"gemm.large.copy_cycle", copy_cycles},
                         {"gemm.large.short_request", s.is_nested() || side.is_small != 0 ? 0 : short_requests},
+                        {"gemm.large.copy_of_split_sectors", copies_split_sectors(f, s, side) ? copies : 0},
                         {"gemm.large.copy_in_small_l1", !s.is_nested() && waits_in_small_l1(f, s, side) ? copies : 0},
                         {"gemm.large.widening", is_exposed && f.type == dtype::f32 ? values : 0},
                         {"gemm.large.tf32_conversion", s.unit > kernels::fp64_matrices ? values : 0},

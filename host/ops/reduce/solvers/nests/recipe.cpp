@@ -91,18 +91,21 @@ core::launch_spec launch_of(const form& f, const kernels::reduce_kernel& kernel,
   // Reading a row in short pieces, over several iterations, makes poor use of DRAM bursts.
   const double run_bytes = static_cast<double>(lanes) * s.width * s.unroll * f.element_bytes();
   const double scatter = g.lanes_adjacent != 0 && steps > 1 ? std::pow(64 / std::max(64.0, run_bytes), 0.75) : 0;
-  const double least = is_finish ? 0
-                                 : block_bytes(f, static_cast<double>(f.results()) / std::max(1U, g.tiles),
-                                               static_cast<double>(f.length()) / g.splits);
-  core::block_counts all{.bytes = std::max(share, least),
-                         .unit = core::unit_of(f.type),
-                         .products = busy_warps * warp_lanes * loads / inputs * s.width,
-                         .events = {{"reduce.nests.line", busy_warps * loads * lines},
-                                    {"reduce.nests.sector_byte_again", is_finish ? 0 : asked_again},
-                                    {"reduce.nests.serial_step", steps},
-                                    {"reduce.nests.serial_fringe", fringe_steps},
-                                    {"reduce.nests.block_merge", block_merge ? results : 0},
-                                    {"reduce.nests.short_burst_byte", scatter * memory_bytes}}};
+  const double of_block = static_cast<double>(f.results()) / std::max(1U, g.tiles);
+  const double least = is_finish ? 0 : block_bytes(f, of_block, static_cast<double>(f.length()) / g.splits);
+  core::block_counts all{
+      .bytes = std::max(share, least),
+      .unit = core::unit_of(f.type),
+      .products = busy_warps * warp_lanes * loads / inputs * s.width,
+      .events = {{"reduce.nests.line", busy_warps * loads * lines},
+                 {"reduce.nests.sector_byte_again", is_finish ? 0 : asked_again},
+                 {"reduce.nests.serial_step", steps},
+                 {"reduce.nests.serial_fringe", fringe_steps},
+                 {"reduce.nests.block_merge", block_merge ? results : 0},
+                 {"reduce.nests.shared_merge_level", g.lanes_adjacent == 0 ? results * g.lanes_log2 : 0},
+                 // Each of a block's partial results is stored in a sector of its own.
+                 {"reduce.nests.partial_result", g.splits > 1 ? of_block : 0},
+                 {"reduce.nests.short_burst_byte", scatter * memory_bytes}}};
   const double merges = results * (1 + g.lanes_log2), places = 1.0 * s.unroll * s.places;
   all.add({.events = {{"reduce.nests.warp", 1},
                       {"reduce.nests.fringe", fringe_steps},
