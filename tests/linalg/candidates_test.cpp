@@ -313,6 +313,10 @@ TEST_CASE("every candidate takes LAPACK's pivots among ties and near ties, whate
   }
 }
 
+TEST_CASE("the model keeps a few hundred eigenproblems off the plain kernel, which takes twice as long") {
+  CHECK(wn::candidates(described("h100"), "linalg op=eigh type=f64 n=46 batch=366").front().name.starts_with("rows:"));
+}
+
 TEST_CASE("matrices that outgrow shared memory are right too", "[gpu][kernels]") {
   check_line(gpu(), GENERATE("linalg op=solve type=c128 n=130 batch=2", "linalg op=eigh type=f64 n=175 batch=1"),
              {"plain"});

@@ -59,6 +59,7 @@ core::block_counts count_plain(const problem& task, const core::device_info& /*d
                      {"linalg.plain.step", warps * f.n * (1 + std::min(columns_of(f), f.n / 8.0))},
                      {"linalg.plain.search", warps * f.n * f.n / 2},
                      {"linalg.plain.product", products / warp_lanes},
+                     {"linalg.plain.rotated_product", rotations_of(f) > 0 ? products / warp_lanes : 0},
                      {"linalg.rotation", rotations_of(f)}}};
 }
 
