@@ -21,7 +21,7 @@ Function* from_driver(const char* name) {
 
 TEST_CASE("a plan that has clusters is right on the stream of a green context of two SMs", "[gpu]") {
   const wn::context ctx = gpu();
-  constexpr index_t planes = 4, length = 2430, width = 16, size = planes * length * width;
+  constexpr index_t planes = 40, length = 2430, width = 64, size = planes * length * width;
   const std::vector<double> halves(length, 0.5);
   const wn::line_operator<double> times_four(ctx, {{{halves.data(), wn::row_major(length, 1)}}});
   const auto ones = upload(ctx, std::vector<double>(size, 1));
