@@ -177,6 +177,7 @@ double estimate_microseconds(const device_info& device, const launch_spec& spec)
   const double dispatch =
       spec.grid_stride ? 0 : pieces_per_sm * m.block_dispatch_cycles * when_cached(m.cached_dispatch);
   const double waves = std::max(0.0, pieces_per_sm / resident - 1.0 / 3);
+  // The exposed latency below already holds part of one block's arithmetic.
   const double computing =
       std::max(0.0, pieces_per_sm - m.exposed_share_of_a_block_of_work) * busy * when_cached(m.cached_compute);
   const double flow = overlapped({memory, l2, l1, computing, dispatch, waves * (lifetime + turnaround)});

@@ -190,7 +190,7 @@ TEST_CASE("the model gives a line solve no cliff at a length of 8193 or a band o
   CHECK(estimate("grid=8193x4000 band=4 axes=i") < 2 * estimate("grid=8192x4000 band=4 axes=i"));
   CHECK(estimate("grid=4000x8193 band=4 axes=j") < 2 * estimate("grid=4000x8192 band=4 axes=j"));
   CHECK(estimate("grid=243x243x200 band=9 axes=j") < 2 * estimate("grid=243x243x200 band=8 axes=j"));
-  // One long line takes two passes over memory. On an H100 that is 4.4 times as slow as many short ones.
+  // One long line takes two passes over memory, where many short ones take one.
   CHECK(estimate("grid=1e7 band=2 axes=i") < 5 * estimate("grid=1000x10000 band=2 axes=i"));
 }
 

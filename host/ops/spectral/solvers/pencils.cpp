@@ -77,7 +77,8 @@ core::block_counts counts_of(const form& f, const core::device_info& /*device*/,
   }
   if (f.op == spectral_op::gradient) {
     counts.add("spectral.pencils.gradient_traffic");
-    counts.add("spectral.pencils.unaligned_line", f.n * f.element_bytes() % 32 != 0 ? n * n : 0);
+    counts.add("spectral.pencils.unaligned_line",
+               std::fmod(n * f.element_bytes(), core::sector_bytes) != 0 ? n * n : 0);
   }
   return counts;
 }

@@ -45,7 +45,7 @@ bool waits_in_small_l1(const form& f, const kernels::large_shape& s, const kerne
 bool copies_split_sectors(const form& f, const kernels::large_shape& s, const kernels::large_side& side) {
   const index_t pitch = side.copies_along_k != 0 ? side.row_stride : side.k_stride;
   return !s.is_nested() && side.is_small == 0 && side.copy_width * f.element_bytes() == widest_access &&
-         pitch * f.element_bytes() % 32 != 0;
+         std::fmod(pitch * f.element_bytes(), core::sector_bytes) != 0;
 }
 
 /// What the copies of a chunk cost beyond those of a strided input: decoding k, and touching more cache lines.
